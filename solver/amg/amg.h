@@ -1,0 +1,16 @@
+/* Algebraic multigrid, and its smoothers as preconditioners. They see matrix entries only. */
+#ifndef P7_AMG_AMG_H
+#define P7_AMG_AMG_H
+
+#include "solver/base/settings.h"
+#include "solver/linalg/system.h"
+
+/* Local. Replaces the automatic choices in settings->amg and settings->smoother by those that
+ * settings->precond stands for. */
+void p7_amg_resolve(p7_settings *settings);
+
+/* Collective. Serves the preconditioners amg, classical, aggregation, jacobi and smoother, with
+ * resolved settings. Borrows `system`. Refuses a zero on the diagonal. */
+p7_preconditioner *p7_amg_create(p7_context *ctx, const p7_settings *settings, p7_system *system);
+
+#endif

@@ -1,0 +1,27 @@
+/* The ways to choose a coarser level. Each is collective, reads the square matrix `a` in any
+ * storage, and builds the prolongator `p` in P7_FORM_CSR with P7_USE_TRANSFER. Each rank owns the
+ * coarse points that it chose. A row of p may be empty, and p has no columns if nothing coarsens.
+ * Ties are broken by a hash of the global index, so results repeat. */
+#ifndef P7_AMG_COARSEN_H
+#define P7_AMG_COARSEN_H
+
+#include "solver/base/settings.h"
+#include "solver/linalg/matrix.h"
+
+/* PMIS or HMIS with extended+i interpolation; multipass interpolation on aggressive levels. */
+void p7_classical_coarsen(p7_context *ctx, const p7_settings *settings, int level,
+                          const p7_matrix *a, p7_matrix *p);
+
+/* Aggregates by repeated matching along the heaviest edges; p is a pattern of ones. */
+void p7_pairwise_coarsen(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
+                         p7_matrix *p);
+
+/* Aggregates round a distance-two independent set; p is a pattern of ones. */
+void p7_mis2_coarsen(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
+                     p7_matrix *p);
+
+/* Replaces such a pattern by its product with one Jacobi step on the strong part of a. */
+void p7_prolongator_smooth(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
+                           p7_matrix *p);
+
+#endif

@@ -1,0 +1,47 @@
+// Turns the kernel bodies included after it into CUDA kernels.
+#ifndef P7_BACKEND_CUDA_EXPAND_CUH
+#define P7_BACKEND_CUDA_EXPAND_CUH
+
+#include "solver/backend/cuda/device.cuh"
+
+// A block takes tiles of consecutive indices, which keeps neighbours in its L1 cache and spares
+// light bodies the cost of starting a block for every 256 indices. Small launches spread out.
+inline int p7_tile_size(int64_t n) {
+  return n < (1 << 22) ? p7_block_threads : 4 * p7_block_threads;
+}
+
+#define P7_FOR_TILES(n, tile, i)                                                                   \
+  for (int64_t first = (int64_t)blockIdx.x * (tile); first < (n);                                  \
+       first += (int64_t)gridDim.x * (tile))                                                       \
+    for (int64_t i = first + threadIdx.x, end = P7_MIN(first + (tile), n); i < end;                \
+         i += p7_block_threads)
+
+#define P7_EMIT_MAP(name, suffix, attributes)                                                      \
+  static __global__ void __launch_bounds__(p7_block_threads)                                       \
+      name##_gpu##suffix(const __grid_constant__ name##_args a, int64_t n, int tile) {             \
+    P7_FOR_TILES(n, tile, i) name##_body(&a, i);                                                   \
+  }                                                                                                \
+  extern "C" void name##_cuda##suffix(p7_device *device, const void *args, int64_t n) {            \
+    const int tile = p7_tile_size(n);                                                              \
+    name##_gpu##suffix<<<(unsigned)p7_divide_up(n, tile), p7_block_threads, 0, device->stream>>>(  \
+        *(const name##_args *)args, n, tile);                                                      \
+  }
+
+#define P7_EMIT_SUM(name, suffix, attributes, count)                                               \
+  static __global__ void __launch_bounds__(p7_block_threads) name##_gpu##suffix(                   \
+      const __grid_constant__ name##_args a, int64_t n, int tile, double *partials) {              \
+    double sum[count] = {0};                                                                       \
+    P7_FOR_TILES(n, tile, i) name##_body(&a, i, sum);                                              \
+    p7_store_block_sums<count>(sum, partials);                                                     \
+  }                                                                                                \
+  extern "C" void name##_cuda##suffix(p7_device *device, const void *args, int64_t n) {            \
+    const int tile = p7_tile_size(n);                                                              \
+    const int blocks = (int)P7_MIN(p7_divide_up(n, tile), p7_max_sum_blocks);                      \
+    name##_gpu##suffix<<<blocks, p7_block_threads, 0, device->stream>>>(                           \
+        *(const name##_args *)args, n, tile, device->partials);                                    \
+    p7_finish_sums(device, count, blocks);                                                         \
+  }
+
+#include "solver/backend/kernel.h"
+
+#endif

@@ -1,0 +1,142 @@
+/* How one rank stores sparse rows, and the cursor through which kernels read any such storage. */
+#ifndef P7_BACKEND_SPARSE_H
+#define P7_BACKEND_SPARSE_H
+
+#include "solver/backend/kernel.h"
+
+enum { P7_MAX_DIAGONALS = 27, P7_MAX_CODES = 256, P7_SLICE = 32 };
+
+/* Entries' values: exact ones, a single-precision copy, both, or neither if all are 1. */
+typedef struct {
+  double *exact;
+  float *narrow;
+} p7_values;
+
+typedef struct {
+  int32_t rows;
+  int64_t entries;
+  int64_t *start;
+  int32_t *column; /* -1 is a hole */
+  p7_values value;
+} p7_csr;
+
+typedef enum {
+  P7_FORM_CSR,    /* no main part */
+  P7_FORM_SLICED, /* slices of P7_SLICE rows, column by column, padded with holes */
+  P7_FORM_BAND,   /* diagonals: value k of row i is at shift[k] + i; a zero is a hole */
+  P7_FORM_CODED,  /* diagonals with few distinct rows: value k is at code[i] * diagonals + k */
+  P7_FORM_MASKED  /* the pattern of diagonals: bit k of mask[i] */
+} p7_form;
+
+/* A regular main part, which holds only columns that the rank owns, plus the rest in CSR. */
+typedef struct {
+  p7_form form;
+  int32_t rows;
+  int32_t columns; /* owned ones; ghosts are numbered from here on */
+
+  p7_values value; /* of the main part */
+  int64_t stored;  /* elements in `value` */
+  int64_t *slice_start;
+  int32_t *column;
+  int diagonals, centre;            /* centre: the diagonal with offset 0 */
+  int32_t offset[P7_MAX_DIAGONALS]; /* column - row, ascending */
+  int64_t shift[P7_MAX_DIAGONALS];  /* a symmetric band stores each pair of diagonals once */
+  uint8_t *code;
+  uint32_t *mask;
+
+  /* In P7_FORM_CSR, every row. Otherwise only the rows rest_row[], which are also the set bits of
+   * rest_bits; rest_before[w] counts the bits before word w. */
+  p7_csr rest;
+  int32_t *rest_row;
+  uint32_t *rest_bits;
+  int32_t *rest_before;
+} p7_sparse;
+
+typedef struct {
+  int64_t main, rest; /* where the row's two parts start */
+  int32_t index, main_count;
+  int32_t count; /* positions, holes included */
+} p7_row;
+
+typedef struct {
+  int32_t column; /* -1: a hole, to be skipped */
+  double value;
+} p7_entry;
+
+P7_INLINE double p7_values_get(const p7_values *values, int64_t at) {
+  if (values->exact)
+    return values->exact[at];
+  return values->narrow ? (double)values->narrow[at] : 1.0;
+}
+
+/* The row of m->rest that belongs to row i, or -1. */
+P7_INLINE int32_t p7_rest_slot(const p7_sparse *m, int32_t i) {
+  if (m->form == P7_FORM_CSR)
+    return i;
+  if (m->rest.rows == 0)
+    return -1;
+  const uint32_t word = m->rest_bits[i / 32];
+  const uint32_t bit = 1U << (i % 32);
+  return (word & bit) ? m->rest_before[i / 32] + p7_bit_count(word & (bit - 1)) : -1;
+}
+
+/*   const p7_row row = p7_row_open(m, i);
+ *   for (int32_t k = 0; k < row.count; k++) {
+ *     const p7_entry entry = p7_row_entry(m, &row, k);
+ *     if (entry.column >= 0) ...
+ *
+ * A row holds no column twice. Its columns come in no particular order. */
+P7_INLINE p7_row p7_row_open(const p7_sparse *m, int32_t i) {
+  p7_row row = {0, 0, i, m->diagonals, 0};
+  if (m->form == P7_FORM_SLICED) {
+    const int64_t start = m->slice_start[i / P7_SLICE];
+    row.main = start + i % P7_SLICE;
+    row.main_count = (int32_t)((m->slice_start[i / P7_SLICE + 1] - start) / P7_SLICE);
+  } else if (m->form == P7_FORM_CODED) {
+    row.main = (int64_t)m->code[i] * m->diagonals;
+  } else if (m->form == P7_FORM_MASKED) {
+    row.main = m->mask[i];
+  }
+  row.count = row.main_count;
+  const int32_t slot = p7_rest_slot(m, i);
+  if (slot >= 0) {
+    row.rest = m->rest.start[slot];
+    row.count += (int32_t)(m->rest.start[slot + 1] - row.rest);
+  }
+  return row;
+}
+
+P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k) {
+  p7_entry entry;
+  if (k >= row->main_count) {
+    const int64_t at = row->rest + (k - row->main_count);
+    entry.column = m->rest.column[at];
+    entry.value = p7_values_get(&m->rest.value, at);
+  } else if (m->form == P7_FORM_SLICED) {
+    const int64_t at = row->main + (int64_t)k * P7_SLICE;
+    entry.column = m->column[at];
+    entry.value = p7_values_get(&m->value, at);
+  } else if (m->form == P7_FORM_MASKED) {
+    entry.column = ((row->main >> k) & 1) ? row->index + m->offset[k] : -1;
+    entry.value = 1;
+  } else {
+    entry.value = p7_values_get(&m->value, m->form == P7_FORM_CODED ? row->main + k
+                                                                    : m->shift[k] + row->index);
+    entry.column = entry.value != 0 ? row->index + m->offset[k] : -1;
+  }
+  return entry;
+}
+
+/* For a pattern made by p7_pattern_create: keeps or drops position k of a row of its matrix.
+ * One thread decides every position of the row, in order. */
+P7_INLINE void p7_pattern_set(const p7_sparse *pattern, const p7_row *row, int32_t k,
+                              int32_t column, bool keep) {
+  if (k >= row->main_count)
+    pattern->rest.column[row->rest + (k - row->main_count)] = keep ? column : -1;
+  else if (pattern->form == P7_FORM_SLICED)
+    pattern->column[row->main + (int64_t)k * P7_SLICE] = keep ? column : -1;
+  else
+    pattern->mask[row->index] = (k ? pattern->mask[row->index] : 0) | ((uint32_t)keep << k);
+}
+
+#endif

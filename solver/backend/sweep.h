@@ -1,0 +1,50 @@
+/* The fused sparse matrix-vector product behind every residual, smoother and transfer:
+ *
+ *   y_i = alpha x_i + w_i (gamma b_i + delta (A x)_i)
+ *
+ * It is linear in A x, so the main part of a matrix and its rest, which holds the ghost columns,
+ * are applied by separate launches, with the halo update in between. */
+#ifndef P7_BACKEND_SWEEP_H
+#define P7_BACKEND_SWEEP_H
+
+#include "solver/backend/sparse.h"
+
+P7_BEGIN_C
+
+typedef enum {
+  P7_SWEEP_DOUBLE,
+  P7_SWEEP_SINGLE, /* narrow values, and every vector in single precision */
+  P7_SWEEP_MIXED   /* x and dot_with in single precision, all else in double */
+} p7_sweep_precision;
+
+typedef struct {
+  p7_sweep_precision precision;
+  const void *x;
+  void *y;            /* may be b, but not x; NULL keeps only the dot product */
+  const void *b;      /* NULL: 0 */
+  const void *weight; /* w; NULL: 1 */
+  double alpha, gamma, delta;
+  const void *dot_with; /* if set, accumulator 0 += dot_with . y */
+} p7_sweep;
+
+typedef struct {
+  p7_sparse matrix;
+  p7_sweep sweep;
+  const void *ghost; /* x at the ghost columns */
+  int common_code;   /* P7_FORM_CODED: the code of most rows, and its values */
+  double common[P7_MAX_DIAGONALS];
+  /* The advance of CG, with x = p, y = b = r and delta = -alpha. */
+  double *solution;
+  void *scaled;
+  double scale;
+} p7_sweep_args;
+
+/* Over all rows: the formula with the main part. */
+extern const p7_kernel p7_sweep_main_kernel;
+/* Over the rows of the rest: y_i += w_i delta (rest x)_i. In P7_FORM_CSR, the whole formula. */
+extern const p7_kernel p7_sweep_rest_kernel;
+/* Over all rows of a coded band: p7_advance with the main part. */
+extern const p7_kernel p7_sweep_advance_kernel;
+
+P7_END_C
+#endif

@@ -1,0 +1,33 @@
+/* Agreement and reductions. Every call is collective. */
+#ifndef P7_BASE_COMM_H
+#define P7_BASE_COMM_H
+
+#include "solver/base/context.h"
+
+P7_BEGIN_C
+
+/* Gives every rank the failure of the lowest failed rank. True if there is none; only then may raw
+ * MPI or HDF5 collectives follow. */
+bool p7_agree(p7_context *ctx);
+
+/* These agree first, and give zeros after a failure. */
+void p7_all_reduce(p7_context *ctx, void *values, int count, MPI_Datatype type, MPI_Op op);
+int64_t p7_all_sum(p7_context *ctx, int64_t value);
+double p7_all_max(p7_context *ctx, double value);
+bool p7_all_true(p7_context *ctx, bool value);
+
+/* This rank's part of consecutively numbered things. */
+typedef struct {
+  int64_t first, total;
+  int32_t count;
+} p7_range;
+p7_range p7_range_create(p7_context *ctx, int32_t count);
+
+/* The solve phase's sum: one message, on which the status rides. Halo updates do not agree either,
+ * so in that phase a failed rank must not return early: it keeps step until this call is false.
+ * count <= P7_MAX_FUSED_SUMS. */
+enum { P7_MAX_FUSED_SUMS = 256 };
+bool p7_all_sum_fused(p7_context *ctx, double *values, int count);
+
+P7_END_C
+#endif

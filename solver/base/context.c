@@ -1,0 +1,42 @@
+#include "solver/base/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void p7_context_init(p7_context *ctx, MPI_Comm comm) {
+  memset(ctx, 0, sizeof *ctx);
+  ctx->comm = comm;
+  ctx->threads = 1;
+  MPI_Comm_rank(comm, &ctx->rank);
+  MPI_Comm_size(comm, &ctx->ranks);
+  ctx->arena.compute.cap = INT64_MAX;
+  ctx->arena.host.cap = INT64_MAX;
+}
+
+p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) {
+  if (p7_ok(ctx)) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(ctx->failure.message, sizeof ctx->failure.message, format, arguments);
+    va_end(arguments);
+    ctx->failure.status = status;
+  }
+  return ctx->failure.status;
+}
+
+void p7_recover(p7_context *ctx) {
+  ctx->failure = (p7_failure){0};
+  ctx->agreed = false;
+}
+
+void p7_log(const p7_context *ctx, p7_log_level level, const char *format, ...) {
+  if (!ctx->log || ctx->rank != 0)
+    return;
+  char line[2 * P7_MESSAGE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(line, sizeof line, format, arguments);
+  va_end(arguments);
+  ctx->log(ctx->log_user, level, line);
+}

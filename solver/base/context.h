@@ -1,0 +1,68 @@
+/* One rank's state: communicator, first failure, arena, timers and back end.
+ *
+ * Failure is sticky. After p7_fail, allocations return NULL, launches and copies do nothing and
+ * downloads give zeros, so device code needs no checks; host code must check p7_ok before it
+ * touches memory it has just allocated. Every collective of solver/base/comm.h starts with the same
+ * agreement, and after an agreed failure none communicates. A failed rank may therefore return
+ * early, past any number of them, provided that it reaches one p7_agree in the end. */
+#ifndef P7_BASE_CONTEXT_H
+#define P7_BASE_CONTEXT_H
+
+#include "solver/base/arena.h"
+#include "solver/base/timers.h"
+#include "solver/poisson7_types.h"
+
+#include <mpi.h>
+
+P7_BEGIN_C
+
+enum { P7_MESSAGE_SIZE = 1024, P7_MAX_SUMS = 8 };
+
+typedef struct {
+  p7_status status;
+  char message[P7_MESSAGE_SIZE];
+  int64_t wanted, in_use, allowed; /* bytes, when the status is P7_OUT_OF_MEMORY */
+} p7_failure;
+
+struct p7_context {
+  MPI_Comm comm; /* the computing ranks; not owned */
+  int rank, ranks;
+
+  p7_failure failure;
+  bool agreed; /* every rank knows of the failure */
+
+  p7_phase phase; /* these two label allocations, timers and messages */
+  int level;
+  p7_arena arena;
+  p7_timers timers;
+
+  const struct p7_backend *backend;
+  struct p7_device *device; /* NULL on the CPU */
+  char device_name[128];
+  int threads;
+  bool direct_halos;        /* MPI is handed device pointers */
+  bool checking;            /* NaN-filled allocations, one block each, shuffled CPU loops */
+  double sums[P7_MAX_SUMS]; /* the CPU's accumulators: see p7_sums_take */
+
+  p7_log_function log;
+  void *log_user;
+  bool (*interrupted)(void *user); /* polled by p7_agree if set; true fails with P7_STOPPED */
+  void *interrupted_user;
+};
+
+/* Local. Leaves the context without a back end: see p7_backend_open_cpu. */
+void p7_context_init(p7_context *ctx, MPI_Comm comm);
+
+static inline bool p7_ok(const p7_context *ctx) {
+  return ctx->failure.status == P7_OK;
+}
+
+/* Local. Keeps the first failure and returns the status kept. */
+p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) P7_PRINTF(3);
+/* Forgets a failure. All ranks call it together, after an agreement. */
+void p7_recover(p7_context *ctx);
+/* Local. Passes one line to the callback on rank 0 and drops it elsewhere. */
+void p7_log(const p7_context *ctx, p7_log_level level, const char *format, ...) P7_PRINTF(3);
+
+P7_END_C
+#endif

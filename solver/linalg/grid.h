@@ -1,0 +1,29 @@
+/* The box of a grid that a rank holds. */
+#ifndef P7_LINALG_GRID_H
+#define P7_LINALG_GRID_H
+
+#include "solver/base/portable.h"
+#include "solver/poisson7_types.h"
+
+typedef struct {
+  int64_t first[3], size[3];
+} p7_box;
+
+P7_INLINE int64_t p7_box_cells(const p7_box *box) {
+  return box->size[0] * box->size[1] * box->size[2];
+}
+
+P7_INLINE p7_box p7_grid_box(const p7_grid *grid, int rank) {
+  p7_box box = {{0, 0, 0}, {0, 0, 0}};
+  if (rank >= grid->parts[0] * grid->parts[1] * grid->parts[2])
+    return box;
+  for (int d = 0; d < 3; d++) {
+    const int64_t part = rank % grid->parts[d];
+    box.first[d] = part * grid->cells[d] / grid->parts[d];
+    box.size[d] = (part + 1) * grid->cells[d] / grid->parts[d] - box.first[d];
+    rank /= grid->parts[d];
+  }
+  return box;
+}
+
+#endif

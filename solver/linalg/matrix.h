@@ -1,0 +1,65 @@
+/* A distributed sparse matrix: consecutive rows on each rank. Calls are collective unless marked.
+ */
+#ifndef P7_LINALG_MATRIX_H
+#define P7_LINALG_MATRIX_H
+
+#include "solver/backend/sparse.h"
+#include "solver/linalg/halo.h"
+
+typedef struct {
+  p7_sparse local;
+  p7_range rows, columns;
+  int64_t nonzeros; /* on all ranks */
+  p7_halo halo;     /* local column columns.count + g is halo.ghost_id[g] */
+  p7_use use;
+} p7_matrix;
+
+/* Rows with global columns, in device scratch memory. value is NULL if all are 1. */
+typedef struct {
+  int32_t rows;
+  int64_t entries;
+  int64_t *start;
+  int64_t *column;
+  double *value;
+} p7_parcel;
+
+/* Local. Scans the row lengths in start[0 .. rows) and allocates scratch for that many entries. */
+p7_csr p7_csr_from_counts(p7_context *ctx, int64_t *start, int32_t rows, bool with_values);
+p7_parcel p7_parcel_from_counts(p7_context *ctx, int64_t *start, int32_t rows, bool with_values);
+/* Local. A view of all rows of `csr`. */
+p7_sparse p7_sparse_from_csr(const p7_csr *csr, int32_t owned_columns);
+
+/* Takes over the arrays of `csr`, which has no holes, even on failure. Its column columns.count + k
+ * stands for candidate_id[k]; that device array may repeat ids and hold unused or owned ones. */
+void p7_matrix_assemble(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr, p7_range columns,
+                        const int64_t *candidate_id, int64_t candidates);
+/* Takes over the arrays of `parcel`, even on failure. */
+void p7_matrix_from_parcel(p7_context *ctx, p7_matrix *m, p7_use use, p7_parcel *parcel,
+                           p7_range columns);
+/* Local. Accepts a zeroed or half-built matrix, and zeroes it. */
+void p7_matrix_destroy(p7_context *ctx, p7_matrix *m);
+
+/* Local. Scratch copies without holes: the listed rows (the first `count` if `row` is NULL) with
+ * global columns, and all rows with local columns and exact values. */
+p7_parcel p7_matrix_export(p7_context *ctx, const p7_matrix *m, const int32_t *row, int32_t count);
+p7_csr p7_sparse_to_csr(p7_context *ctx, const p7_sparse *m);
+
+/* Local. Scratch for a subset of m's entries, to be filled with p7_pattern_set. The result shares
+ * m's layout: position k of a row is the same entry in both. */
+p7_sparse p7_pattern_create(p7_context *ctx, const p7_sparse *m);
+
+/* Local. Replaces CSR by the storage that the entries allow, without changing a value. */
+void p7_matrix_pack(p7_context *ctx, p7_matrix *m);
+
+typedef struct {
+  double diagonal_min, diagonal_max;   /* signed */
+  double magnitude_min, magnitude_max; /* of the diagonal; the least is over nonzero ones */
+  double gershgorin;                   /* the largest sum of |a_ij / a_ii| over a row */
+  double row_sum;                      /* the largest |sum of a_ij| / sum of |a_ij| */
+  int64_t zero_diagonal_row;           /* the first such global row, or -1 */
+  int64_t not_finite_row;
+} p7_matrix_facts;
+
+p7_matrix_facts p7_matrix_survey(p7_context *ctx, const p7_matrix *m);
+
+#endif

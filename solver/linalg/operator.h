@@ -1,0 +1,52 @@
+/* What a Krylov method needs of a system and of a preconditioner. Vectors are device arrays of the
+ * rank's rows, without ghosts. Applications belong to the solve phase: all ranks make them
+ * together, and they neither allocate nor agree. */
+#ifndef P7_LINALG_OPERATOR_H
+#define P7_LINALG_OPERATOR_H
+
+#include "solver/base/comm.h"
+
+/* One step of CG along p. */
+typedef struct {
+  p7_precision precision; /* of p and scaled */
+  const void *p;
+  double alpha;
+  double *x, *r; /* x += alpha p; r -= alpha A p; accumulator 0 += r . r */
+  void *scaled;  /* = scale * r */
+  double scale;
+} p7_advance;
+
+typedef struct p7_operator p7_operator;
+struct p7_operator {
+  int64_t rows, first_row, total_rows;
+  bool singular; /* the constant vector spans the null space */
+  /* y = A x in double precision, for x in `precision`; accumulator 0 += x . A x if `energy`. */
+  void (*multiply)(p7_context *ctx, p7_operator *self, p7_precision precision, const void *x,
+                   double *y, bool energy);
+  /* Set where applying A again is cheaper than storing A p. Then multiply accepts y == NULL, and
+   * advance may follow it with the same p, whose ghosts it reuses. */
+  void (*advance)(p7_context *ctx, p7_operator *self, const p7_advance *step);
+};
+
+typedef struct {
+  int64_t rows, nonzeros;
+  int ranks;           /* that hold rows */
+  const char *storage; /* a word for the report */
+} p7_level_facts;
+
+typedef struct p7_preconditioner p7_preconditioner;
+struct p7_preconditioner {
+  p7_precision precision; /* of r and z; in single, callers scale r to a norm near 1 */
+  double scale;           /* scale * z approximates the inverse of A times r */
+  bool varies;            /* not a fixed symmetric linear map: CG must be flexible */
+  int level_count;
+  p7_level_facts levels[P7_MAX_LEVELS];
+  /* z = M r, with z != r; accumulator 0 += r . z if `dot`. The accumulators are clear on entry. */
+  void (*apply)(p7_context *ctx, p7_preconditioner *self, const void *r, void *z, bool dot);
+  /* Collective, optional: the system's values have changed in place; keep the structure. */
+  void (*refresh)(p7_context *ctx, p7_preconditioner *self);
+  /* Local. Frees self too. Constructors return NULL on failure and leave nothing behind. */
+  void (*destroy)(p7_context *ctx, p7_preconditioner *self);
+};
+
+#endif

@@ -1,0 +1,40 @@
+/* Transposes and products of distributed matrices. Calls are collective unless marked; results are
+ * in P7_FORM_CSR and repeat bit for bit. */
+#ifndef P7_LINALG_PRODUCT_H
+#define P7_LINALG_PRODUCT_H
+
+#include "solver/base/settings.h"
+#include "solver/linalg/matrix.h"
+
+/* Sends one row for each item of the halo's plan and returns those received, in scratch. */
+p7_parcel p7_parcel_move(p7_context *ctx, const p7_halo *halo, p7_direction direction,
+                         const p7_parcel *parcel);
+
+/* A local numbering of global columns that grows: the owned ones, then id[0 .. count). */
+enum { P7_MAX_NUMBERING_RUNS = 4 };
+typedef struct {
+  p7_range owned;
+  int64_t *id; /* device scratch, made of ascending runs */
+  int32_t count;
+  int runs;
+  int32_t run_end[P7_MAX_NUMBERING_RUNS];
+} p7_numbering;
+
+/* Local. Starts as the numbering of m's columns. */
+p7_numbering p7_numbering_create(p7_context *ctx, const p7_matrix *m);
+/* Local. Numbers the parcel's new columns and gives its rows, which share its arrays. */
+p7_csr p7_numbering_adopt(p7_context *ctx, p7_numbering *numbering, const p7_parcel *parcel);
+
+/* The rows of m that `halo` names as ghosts, in scratch, with their columns in `numbering`. */
+p7_csr p7_matrix_fetch_rows(p7_context *ctx, const p7_matrix *m, const p7_halo *halo,
+                            p7_numbering *numbering);
+
+void p7_matrix_transpose(p7_context *ctx, const p7_matrix *m, p7_matrix *transposed);
+/* c = a * b */
+void p7_matrix_multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *a, const p7_matrix *b,
+                        p7_matrix *c);
+/* c = r * a * p, without storing a * p unless cuSPARSE is asked for. */
+void p7_matrix_galerkin(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *r, const p7_matrix *a,
+                        const p7_matrix *p, p7_matrix *c);
+
+#endif

@@ -1,0 +1,21 @@
+/* A square matrix as the operator of a Krylov method. */
+#ifndef P7_LINALG_SYSTEM_H
+#define P7_LINALG_SYSTEM_H
+
+#include "solver/linalg/applier.h"
+#include "solver/linalg/operator.h"
+
+typedef struct {
+  p7_operator op;
+  p7_matrix matrix; /* owned */
+  p7_matrix_facts facts;
+  p7_applier applier;
+} p7_system;
+
+/* Collective. Packs and surveys `system->matrix`, which the caller has assembled, and fills in the
+ * rest. Refuses values that are not finite. The system must not move afterwards. */
+void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv);
+/* Local. Accepts a zeroed or half-built system, and zeroes it. */
+void p7_system_destroy(p7_context *ctx, p7_system *system);
+
+#endif

@@ -1,0 +1,27 @@
+/* The 7-point operator of a grid and its multigrid, in stencil storage. Calls are collective unless
+ * marked. Vectors hold the rank's box, x fastest. */
+#ifndef P7_STRUCTURED_STRUCTURED_H
+#define P7_STRUCTURED_STRUCTURED_H
+
+#include "solver/base/settings.h"
+#include "solver/linalg/grid.h"
+#include "solver/linalg/operator.h"
+
+/* Takes over `coefficient`, even on failure: an arena block with the positive, finite k of each
+ * cell of the box, or NULL for k = 1. Returns NULL on failure. */
+p7_operator *p7_stencil_create(p7_context *ctx, const p7_grid *grid, double *coefficient);
+/* Takes over a new coefficient for the same grid. */
+void p7_stencil_update(p7_context *ctx, p7_operator *stencil, double *coefficient);
+/* Local. Accepts NULL. */
+void p7_stencil_destroy(p7_context *ctx, p7_operator *stencil);
+
+/* Borrows `stencil`. */
+p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *settings,
+                                        p7_operator *stencil);
+
+/* Local. A model of the most that the operator and the multigrid hold on the fullest rank: while
+ * they are built, the coefficient included, and afterwards. */
+void p7_structured_predict(const p7_grid *grid, bool variable, p7_precision precision,
+                           int64_t *setup_bytes, int64_t *held_bytes);
+
+#endif

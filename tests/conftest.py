@@ -1,0 +1,87 @@
+"""Fixtures of the end-to-end tests.
+
+P7_PROGRAM names the program (default: build/poisson7), P7_MPIEXEC its launcher, and
+P7_TEST_BACKEND the back end (cpu, the default, or cuda).
+"""
+
+import itertools
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAM = Path(os.environ.get("P7_PROGRAM", ROOT / "build" / "poisson7")).resolve()
+MPIEXEC = os.environ.get("P7_MPIEXEC", "mpiexec")
+BACKEND = os.environ.get("P7_TEST_BACKEND", "cpu")
+SHARED = Path(os.environ.get("P7_SHARED", ROOT.parent / "shared"))
+
+for name, value in {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    # These spare each run the probing of network hardware and a second of grace after an error.
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}.items():
+    os.environ.setdefault(name, value)
+
+
+@dataclass
+class Run:
+    code: int
+    stdout: str
+    stderr: str
+    report: dict
+
+
+def command_line(*arguments, ranks=1):
+    """The launcher, the program and its arguments. A later --backend wins."""
+    words = [MPIEXEC, "-n", ranks, PROGRAM, "--backend", BACKEND, *arguments]
+    return [str(word) for word in words]
+
+
+@pytest.fixture
+def command():
+    return command_line
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs the program in a scratch folder and checks its exit code, unless `code` is None."""
+    numbers = itertools.count()
+
+    def launch(*arguments, ranks=1, code=0, env=None):
+        report = tmp_path / f"report{next(numbers)}.json"
+        done = subprocess.run(
+            command_line("--json", report, *arguments, ranks=ranks),
+            cwd=tmp_path,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
+        assert code is None or done.returncode == code, done.stdout + done.stderr
+        parsed = json.loads(report.read_text()) if report.exists() else {}
+        return Run(done.returncode, done.stdout, done.stderr, parsed)
+
+    return launch
+
+
+@pytest.fixture
+def shared():
+    """The folder of public test files."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip(f"no public test files in {SHARED}")
+    return SHARED / "data"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and BACKEND != "cuda":
+        pytest.skip("needs a GPU and P7_TEST_BACKEND=cuda")
