@@ -11,6 +11,7 @@ endif()
 
 include(solver/cmake/Toolchain.cmake)
 include(solver/cmake/Kernels.cmake)
+include(solver/cmake/BuildInfo.cmake)
 
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
