@@ -1,0 +1,50 @@
+/* A linear system from a MatrixMarket or PETSc binary file, plain or gzipped, recognised by its
+ * content. Calls are collective unless marked, and end with an agreement. */
+#ifndef P7_IO_MATRIX_FILE_H
+#define P7_IO_MATRIX_FILE_H
+
+#include "io/ordering.h"
+#include "solver/base/comm.h"
+
+/* One rank's rows, in host memory of the arena. Ranks hold consecutive rows of the solver's
+ * numbering, which is the file's unless a partition vector says otherwise. */
+typedef struct {
+  p7_range rows;
+  int64_t *file_row;    /* of each row; NULL if it is rows.first + i */
+  int64_t nonzeros;     /* on all ranks, duplicates counted once */
+  uint64_t fingerprint; /* of the entries; the same for any format, rank count and partition */
+  double *rhs, *guess;  /* NULL on every rank if the file holds none */
+
+  int64_t entries; /* these two and rows.count are the arguments of p7_solver_begin_csr */
+  int32_t ghosts;
+  p7_csr_arrays csr;
+  int64_t *ghost_file_row; /* NULL if it is csr.ghost_id */
+} p7_matrix_file;
+
+typedef struct {
+  const char *path;
+  const char *partition_path; /* AMGX's -partvec, or NULL to balance the rows by nonzeros */
+  int launched_ranks;         /* that the partition may name; folded onto the computing ranks */
+} p7_matrix_source;
+
+/* Leaves `file` zeroed after a failure. */
+void p7_matrix_file_read(p7_context *ctx, p7_matrix_file *file, const p7_matrix_source *source);
+/* Local. Points into `file`. */
+p7_ordering p7_matrix_file_ordering(const p7_matrix_file *file);
+
+/* Local. Fills the device arrays of p7_solver_begin_csr with the matrix of step `step`: D A D,
+ * where d_i = exp(0.05 (sin(2 pi i / n + 0.1 step) - sin(2 pi i / n))) for row i of the file. Step
+ * 0 is the file's matrix, bit for bit. */
+void p7_matrix_file_fill(p7_context *ctx, const p7_matrix_file *file, int step,
+                         const p7_csr_arrays *arrays);
+/* Local. Frees the entries once they will not be handed over again; the rest stays. */
+void p7_matrix_file_drop_entries(p7_context *ctx, p7_matrix_file *file);
+/* Local. Accepts a zeroed file, and zeroes it. */
+void p7_matrix_file_destroy(p7_context *ctx, p7_matrix_file *file);
+
+/* Reads this rank's part of a vector in a file of its own into a host array. The ordering may be a
+ * grid's. A wrong length and values that are not finite are refused. */
+void p7_vector_file_read(p7_context *ctx, const char *path, const p7_ordering *ordering,
+                         double *values);
+
+#endif
