@@ -1,0 +1,69 @@
+/* When a run saves and stops, and where it resumes. Calls are collective unless marked, and fail
+ * through the context.
+ *
+ *   p7_checkpointing_open(&c, ctx, &options);      // always, also with no folder; before set-up
+ *   for (step = c.label.step; step < steps; step++) {
+ *     ... assemble, set up ...
+ *     hooks = p7_checkpointing_hooks(&c, solver);
+ *     ... solve ...
+ *     p7_checkpointing_next_step(&c, iterations);  // if another step follows
+ *   }
+ *   p7_checkpointing_close(&c, x);                 // whatever the outcome */
+#ifndef P7_APP_CHECKPOINTING_H
+#define P7_APP_CHECKPOINTING_H
+
+#include "io/checkpoint.h"
+#include "mesh/coefficient.h"
+#include "solver/poisson7.h"
+
+/* The problem in words, with checksums for what comes from files. Start from {0}. Generated values
+ * differ between back ends in their last bits, so they are described, never summed. */
+typedef struct {
+  char text[P7_CHECKPOINT_TEXT];
+} p7_fingerprint;
+
+/* Local. A field's checksum is added apart, by p7_fingerprint_add_checksum. */
+void p7_fingerprint_add_grid(p7_fingerprint *print, const p7_grid *grid,
+                             const p7_coefficient *coefficient);
+/* Local. For instance "rhs ones", or "rhs random, seed %d". */
+void p7_fingerprint_add(p7_fingerprint *print, const char *format, ...) P7_PRINTF(2);
+/* Local. For instance "matrix" and p7_checksum_file, or "rhs" and p7_checksum_vector. */
+void p7_fingerprint_add_checksum(p7_fingerprint *print, const char *name, uint64_t checksum);
+
+/* What the pointers name must outlive the checkpointing. */
+typedef struct {
+  const char *folder; /* NULL: no checkpoints, and the members up to `settings` are not read */
+  bool resume;
+  int64_t every_iterations; /* 0: not by count */
+  double every_seconds;     /* 0: not by time */
+  int keep;                 /* the newest ones; 0: two */
+  int steps;                /* of the run; a checkpoint of a later step is refused */
+  const p7_fingerprint *problem;
+  const p7_ordering *ordering;
+  const p7_settings *settings;
+  void (*progress)(void *user, int64_t iteration, double relative_residual); /* may be NULL */
+  void *progress_user;
+} p7_checkpointing_options;
+
+typedef struct {
+  p7_context *ctx;
+  p7_checkpointing_options options;
+  p7_checkpoint_label label; /* its step and earlier_iterations say where the run stands */
+  p7_written written;        /* for the report */
+} p7_checkpointing;
+
+/* Makes the folder and checks that it can be written. With `resume`, finds the newest sound
+ * checkpoint; without, refuses a folder that holds any. */
+void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
+                           const p7_checkpointing_options *options);
+/* Local. The hooks for one solve of `solver`, which has been set up. */
+p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, const p7_solver *solver);
+/* Local. A step has converged in `iterations`. */
+void p7_checkpointing_next_step(p7_checkpointing *self, int64_t iterations);
+/* Local. Another round begins at step 0, from scratch. */
+void p7_checkpointing_next_round(p7_checkpointing *self);
+/* If the run was stopped between two steps, saves the step with its first guess x (device; NULL if
+ * there is none yet). Completes the message of P7_STOPPED with the cause and how to go on. */
+void p7_checkpointing_close(p7_checkpointing *self, const double *x);
+
+#endif

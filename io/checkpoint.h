@@ -1,0 +1,23 @@
+/* One checkpoint file. docs/checkpoints.md gives the layout. Calls are collective. */
+#ifndef P7_IO_CHECKPOINT_H
+#define P7_IO_CHECKPOINT_H
+
+#include "io/field.h"
+#include "solver/krylov/krylov.h"
+
+enum { P7_CHECKPOINT_TEXT = 512 };
+
+/* What a checkpoint says of its run, beside the Krylov state. */
+typedef struct {
+  char problem[P7_CHECKPOINT_TEXT]; /* the fingerprint: a resumed run must have the same */
+  char solver[P7_CHECKPOINT_TEXT];  /* what must be the same for the recurrence to go on */
+  int64_t step;                     /* counted from 0 */
+  int64_t earlier_iterations;       /* of the steps before */
+} p7_checkpoint_label;
+
+/* The file appears whole or not at all. Adds to `written`. */
+void p7_checkpoint_write(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                         const p7_checkpoint_label *label, const p7_krylov_state *state,
+                         p7_written *written);
+
+#endif

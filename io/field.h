@@ -1,0 +1,32 @@
+/* Vectors in HDF5 files: NZ x NY x NX for a grid, one-dimensional for a matrix. They pass between
+ * the device and the file through a small host buffer. Calls are collective and end agreed. */
+#ifndef P7_IO_FIELD_H
+#define P7_IO_FIELD_H
+
+#include "io/ordering.h"
+
+/* What has been written so far. */
+typedef struct {
+  int64_t files, bytes;
+  double seconds;
+} p7_written;
+
+/* True if the file can be read and is HDF5, by its content. */
+bool p7_field_recognise(p7_context *ctx, const char *path);
+
+/* Reads "/coefficient", "/rhs" or "/solution", of any numeric type, into a device array. A missing
+ * file or dataset, or another shape, is P7_BAD_INPUT. */
+void p7_field_read(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                   const char *dataset, double *values);
+
+/* Fails now, before any work is spent, if p7_solution_write could not create `path`. */
+void p7_solution_check_path(p7_context *ctx, const char *path);
+/* Writes x as /solution, and beside it an XDMF file with the ending .xmf. Either appears whole or
+ * not at all. Adds to `written`. */
+void p7_solution_write(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                       const double *x, p7_written *written);
+
+/* Local. "HDF5 1.10.8, parallel", for the report. */
+const char *p7_hdf5_description(void);
+
+#endif

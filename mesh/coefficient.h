@@ -1,0 +1,28 @@
+/* The cell coefficient k. */
+#ifndef P7_MESH_COEFFICIENT_H
+#define P7_MESH_COEFFICIENT_H
+
+#include "solver/base/context.h"
+
+typedef enum {
+  P7_COEFFICIENT_CONST,
+  P7_COEFFICIENT_JUMP,
+  P7_COEFFICIENT_LOGNORMAL,
+  P7_COEFFICIENT_FIELD
+} p7_coefficient_kind;
+
+typedef struct {
+  p7_coefficient_kind kind;
+  double parameter; /* the R of jump:R, the S of lognormal:S */
+  uint64_t seed;
+} p7_coefficient;
+
+/* True if k = 1 at this step, counted from 0. Then no array is needed: pass NULL for k. */
+bool p7_coefficient_is_one(const p7_coefficient *coefficient, int step);
+
+/* Collective. Fills the device array k, the rank's box with x fastest, and refuses the first cell
+ * that is not positive and finite. For a field, k holds the file's values on entry. */
+void p7_coefficient_fill(p7_context *ctx, const p7_grid *grid, const p7_coefficient *coefficient,
+                         int step, double *k);
+
+#endif

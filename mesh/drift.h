@@ -1,0 +1,19 @@
+/* How a problem changes from step to step. */
+#ifndef P7_MESH_DRIFT_H
+#define P7_MESH_DRIFT_H
+
+#include "solver/base/portable.h"
+
+/* A wave that travels along `position`, in periods. It is exactly 1 at step 0, changes by at most
+ * 1% a step, and stays within a factor of 1.5 of 1. */
+P7_INLINE double p7_drift_factor(double position, int step) {
+  const double phase = 2 * M_PI * position;
+  return step == 0 ? 1 : exp(0.2 * (sin(phase + 0.05 * step) - sin(phase)));
+}
+
+/* The s of a matrix file's symmetric scaling, s_i a_ij s_j, for a row in the file's numbering. */
+P7_INLINE double p7_drift_row_scale(int64_t row, int64_t rows, int step) {
+  return sqrt(p7_drift_factor(((double)row + 0.5) / (double)rows, step));
+}
+
+#endif
