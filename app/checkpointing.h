@@ -8,7 +8,7 @@
  *     ... solve ...
  *     p7_checkpointing_next_step(&c, iterations);  // if another step follows
  *   }
- *   p7_checkpointing_close(&c, x);                 // whatever the outcome */
+ *   if (status == P7_STOPPED) p7_checkpointing_stopped(&c, x); */
 #ifndef P7_APP_CHECKPOINTING_H
 #define P7_APP_CHECKPOINTING_H
 
@@ -32,7 +32,7 @@ void p7_fingerprint_add_checksum(p7_fingerprint *print, const char *name, uint64
 
 /* What the pointers name must outlive the checkpointing. */
 typedef struct {
-  const char *folder; /* NULL: no checkpoints, and the members up to `settings` are not read */
+  const char *folder; /* NULL: no checkpoints, and the members up to `ordering` are not read */
   bool resume;
   int64_t every_iterations; /* 0: not by count */
   double every_seconds;     /* 0: not by time */
@@ -40,7 +40,6 @@ typedef struct {
   int steps;                /* of the run; a checkpoint of a later step is refused */
   const p7_fingerprint *problem;
   const p7_ordering *ordering;
-  const p7_settings *settings;
   void (*progress)(void *user, int64_t iteration, double relative_residual); /* may be NULL */
   void *progress_user;
 } p7_checkpointing_options;
@@ -62,8 +61,8 @@ p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, const p7_solver *
 void p7_checkpointing_next_step(p7_checkpointing *self, int64_t iterations);
 /* Local. Another round begins at step 0, from scratch. */
 void p7_checkpointing_next_round(p7_checkpointing *self);
-/* If the run was stopped between two steps, saves the step with its first guess x (device; NULL if
- * there is none yet). Completes the message of P7_STOPPED with the cause and how to go on. */
-void p7_checkpointing_close(p7_checkpointing *self, const double *x);
+/* After P7_STOPPED, with the context sound again. If the stop came between two steps, saves the
+ * step with its first guess x (device; NULL if there is none yet). */
+void p7_checkpointing_stopped(p7_checkpointing *self, const double *x);
 
 #endif
