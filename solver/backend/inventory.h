@@ -1,0 +1,35 @@
+/* The GPUs that this process sees. All calls are local. */
+#ifndef P7_BACKEND_INVENTORY_H
+#define P7_BACKEND_INVENTORY_H
+
+#include "solver/backend/placement.h"
+
+P7_BEGIN_C
+
+enum { P7_MAX_VISIBLE_GPUS = 64, P7_BUS_ID_SIZE = 32 };
+
+typedef struct {
+  unsigned char bytes[16];
+} p7_uuid;
+
+typedef struct {
+  p7_uuid uuid;
+  char name[P7_CARD_NAME_SIZE];
+  char bus_id[P7_BUS_ID_SIZE]; /* as in /sys/bus/pci/devices */
+  int64_t bytes;
+  int64_t resident_threads;
+} p7_card;
+
+typedef struct {
+  int count;
+  const char *absence; /* static text: why the count is 0 */
+  p7_card cards[P7_MAX_VISIBLE_GPUS];
+} p7_inventory;
+
+/* Makes no CUDA context. */
+void p7_inventory_take(p7_inventory *inventory);
+/* What is free now on the GPU of an open context. */
+int64_t p7_device_free_bytes(p7_context *ctx);
+
+P7_END_C
+#endif

@@ -1,0 +1,209 @@
+#include "solver/backend/placement.h"
+
+#include "solver/backend/backend.h"
+#include "solver/backend/binding.h"
+#include "solver/backend/budget.h"
+#include "solver/backend/topology.h"
+#include "solver/backend/transport.h"
+#include "solver/base/comm.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const p7_size automatic = {.value = P7_AUTO};
+
+/* What the steps of one opening share. Each step is collective and begins in agreement. */
+typedef struct {
+  p7_placement *placement;
+  p7_context *ctx;
+  const p7_platform_settings *settings;
+  MPI_Comm host;
+  int host_ranks;
+  p7_inventory inventory;
+  p7_view *views; /* [ranks] */
+  p7_binding binding;
+  const p7_card *card; /* NULL on the CPU */
+  p7_seat seat;
+} opening;
+
+static void look_around(opening *o) {
+  p7_context *ctx = o->ctx;
+  gethostname(o->seat.host, sizeof o->seat.host - 1);
+  if (o->settings->backend != P7_BACKEND_CPU)
+    p7_inventory_take(&o->inventory);
+  o->placement->seats = calloc((size_t)ctx->ranks, sizeof(p7_seat));
+  o->views = calloc((size_t)ctx->ranks, sizeof(p7_view));
+  if (!o->placement->seats || !o->views)
+    p7_fail(ctx, P7_OUT_OF_MEMORY, "out of host memory on rank %d at the start", ctx->rank);
+}
+
+static void choose_backend(opening *o) {
+  p7_context *ctx = o->ctx;
+  const char *absence = o->inventory.absence ? o->inventory.absence : "it has --backend cpu";
+  const bool on_gpu = p7_all_sum(ctx, o->inventory.count) > 0;
+  if (on_gpu && o->inventory.count == 0)
+    p7_fail(ctx, P7_ERROR,
+            "rank %d on host %s sees no GPU while other ranks do (%s): check its "
+            "CUDA_VISIBLE_DEVICES and the job's GPU request, or use --backend cpu",
+            ctx->rank, o->seat.host, absence);
+  if (!on_gpu && o->settings->backend == P7_BACKEND_CUDA)
+    p7_fail(ctx, P7_ERROR, "the CUDA back end was asked for, but rank %d on host %s has no GPU: %s",
+            ctx->rank, o->seat.host, absence);
+  o->placement->on_gpu = on_gpu;
+  o->placement->backend_reason = o->inventory.absence;
+}
+
+/* As nvidia-smi prints it. */
+static void spell_uuid(const p7_uuid *uuid, char text[P7_UUID_SIZE]) {
+  int length = snprintf(text, P7_UUID_SIZE, "GPU");
+  for (int k = 0; k < P7_COUNT_OF(uuid->bytes); k++) {
+    const bool dash = k == 0 || (k >= 4 && k <= 10 && k % 2 == 0);
+    length += snprintf(text + length, (size_t)(P7_UUID_SIZE - length), "%s%02x", dash ? "-" : "",
+                       uuid->bytes[k]);
+  }
+}
+
+static void choose_gpu(opening *o) {
+  if (!o->placement->on_gpu)
+    return;
+  p7_context *ctx = o->ctx;
+  p7_view view = {.host = ctx->rank, .count = o->inventory.count};
+  MPI_Bcast(&view.host, 1, MPI_INT, 0, o->host);
+  for (int k = 0; k < view.count; k++)
+    view.gpus[k] = o->inventory.cards[k].uuid;
+  MPI_Allgather(&view, sizeof view, MPI_BYTE, o->views, sizeof view, MPI_BYTE, ctx->comm);
+  o->binding = p7_binding_choose(ctx, o->views, ctx->ranks, ctx->rank, o->settings);
+  o->card = &o->inventory.cards[o->binding.device];
+  o->placement->computes = o->binding.leader == ctx->rank;
+  o->seat.device = o->binding.device;
+  o->seat.leader = o->binding.leader;
+  o->seat.device_bytes = o->card->bytes;
+  spell_uuid(&o->card->uuid, o->seat.uuid);
+  snprintf(o->seat.card, sizeof o->seat.card, "%s", o->card->name);
+}
+
+/* The most cautious answer of any rank holds for all. */
+static void choose_transport(opening *o) {
+  p7_placement *placement = o->placement;
+  if (!placement->on_gpu)
+    return;
+  int facts[] = {(int)p7_mpi_awareness(), !(placement->computes && o->binding.hidden_peers)};
+  p7_all_reduce(o->ctx, facts, P7_COUNT_OF(facts), MPI_INT, MPI_MIN);
+  const p7_transport transport =
+      p7_transport_choose(o->ctx, o->settings->halos, (p7_awareness)facts[0], !facts[1]);
+  placement->direct_halos = transport.direct;
+  placement->halo_reason = transport.reason;
+}
+
+static void point_out_unused_cores(const opening *o, const p7_cores *cores, const int *claims) {
+  int claimed = 0;
+  for (int c = 0; c < P7_MAX_CORES; c++)
+    claimed += claims[c] > 0;
+  if (claimed < cores->allowed)
+    p7_log(o->ctx, P7_LOG_INFO,
+           "the ranks on %s are bound to %d of its %d cores; `mpirun --bind-to none` or `srun "
+           "--cpus-per-task` gives them more",
+           o->seat.host, claimed, cores->allowed);
+}
+
+static void share_cores(opening *o) {
+  p7_cores cores;
+  int claims[P7_MAX_CORES];
+  p7_cores_survey(o->ctx, o->card ? o->card->bus_id : NULL, &cores);
+  MPI_Allreduce(cores.held, claims, P7_MAX_CORES, MPI_INT, MPI_SUM, o->host);
+  const double limit = fmin(omp_get_max_threads(), p7_quota_cores("") / o->host_ranks);
+  const int asked = o->settings->threads;
+  o->seat.threads = asked == P7_AUTO ? p7_cores_share(&cores, claims, limit) : asked;
+  o->seat.near = cores.near;
+  snprintf(o->seat.cores, sizeof o->seat.cores, "%s", cores.list);
+  if (!o->card)
+    point_out_unused_cores(o, &cores, claims);
+}
+
+static void open_backend(opening *o) {
+  p7_context *ctx = o->ctx;
+  ctx->checking = o->settings->checking;
+  ctx->timers.profile = o->settings->profile;
+  ctx->direct_halos = o->placement->direct_halos;
+  ctx->threads = o->seat.threads;
+  if (o->card && o->placement->computes)
+    p7_backend_open_cuda(ctx, o->seat.device);
+  else
+    p7_backend_open_cpu(ctx, o->seat.threads);
+}
+
+/* Between two agreements, so every sharer has its context and none has allocated. */
+static void set_budgets(opening *o) {
+  const p7_platform_settings *settings = o->settings;
+  p7_context *ctx = o->ctx;
+  const p7_host_memory memory = p7_quota_memory("");
+  p7_allowance allowance =
+      p7_budget_host(&memory, o->host_ranks, ctx->threads, o->card ? automatic : settings->arena,
+                     o->card ? automatic : settings->reserve);
+  if (ctx->device) {
+    ctx->arena.host.cap = allowance.cap;
+    allowance = p7_budget_gpu(o->card, p7_device_free_bytes(ctx), o->binding.sharers,
+                              settings->arena, settings->reserve);
+  }
+  ctx->arena.compute.cap = allowance.cap;
+  o->placement->reserve_bytes = allowance.reserve;
+  if (!o->card)
+    o->seat.device_bytes = memory.total;
+  if (allowance.cap < p7_size_bytes(settings->arena, o->seat.device_bytes) &&
+      o->placement->computes)
+    p7_log(ctx, P7_LOG_WARNING, "--arena is more than a rank's share of what is free: using %s",
+           p7_bytes(allowance.cap).text);
+}
+
+static void take_seats(opening *o) {
+  p7_placement *placement = o->placement;
+  p7_context *ctx = o->ctx;
+  MPI_Allgather(&o->seat, sizeof o->seat, MPI_BYTE, placement->seats, sizeof o->seat, MPI_BYTE,
+                ctx->comm);
+  for (int r = 0; r < placement->ranks; r++)
+    placement->computing_ranks += placement->seats[r].leader == r;
+  MPI_Comm_split(ctx->comm, placement->computes ? 0 : MPI_UNDEFINED, 0, &placement->computing);
+  ctx->comm = placement->computes ? placement->computing : MPI_COMM_SELF;
+  MPI_Comm_rank(ctx->comm, &ctx->rank);
+  MPI_Comm_size(ctx->comm, &ctx->ranks);
+}
+
+p7_status p7_placement_open(p7_placement *placement, p7_context *ctx,
+                            const p7_platform_settings *settings) {
+  static void (*const steps[])(opening *) = {look_around,      choose_backend, choose_gpu,
+                                             choose_transport, share_cores,    open_backend,
+                                             set_budgets,      take_seats};
+  *placement = (p7_placement){.rank = ctx->rank,
+                              .ranks = ctx->ranks,
+                              .computes = true,
+                              .computing = MPI_COMM_NULL,
+                              .halo_reason = "the data is in host memory"};
+  opening o = {.placement = placement,
+               .ctx = ctx,
+               .settings = settings,
+               .seat = {.device = -1, .leader = ctx->rank}};
+  if (!p7_agree(ctx))
+    return ctx->failure.status;
+  MPI_Comm_split_type(ctx->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &o.host);
+  MPI_Comm_size(o.host, &o.host_ranks);
+  int step = 0;
+  for (; step < P7_COUNT_OF(steps) && p7_agree(ctx); step++)
+    steps[step](&o);
+  MPI_Comm_free(&o.host);
+  free(o.views);
+  if (step < P7_COUNT_OF(steps)) {
+    free(placement->seats);
+    placement->seats = NULL;
+  }
+  return ctx->failure.status;
+}
+
+void p7_placement_close(p7_placement *placement, p7_context *ctx) {
+  p7_backend_close(ctx);
+  if (placement->computing != MPI_COMM_NULL)
+    MPI_Comm_free(&placement->computing);
+  free(placement->seats);
+  placement->seats = NULL;
+}

@@ -1,0 +1,25 @@
+/* Whether halos go to MPI as device pointers or through host buffers. All calls are local. */
+#ifndef P7_BACKEND_TRANSPORT_H
+#define P7_BACKEND_TRANSPORT_H
+
+#include "solver/base/settings.h"
+
+P7_BEGIN_C
+
+/* In the order of confidence. */
+typedef enum { P7_AWARE_NO, P7_AWARE_PERHAPS, P7_AWARE_YES } p7_awareness;
+
+typedef struct {
+  bool direct;
+  const char *reason; /* static text */
+} p7_transport;
+
+/* Whether the running MPI takes CUDA pointers. */
+p7_awareness p7_mpi_awareness(void);
+/* A wrong guess crashes, so in doubt the host buffers are taken. Fails if direct transfers are
+ * forced on an MPI that is known to lack them. */
+p7_transport p7_transport_choose(p7_context *ctx, p7_halo_choice choice, p7_awareness awareness,
+                                 bool hidden_peers);
+
+P7_END_C
+#endif
