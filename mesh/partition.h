@@ -20,8 +20,6 @@ typedef struct {
 bool p7_mesh_count(const p7_grid *grid, p7_mesh_size *size);
 /* What one rank holds. */
 p7_mesh_size p7_mesh_share(const p7_grid *grid, int rank);
-/* No less than any rank holds, and at most a few faces more than the fullest does. */
-p7_mesh_size p7_mesh_largest_share(const p7_grid *grid);
 
 /* No face is Dirichlet, so constants span the null space. */
 bool p7_mesh_is_singular(const p7_grid *grid);

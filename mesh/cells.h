@@ -1,0 +1,89 @@
+/* What the generator's kernels know of a rank's box: its cells, their neighbours and weights. */
+#ifndef P7_MESH_CELLS_H
+#define P7_MESH_CELLS_H
+
+#include "solver/linalg/grid.h"
+
+/* Side 2 d is the lower one of axis d, side 2 d + 1 the upper. */
+enum { P7_SIDES = 6, P7_NO_NEIGHBOUR = -1 };
+
+typedef struct {
+  p7_grid grid;
+  p7_box box;
+  int64_t rows, stride[3];
+  /* Ghosts are numbered side after side, each with the lower of its two axes fastest. A side that
+   * has none starts where the next one does. */
+  int64_t ghost_start[P7_SIDES + 1];
+  const double *k, *ghost_k; /* NULL for k = 1 */
+} p7_cells;
+
+/* A cell's indices in the box. */
+typedef struct {
+  int64_t at[3];
+} p7_cell;
+
+P7_INLINE p7_cell p7_cell_of_row(const p7_box *box, int64_t row) {
+  const int64_t line = row / box->size[0];
+  const p7_cell cell = {{row % box->size[0], line % box->size[1], line / box->size[1]}};
+  return cell;
+}
+
+/* i + NX (j + NY l) */
+P7_INLINE int64_t p7_cell_number(const p7_cells *cells, const p7_cell *cell) {
+  int64_t number = 0;
+  for (int d = 2; d >= 0; d--)
+    number = number * cells->grid.cells[d] + cells->box.first[d] + cell->at[d];
+  return number;
+}
+
+/* Random bits that depend on the seed, the cell's number and their purpose alone. */
+P7_INLINE uint64_t p7_cell_random(uint64_t seed, int64_t number, uint64_t purpose) {
+  return p7_hash(p7_hash(p7_hash(seed) + purpose) ^ p7_hash((uint64_t)number));
+}
+
+/* The row of a box's cell `index` on the given side. */
+P7_INLINE int64_t p7_side_row(const p7_box *box, int side, int64_t index) {
+  const int axis = side / 2;
+  const int64_t stride = axis == 0 ? 1 : box->size[0] * (axis == 1 ? 1 : box->size[1]);
+  const int64_t layer = side % 2 ? box->size[axis] - 1 : 0;
+  return index % stride + stride * (layer + box->size[axis] * (index / stride));
+}
+
+/* The local column of the neighbour beyond a side of the cell in `row`. A ring of two cells is
+ * treated as an open line with a double weight, and a ring of one has no coupling. */
+P7_INLINE int64_t p7_cell_neighbour(const p7_cells *cells, const p7_cell *cell, int64_t row,
+                                    int side) {
+  const int axis = side / 2;
+  const int64_t size = cells->box.size[axis];
+  const int64_t stride = cells->stride[axis];
+  const int64_t step = side % 2 ? stride : -stride;
+  if (cell->at[axis] != (side % 2 ? size - 1 : 0))
+    return row + step;
+  if (cells->ghost_start[side + 1] > cells->ghost_start[side])
+    return cells->rows + cells->ghost_start[side] + row % stride + row / (stride * size) * stride;
+  const bool wraps = cells->grid.boundary[axis] == P7_PERIODIC && size > 2;
+  return wraps ? row - (size - 1) * step : (int64_t)P7_NO_NEIGHBOUR;
+}
+
+/* 2 a b / (a + b), the same bits in either order, exact for a = b, and free of overflow. */
+P7_INLINE double p7_harmonic_mean(double a, double b) {
+  const double low = P7_MIN(a, b);
+  return low * (2 / (1 + low / P7_MAX(a, b)));
+}
+
+/* What a side of the cell in `row` adds to its diagonal. If there is a neighbour, their entry is
+ * minus this. */
+P7_INLINE double p7_cell_weight(const p7_cells *cells, int64_t row, int side, int64_t neighbour) {
+  const int axis = side / 2;
+  const p7_boundary boundary = cells->grid.boundary[axis];
+  double k = cells->k ? cells->k[row] : 1;
+  if (neighbour == P7_NO_NEIGHBOUR)
+    return boundary == P7_DIRICHLET ? cells->grid.weight[axis] * k : 0;
+  if (cells->k)
+    k = p7_harmonic_mean(k, neighbour < cells->rows ? cells->k[neighbour]
+                                                    : cells->ghost_k[neighbour - cells->rows]);
+  const bool twice = boundary == P7_PERIODIC && cells->grid.cells[axis] == 2;
+  return (twice ? 2 : 1) * cells->grid.weight[axis] * k;
+}
+
+#endif

@@ -1,0 +1,53 @@
+#include "mesh/cells.h"
+#include "mesh/drift.h"
+#include "solver/backend/kernel.h"
+
+typedef struct {
+  p7_cells cells;
+  double parameter;
+  uint64_t seed;
+  double *k;
+} p7_draw_jump_args, p7_draw_lognormal_args;
+
+P7_KERNEL(p7_draw_jump) {
+  const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+  int64_t blocks = 0;
+  for (int d = 0; d < 3; d++)
+    blocks += (a->cells.box.first[d] + cell.at[d]) / 13;
+  a->k[i] = blocks % 2 ? a->parameter : 1;
+}
+
+/* Box and Muller's transform. */
+P7_KERNEL(p7_draw_lognormal) {
+  const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+  const int64_t number = p7_cell_number(&a->cells, &cell);
+  const double radius = sqrt(-2 * log(p7_hash_unit(p7_cell_random(a->seed, number, 1))));
+  const double angle = 2 * M_PI * p7_hash_unit(p7_cell_random(a->seed, number, 2));
+  a->k[i] = exp(a->parameter * radius * cos(angle));
+}
+
+typedef struct {
+  p7_cells cells;
+  int step;
+  double *k;
+} p7_drift_args;
+
+P7_KERNEL(p7_drift) {
+  const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+  double position = 0;
+  for (int d = 0; d < 3; d++)
+    position +=
+        ((double)(a->cells.box.first[d] + cell.at[d]) + 0.5) / (double)a->cells.grid.cells[d];
+  a->k[i] *= p7_drift_factor(position, a->step);
+}
+
+typedef struct {
+  const double *k;
+  int64_t rows;
+  int64_t *from_end; /* the most rows from an unsound one to the end; 0 if there is none */
+} p7_find_unsound_args;
+
+P7_KERNEL(p7_find_unsound) {
+  if (!(a->k[i] > 0 && a->k[i] < INFINITY))
+    p7_atomic_max(a->from_end, a->rows - i);
+}

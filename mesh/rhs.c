@@ -1,0 +1,66 @@
+#include "mesh/rhs.h"
+
+#include "mesh/neighbours.h"
+#include "mesh/partition.h"
+#include "mesh/rhs_kernels.h"
+#include "solver/backend/backend.h"
+#include "solver/base/comm.h"
+
+/* The first two accumulators, summed over the ranks and divided by the grid's cells. */
+static void take_means(p7_context *ctx, const p7_grid *grid, double means[2]) {
+  p7_sums_take(ctx, means, 2);
+  p7_all_reduce(ctx, means, 2, MPI_DOUBLE, MPI_SUM);
+  for (int k = 0; k < 2; k++)
+    means[k] /= (double)(grid->cells[0] * grid->cells[1] * grid->cells[2]);
+}
+
+/* A singular system has a solution only if b has no mean. The accumulators hold its sum. */
+static void make_solvable(p7_context *ctx, const p7_cells *cells, double *b) {
+  double means[2];
+  take_means(ctx, &cells->grid, means);
+  if (p7_mesh_is_singular(&cells->grid))
+    P7_LAUNCH(ctx, p7_rhs_add, cells->rows, .b = b, .value = -(means[0] + means[1]));
+}
+
+void p7_rhs_ones(p7_context *ctx, int64_t rows, double *b) {
+  P7_LAUNCH(ctx, p7_rhs_set, rows, .b = b, .value = 1);
+}
+
+void p7_rhs_random(p7_context *ctx, const p7_grid *grid, uint64_t seed, double *b) {
+  const p7_cells cells = p7_cells_describe(grid, ctx->rank);
+  P7_LAUNCH(ctx, p7_rhs_draw, cells.rows, .cells = cells, .seed = seed, .b = b);
+  make_solvable(ctx, &cells, b);
+}
+
+void p7_rhs_random_rows(p7_context *ctx, int64_t rows, const int64_t *file_row, uint64_t seed,
+                        double *b) {
+  P7_LAUNCH(ctx, p7_rhs_draw, rows, .file_row = file_row, .seed = seed, .b = b);
+  p7_sum_take(ctx); /* clears the accumulators */
+}
+
+void p7_rhs_manufactured(p7_context *ctx, const p7_grid *grid, const double *k, double *b) {
+  const int64_t mark = p7_scratch_mark(ctx);
+  p7_cells cells = p7_cells_describe(grid, ctx->rank);
+  p7_cells_attach_coefficient(ctx, &cells, k);
+  P7_LAUNCH(ctx, p7_manufacture, cells.rows, .cells = cells, .b = b);
+  make_solvable(ctx, &cells, b);
+  p7_scratch_rewind(ctx, mark);
+}
+
+double p7_error_manufactured(p7_context *ctx, const p7_grid *grid, const double *x) {
+  const p7_cells cells = p7_cells_describe(grid, ctx->rank);
+  double means[2] = {0, 0};
+  /* On a singular grid the first pass finds the mean of u, and the second takes it off. */
+  for (int pass = p7_mesh_is_singular(grid) ? 0 : 1; pass < 2; pass++) {
+    P7_LAUNCH(ctx, p7_compare_manufactured, cells.rows, .cells = cells, .x = x, .mean = means[0]);
+    take_means(ctx, grid, means);
+  }
+  return sqrt(means[1]);
+}
+
+double p7_error_between(p7_context *ctx, int64_t rows, const double *x, const double *exact) {
+  P7_LAUNCH(ctx, p7_compare_exact, rows, .x = x, .exact = exact);
+  double sums[2] = {p7_sum_take(ctx), (double)rows};
+  p7_all_reduce(ctx, sums, 2, MPI_DOUBLE, MPI_SUM);
+  return sqrt(sums[0] / sums[1]);
+}
