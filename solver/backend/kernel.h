@@ -9,7 +9,9 @@
  * includes no other *_kernels.h and no context. Indices run in any order and at once.
  *
  * A P7_REAL_KERNEL is built with p7_real as float and as double; its arrays are passed as void *.
- * A P7_SUM_KERNEL also adds to sum[0 .. count), in an order that repeats: see p7_sums_take. */
+ * A P7_SUM_KERNEL also adds to sum[0 .. count), in an order that repeats: see p7_sums_take.
+ * A P7_MAX_KERNEL calls p7_raise on max[0 .. count); the results are merged into the zeroed device
+ * array a->maxima. */
 #ifndef P7_BACKEND_KERNEL_H
 #define P7_BACKEND_KERNEL_H
 
@@ -54,11 +56,13 @@ typedef double p7_real;
 
 #define P7_MAP_BODY(name) P7_INLINE void name##_body(const name##_args *a, int64_t i)
 #define P7_SUM_BODY(name) P7_INLINE void name##_body(const name##_args *a, int64_t i, double *sum)
+#define P7_MAX_BODY(name) P7_INLINE void name##_body(const name##_args *a, int64_t i, double *max)
 
 /* cpu/expand.h and cuda/expand.cuh define these to emit code. */
 #ifndef P7_EMIT_MAP
 #define P7_EMIT_MAP(name, suffix, attributes)
 #define P7_EMIT_SUM(name, suffix, attributes, count)
+#define P7_EMIT_MAX(name, count)
 #endif
 
 #ifdef P7_EXPAND_SINGLE
@@ -78,6 +82,9 @@ typedef double p7_real;
 #define P7_SUM_KERNEL(name, count) \
   extern const p7_kernel name##_kernel; \
   P7_SUM_BODY(name); P7_EMIT_ONCE(P7_EMIT_SUM(name, , , count)) P7_SUM_BODY(name)
+#define P7_MAX_KERNEL(name, count) \
+  extern const p7_kernel name##_kernel; \
+  P7_MAX_BODY(name); P7_EMIT_ONCE(P7_EMIT_MAX(name, count)) P7_MAX_BODY(name)
 #define P7_REAL_KERNEL(name) \
   extern const p7_kernel name##_kernel_single, name##_kernel_double; \
   P7_MAP_BODY(name); P7_EMIT_REAL_MAP(name) P7_MAP_BODY(name)
@@ -85,6 +92,12 @@ typedef double p7_real;
   extern const p7_kernel name##_kernel_single, name##_kernel_double; \
   P7_SUM_BODY(name); P7_EMIT_REAL_SUM(name, count) P7_SUM_BODY(name)
 // clang-format on
+
+/* Passes over NaN. */
+P7_INLINE void p7_raise(double *max, double value) {
+  if (value > *max)
+    *max = value;
+}
 
 /* Integer atomics, whose results do not depend on order. There are none for floating-point sums. */
 
@@ -108,7 +121,7 @@ P7_INLINE int64_t p7_atomic_swap_if(int64_t *target, int64_t expected, int64_t v
 #endif
 }
 
-/* Cheap when the target rarely changes. */
+/* For rare events. A maximum over all indices is a P7_MAX_KERNEL's work. */
 P7_INLINE void p7_atomic_max(int64_t *target, int64_t value) {
 #ifdef __CUDA_ARCH__
   if (value > *target)

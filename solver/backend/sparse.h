@@ -42,6 +42,7 @@ typedef struct {
   int32_t offset[P7_MAX_DIAGONALS]; /* column - row, ascending */
   int64_t shift[P7_MAX_DIAGONALS];  /* a symmetric band stores each pair of diagonals once */
   uint8_t *code;
+  double common[P7_MAX_DIAGONALS]; /* the exact values of code 0, which most rows have */
   uint32_t *mask;
 
   /* In P7_FORM_CSR, every row. Otherwise only the rows rest_row[], which are also the set bits of
@@ -67,6 +68,10 @@ P7_INLINE double p7_values_get(const p7_values *values, int64_t at) {
   if (values->exact)
     return values->exact[at];
   return values->narrow ? (double)values->narrow[at] : 1.0;
+}
+
+P7_INLINE bool p7_sparse_has_values(const p7_sparse *m) {
+  return m->value.exact || m->value.narrow || m->rest.value.exact || m->rest.value.narrow;
 }
 
 /* The row of m->rest that belongs to row i, or -1. */

@@ -31,8 +31,6 @@ typedef struct {
   p7_sparse matrix;
   p7_sweep sweep;
   const void *ghost; /* x at the ghost columns */
-  int common_code;   /* P7_FORM_CODED: the code of most rows, and its values */
-  double common[P7_MAX_DIAGONALS];
   /* The advance of CG, with x = p, y = b = r and delta = -alpha. */
   double *solution;
   void *scaled;

@@ -11,6 +11,10 @@ static void reduce_timed(p7_context *ctx, void *values, int count, MPI_Datatype 
   tally->reductions++;
 }
 
+MPI_Status *p7_no_statuses(void) {
+  return MPI_STATUSES_IGNORE;
+}
+
 bool p7_agree(p7_context *ctx) {
   if (ctx->agreed)
     return false;

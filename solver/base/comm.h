@@ -6,6 +6,11 @@
 
 P7_BEGIN_C
 
+enum { P7_TAG_PLAN = 701, P7_TAG_MOVE, P7_TAG_CHANNEL };
+
+/* Local. MPI_STATUSES_IGNORE, behind a call: GCC takes MPICH's constant for an empty array. */
+MPI_Status *p7_no_statuses(void);
+
 /* Gives every rank the failure of the lowest failed rank. True if there is none; only then may raw
  * MPI or HDF5 collectives follow. */
 bool p7_agree(p7_context *ctx);

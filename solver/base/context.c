@@ -25,6 +25,15 @@ p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) {
   return ctx->failure.status;
 }
 
+int32_t p7_local_count(p7_context *ctx, int64_t count, const char *what) {
+  if (count < INT32_MAX)
+    return (int32_t)count;
+  p7_fail(ctx, P7_OUT_OF_MEMORY,
+          "rank %d would hold %lld %s, beyond its 32-bit indices: use more ranks", ctx->rank,
+          (long long)count, what);
+  return 0;
+}
+
 void p7_recover(p7_context *ctx) {
   ctx->failure = (p7_failure){0};
   ctx->agreed = false;

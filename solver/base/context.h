@@ -59,6 +59,8 @@ static inline bool p7_ok(const p7_context *ctx) {
 
 /* Local. Keeps the first failure and returns the status kept. */
 p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) P7_PRINTF(3);
+/* Local. `count` as a 32-bit index; above that, a failure that names `what`, and 0. */
+int32_t p7_local_count(p7_context *ctx, int64_t count, const char *what);
 /* Forgets a failure. All ranks call it together, after an agreement. */
 void p7_recover(p7_context *ctx);
 /* Local. Passes one line to the callback on rank 0 and drops it elsewhere. */

@@ -37,6 +37,13 @@ void p7_timers_add_kernel(p7_context *ctx, const char *name, double seconds) {
   }
 }
 
+void p7_timers_add_messages(p7_context *ctx, int messages, int64_t bytes, double seconds) {
+  p7_tally *tally = p7_timers_current(ctx);
+  tally->seconds[P7_WORK_HALO] += seconds;
+  tally->messages += messages;
+  tally->message_bytes += bytes;
+}
+
 void p7_timers_clear(p7_timers *timers) {
   memset(timers->tally, 0, sizeof timers->tally);
   timers->kernel_count = 0;

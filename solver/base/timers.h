@@ -48,6 +48,7 @@ const char *p7_phase_name(p7_phase phase);
 /* The tally of the context's current phase and level. */
 p7_tally *p7_timers_current(p7_context *ctx);
 void p7_timers_add_kernel(p7_context *ctx, const char *name, double seconds);
+void p7_timers_add_messages(p7_context *ctx, int messages, int64_t bytes, double seconds);
 void p7_timers_clear(p7_timers *timers);
 
 P7_END_C

@@ -11,16 +11,15 @@ typedef struct {
   const p7_matrix *matrix; /* borrowed */
   p7_sparse view;          /* its storage, with the applier's own narrow values if it has them */
   p7_precision values;
+  bool owns_values;
   p7_channel channel[2]; /* by the precision of x; an applier of single values has only that one */
-  int common_code;
-  double common[P7_MAX_DIAGONALS];
   struct p7_vendor_spmv *vendor;
-  void *vendor_x, *vendor_y;
+  void *vendor_x, *vendor_y; /* x with its ghosts, and A x */
 } p7_applier;
 
-/* Local. In single precision the applier keeps a rounded copy of scale * m and never reads m's own
- * values again; in double precision scale is 1. `vendor` asks for cuSPARSE and needs P7_FORM_CSR.
- * Agree before the first use. */
+/* Local. If single precision is asked of exact values, the applier keeps a rounded copy of
+ * scale * m; else scale is unused. `vendor` asks for cuSPARSE, which serves the matrices in
+ * P7_FORM_CSR that have values. Agree before the first use. */
 void p7_applier_create(p7_context *ctx, p7_applier *applier, const p7_matrix *m,
                        p7_precision values, double scale, bool vendor);
 /* Local. Accepts a zeroed or half-built applier, and zeroes it. */

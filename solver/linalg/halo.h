@@ -12,6 +12,18 @@ typedef struct {
   int64_t *start;
 } p7_peers;
 
+int64_t p7_peers_items(const p7_peers *peers);
+
+typedef struct {
+  void *data;
+  int count;
+  MPI_Datatype type;
+} p7_message;
+
+/* Local. Neighbour k's part of a buffer of items of `size` bytes. */
+p7_message p7_peers_message(p7_context *ctx, const p7_peers *peers, int k, const void *buffer,
+                            size_t size);
+
 typedef struct {
   int32_t ghosts, sends;
   int64_t *ghost_id; /* device: global indices, ascending */

@@ -1,4 +1,5 @@
-/* A distributed sparse matrix: consecutive rows on each rank. Calls are collective unless marked.
+/* A distributed sparse matrix: consecutive rows on each rank. It has values on all ranks, or on
+ * none. Calls are collective unless marked.
  */
 #ifndef P7_LINALG_MATRIX_H
 #define P7_LINALG_MATRIX_H
@@ -26,6 +27,9 @@ typedef struct {
 /* Local. Scans the row lengths in start[0 .. rows) and allocates scratch for that many entries. */
 p7_csr p7_csr_from_counts(p7_context *ctx, int64_t *start, int32_t rows, bool with_values);
 p7_parcel p7_parcel_from_counts(p7_context *ctx, int64_t *start, int32_t rows, bool with_values);
+/* Local. */
+void p7_csr_free(p7_context *ctx, p7_csr *csr);
+void p7_csr_keep(p7_context *ctx, const p7_csr *csr, p7_use use);
 /* Local. A view of all rows of `csr`. */
 p7_sparse p7_sparse_from_csr(const p7_csr *csr, int32_t owned_columns);
 
@@ -50,6 +54,14 @@ p7_sparse p7_pattern_create(p7_context *ctx, const p7_sparse *m);
 
 /* Local. Replaces CSR by the storage that the entries allow, without changing a value. */
 void p7_matrix_pack(p7_context *ctx, p7_matrix *m);
+
+/* Local. Replaces exact values by those of scale * m in single precision. */
+void p7_matrix_narrow(p7_context *ctx, p7_matrix *m, double scale);
+/* Local. Adds such values beside the exact ones. */
+void p7_sparse_add_narrow(p7_context *ctx, p7_sparse *m, p7_use use, double scale);
+
+/* A word for the form of a rank's storage. */
+const char *p7_sparse_form_name(const p7_sparse *m);
 
 typedef struct {
   double diagonal_min, diagonal_max;   /* signed */

@@ -4,26 +4,15 @@
 #define P7_LINALG_PRODUCT_H
 
 #include "solver/base/settings.h"
-#include "solver/linalg/matrix.h"
+#include "solver/linalg/numbering.h"
 
 /* Sends one row for each item of the halo's plan and returns those received, in scratch. */
 p7_parcel p7_parcel_move(p7_context *ctx, const p7_halo *halo, p7_direction direction,
                          const p7_parcel *parcel);
 
-/* A local numbering of global columns that grows: the owned ones, then id[0 .. count). */
-enum { P7_MAX_NUMBERING_RUNS = 4 };
-typedef struct {
-  p7_range owned;
-  int64_t *id; /* device scratch, made of ascending runs */
-  int32_t count;
-  int runs;
-  int32_t run_end[P7_MAX_NUMBERING_RUNS];
-} p7_numbering;
-
-/* Local. Starts as the numbering of m's columns. */
-p7_numbering p7_numbering_create(p7_context *ctx, const p7_matrix *m);
-/* Local. Numbers the parcel's new columns and gives its rows, which share its arrays. */
-p7_csr p7_numbering_adopt(p7_context *ctx, p7_numbering *numbering, const p7_parcel *parcel);
+/* Sends `parcel` to the ghosts, frees it, and numbers the columns of the rows received. */
+p7_csr p7_parcel_fetch(p7_context *ctx, const p7_halo *halo, const p7_parcel *parcel,
+                       p7_numbering *numbering);
 
 /* The rows of m that `halo` names as ghosts, in scratch, with their columns in `numbering`. */
 p7_csr p7_matrix_fetch_rows(p7_context *ctx, const p7_matrix *m, const p7_halo *halo,

@@ -24,6 +24,12 @@
     double local[count] = {0}; \
     for (int64_t i = begin; i < end; i++) name##_body(&copy, i, local); \
     for (int k = 0; k < (count); k++) sum[k] += local[k];)
+
+#define P7_EMIT_MAX(name, count) \
+  P7_EMIT_LOOP(name, , , \
+    double local[count] = {0}; \
+    for (int64_t i = begin; i < end; i++) name##_body(&copy, i, local); \
+    for (int k = 0; k < (count); k++) p7_atomic_max_abs(&copy.maxima[k], local[k]);)
 // clang-format on
 
 #include "solver/backend/kernel.h"

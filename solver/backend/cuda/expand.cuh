@@ -42,6 +42,29 @@ inline int p7_tile_size(int64_t n) {
     p7_finish_sums(device, count, blocks);                                                         \
   }
 
+#define P7_EMIT_MAX(name, count)                                                                   \
+  static __global__ void __launch_bounds__(p7_block_threads)                                       \
+      name##_gpu(const __grid_constant__ name##_args a, int64_t n, int tile) {                     \
+    double local[count] = {0};                                                                     \
+    P7_FOR_TILES(n, tile, i) name##_body(&a, i, local);                                            \
+    p7_merge_maxima<count>(local, a.maxima);                                                       \
+  }                                                                                                \
+  extern "C" void name##_cuda(p7_device *device, const void *args, int64_t n) {                    \
+    const int tile = p7_tile_size(n);                                                              \
+    const int blocks = (int)P7_MIN(p7_divide_up(n, tile), p7_max_sum_blocks);                      \
+    name##_gpu<<<blocks, p7_block_threads, 0, device->stream>>>(*(const name##_args *)args, n,     \
+                                                                tile);                             \
+  }
+
 #include "solver/backend/kernel.h"
+
+template <int Count> __device__ void p7_merge_maxima(double *local, double *maxima) {
+  for (int k = 0; k < Count; k++) {
+    for (int step = 16; step > 0; step /= 2)
+      p7_raise(&local[k], __shfl_down_sync(~0U, local[k], step));
+    if (threadIdx.x % 32 == 0)
+      p7_atomic_max_abs(&maxima[k], local[k]);
+  }
+}
 
 #endif

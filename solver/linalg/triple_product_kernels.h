@@ -1,0 +1,35 @@
+#include "solver/backend/sparse.h"
+
+typedef struct {
+  p7_values values;
+  double *maxima;
+} p7_largest_value_args;
+
+P7_MAX_KERNEL(p7_largest_value, 1) {
+  p7_raise(&max[0], fabs(p7_values_get(&a->values, i)));
+}
+
+typedef struct {
+  const int64_t *length;
+  int32_t stride;
+  double *maxima;
+} p7_longest_row_args;
+
+P7_MAX_KERNEL(p7_longest_row, 1) {
+  p7_raise(&max[0], (double)a->length[i * a->stride]);
+}
+
+/* Copies `from` into the rows of `to` from row `row` and entry `entry` on. Over from.rows + 1. */
+typedef struct {
+  p7_csr from, to;
+  int64_t row, entry;
+} p7_csr_place_args;
+
+P7_KERNEL(p7_csr_place) {
+  const int64_t begin = a->from.rows > 0 ? a->from.start[i] : 0;
+  a->to.start[a->row + i] = a->entry + begin;
+  for (int64_t at = begin; i < a->from.rows && at < a->from.start[i + 1]; at++) {
+    a->to.column[a->entry + at] = a->from.column[at];
+    a->to.value.exact[a->entry + at] = p7_values_get(&a->from.value, at);
+  }
+}
