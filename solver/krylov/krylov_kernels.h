@@ -1,0 +1,120 @@
+#include "solver/backend/kernel.h"
+
+enum { P7_VECTOR_BATCH = 8 };
+
+typedef struct {
+  const double *from, *minus; /* minus may be NULL */
+  double scale;
+  double *to, *peak; /* either may be NULL */
+} p7_difference_args;
+
+/* d = scale * from - minus, with its sum of squares, of magnitudes and of values. */
+P7_SUM_KERNEL(p7_difference, 3) {
+  const double d = a->scale * a->from[i] - (a->minus ? a->minus[i] : 0.0);
+  if (a->to)
+    a->to[i] = d;
+  if (a->peak)
+    p7_atomic_max_abs(a->peak, d);
+  sum[0] += d * d;
+  sum[1] += fabs(d);
+  sum[2] += d;
+}
+
+typedef struct {
+  const double *v;
+  int64_t first_row;
+  int64_t *negated_row;
+} p7_find_not_finite_args;
+
+P7_KERNEL(p7_find_not_finite) {
+  if (!isfinite(a->v[i]))
+    p7_atomic_max(a->negated_row, -(a->first_row + i));
+}
+
+typedef struct {
+  double *v;
+  double shift;
+} p7_shift_args;
+
+P7_KERNEL(p7_shift) {
+  a->v[i] += a->shift;
+}
+
+typedef struct {
+  double *v;
+  int64_t first_row;
+  uint64_t seed;
+} p7_noise_args;
+
+P7_KERNEL(p7_noise) {
+  a->v[i] = p7_hash_unit(p7_hash(a->seed) + (uint64_t)(a->first_row + i)) - 0.5;
+}
+
+typedef struct {
+  const double *w;
+  const double *v[P7_VECTOR_BATCH];
+  int count;
+} p7_batch_dot_args;
+
+P7_SUM_KERNEL(p7_batch_dot, P7_VECTOR_BATCH) {
+  const double w = a->w[i];
+  for (int k = 0; k < P7_VECTOR_BATCH; k++)
+    if (k < a->count)
+      sum[k] += w * a->v[k][i];
+}
+
+typedef struct {
+  double *to;
+  const double *from;
+  double keep;
+  const void *v[P7_VECTOR_BATCH];
+  double weight[P7_VECTOR_BATCH];
+  int count;
+} p7_batch_add_args;
+
+/* to = keep * from + sum of weight[k] v[k]; from is not read if keep is 0. */
+P7_REAL_KERNEL(p7_batch_add) {
+  double total = 0;
+  for (int k = 0; k < P7_VECTOR_BATCH; k++)
+    if (k < a->count)
+      total += a->weight[k] * (double)((const p7_real *)a->v[k])[i];
+  a->to[i] = a->keep == 0 ? total : a->keep * a->from[i] + total;
+}
+
+typedef struct {
+  const void *p;
+  const double *q;
+  double *x, *r;
+  void *scaled;
+  double alpha, scale;
+} p7_cg_advance_args;
+
+/* p7_advance with q = A p stored: 48 bytes a row in single precision. */
+P7_REAL_SUM_KERNEL(p7_cg_advance, 1) {
+  const double r = a->r[i] - a->alpha * a->q[i];
+  a->x[i] += a->alpha * (double)((const p7_real *)a->p)[i];
+  a->r[i] = r;
+  ((p7_real *)a->scaled)[i] = (p7_real)(a->scale * r);
+  sum[0] += r * r;
+}
+
+typedef struct {
+  const void *z;
+} p7_cg_total_args;
+
+P7_REAL_SUM_KERNEL(p7_cg_total, 3) {
+  sum[2] += (double)((const p7_real *)a->z)[i];
+}
+
+typedef struct {
+  void *p;
+  const void *z;
+  double mean, beta;
+} p7_cg_direction_args;
+
+/* p = z - mean + beta p: 12 bytes a row in single precision. p is not read if beta is 0. */
+P7_REAL_KERNEL(p7_cg_direction) {
+  p7_real *p = (p7_real *)a->p;
+  const p7_real z = ((const p7_real *)a->z)[i] - (p7_real)a->mean;
+  p[i] = a->beta == 0 ? z : z + (p7_real)a->beta * p[i];
+}

@@ -1,0 +1,39 @@
+/* The preconditioner alone: x += M (b - A x). */
+#include "solver/krylov/monitor.h"
+
+/* Iterations between two looks for stagnation. */
+enum { PATIENCE = 20 };
+
+typedef struct {
+  double *z;
+  int steps;
+} richardson_work;
+
+static void create(p7_run *run) {
+  richardson_work *w = run->work;
+  w->z = p7_run_vector(run, P7_DOUBLE);
+  p7_run_prepare_preconditioner(run);
+}
+
+static void start(p7_run *run) {
+  ((richardson_work *)run->work)->steps = 0;
+}
+
+static void step(p7_run *run) {
+  richardson_work *w = run->work;
+  p7_run_precondition(run, run->r, run->now.l2, w->z);
+  p7_run_axpy(run, run->x, 1, w->z);
+  p7_run_multiply(run, run->x, run->r);
+  double sums[3];
+  p7_run_difference(run, run->r, run->gain, run->b, run->r, sums);
+  p7_monitor_count(run, sums[0], &sums[2], 1);
+  if (run->deflated)
+    p7_run_centre(run, run->r, sums[2]);
+  run->check_asked = ++w->steps == PATIENCE;
+}
+
+const p7_recurrence p7_richardson = {.name = "the stationary iteration",
+                                     .size = sizeof(richardson_work),
+                                     .create = create,
+                                     .start = start,
+                                     .step = step};

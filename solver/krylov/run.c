@@ -1,0 +1,134 @@
+#include "solver/krylov/run.h"
+
+#include "solver/krylov/krylov_kernels.h"
+
+static void count_traffic(p7_run *run, size_t bytes_a_row) {
+  run->ctx->timers.next_bytes += (double)run->n * (double)bytes_a_row;
+}
+
+void *p7_run_vector(p7_run *run, p7_precision precision) {
+  return p7_vector_new(run->ctx, P7_USE_KRYLOV, precision, run->n);
+}
+
+bool p7_run_sum(p7_run *run, double *values, int count) {
+  double none = 0;
+  if (count == 0)
+    return p7_all_sum_fused(run->ctx, &none, 0);
+  for (int first = 0; first < count; first += P7_MAX_FUSED_SUMS)
+    p7_all_sum_fused(run->ctx, values + first, P7_MIN(count - first, P7_MAX_FUSED_SUMS));
+  return !run->ctx->agreed;
+}
+
+void p7_run_dots(p7_run *run, double *const *v, int count, const double *w, double *dots) {
+  for (int first = 0; first < count; first += P7_VECTOR_BATCH) {
+    p7_batch_dot_args args = {.w = w, .count = P7_MIN(count - first, P7_VECTOR_BATCH)};
+    for (int k = 0; k < args.count; k++)
+      args.v[k] = v[first + k];
+    count_traffic(run, (size_t)(args.count + 1) * sizeof *w);
+    p7_launch(run->ctx, &p7_batch_dot_kernel, run->n, &args);
+    p7_sums_take(run->ctx, dots + first, args.count);
+  }
+}
+
+void p7_run_add(p7_run *run, double *to, double keep, const double *from, p7_precision precision,
+                void *const *v, const double *weight, int count) {
+  const p7_kernel *kernel =
+      precision == P7_SINGLE ? &p7_batch_add_kernel_single : &p7_batch_add_kernel_double;
+  p7_batch_add_args args = {.to = to, .from = from, .keep = keep};
+  int first = 0;
+  do {
+    args.count = P7_MIN(count - first, P7_VECTOR_BATCH);
+    for (int k = 0; k < args.count; k++) {
+      args.v[k] = v[first + k];
+      args.weight[k] = weight[first + k];
+    }
+    count_traffic(run, (size_t)args.count * p7_precision_size(precision) + 2 * sizeof *to);
+    p7_launch(run->ctx, kernel, run->n, &args);
+    args.from = to;
+    args.keep = 1;
+    first += P7_VECTOR_BATCH;
+  } while (first < count);
+}
+
+void p7_run_axpy(p7_run *run, double *y, double alpha, const double *x) {
+  p7_vector_combine(run->ctx, P7_DOUBLE, run->n, y, alpha, x, 1);
+}
+
+void p7_run_rescale(p7_run *run, double *x, double factor) {
+  if (factor != 1)
+    p7_vector_combine(run->ctx, P7_DOUBLE, run->n, x, factor, x, 0);
+}
+
+void p7_run_noise(p7_run *run, double *v, int seed) {
+  P7_LAUNCH(run->ctx, p7_noise, run->n, .v = v, .first_row = run->op->first_row,
+            .seed = (uint64_t)seed);
+}
+
+void p7_run_difference(p7_run *run, double *to, double scale, const double *from,
+                       const double *minus, double sums[3]) {
+  if (run->peak)
+    p7_fill_bytes(run->ctx, run->peak, 0, sizeof *run->peak);
+  count_traffic(run, (1 + (size_t)(to != NULL) + (size_t)(minus != NULL)) * sizeof *from);
+  P7_LAUNCH(run->ctx, p7_difference, run->n, .from = from, .minus = minus, .scale = scale, .to = to,
+            .peak = run->peak);
+  p7_sums_take(run->ctx, sums, 3);
+}
+
+p7_norms p7_run_norms(p7_run *run, const double sums[3]) {
+  p7_norms norms = {.l2 = sqrt(sums[0]), .l1 = sums[1], .sum = sums[2]};
+  norms.tested = run->settings->norm == P7_NORM_L2 ? norms.l2 : norms.l1;
+  /* MPI_MAX may drop a NaN, so a sum that is not finite stands for the maximum. */
+  if (run->settings->norm == P7_NORM_MAX && isfinite(norms.l1))
+    norms.tested = p7_all_max(run->ctx, p7_read_double(run->ctx, run->peak, 0));
+  return norms;
+}
+
+p7_norms p7_run_measure(p7_run *run, double *to, double scale, const double *from,
+                        const double *minus) {
+  double sums[3];
+  p7_run_difference(run, to, scale, from, minus, sums);
+  p7_run_sum(run, sums, 3);
+  return p7_run_norms(run, sums);
+}
+
+void p7_run_centre(p7_run *run, double *v, double sum) {
+  count_traffic(run, 2 * sizeof *v);
+  P7_LAUNCH(run->ctx, p7_shift, run->n, .v = v, .shift = -sum / (double)run->op->total_rows);
+}
+
+void p7_run_multiply(p7_run *run, const double *x, double *y) {
+  run->op->multiply(run->ctx, run->op, P7_DOUBLE, x, y, false);
+}
+
+p7_norms p7_run_residual(p7_run *run) {
+  if (run->op->singular)
+    p7_run_centre(run, run->x, p7_run_measure(run, NULL, 1, run->x, NULL).sum);
+  /* A solution that over- or underflows without the gain must not pass. */
+  p7_run_rescale(run, run->x, 1 / run->gain);
+  p7_run_rescale(run, run->x, run->gain);
+  p7_run_multiply(run, run->x, run->r);
+  const p7_norms norms = p7_run_measure(run, run->r, run->gain, run->b, run->r);
+  if (run->deflated)
+    p7_run_centre(run, run->r, norms.sum);
+  return norms;
+}
+
+void p7_run_prepare_preconditioner(p7_run *run) {
+  if (run->preconditioner->precision == P7_SINGLE) {
+    run->narrow_in = p7_run_vector(run, P7_SINGLE);
+    run->narrow_out = p7_run_vector(run, P7_SINGLE);
+  }
+}
+
+void p7_run_precondition(p7_run *run, const double *v, double size, double *z) {
+  p7_preconditioner *m = run->preconditioner;
+  if (m->precision == P7_DOUBLE) {
+    m->apply(run->ctx, m, v, z, false);
+    p7_run_rescale(run, z, m->scale);
+    return;
+  }
+  const double scale = p7_unit_scale(size);
+  p7_vector_convert(run->ctx, run->n, P7_SINGLE, run->narrow_in, scale, P7_DOUBLE, v);
+  m->apply(run->ctx, m, run->narrow_in, run->narrow_out, false);
+  p7_vector_convert(run->ctx, run->n, P7_DOUBLE, z, m->scale / scale, P7_SINGLE, run->narrow_out);
+}

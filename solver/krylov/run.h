@@ -1,0 +1,131 @@
+/* One solve: what the methods, the monitor and the hooks share.
+ *
+ * While it runs, x and r are those of the system A x = gain * b. The gain is a power of two, and 1
+ * unless squares of b would leave the range of double precision.
+ *
+ * A rank that has failed keeps step with the others, so every branch here depends only on reduced
+ * values and on ctx->agreed. */
+#ifndef P7_KRYLOV_RUN_H
+#define P7_KRYLOV_RUN_H
+
+#include "solver/krylov/krylov.h"
+#include "solver/linalg/vector.h"
+
+typedef struct {
+  double l2, l1, sum;
+  double tested; /* in the norm of the stopping test */
+} p7_norms;
+
+typedef enum {
+  P7_END_NONE,
+  P7_END_CONVERGED,
+  P7_END_LIMIT,
+  P7_END_STOPPED,
+  P7_END_STAGNATED,
+  P7_END_BROKE_DOWN,
+  P7_END_DIVERGED
+} p7_end;
+
+/* The scalars of a checkpoint, in the order in which it stores them. Norms are those of the
+ * stopping test unless named l2. */
+typedef struct {
+  double norm_kind;
+  double unit; /* a norm times this is what the user's tolerance refers to */
+  double initial, largest;
+  double norm, l2;       /* of the residual now */
+  double rate;           /* of the last iteration */
+  double checked_l2;     /* of the last true residual */
+  double floor, ceiling; /* bounds on the norm at which the next true residual is due */
+  double strikes;        /* true residuals in a row that showed no progress */
+  double rho, scale;     /* CG: r . z, or 0 without a direction; the factor of r's scaled copy */
+} p7_run_scalars;
+
+typedef struct p7_run p7_run;
+
+typedef struct {
+  const char *name;
+  size_t size; /* of run->work, which starts zeroed */
+  /* Local. Allocates, and lists in run->state what a checkpoint needs besides x. */
+  void (*create)(p7_run *run);
+  /* Begins the recurrence from x and its true residual r. */
+  void (*start)(p7_run *run);
+  /* Optional: goes on from the restored vectors instead. */
+  void (*resume)(p7_run *run);
+  /* One iteration, which it counts with the monitor, or a breakdown. */
+  void (*step)(p7_run *run);
+  /* Optional, where steps leave x behind: writes the iterate to x or to r, and may spoil r. */
+  void (*form)(p7_run *run, double *iterate);
+} p7_recurrence;
+
+extern const p7_recurrence p7_cg, p7_bicgstab, p7_gmres, p7_idr, p7_richardson;
+
+struct p7_run {
+  p7_context *ctx;
+  const p7_krylov_settings *settings;
+  p7_krylov_hooks hooks;
+  p7_operator *op;
+  p7_preconditioner *preconditioner; /* never NULL */
+  const p7_recurrence *method;
+  void *work;
+  bool may_shrink;
+  int restart;
+
+  int64_t n;
+  const double *b;
+  double *x, *r;
+  float *narrow_in, *narrow_out; /* around a single-precision preconditioner */
+  double *peak;                  /* device: the maximum norm's accumulator */
+  double gain;
+  p7_norms rhs;
+  bool deflated; /* the constant is orthogonal to the range of A, and is kept out of r */
+
+  p7_krylov_state state;
+  p7_run_scalars now;
+  int64_t resumed_from, reported;
+  p7_requests requests;
+  bool check_asked;      /* by the method, at the end of one of its cycles */
+  const char *breakdown; /* the quantity that vanished, or is not finite */
+  double breakdown_value;
+  p7_end end;
+};
+
+/* Local. Blocks of use P7_USE_KRYLOV, such as this vector, are freed when the solve ends. */
+void *p7_run_vector(p7_run *run, p7_precision precision);
+/* Sums over the ranks; false after a failure. A count of 0 only agrees. */
+bool p7_run_sum(p7_run *run, double *values, int count);
+
+/* Local. dots[k] = this rank's part of v[k] . w */
+void p7_run_dots(p7_run *run, double *const *v, int count, const double *w, double *dots);
+/* Local. to = keep * from + sum of weight[k] v[k], with v in `precision`. `to` may be `from`. */
+void p7_run_add(p7_run *run, double *to, double keep, const double *from, p7_precision precision,
+                void *const *v, const double *weight, int count);
+/* Local. y += alpha x */
+void p7_run_axpy(p7_run *run, double *y, double alpha, const double *x);
+/* Local. x *= factor */
+void p7_run_rescale(p7_run *run, double *x, double factor);
+/* Local. Values in (-1/2, 1/2) that depend on the seed and the global row alone. */
+void p7_run_noise(p7_run *run, double *v, int seed);
+
+/* Local. This rank's sums of squares, magnitudes and values of scale * from - minus, which is
+ * stored in `to`. `minus` and `to` may be NULL. */
+void p7_run_difference(p7_run *run, double *to, double scale, const double *from,
+                       const double *minus, double sums[3]);
+/* The norms that belong to the last p7_run_difference, from its sums over all ranks. */
+p7_norms p7_run_norms(p7_run *run, const double sums[3]);
+/* Both steps, with the reduction between them. */
+p7_norms p7_run_measure(p7_run *run, double *to, double scale, const double *from,
+                        const double *minus);
+/* Local. Subtracts the mean of a vector whose values add up to `sum`. */
+void p7_run_centre(p7_run *run, double *v, double sum);
+
+/* y = A x */
+void p7_run_multiply(p7_run *run, const double *x, double *y);
+/* Brings x to the form in which it would be returned, and recomputes r from it. */
+p7_norms p7_run_residual(p7_run *run);
+
+/* Local. Allocates what p7_run_precondition needs. */
+void p7_run_prepare_preconditioner(p7_run *run);
+/* z approximates the inverse of A times v, whose norm is within some decades of `size`. */
+void p7_run_precondition(p7_run *run, const double *v, double size, double *z);
+
+#endif
