@@ -7,7 +7,7 @@
 static p7_platform_settings settings_under_test(void) {
   p7_platform_settings settings = p7_settings_default().platform;
   settings.backend = p7_test_on_cuda() ? P7_BACKEND_CUDA : P7_BACKEND_CPU;
-  strcpy(settings.gpu_map, "0");
+  settings.gpu_map[0] = '0';
   return settings;
 }
 
