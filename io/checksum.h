@@ -1,12 +1,25 @@
-/* Checksums that depend on neither the rank count nor the back end. Calls are collective. */
+/* Checksums that depend on neither the rank count nor the back end. That of a vector is the sum,
+ * modulo 2^64, of one hash for each value's bits and file row. */
 #ifndef P7_IO_CHECKSUM_H
 #define P7_IO_CHECKSUM_H
 
-#include "io/ordering.h"
+#include "io/stream.h"
 
-/* Of a device vector in file order. */
-uint64_t p7_checksum_vector(p7_context *ctx, const p7_ordering *ordering, const double *values);
-/* Of a file's bytes. */
+/* Local. The terms of a stream's piece, which must be on the host. */
+uint64_t p7_checksum_piece(const p7_context *ctx, const p7_stream *stream);
+/* Local. Of a whole host array. */
+uint64_t p7_checksum_array(const double *values, int64_t count);
+/* Collective. Adds the ranks' terms. */
+uint64_t p7_checksum_combine(p7_context *ctx, uint64_t terms);
+
+/* Collective. Of a device vector. */
+uint64_t p7_checksum_real(p7_context *ctx, const p7_ordering *ordering, p7_precision precision,
+                          const void *values);
+static inline uint64_t p7_checksum_vector(p7_context *ctx, const p7_ordering *ordering,
+                                          const double *values) {
+  return p7_checksum_real(ctx, ordering, P7_DOUBLE, values);
+}
+/* Collective. Of a file's bytes. */
 uint64_t p7_checksum_file(p7_context *ctx, const char *path);
 
 #endif

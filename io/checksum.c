@@ -1,0 +1,81 @@
+#include "io/checksum.h"
+
+#include "solver/backend/kernel.h"
+#include "solver/base/comm.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+#include <zlib.h>
+
+/* A bijection of the bits, so no change of a single value goes unseen. Stored files depend on it.
+ */
+static inline uint64_t term(uint64_t bits, int64_t file_row) {
+  return p7_hash(bits + 0xd1342543de82ef95ULL * (uint64_t)file_row);
+}
+
+static inline uint64_t bits_at(const void *values, p7_precision precision, int64_t index) {
+  if (precision == P7_DOUBLE)
+    return (uint64_t)p7_double_bits(((const double *)values)[index]);
+  uint32_t bits = 0;
+  memcpy(&bits, (const float *)values + index, sizeof bits);
+  return bits;
+}
+
+uint64_t p7_checksum_piece(const p7_context *ctx, const p7_stream *stream) {
+  const int64_t run = stream->ordering->list ? 1 : stream->box.size[0];
+  uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum) num_threads(ctx->threads)
+  for (int64_t first = 0; first < stream->rows; first += run) {
+    const int64_t file_row = p7_ordering_file_row(stream->ordering, stream->first + first);
+    for (int64_t k = 0; k < run; k++)
+      sum += term(bits_at(stream->host, stream->precision, first + k), file_row + k);
+  }
+  return sum;
+}
+
+uint64_t p7_checksum_array(const double *values, int64_t count) {
+  uint64_t sum = 0;
+  for (int64_t k = 0; k < count; k++)
+    sum += term(bits_at(values, P7_DOUBLE, k), k);
+  return sum;
+}
+
+/* In halves, because some MPI libraries saturate integer sums. */
+uint64_t p7_checksum_combine(p7_context *ctx, uint64_t terms) {
+  uint64_t halves[2] = {terms >> 32, terms & UINT32_MAX};
+  p7_all_reduce(ctx, halves, 2, MPI_UINT64_T, MPI_SUM);
+  return (halves[0] << 32) + halves[1];
+}
+
+uint64_t p7_checksum_real(p7_context *ctx, const p7_ordering *ordering, p7_precision precision,
+                          const void *values) {
+  uint64_t terms = 0;
+  p7_stream stream = p7_stream_open(ctx, ordering, precision, values);
+  while (p7_stream_next(ctx, &stream)) {
+    p7_stream_download(ctx, &stream);
+    terms += p7_checksum_piece(ctx, &stream);
+  }
+  p7_stream_close(ctx, &stream);
+  return p7_checksum_combine(ctx, terms);
+}
+
+/* The ranks take blocks in turn; each block's term holds its length and its CRC. */
+uint64_t p7_checksum_file(p7_context *ctx, const char *path) {
+  enum { BLOCK = 1 << 18 };
+  unsigned char *block = P7_NEW_HOST(ctx, P7_USE_IO, BLOCK, unsigned char);
+  const int file = open(path, O_RDONLY | O_NONBLOCK);
+  uint64_t terms = 0;
+  for (int64_t number = ctx->rank; p7_ok(ctx); number += ctx->ranks) {
+    const ssize_t bytes = file < 0 ? -1 : pread(file, block, BLOCK, number * BLOCK);
+    if (bytes < 0)
+      p7_fail(ctx, P7_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    if (bytes <= 0)
+      break;
+    terms += term((uint64_t)bytes << 32 | crc32(0, block, (uInt)bytes), number);
+  }
+  if (file >= 0)
+    close(file);
+  p7_free(ctx, block);
+  return p7_checksum_combine(ctx, terms);
+}

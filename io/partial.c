@@ -1,0 +1,88 @@
+#include "io/partial.h"
+
+#include "solver/base/comm.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void fail_to_write(p7_context *ctx, const char *path) {
+  p7_fail(ctx, P7_ERROR, "cannot write %s: %s", path, strerror(errno));
+}
+
+p7_path p7_path_format(p7_context *ctx, const char *format, ...) {
+  p7_path path;
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vsnprintf(path.text, sizeof path.text, format, arguments);
+  va_end(arguments);
+  if (length >= (int)sizeof path.text) {
+    p7_fail(ctx, P7_ERROR, "the path is too long: %.200s...", path.text);
+    path.text[0] = '\0';
+  }
+  return path;
+}
+
+p7_path p7_partial_name(p7_context *ctx, const char *path) {
+  return p7_path_format(ctx, "%s" P7_PARTIAL_ENDING, path);
+}
+
+void p7_partial_probe(p7_context *ctx, const char *path) {
+  struct stat facts;
+  const p7_path partial = p7_partial_name(ctx, path);
+  if (ctx->rank == 0) {
+    if (!stat(path, &facts) && !S_ISREG(facts.st_mode))
+      p7_fail(ctx, P7_ERROR, "cannot write %s: it is not a regular file", path);
+    p7_partial_reserve(ctx, path, 1, 1);
+  }
+  if (p7_agree(ctx) && access(partial.text, W_OK))
+    p7_fail(ctx, P7_ERROR,
+            "rank %d cannot write %s: %s; the folder must be one that all ranks share", ctx->rank,
+            path, strerror(errno));
+  p7_agree(ctx);
+  if (ctx->rank == 0)
+    unlink(partial.text);
+}
+
+void p7_partial_reserve(p7_context *ctx, const char *path, int64_t length, int64_t reserved) {
+  if (!p7_ok(ctx))
+    return;
+  const int file = open(p7_partial_name(ctx, path).text, O_WRONLY | O_CREAT, 0666);
+  if (file < 0 || ftruncate(file, length))
+    fail_to_write(ctx, path);
+  /* Unlike posix_fallocate, this never falls back on writing every block. */
+  while (p7_ok(ctx) && fallocate(file, 0, 0, reserved) && errno != EOPNOTSUPP && errno != ENOSYS)
+    if (errno != EINTR)
+      fail_to_write(ctx, path);
+  if (file >= 0)
+    close(file);
+}
+
+/* EINVAL: the file system has no such operation. */
+static bool synchronize(const char *path, int flags) {
+  const int file = open(path, flags);
+  if (file < 0)
+    return false;
+  const bool done = !fsync(file) || errno == EINVAL;
+  return !close(file) && done;
+}
+
+void p7_partial_flush(p7_context *ctx, const char *path) {
+  if (p7_ok(ctx) && !synchronize(p7_partial_name(ctx, path).text, O_WRONLY))
+    fail_to_write(ctx, path);
+}
+
+void p7_partial_finish(p7_context *ctx, const char *path) {
+  p7_path partial = p7_partial_name(ctx, path);
+  if (p7_ok(ctx) && rename(partial.text, path))
+    fail_to_write(ctx, path);
+  if (p7_ok(ctx)) /* so that the new name is on the disk before an older checkpoint goes */
+    synchronize(dirname(partial.text), O_RDONLY);
+  else
+    unlink(partial.text);
+}
