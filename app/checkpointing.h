@@ -12,23 +12,8 @@
 #ifndef P7_APP_CHECKPOINTING_H
 #define P7_APP_CHECKPOINTING_H
 
-#include "io/checkpoint.h"
-#include "mesh/coefficient.h"
-#include "solver/poisson7.h"
-
-/* The problem in words, with checksums for what comes from files. Start from {0}. Generated values
- * differ between back ends in their last bits, so they are described, never summed. */
-typedef struct {
-  char text[P7_CHECKPOINT_TEXT];
-} p7_fingerprint;
-
-/* Local. A field's checksum is added apart, by p7_fingerprint_add_checksum. */
-void p7_fingerprint_add_grid(p7_fingerprint *print, const p7_grid *grid,
-                             const p7_coefficient *coefficient);
-/* Local. For instance "rhs ones", or "rhs random, seed %d". */
-void p7_fingerprint_add(p7_fingerprint *print, const char *format, ...) P7_PRINTF(2);
-/* Local. For instance "matrix" and p7_checksum_file, or "rhs" and p7_checksum_vector. */
-void p7_fingerprint_add_checksum(p7_fingerprint *print, const char *name, uint64_t checksum);
+#include "app/fingerprint.h"
+#include "io/checkpoint_folder.h"
 
 /* What the pointers name must outlive the checkpointing. */
 typedef struct {
@@ -49,6 +34,14 @@ typedef struct {
   p7_checkpointing_options options;
   p7_checkpoint_label label; /* its step and earlier_iterations say where the run stands */
   p7_written written;        /* for the report */
+
+  const p7_solver *solver;
+  bool ready;       /* the folder may be written */
+  p7_moment newest; /* the checkpoint last written or chosen */
+  bool resuming;    /* `newest` is where this step's solve begins */
+  double saved_at;  /* times are MPI_Wtime's */
+  double polled_at;
+  double save_seconds; /* of the last save; before any, a guess */
 } p7_checkpointing;
 
 /* Makes the folder and checks that it can be written. With `resume`, finds the newest sound

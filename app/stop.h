@@ -18,6 +18,10 @@ void p7_stop_watch(p7_solver *solver, double time_limit);
 /* Local. True if this rank should stop, given the time that stopping takes. */
 bool p7_stop_is_due(double seconds_needed);
 
+/* Local. Brackets the writing of an HDF5 file: first its path, then NULL. Ctrl-C, or a launcher
+ * that is about to kill, then cuts a long write short and leaves no partial file. */
+void p7_stop_guard(const char *path);
+
 /* Collective over the computing ranks, at the end of the job, whatever its outcome. Ends the watch
  * and gives what stopped the run: "SIGUSR1", "the time limit" and so on; NULL if nothing did. */
 const char *p7_stop_unwatch(void);

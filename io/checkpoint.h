@@ -15,9 +15,21 @@ typedef struct {
   int64_t earlier_iterations;       /* of the steps before */
 } p7_checkpoint_label;
 
-/* The file appears whole or not at all. Adds to `written`. */
+/* The file appears whole or not at all. A state without a history marks the start of a step, and
+ * holds at most a first guess. Adds to `written`. */
 void p7_checkpoint_write(p7_context *ctx, const p7_ordering *ordering, const char *path,
                          const p7_checkpoint_label *label, const p7_krylov_state *state,
                          p7_written *written);
+
+/* These three end agreed, and fail with P7_BAD_INPUT if the file is damaged. */
+
+/* Returns the file's format version, and reads the label only if this release knows that one. */
+int p7_checkpoint_read_label(p7_context *ctx, const char *path, p7_checkpoint_label *label);
+/* Checks every dataset against its checksum. */
+void p7_checkpoint_verify(p7_context *ctx, const p7_ordering *ordering, const char *path);
+/* Fills the state: x alone of its vectors unless `all`. At the start of a step nothing counts as
+ * restored, though x may have been. */
+p7_restored p7_checkpoint_read(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                               bool all, p7_krylov_state *state);
 
 #endif

@@ -5,6 +5,8 @@
 
 #include "io/ordering.h"
 
+enum { P7_HDF5_FORMAT_VERSION = 1 }; /* of solutions and checkpoints */
+
 /* What has been written so far. */
 typedef struct {
   int64_t files, bytes;

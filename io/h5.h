@@ -7,8 +7,6 @@
 
 #include <hdf5.h>
 
-enum { P7_FORMAT_VERSION = 1 };
-
 typedef struct {
   p7_context *ctx;
   const char *path; /* for messages */

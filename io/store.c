@@ -34,7 +34,7 @@ static int64_t lay_out(p7_context *ctx, const char *path, const p7_contents *con
       &file, H5Fcreate(p7_partial_name(ctx, path).text, H5F_ACC_TRUNC, H5P_DEFAULT, access));
   p7_h5_close(&file, access);
   p7_h5_put_text(&file, "format", contents->kind);
-  p7_h5_put(&file, "/", "format_version", H5T_NATIVE_INT, &(int){P7_FORMAT_VERSION});
+  p7_h5_put(&file, "/", "format_version", H5T_NATIVE_INT, &(int){P7_HDF5_FORMAT_VERSION});
   if (contents->describe)
     contents->describe(&file, contents->user);
   add_vectors(&file, contents, checksums);

@@ -11,9 +11,4 @@ P7_INLINE double p7_drift_factor(double position, int step) {
   return step == 0 ? 1 : exp(0.2 * (sin(phase + 0.05 * step) - sin(phase)));
 }
 
-/* The s of a matrix file's symmetric scaling, s_i a_ij s_j, for a row in the file's numbering. */
-P7_INLINE double p7_drift_row_scale(int64_t row, int64_t rows, int step) {
-  return sqrt(p7_drift_factor(((double)row + 0.5) / (double)rows, step));
-}
-
 #endif

@@ -1,0 +1,76 @@
+#include "app/fingerprint.h"
+
+#include "io/checksum.h"
+#include "solver/driver/solver.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Stored checkpoints hold these texts: a problem must keep its words in later releases. */
+void p7_fingerprint_add(p7_fingerprint *print, const char *format, ...) {
+  const p7_fingerprint before = *print;
+  char part[sizeof print->text];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(part, sizeof part, format, arguments);
+  va_end(arguments);
+  snprintf(print->text, sizeof print->text, "%.380s%s%.128s", before.text,
+           before.text[0] ? "; " : "", part);
+}
+
+void p7_fingerprint_add_checksum(p7_fingerprint *print, const char *name, uint64_t checksum) {
+  p7_fingerprint_add(print, "%s %016" PRIx64, name, checksum);
+}
+
+void p7_fingerprint_add_grid(p7_fingerprint *print, const p7_grid *grid,
+                             const p7_coefficient *coefficient) {
+  static const char *const kinds[] = {"dirichlet", "neumann", "periodic"};
+  p7_fingerprint_add(print, "grid %" PRId64 " %" PRId64 " %" PRId64, grid->cells[0], grid->cells[1],
+                     grid->cells[2]);
+  p7_fingerprint_add(print, "aniso %.17g,%.17g,%.17g", grid->weight[0], grid->weight[1],
+                     grid->weight[2]);
+  p7_fingerprint_add(print, "bc %s,%s,%s", kinds[grid->boundary[0]], kinds[grid->boundary[1]],
+                     kinds[grid->boundary[2]]);
+  if (coefficient->kind == P7_COEFFICIENT_JUMP)
+    p7_fingerprint_add(print, "coeff jump:%.17g", coefficient->parameter);
+  if (coefficient->kind == P7_COEFFICIENT_LOGNORMAL)
+    p7_fingerprint_add(print, "coeff lognormal:%.17g, seed %" PRIu64, coefficient->parameter,
+                       coefficient->seed);
+}
+
+/* Tolerances and iteration limits are left out: a resumed run may change them. */
+static uint64_t checksum_of_settings(const p7_settings *settings) {
+  const p7_smoother_settings *smoother = &settings->smoother;
+  const p7_amg_settings *amg = &settings->amg;
+  // clang-format off
+  const double values[] = {
+      settings->krylov.method, settings->precond, settings->precond_repeats, settings->all_double,
+      smoother->kind, smoother->presweeps, smoother->postsweeps, smoother->weight, smoother->degree,
+      smoother->lambda_min, smoother->lambda_max,
+      amg->selector, amg->strength_threshold, amg->max_row_sum, amg->aggressive_levels,
+      amg->interpolation_width, amg->pairwise_passes, amg->plain_levels, amg->overcorrection,
+      amg->correction, amg->cycle, amg->cycle_iterations, amg->direct_coarse, amg->coarse_sweeps,
+      settings->ilu.sweeps, settings->ilu.fill};
+  // clang-format on
+  return p7_checksum_array(values, P7_COUNT_OF(values));
+}
+
+p7_fingerprint p7_fingerprint_solver(p7_context *ctx, const p7_solver *solver,
+                                     const p7_ordering *ordering) {
+  const p7_outcome *outcome = p7_solver_outcome(solver);
+  uint64_t levels = outcome->reused;
+  for (int l = 0; l < outcome->level_count; l++)
+    levels = p7_hash(p7_hash(levels + (uint64_t)outcome->levels[l].rows) +
+                     (uint64_t)outcome->levels[l].nonzeros);
+  const int64_t rows = p7_ordering_rows(ordering);
+  const int64_t last = rows ? p7_ordering_file_row(ordering, rows - 1) : -1;
+  const uint64_t place = p7_hash(p7_hash((uint64_t)ctx->rank) + (uint64_t)last);
+  p7_fingerprint print = {0};
+  p7_fingerprint_add(&print, "%s, %d ranks", ctx->device ? "cuda" : "cpu", ctx->ranks);
+  p7_fingerprint_add_checksum(&print, "partition", p7_checksum_combine(ctx, place));
+  p7_fingerprint_add_checksum(&print, "settings", checksum_of_settings(&outcome->settings));
+  p7_fingerprint_add_checksum(&print, "levels", levels);
+  return print;
+}

@@ -1,0 +1,182 @@
+#include "io/checkpoint.h"
+
+#include "io/checksum.h"
+#include "io/store.h"
+
+#include <string.h>
+
+static const char kind[] = "poisson7 checkpoint";
+
+typedef struct {
+  const p7_checkpoint_label *label;
+  const p7_krylov_state *state;
+} checkpoint;
+
+static void put_array(const p7_h5 *file, const char *name, const double *values, int64_t count) {
+  p7_h5_add_dataset(file, name, P7_DOUBLE, 1, &(hsize_t){(hsize_t)count});
+  const hid_t dataset = p7_h5_open_dataset(file, name);
+  p7_h5_check(file, H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  p7_h5_close(file, dataset);
+  p7_h5_put(file, name, "checksum", H5T_NATIVE_UINT64,
+            &(uint64_t){p7_checksum_array(values, count)});
+}
+
+static void describe(const p7_h5 *file, const void *user) {
+  const p7_checkpoint_label *label = ((const checkpoint *)user)->label;
+  const p7_krylov_state *state = ((const checkpoint *)user)->state;
+  p7_h5_put_text(file, "problem", label->problem);
+  p7_h5_put_text(file, "solver", label->solver);
+  p7_h5_put(file, "/", "step", H5T_NATIVE_INT64, &label->step);
+  p7_h5_put(file, "/", "earlier_iterations", H5T_NATIVE_INT64, &label->earlier_iterations);
+  p7_h5_put(file, "/", "iteration", H5T_NATIVE_INT64, &state->iteration);
+  if (state->history) {
+    put_array(file, "scalars", state->scalars, P7_STATE_SCALARS);
+    put_array(file, "history", state->history, state->iteration + 1);
+  }
+}
+
+void p7_checkpoint_write(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                         const p7_checkpoint_label *label, const p7_krylov_state *state,
+                         p7_written *written) {
+  const p7_contents contents = {.kind = kind,
+                                .ordering = ordering,
+                                .vectors = state->vectors,
+                                .vector_count = state->vector_count,
+                                .describe = describe,
+                                .user = &(checkpoint){label, state},
+                                .extra_bytes = state->iteration * (int64_t)sizeof(double)};
+  p7_store_write(ctx, path, &contents, written);
+}
+
+int p7_checkpoint_read_label(p7_context *ctx, const char *path, p7_checkpoint_label *label) {
+  const p7_h5 file = p7_h5_open(ctx, path);
+  char found[64] = "";
+  int version = 0;
+  p7_h5_get_text(&file, "format", found, sizeof found);
+  if (strcmp(found, kind) != 0)
+    p7_fail(ctx, P7_BAD_INPUT, "%s is not a checkpoint", path);
+  p7_h5_get(&file, "/", "format_version", H5T_NATIVE_INT, &version);
+  if (version == P7_HDF5_FORMAT_VERSION) {
+    p7_h5_get_text(&file, "problem", label->problem, sizeof label->problem);
+    p7_h5_get_text(&file, "solver", label->solver, sizeof label->solver);
+    p7_h5_get(&file, "/", "step", H5T_NATIVE_INT64, &label->step);
+    p7_h5_get(&file, "/", "earlier_iterations", H5T_NATIVE_INT64, &label->earlier_iterations);
+    if (label->step < 0 || label->earlier_iterations < 0)
+      p7_fail(ctx, P7_BAD_INPUT, "%s has a negative count", path);
+  }
+  p7_h5_close(&file, file.id);
+  p7_agree(ctx);
+  return version;
+}
+
+static bool has(const p7_h5 *file, const char *name) {
+  return p7_ok(file->ctx) && p7_h5_check(file, H5Lexists(file->id, name, H5P_DEFAULT)) > 0;
+}
+
+static void compare_checksum(const p7_h5 *file, const char *name, uint64_t computed) {
+  uint64_t stored = 0;
+  p7_h5_get(file, name, "checksum", H5T_NATIVE_UINT64, &stored);
+  if (stored != computed)
+    p7_fail(file->ctx, P7_BAD_INPUT, "%s: the checksum of /%s is wrong", file->path, name);
+}
+
+/* A new host array in the arena, or NULL after a failure. Every rank reads all of it. */
+static double *get_array(const p7_h5 *file, const char *name, int64_t count) {
+  p7_context *ctx = file->ctx;
+  const hid_t dataset = p7_h5_open_dataset(file, name);
+  const hid_t space = p7_h5_check(file, H5Dget_space(dataset));
+  if (H5Sget_simple_extent_npoints(space) != count)
+    p7_fail(ctx, P7_BAD_INPUT, "%s: /%s has the wrong length", file->path, name);
+  double *values = P7_NEW_HOST(ctx, P7_USE_IO, count, double);
+  if (values && p7_h5_check(file, H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                                          values)) >= 0)
+    compare_checksum(file, name, p7_checksum_array(values, count));
+  p7_h5_close(file, space);
+  p7_h5_close(file, dataset);
+  if (p7_ok(ctx))
+    return values;
+  p7_free(ctx, values);
+  return NULL;
+}
+
+/* The iteration, the scalars and the history. False at the start of a step, which has none. */
+static bool get_progress(const p7_h5 *file, p7_krylov_state *state) {
+  p7_context *ctx = file->ctx;
+  int64_t iteration = 0;
+  p7_h5_get(file, "/", "iteration", H5T_NATIVE_INT64, &iteration);
+  if (iteration < 0 || iteration == INT64_MAX)
+    p7_fail(ctx, P7_BAD_INPUT, "%s has an impossible iteration", file->path);
+  if (!p7_ok(ctx) || (iteration == 0 && !has(file, "history")))
+    return false;
+  double *scalars = get_array(file, "scalars", P7_STATE_SCALARS);
+  double *history = get_array(file, "history", iteration + 1);
+  if (scalars && history) {
+    state->iteration = iteration;
+    memcpy(state->scalars, scalars, sizeof state->scalars);
+    if (state->history_room > iteration) {
+      memcpy(state->history, history, (size_t)(iteration + 1) * sizeof *history);
+    } else {
+      p7_free(ctx, state->history);
+      state->history = history;
+      state->history_room = iteration + 1;
+      history = NULL;
+    }
+  }
+  p7_free(ctx, scalars);
+  p7_free(ctx, history);
+  return p7_ok(ctx);
+}
+
+/* Collective. */
+static void get_vector(const p7_h5 *file, const p7_ordering *ordering,
+                       const p7_state_vector *vector) {
+  const uint64_t terms =
+      p7_h5_read_rows(file, vector->name, ordering, vector->precision, vector->data);
+  compare_checksum(file, vector->name, p7_checksum_combine(file->ctx, terms));
+}
+
+static p7_precision precision_of(const p7_h5 *file, const char *name) {
+  const hid_t dataset = p7_h5_open_dataset(file, name);
+  const hid_t type = p7_h5_check(file, H5Dget_type(dataset));
+  const p7_precision precision = H5Tget_size(type) == sizeof(float) ? P7_SINGLE : P7_DOUBLE;
+  p7_h5_close(file, type);
+  p7_h5_close(file, dataset);
+  return precision;
+}
+
+void p7_checkpoint_verify(p7_context *ctx, const p7_ordering *ordering, const char *path) {
+  const p7_h5 file = p7_h5_open(ctx, path);
+  p7_krylov_state state = {0};
+  if (get_progress(&file, &state))
+    p7_h5_close(&file, p7_h5_open_dataset(&file, "x"));
+  p7_free(ctx, state.history);
+  H5G_info_t root = {0};
+  p7_h5_check(&file, H5Gget_info(file.id, &root));
+  for (hsize_t k = 0; k < root.nlinks && p7_ok(ctx); k++) {
+    char name[64] = "";
+    p7_h5_check(&file, H5Lget_name_by_idx(file.id, "/", H5_INDEX_NAME, H5_ITER_INC, k, name,
+                                          sizeof name, H5P_DEFAULT));
+    if (strcmp(name, "scalars") != 0 && strcmp(name, "history") != 0)
+      get_vector(&file, ordering, &(p7_state_vector){name, precision_of(&file, name), NULL});
+  }
+  p7_h5_close(&file, file.id);
+  p7_agree(ctx);
+}
+
+p7_restored p7_checkpoint_read(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                               bool all, p7_krylov_state *state) {
+  const p7_h5 file = p7_h5_open(ctx, path);
+  const bool begun = get_progress(&file, state);
+  if (begun || has(&file, "x"))
+    get_vector(&file, ordering, &state->vectors[0]);
+  for (int v = 1; v < state->vector_count; v++) {
+    const p7_state_vector *vector = &state->vectors[v];
+    all = all && has(&file, vector->name) && precision_of(&file, vector->name) == vector->precision;
+    if (all)
+      get_vector(&file, ordering, vector);
+  }
+  p7_h5_close(&file, file.id);
+  if (!p7_agree(ctx) || !begun)
+    return P7_RESTORED_NOTHING;
+  return all ? P7_RESTORED_ALL : P7_RESTORED_GUESS;
+}

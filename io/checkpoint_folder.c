@@ -1,0 +1,110 @@
+#include "io/checkpoint_folder.h"
+
+#include "solver/base/comm.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PREFIX "checkpoint-"
+#define FIVE_DIGITS "[0-9][0-9][0-9][0-9][0-9]"
+#define PATTERN PREFIX FIVE_DIGITS FIVE_DIGITS "-" FIVE_DIGITS FIVE_DIGITS ".h5"
+
+p7_path p7_folder_path(p7_context *ctx, const char *folder, p7_moment moment) {
+  return p7_path_format(ctx, "%s/" PREFIX "%010" PRId64 "-%010" PRId64 ".h5", folder, moment.step,
+                        moment.iteration);
+}
+
+static p7_moment moment_of(const char *name) {
+  char *dash = NULL;
+  const int64_t step = strtoll(name + strlen(PREFIX), &dash, 10);
+  return (p7_moment){step, strtoll(dash + 1, NULL, 10)};
+}
+
+static bool is_before(p7_moment a, p7_moment b) {
+  return a.step < b.step || (a.step == b.step && a.iteration < b.iteration);
+}
+
+static int is_checkpoint(const struct dirent *entry) {
+  return !fnmatch(PATTERN, entry->d_name, 0);
+}
+
+/* MPI-IO's own files beside a partial one start with its name. */
+static int is_partial(const struct dirent *entry) {
+  return !fnmatch(PATTERN P7_PARTIAL_ENDING "*", entry->d_name, 0);
+}
+
+typedef struct {
+  struct dirent **entries; /* oldest first */
+  int count;
+} listing;
+
+/* Empty but on rank 0. */
+static listing list(p7_context *ctx, const char *folder, int (*wanted)(const struct dirent *)) {
+  listing found = {0};
+  if (ctx->rank == 0 && p7_ok(ctx))
+    found.count = scandir(folder, &found.entries, wanted, alphasort);
+  if (found.count < 0 && errno != ENOENT)
+    p7_fail(ctx, P7_ERROR, "cannot use the checkpoint folder %s: %s", folder, strerror(errno));
+  return found.count < 0 ? (listing){0} : found;
+}
+
+static void release(listing *found) {
+  for (int k = 0; k < found->count; k++)
+    free(found->entries[k]);
+  free((void *)found->entries);
+}
+
+/* A file that stays costs only disk space, so the run goes on. */
+static void remove_entry(p7_context *ctx, const char *folder, const struct dirent *entry) {
+  const p7_path path = p7_path_format(ctx, "%s/%s", folder, entry->d_name);
+  if (unlink(path.text) && errno != ENOENT)
+    p7_log(ctx, P7_LOG_WARNING, "cannot remove %s: %s", path.text, strerror(errno));
+}
+
+p7_moment p7_folder_newest(p7_context *ctx, const char *folder, p7_moment bound) {
+  listing found = list(ctx, folder, is_checkpoint);
+  p7_moment newest = P7_NO_MOMENT;
+  for (int k = 0; k < found.count; k++)
+    if (is_before(moment_of(found.entries[k]->d_name), bound))
+      newest = moment_of(found.entries[k]->d_name);
+  release(&found);
+  if (!p7_agree(ctx))
+    return P7_NO_MOMENT;
+  MPI_Bcast(&newest, sizeof newest, MPI_BYTE, 0, ctx->comm);
+  return newest;
+}
+
+static void make_with_parents(p7_context *ctx, const char *folder) {
+  p7_path path = p7_path_format(ctx, "%s/", folder);
+  for (char *slash = path.text; p7_ok(ctx) && (slash = strchr(slash + 1, '/'));) {
+    *slash = '\0';
+    if (access(path.text, F_OK) && mkdir(path.text, 0777) && errno != EEXIST)
+      p7_fail(ctx, P7_ERROR, "cannot make the checkpoint folder %s: %s", folder, strerror(errno));
+    *slash = '/';
+  }
+}
+
+void p7_folder_prepare(p7_context *ctx, const char *folder) {
+  if (ctx->rank == 0)
+    make_with_parents(ctx, folder);
+  listing found = list(ctx, folder, is_partial);
+  for (int k = 0; k < found.count; k++)
+    remove_entry(ctx, folder, found.entries[k]);
+  release(&found);
+  p7_partial_probe(ctx, p7_folder_path(ctx, folder, (p7_moment){0, 0}).text);
+}
+
+void p7_folder_prune(p7_context *ctx, const char *folder, p7_moment newest, int keep) {
+  listing found = list(ctx, folder, is_checkpoint);
+  for (int k = found.count - 1; k >= 0; k--)
+    if (is_before(newest, moment_of(found.entries[k]->d_name)) || keep-- <= 0)
+      remove_entry(ctx, folder, found.entries[k]);
+  release(&found);
+  p7_agree(ctx);
+}
