@@ -7,7 +7,7 @@
 
 P7_BEGIN_C
 
-/* No kernel of ours has a larger stack frame; tests/build/test_kernels.py holds them to it. */
+/* No kernel of ours has a larger stack frame; `.ci/run test` holds them to it. */
 enum { P7_KERNEL_STACK_BYTES = 1024 };
 
 typedef struct {

@@ -1,0 +1,33 @@
+# libpoisson7, compiled once and linked as p7_solver (static: the program's and the tests') and as
+# p7_shared.
+p7_collect_sources(solver_sources solver)
+list(FILTER solver_sources EXCLUDE REGEX "/solver/examples/[^/]*$")
+add_library(p7_objects OBJECT ${solver_sources})
+target_link_libraries(p7_objects PUBLIC p7_flags MPI::MPI_C OpenMP::OpenMP_C PkgConfig::HWLOC m)
+
+# What a program outside this build adds to the static library, beside MPI.
+set(p7_static_needs ${OpenMP_C_LIBRARIES} ${HWLOC_LINK_LIBRARIES} -lm)
+if(CMAKE_CUDA_COMPILER)
+  target_link_libraries(p7_objects PUBLIC CUDA::cudart_static CUDA::cusparse)
+  list(APPEND p7_static_needs ${CUDA_cudart_static_LIBRARY} ${CUDA_cusparse_LIBRARY}
+       -lstdc++ -ldl -lrt -lpthread)
+endif()
+
+add_library(p7_solver STATIC $<TARGET_OBJECTS:p7_objects>)
+target_link_libraries(p7_solver PUBLIC $<BUILD_INTERFACE:p7_objects>
+                      INTERFACE "$<INSTALL_INTERFACE:${p7_static_needs}>")
+
+add_library(p7_shared SHARED)
+target_link_libraries(p7_shared PRIVATE p7_objects PUBLIC $<BUILD_INTERFACE:MPI::MPI_C>)
+target_link_options(p7_shared PRIVATE LINKER:--exclude-libs,ALL)
+
+foreach(target p7_solver p7_shared)
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/solver>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()
+# Before 1.0 each minor version may change the interface.
+set_target_properties(p7_shared PROPERTIES OUTPUT_NAME poisson7 EXPORT_NAME poisson7
+                      VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(p7_solver PROPERTIES OUTPUT_NAME poisson7 EXPORT_NAME static)
+add_library(poisson7::poisson7 ALIAS p7_shared)

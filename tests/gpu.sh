@@ -1,0 +1,107 @@
+#!/usr/bin/env bash
+# tests/gpu.sh [STAGE...] runs the tests on a GPU, from a packed build (bin/) or else from build/.
+#
+#   unit       the C suites on 1 and 3 ranks
+#   program    pytest
+#   memcheck, racecheck, initcheck
+#              the C suites and a solve with each preconditioner under compute-sanitizer
+#
+# The default is all. P7_SUITES names the C suites to run, P7_JOBS how many runs go at once,
+# P7_TIMEOUT the seconds that each may take, and P7_LOGS the folder for their output.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+bin=$PWD/bin
+[[ -d $bin ]] || bin=$PWD/build
+width=${P7_JOBS:-$((($(nproc) + 1) / 2))}
+logs=${P7_LOGS:-$(mktemp -d)}
+suites=${P7_SUITES-$(find tests -name 'test_*.c' | sed 's|.*/test_||; s|\.c$||' | sort)}
+mpiexec=${P7_MPIEXEC:-mpiexec}
+export P7_TEST_BACKEND=cuda P7_PROGRAM=$bin/poisson7
+export PATH=$PATH:/usr/local/cuda/bin
+
+# start NAME COMMAND...
+start() {
+  local name=$1
+  shift
+  while (($(jobs -rp | wc -l) >= width)); do wait -n || true; done
+  (
+    verdict=passed begun=$SECONDS
+    tests/support/crowded.sh timeout -k 5 "${P7_TIMEOUT:-900}" "$@" >"$logs/$name.log" 2>&1 \
+      </dev/null || verdict=failed
+    echo "$verdict $name ($((SECONDS - begun)) s)" | tee -a "$logs/verdicts"
+  ) &
+}
+
+skip() {
+  echo "skipped $1" | tee -a "$logs/verdicts"
+}
+
+run_unit() {
+  local suite ranks
+  for ranks in 3 1; do
+    for suite in $suites; do
+      start "$suite-np$ranks" "$mpiexec" -n $ranks "$bin/p7_tests" "$suite"
+    done
+  done
+}
+
+run_program() {
+  local python file
+  for python in python3 /usr/bin/python3 ''; do
+    [[ $python ]] && "$python" -c 'import pytest, scipy, h5py' 2>/dev/null && break
+  done
+  [[ $python ]] || { skip "program: it needs pytest, SciPy and h5py" && return; }
+  while read -r file; do
+    start "pytest-$(tr / - <<<"${file%.py}")" "$python" -m pytest -q -p no:cacheprovider "$file"
+  done < <(find tests -name 'test_*.py' -not -path 'tests/packaging/*' | sort)
+}
+
+# Refused allocations are part of the tests, so errors that CUDA's calls return are not reported.
+run_sanitizer() {
+  local tool=$1 suite precond unfilled=()
+  command -v compute-sanitizer >/dev/null || { skip "$tool: no compute-sanitizer" && return; }
+  [[ $tool != initcheck ]] || unfilled=(P7_TEST_UNFILLED=1)
+  local checked=(env "${unfilled[@]}" "$mpiexec" -n 1 compute-sanitizer --tool "$tool"
+    --error-exitcode 99 --report-api-errors no --require-cuda-init no --print-limit 5)
+  for suite in $suites; do
+    start "$tool-$suite" "${checked[@]}" "$bin/p7_tests" "$suite"
+  done
+  for precond in amg classical aggregation structured ilu0 parilut; do
+    start "$tool-solve-$precond" "${checked[@]}" "$P7_PROGRAM" --backend cuda -p 23 19 17 \
+      --coeff lognormal:1 --precond $precond
+  done
+}
+
+count() {
+  grep -c "^$1 " "$logs/verdicts" || true
+}
+
+stages=("$@")
+(($#)) || stages=(unit program memcheck racecheck initcheck)
+for stage in "${stages[@]}"; do
+  [[ $stage =~ ^(unit|program|memcheck|racecheck|initcheck)$ ]] ||
+    { sed -n '2,/^set/s/^# \?//p' tests/gpu.sh >&2 && exit 2; }
+done
+
+mkdir -p "$logs"
+: >"$logs/verdicts"
+if [[ $(nvidia-smi -L 2>/dev/null) != GPU* ]]; then
+  skip "the GPU tests: nvidia-smi lists no GPU"
+  stages=()
+fi
+for stage in "${stages[@]}"; do
+  case $stage in
+  unit) run_unit ;;
+  program) run_program ;;
+  *) run_sanitizer "$stage" ;;
+  esac
+done
+wait
+
+awk '$1 == "failed" { print $2 }' "$logs/verdicts" | while read -r name; do
+  echo "--- the end of $logs/$name.log"
+  tail -n 20 "$logs/$name.log"
+done
+echo "gpu: $(count passed) passed, $(count failed) failed, $(count skipped) skipped"
+(($(count failed) == 0))
