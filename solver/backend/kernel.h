@@ -110,6 +110,15 @@ P7_INLINE int64_t p7_atomic_add(int64_t *target, int64_t value) {
 #endif
 }
 
+/* May give an earlier value. */
+P7_INLINE int64_t p7_atomic_read(const int64_t *source) {
+#ifdef __CUDA_ARCH__
+  return *source;
+#else
+  return __atomic_load_n(source, __ATOMIC_RELAXED);
+#endif
+}
+
 /* Returns the value found, which equals `expected` if the swap took place. */
 P7_INLINE int64_t p7_atomic_swap_if(int64_t *target, int64_t expected, int64_t value) {
 #ifdef __CUDA_ARCH__

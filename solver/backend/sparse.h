@@ -132,6 +132,24 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
   return entry;
 }
 
+typedef struct {
+  double diagonal, sum;
+  double magnitude; /* the sum of all magnitudes */
+} p7_row_sums;
+
+P7_INLINE p7_row_sums p7_row_measure(const p7_sparse *m, int32_t i) {
+  p7_row_sums sums = {0, 0, 0};
+  const p7_row row = p7_row_open(m, i);
+  for (int32_t k = 0; k < row.count; k++) {
+    const p7_entry entry = p7_row_entry(m, &row, k);
+    const double value = entry.column >= 0 ? entry.value : 0;
+    sums.diagonal += entry.column == i ? value : 0;
+    sums.sum += value;
+    sums.magnitude += fabs(value);
+  }
+  return sums;
+}
+
 /* For a pattern made by p7_pattern_create: keeps or drops position k of a row of its matrix.
  * One thread decides every position of the row, in order. */
 P7_INLINE void p7_pattern_set(const p7_sparse *pattern, const p7_row *row, int32_t k,

@@ -37,11 +37,11 @@ typedef struct {
   double scale;
 } p7_sweep_args;
 
-/* Over all rows: the formula with the main part. */
-extern const p7_kernel p7_sweep_main_kernel;
+/* Over groups of P7_SLICE rows: the formula with the main part. */
+extern const p7_kernel p7_sweep_band_kernel, p7_sweep_sliced_kernel;
 /* Over the rows of the rest: y_i += w_i delta (rest x)_i. In P7_FORM_CSR, the whole formula. */
 extern const p7_kernel p7_sweep_rest_kernel;
-/* Over all rows of a coded band: p7_advance with the main part. */
+/* Over such groups of a coded band: p7_advance with the main part. */
 extern const p7_kernel p7_sweep_advance_kernel;
 
 P7_END_C

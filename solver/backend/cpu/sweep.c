@@ -1,0 +1,56 @@
+/* Sweeps on the CPU. */
+#include "solver/backend/sweep.h"
+
+enum { BLOCK = 8 * P7_SLICE, UNROLLED_DIAGONALS = 7, DOT_LANES = 16 };
+
+/* Separate lanes let the sum vectorise in an order that does not depend on the processor. */
+#define P7_ADD_DOT(sum, count, x, y)                                                               \
+  do {                                                                                             \
+    double lanes[DOT_LANES] = {0};                                                                 \
+    const int whole = (count) / DOT_LANES * DOT_LANES;                                             \
+    for (int r = 0; r < whole; r += DOT_LANES)                                                     \
+      for (int l = 0; l < DOT_LANES; l++)                                                          \
+        lanes[l] += (double)(x)[r + l] * (double)(y)[r + l];                                       \
+    for (int r = whole; r < (count); r++)                                                          \
+      (sum)[0] += (double)(x)[r] * (double)(y)[r];                                                 \
+    for (int l = 0; l < DOT_LANES && whole; l++)                                                   \
+      (sum)[0] += lanes[l];                                                                        \
+  } while (0)
+
+#define IN double
+#define REAL double
+#define VALUES exact
+#define NAME(word) word##_double
+#include "solver/backend/cpu/sweep_typed.h"
+
+#define IN float
+#define REAL float
+#define VALUES narrow
+#define NAME(word) word##_single
+#include "solver/backend/cpu/sweep_typed.h"
+
+#define IN float
+#define REAL double
+#define VALUES exact
+#define NAME(word) word##_mixed
+#include "solver/backend/cpu/sweep_typed.h"
+
+typedef void typed_sweep(const p7_sweep_args *a, int64_t begin, int64_t end, double *sum);
+
+/* Defines a kernel whose index stands for `unit` rows, up to `limit`. */
+#define SWEEP_KERNEL(word, unit, limit)                                                            \
+  static void word(const void *args, int64_t begin, int64_t end, double *sum) {                    \
+    static typed_sweep *const typed[] = {[P7_SWEEP_DOUBLE] = word##_double,                        \
+                                         [P7_SWEEP_SINGLE] = word##_single,                        \
+                                         [P7_SWEEP_MIXED] = word##_mixed};                         \
+    const p7_sweep_args a = *(const p7_sweep_args *)args;                                          \
+    typed[a.sweep.precision](&a, begin * (unit), P7_MIN(end * (unit), a.matrix.limit), sum);       \
+  }                                                                                                \
+  p7_cuda_entry p7_sweep_##word##_cuda;                                                            \
+  const p7_kernel p7_sweep_##word##_kernel = {"p7_sweep_" #word, word,                             \
+                                              P7_IF_CUDA(p7_sweep_##word##_cuda), 128};
+
+SWEEP_KERNEL(band, P7_SLICE, rows)
+SWEEP_KERNEL(sliced, P7_SLICE, rows)
+SWEEP_KERNEL(advance, P7_SLICE, rows)
+SWEEP_KERNEL(rest, 1, rest.rows)

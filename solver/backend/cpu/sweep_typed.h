@@ -1,0 +1,177 @@
+/* The CPU's sweeps for one choice of types. sweep.c includes this once for each, with IN (the type
+ * of x), REAL (of all else), VALUES (the member of p7_values) and NAME(word) defined. Rows are
+ * taken in blocks whose products stay in the first cache, so that every loop vectorises. */
+
+P7_INLINE void NAME(finish)(const p7_sweep *s, int64_t first, int count, REAL *restrict y,
+                            double *sum) {
+  const REAL delta = (REAL)s->delta;
+  if (s->b) {
+    const REAL *b = (const REAL *)s->b + first;
+    const REAL gamma = (REAL)s->gamma;
+    for (int r = 0; r < count; r++)
+      y[r] = gamma * b[r] + delta * y[r];
+  } else if (delta != 1) {
+    for (int r = 0; r < count; r++)
+      y[r] *= delta;
+  }
+  if (s->weight)
+    for (int r = 0; r < count; r++)
+      y[r] *= ((const REAL *)s->weight)[first + r];
+  const REAL alpha = (REAL)s->alpha;
+  if (alpha != 0)
+    for (int r = 0; r < count; r++)
+      y[r] += alpha * ((const IN *)s->x)[first + r];
+  if (s->dot_with)
+    P7_ADD_DOT(sum, count, y, (const IN *)s->dot_with + first);
+  if (s->y)
+    memcpy((REAL *)s->y + first, y, (size_t)count * sizeof *y);
+}
+
+P7_INLINE REAL NAME(coded_row)(const p7_sparse *m, const IN *x, int64_t i) {
+  const REAL *value = m->value.VALUES + (size_t)m->code[i] * (size_t)m->diagonals;
+  REAL product = 0;
+  for (int k = 0; k < m->diagonals; k++)
+    if (value[k] != 0)
+      product += value[k] * x[i + m->offset[k]];
+  return product;
+}
+
+/* Rows whose every diagonal lies inside x, for a constant number of diagonals. */
+P7_INLINE void NAME(inner_rows)(const p7_sparse *m, int diagonals, const IN *x, int64_t first,
+                                int count, REAL *restrict y) {
+  const bool coded = m->form == P7_FORM_CODED;
+  for (int r = 0; coded && r < count; r++) {
+    REAL product = 0;
+    for (int k = 0; k < diagonals; k++)
+      product += (REAL)m->common[k] * x[first + m->offset[k] + r];
+    y[r] = product;
+  }
+  for (int r = 0; !coded && r < count; r++) {
+    REAL product = 0;
+    for (int k = 0; k < diagonals; k++)
+      product += m->value.VALUES[first + m->shift[k] + r] * x[first + m->offset[k] + r];
+    y[r] = product;
+  }
+}
+
+P7_INLINE void NAME(any_rows)(const p7_sparse *m, const IN *x, int64_t first, int count,
+                              REAL *restrict y) {
+  memset(y, 0, (size_t)count * sizeof *y);
+  for (int k = 0; k < m->diagonals; k++) {
+    const int64_t base = first + m->offset[k];
+    const int64_t end = P7_MIN(count, m->rows - base);
+    const REAL common = (REAL)m->common[k];
+    if (m->form == P7_FORM_CODED)
+      for (int64_t r = P7_MAX(0, -base); r < end; r++)
+        y[r] += common * x[base + r];
+    else
+      for (int64_t r = P7_MAX(0, -base); r < end; r++)
+        y[r] += m->value.VALUES[first + m->shift[k] + r] * x[base + r];
+  }
+}
+
+/* Coded rows are all taken for the common one, and the others then done again. */
+P7_INLINE void NAME(band_product)(const p7_sparse *m, const IN *x, int64_t first, int count,
+                                  REAL *restrict y) {
+  if (m->diagonals == UNROLLED_DIAGONALS && first + m->offset[0] >= 0 &&
+      first + count + m->offset[UNROLLED_DIAGONALS - 1] <= m->rows)
+    NAME(inner_rows)(m, UNROLLED_DIAGONALS, x, first, count, y);
+  else
+    NAME(any_rows)(m, x, first, count, y);
+  for (int group = 0; m->form == P7_FORM_CODED && group < count; group += 8) {
+    uint64_t codes = 1;
+    if (group + 8 <= count)
+      memcpy(&codes, m->code + first + group, sizeof codes);
+    for (int r = group; codes && r < P7_MIN(group + 8, count); r++)
+      if (m->code[first + r])
+        y[r] = NAME(coded_row)(m, x, first + r);
+  }
+}
+
+P7_VECTORISED static void NAME(band)(const p7_sweep_args *a, int64_t begin, int64_t end,
+                                     double *sum) {
+  REAL y[BLOCK];
+  for (int64_t first = begin; first < end; first += BLOCK) {
+    const int count = (int)P7_MIN(BLOCK, end - first);
+    NAME(band_product)(&a->matrix, a->sweep.x, first, count, y);
+    NAME(finish)(&a->sweep, first, count, y, sum);
+  }
+}
+
+P7_VECTORISED static void NAME(advance)(const p7_sweep_args *a, int64_t begin, int64_t end,
+                                        double *sum) {
+  const IN *p = a->sweep.x;
+  const double alpha = -a->sweep.delta;
+  const double scale = a->scale;
+  REAL y[BLOCK];
+  for (int64_t first = begin; first < end; first += BLOCK) {
+    const int count = (int)P7_MIN(BLOCK, end - first);
+    NAME(band_product)(&a->matrix, p, first, count, y);
+    NAME(finish)(&a->sweep, first, count, y, sum);
+    P7_ADD_DOT(sum, count, y, y);
+    for (int r = 0; r < count; r++)
+      a->solution[first + r] += alpha * p[first + r];
+    for (int r = 0; a->scaled && r < count; r++)
+      ((IN *)a->scaled)[first + r] = (IN)(scale * y[r]);
+  }
+}
+
+P7_INLINE void NAME(slice_product)(const p7_sparse *m, const IN *x, int64_t slice,
+                                   REAL *restrict y) {
+  memset(y, 0, P7_SLICE * sizeof *y);
+  for (int64_t at = m->slice_start[slice]; at < m->slice_start[slice + 1]; at += P7_SLICE) {
+    const int32_t *column = m->column + at;
+    if (m->value.VALUES) /* a hole has the value 0 */
+      for (int r = 0; r < P7_SLICE; r++)
+        y[r] += m->value.VALUES[at + r] * x[P7_MAX(column[r], 0)];
+    else
+      for (int r = 0; r < P7_SLICE; r++)
+        y[r] += (REAL)(column[r] >= 0) * x[P7_MAX(column[r], 0)];
+  }
+}
+
+P7_VECTORISED static void NAME(sliced)(const p7_sweep_args *a, int64_t begin, int64_t end,
+                                       double *sum) {
+  REAL y[BLOCK];
+  for (int64_t first = begin; first < end; first += BLOCK) {
+    const int count = (int)P7_MIN(BLOCK, end - first);
+    for (int r = 0; r < count; r += P7_SLICE)
+      NAME(slice_product)(&a->matrix, a->sweep.x, (first + r) / P7_SLICE, y + r);
+    NAME(finish)(&a->sweep, first, count, y, sum);
+  }
+}
+
+P7_INLINE REAL NAME(rest_product)(const p7_sweep_args *a, int64_t slot) {
+  const p7_csr *rest = &a->matrix.rest;
+  const int32_t owned = a->matrix.columns;
+  REAL product = 0;
+  for (int64_t at = rest->start[slot]; at < rest->start[slot + 1]; at++) {
+    const int32_t column = rest->column[at];
+    const REAL x =
+        column < owned ? ((const IN *)a->sweep.x)[column] : ((const IN *)a->ghost)[column - owned];
+    product += rest->value.VALUES ? rest->value.VALUES[at] * x : x;
+  }
+  return product;
+}
+
+static void NAME(rest)(const p7_sweep_args *a, int64_t begin, int64_t end, double *sum) {
+  const p7_sweep *s = &a->sweep;
+  for (int64_t slot = begin; slot < end; slot++) {
+    REAL y = NAME(rest_product)(a, slot);
+    if (a->matrix.form == P7_FORM_CSR) {
+      NAME(finish)(s, slot, 1, &y, sum);
+      continue;
+    }
+    const int32_t i = a->matrix.rest_row[slot];
+    y *= (REAL)s->delta * (s->weight ? ((const REAL *)s->weight)[i] : 1);
+    if (s->dot_with)
+      sum[0] += (double)y * ((const IN *)s->dot_with)[i];
+    if (s->y)
+      ((REAL *)s->y)[i] += y;
+  }
+}
+
+#undef IN
+#undef REAL
+#undef VALUES
+#undef NAME

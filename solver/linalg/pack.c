@@ -1,0 +1,69 @@
+/* Chooses a matrix's storage, slices rows, and collects what the main part leaves over. */
+#include "solver/linalg/pack.h"
+
+#include "solver/linalg/matrix.h"
+#include "solver/linalg/pack_kernels.h"
+
+/* A slice gives each row one thread, which suits short rows, and longer ones if they are many. */
+enum { SHORT_ROW = 8, LONG_ROW = 64, ROWS_FOR_EACH_ENTRY = 1024 };
+
+bool p7_pack_slices(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
+  const int64_t mean = p7_divide_up(csr->entries, csr->rows);
+  if (mean > SHORT_ROW && (mean > LONG_ROW || csr->rows < ROWS_FOR_EACH_ENTRY * mean))
+    return false;
+  const int64_t slices = p7_divide_up(csr->rows, P7_SLICE);
+  packed->form = P7_FORM_SLICED;
+  packed->slice_start = P7_SCRATCH(ctx, slices + 1, int64_t);
+  P7_LAUNCH(ctx, p7_slice_measure, slices, .csr = *csr, .m = *packed,
+            .widest = (int32_t)(2 * mean + 2));
+  packed->stored = p7_scan(ctx, packed->slice_start, slices);
+  packed->column = P7_SCRATCH(ctx, packed->stored, int32_t);
+  packed->value.exact = csr->value.exact ? P7_SCRATCH(ctx, packed->stored, double) : NULL;
+  P7_LAUNCH(ctx, p7_slice_fill, slices * P7_SLICE, .csr = *csr, .m = *packed);
+  return true;
+}
+
+static void collect_rest(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
+  const int64_t words = p7_divide_up(csr->rows, 32);
+  int64_t *count = P7_SCRATCH(ctx, words + 1, int64_t);
+  P7_LAUNCH(ctx, p7_rest_count_rows, words, .m = *packed, .count = count);
+  const int32_t rows = (int32_t)p7_scan(ctx, count, words);
+  if (rows == 0) {
+    packed->rest_bits = NULL;
+    return;
+  }
+  packed->rest_row = P7_SCRATCH(ctx, rows, int32_t);
+  packed->rest_before = P7_SCRATCH(ctx, words, int32_t);
+  P7_LAUNCH(ctx, p7_rest_list_rows, words, .m = *packed, .count = count);
+  packed->rest.start = P7_SCRATCH(ctx, (int64_t)rows + 1, int64_t);
+  P7_LAUNCH(ctx, p7_rest_copy, rows, .csr = *csr, .m = *packed);
+  packed->rest = p7_csr_from_counts(ctx, packed->rest.start, rows, csr->value.exact != NULL);
+  P7_LAUNCH(ctx, p7_rest_copy, rows, .csr = *csr, .m = *packed);
+}
+
+static void keep(p7_context *ctx, const p7_sparse *m, p7_use use) {
+  const void *const arrays[] = {m->value.exact, m->slice_start, m->column,     m->code,
+                                m->rest_row,    m->rest_bits,   m->rest_before};
+  for (int k = 0; k < P7_COUNT_OF(arrays); k++)
+    p7_keep(ctx, arrays[k], use);
+  p7_csr_keep(ctx, &m->rest, use);
+}
+
+void p7_matrix_pack(p7_context *ctx, p7_matrix *m) {
+  p7_csr *csr = &m->local.rest;
+  if (!p7_ok(ctx) || m->local.form != P7_FORM_CSR || csr->entries == 0)
+    return;
+  const int64_t mark = p7_scratch_mark(ctx);
+  p7_sparse packed = {.rows = csr->rows, .columns = m->columns.count};
+  packed.rest_bits = p7_alloc_zeros(ctx, P7_USE_SCRATCH, 1, p7_rest_bits_size(&packed));
+  const bool may_be_band = csr->value.exact && packed.rows == packed.columns;
+  if ((may_be_band && p7_pack_band(ctx, csr, &packed)) || p7_pack_slices(ctx, csr, &packed)) {
+    collect_rest(ctx, csr, &packed);
+    if (p7_ok(ctx)) {
+      keep(ctx, &packed, m->use);
+      p7_csr_free(ctx, csr);
+      m->local = packed;
+    }
+  }
+  p7_scratch_rewind(ctx, mark);
+}

@@ -1,0 +1,84 @@
+/* Stores rows as diagonals: as one byte a row if few rows are distinct, else as the upper half if
+ * they are symmetric, else whole. Each attempt is checked on every row. */
+#include "solver/linalg/pack.h"
+#include "solver/linalg/pack_band_kernels.h"
+
+/* Clears the flags of an attempt that failed. */
+static bool was_refuted(p7_context *ctx, p7_band_args *args) {
+  if (p7_read_int64(ctx, args->refuted, 0) == 0)
+    return false;
+  p7_fill_bytes(ctx, args->refuted, 0, sizeof *args->refuted);
+  p7_fill_bytes(ctx, args->m.rest_bits, 0, p7_rest_bits_size(&args->m));
+  return true;
+}
+
+static bool try_codes(p7_context *ctx, p7_band_args *args, const double *common) {
+  p7_band_args coded = *args;
+  p7_sparse *m = &coded.m;
+  for (int k = 0; k < m->diagonals; k++) {
+    m->common[k] = common[k];
+    coded.common_entries += common[k] != 0;
+  }
+  m->form = P7_FORM_CODED;
+  m->code = P7_SCRATCH(ctx, m->rows, uint8_t);
+  coded.example = P7_SCRATCH(ctx, P7_MAX_CODES, int64_t);
+  p7_fill_bytes(ctx, coded.example, 0xff, P7_MAX_CODES * sizeof *coded.example);
+  p7_launch(ctx, &p7_band_encode_kernel, m->rows, &coded);
+  if (was_refuted(ctx, &coded)) {
+    p7_free(ctx, m->code);
+    return false;
+  }
+  m->stored = (int64_t)P7_MAX_CODES * m->diagonals;
+  m->value.exact = P7_SCRATCH(ctx, m->stored, double);
+  p7_launch(ctx, &p7_band_table_kernel, m->stored, &coded);
+  *args = coded;
+  return true;
+}
+
+/* An upper diagonal of offset d follows d zeros, so that its mirror can start d elements earlier.
+ */
+static void fill_diagonals(p7_context *ctx, p7_band_args *args, bool symmetric) {
+  p7_sparse *m = &args->m;
+  m->form = P7_FORM_BAND;
+  m->stored = 0;
+  for (int k = symmetric ? m->centre : 0; k < m->diagonals; k++) {
+    const int64_t lead = symmetric ? m->offset[k] : 0;
+    m->shift[k] = p7_divide_up(m->stored + lead, P7_SLICE) * P7_SLICE;
+    m->stored = m->shift[k] + m->rows;
+    if (symmetric)
+      m->shift[m->diagonals - 1 - k] = m->shift[k] - lead;
+  }
+  m->value.exact = P7_ZEROS(ctx, P7_USE_SCRATCH, m->stored, double);
+  args->symmetric = symmetric;
+  p7_launch(ctx, &p7_band_fill_kernel, m->rows, args);
+}
+
+static bool try_symmetric(p7_context *ctx, p7_band_args *args) {
+  const p7_sparse *m = &args->m;
+  for (int k = 0; k < m->diagonals; k++)
+    if (m->offset[k] != -m->offset[m->diagonals - 1 - k])
+      return false;
+  fill_diagonals(ctx, args, true);
+  p7_launch(ctx, &p7_band_mirror_kernel, m->rows, args);
+  if (!was_refuted(ctx, args))
+    return true;
+  p7_free(ctx, m->value.exact);
+  return false;
+}
+
+bool p7_pack_band(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
+  const p7_band_guess guess = p7_band_guess_create(ctx, csr, packed->columns);
+  if (guess.diagonals == 0)
+    return false;
+  p7_band_args args = {.csr = *csr, .m = *packed};
+  args.refuted = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, int64_t);
+  args.m.diagonals = guess.diagonals;
+  for (int k = 0; k < guess.diagonals; k++) {
+    args.m.offset[k] = guess.offset[k];
+    args.m.centre += guess.offset[k] < 0;
+  }
+  if (!(guess.repetitive && try_codes(ctx, &args, guess.common)) && !try_symmetric(ctx, &args))
+    fill_diagonals(ctx, &args, false);
+  *packed = args.m;
+  return true;
+}

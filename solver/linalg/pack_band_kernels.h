@@ -1,0 +1,123 @@
+#include "solver/linalg/pack_layout.h"
+
+typedef struct {
+  p7_csr csr;
+  p7_sparse m;
+  int common_entries;
+  int64_t *example; /* a row for each code from 1 on, or -1 */
+  int64_t *refuted; /* set if the rows are too various, or not symmetric */
+  bool symmetric;
+} p7_band_args;
+typedef p7_band_args p7_band_encode_args, p7_band_table_args, p7_band_fill_args,
+    p7_band_mirror_args;
+
+P7_INLINE double p7_band_value(const p7_band_args *a, int64_t row, int k) {
+  for (int64_t at = a->csr.start[row]; at < a->csr.start[row + 1]; at++)
+    if (a->csr.column[at] < a->m.columns && a->csr.column[at] - row == a->m.offset[k])
+      return a->csr.value.exact[at];
+  return 0;
+}
+
+P7_INLINE bool p7_band_rows_equal(const p7_band_args *a, int64_t row, int64_t other) {
+  const int64_t begin = a->csr.start[row];
+  const int64_t length = a->csr.start[row + 1] - begin;
+  const int64_t twin = a->csr.start[other];
+  /* Equal rows are mostly stored alike, too. */
+  bool alike = length == a->csr.start[other + 1] - twin;
+  for (int64_t e = 0; alike && e < length; e++) {
+    const int32_t mine = a->csr.column[begin + e];
+    const int32_t theirs = a->csr.column[twin + e];
+    alike = mine >= a->m.columns
+                ? theirs >= a->m.columns
+                : theirs < a->m.columns && mine - row == theirs - other &&
+                      a->csr.value.exact[begin + e] == a->csr.value.exact[twin + e];
+  }
+  for (int k = 0; !alike && k < a->m.diagonals; k++)
+    if (p7_band_value(a, row, k) != p7_band_value(a, other, k))
+      return false;
+  return true;
+}
+
+/* Looks the row up in a hash table of example rows, whose slots are the codes. Which row gets which
+ * code may vary; the values behind a row's code do not. */
+P7_INLINE int p7_band_code(const p7_band_args *a, int64_t row) {
+  uint64_t hash = 0;
+  for (int64_t at = a->csr.start[row]; at < a->csr.start[row + 1]; at++) {
+    const int k = p7_band_diagonal(&a->m, row, a->csr.column[at], (int)(at - a->csr.start[row]));
+    if (k >= 0 && a->csr.value.exact[at] != 0)
+      hash += p7_hash((uint64_t)p7_double_bits(a->csr.value.exact[at]) + (uint64_t)k);
+  }
+  for (uint32_t probe = 0; probe < P7_MAX_CODES - 1 && !p7_atomic_read(a->refuted); probe++) {
+    const int code = 1 + (int)(((uint32_t)(hash >> 40) + probe) % (P7_MAX_CODES - 1));
+    int64_t example = p7_atomic_read(&a->example[code]);
+    if (example < 0)
+      example = p7_atomic_swap_if(&a->example[code], -1, row);
+    if (example < 0 || p7_band_rows_equal(a, row, example))
+      return code;
+  }
+  p7_atomic_max(a->refuted, 1);
+  return 0;
+}
+
+P7_KERNEL(p7_band_encode) {
+  const int64_t begin = a->csr.start[i];
+  const int length = (int)(a->csr.start[i + 1] - begin);
+  bool common = true;
+  bool has_rest = false;
+  int entries = 0;
+  for (int e = 0; e < length; e++) {
+    const double value = a->csr.value.exact[begin + e];
+    const int k = p7_band_diagonal(&a->m, i, a->csr.column[begin + e], e);
+    has_rest |= k < 0;
+    if (k >= 0) {
+      common &= value == a->m.common[k];
+      entries += value != 0;
+    }
+  }
+  a->m.code[i] = (uint8_t)(common && entries == a->common_entries ? 0 : p7_band_code(a, i));
+  if (has_rest)
+    p7_rest_flag(&a->m, i);
+}
+
+/* Over the table's elements. */
+P7_KERNEL(p7_band_table) {
+  const int64_t code = i / a->m.diagonals;
+  const int k = (int)(i % a->m.diagonals);
+  if (code == 0)
+    a->m.value.exact[i] = a->m.common[k];
+  else
+    a->m.value.exact[i] = a->example[code] < 0 ? 0 : p7_band_value(a, a->example[code], k);
+}
+
+P7_KERNEL(p7_band_fill) {
+  const int64_t begin = a->csr.start[i];
+  const int length = (int)(a->csr.start[i + 1] - begin);
+  bool has_rest = false;
+  for (int e = 0; e < length; e++) {
+    const int k = p7_band_diagonal(&a->m, i, a->csr.column[begin + e], e);
+    has_rest |= k < 0;
+    if (k >= (a->symmetric ? a->m.centre : 0))
+      a->m.value.exact[a->m.shift[k] + i] = a->csr.value.exact[begin + e];
+  }
+  if (has_rest)
+    p7_rest_flag(&a->m, i);
+}
+
+/* Checks that the upper diagonals, read as lower ones, give the row. */
+P7_KERNEL(p7_band_mirror) {
+  const int64_t begin = a->csr.start[i];
+  const int length = (int)(a->csr.start[i + 1] - begin);
+  int unmatched = 0;
+  bool equal = true;
+  for (int k = 0; k < a->m.centre; k++)
+    unmatched += a->m.value.exact[a->m.shift[k] + i] != 0;
+  for (int e = 0; e < length; e++) {
+    const int k = p7_band_diagonal(&a->m, i, a->csr.column[begin + e], e);
+    if (k >= 0 && k < a->m.centre) {
+      equal &= a->csr.value.exact[begin + e] == a->m.value.exact[a->m.shift[k] + i];
+      unmatched -= a->csr.value.exact[begin + e] != 0;
+    }
+  }
+  if (!equal || unmatched != 0)
+    p7_atomic_max(a->refuted, 1);
+}

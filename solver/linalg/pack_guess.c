@@ -1,0 +1,96 @@
+/* Finds the diagonals of a matrix, and its most frequent row, in a sample. */
+#include "solver/linalg/pack.h"
+#include "solver/linalg/pack_guess_kernels.h"
+
+#include <stdlib.h>
+
+enum { SAMPLES = 128, MOST_OFFSETS = 64 };
+
+typedef struct {
+  int32_t offset;
+  int rows;
+} tally;
+
+static int compare_offsets(const void *left, const void *right) {
+  const int32_t a = ((const tally *)left)->offset;
+  const int32_t b = ((const tally *)right)->offset;
+  return (a > b) - (a < b);
+}
+
+/* Returns the number of distinct offsets, or 0 if there are too many for a band. */
+static int tally_offsets(const p7_sample *samples, tally *tallies) {
+  int count = 0;
+  for (int s = 0; s < SAMPLES; s++)
+    for (int e = 0; e < samples[s].length; e++) {
+      int k = 0;
+      while (k < count && tallies[k].offset != samples[s].offset[e])
+        k++;
+      if (k == MOST_OFFSETS)
+        return 0;
+      if (k == count)
+        tallies[count++] = (tally){samples[s].offset[e], 0};
+      tallies[k].rows++;
+    }
+  qsort(tallies, (size_t)count, sizeof *tallies, compare_offsets);
+  return count;
+}
+
+/* A diagonal pays if a quarter of the rows use it; together they must hold most entries. */
+static void choose_diagonals(const p7_sample *samples, p7_band_guess *guess) {
+  tally tallies[MOST_OFFSETS];
+  const int count = tally_offsets(samples, tallies);
+  int entries = 0;
+  int covered = 0;
+  bool has_centre = false;
+  for (int k = 0; k < count; k++) {
+    entries += tallies[k].rows;
+    if (4 * tallies[k].rows >= SAMPLES && guess->diagonals < P7_MAX_DIAGONALS) {
+      guess->offset[guess->diagonals++] = tallies[k].offset;
+      covered += tallies[k].rows;
+      has_centre |= tallies[k].offset == 0;
+    }
+  }
+  if (!has_centre || 10 * covered < 8 * entries)
+    guess->diagonals = 0;
+}
+
+static bool are_equal(const p7_sample *a, const p7_sample *b) {
+  bool equal = a->length == b->length;
+  for (int e = 0; equal && e < a->length; e++)
+    equal = a->offset[e] == b->offset[e] && a->value[e] == b->value[e];
+  return equal;
+}
+
+static void choose_common_row(const p7_sample *samples, p7_band_guess *guess) {
+  const p7_sample *common = samples;
+  int most = 0;
+  for (int s = 0; s < SAMPLES && most < SAMPLES - s; s++) {
+    int copies = 0;
+    for (int other = s; other < SAMPLES; other++)
+      copies += are_equal(&samples[s], &samples[other]);
+    if (copies > most) {
+      most = copies;
+      common = &samples[s];
+    }
+  }
+  guess->repetitive = most >= SAMPLES / 16;
+  for (int e = 0; e < common->length; e++)
+    for (int k = 0; k < guess->diagonals; k++)
+      if (guess->offset[k] == common->offset[e])
+        guess->common[k] = common->value[e];
+}
+
+p7_band_guess p7_band_guess_create(p7_context *ctx, const p7_csr *csr, int32_t columns) {
+  p7_band_guess guess = {0};
+  p7_sample *device = P7_ZEROS(ctx, P7_USE_SCRATCH, SAMPLES, p7_sample);
+  p7_sample *samples = P7_SCRATCH_HOST(ctx, SAMPLES, p7_sample);
+  P7_LAUNCH(ctx, p7_sample_rows, SAMPLES, .csr = *csr, .columns = columns, .sample = device);
+  p7_download(ctx, samples, device, SAMPLES * sizeof *samples);
+  if (p7_ok(ctx))
+    choose_diagonals(samples, &guess);
+  if (guess.diagonals > 0)
+    choose_common_row(samples, &guess);
+  p7_free(ctx, samples);
+  p7_free(ctx, device);
+  return guess;
+}

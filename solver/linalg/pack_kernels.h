@@ -1,0 +1,73 @@
+#include "solver/linalg/pack_layout.h"
+
+typedef struct {
+  p7_csr csr;
+  p7_sparse m;
+  int32_t widest;
+  int64_t *count;
+} p7_pack_args;
+typedef p7_pack_args p7_slice_measure_args, p7_slice_fill_args, p7_rest_count_rows_args,
+    p7_rest_list_rows_args, p7_rest_copy_args;
+
+/* Over the slices: the elements that each takes. */
+P7_KERNEL(p7_slice_measure) {
+  const int64_t end = P7_MIN((i + 1) * P7_SLICE, a->csr.rows);
+  int64_t width = 0;
+  for (int64_t row = i * P7_SLICE; row < end; row++)
+    width = P7_MAX(width, a->csr.start[row + 1] - a->csr.start[row]);
+  a->m.slice_start[i] = P7_MIN(width, a->widest) * P7_SLICE;
+}
+
+/* Over the rows, rounded up to whole slices. The main part takes the first owned entries. */
+P7_KERNEL(p7_slice_fill) {
+  const int64_t base = a->m.slice_start[i / P7_SLICE] + i % P7_SLICE;
+  const int32_t width = p7_slice_width(&a->m, i);
+  const int64_t begin = i < a->csr.rows ? a->csr.start[i] : 0;
+  const int64_t end = i < a->csr.rows ? a->csr.start[i + 1] : 0;
+  int64_t at = begin;
+  int32_t taken = 0;
+  for (int64_t k = 0; k < width; k++, at++) {
+    while (at < end && a->csr.column[at] >= a->m.columns)
+      at++;
+    taken += at < end;
+    a->m.column[base + k * P7_SLICE] = at < end ? a->csr.column[at] : -1;
+    if (a->m.value.exact)
+      a->m.value.exact[base + k * P7_SLICE] = at < end ? a->csr.value.exact[at] : 0;
+  }
+  if (taken < end - begin)
+    p7_rest_flag(&a->m, i);
+}
+
+/* These two go over the words of rest_bits. */
+P7_KERNEL(p7_rest_count_rows) {
+  a->count[i] = p7_bit_count(a->m.rest_bits[i]);
+}
+
+P7_KERNEL(p7_rest_list_rows) {
+  int64_t slot = a->count[i];
+  a->m.rest_before[i] = (int32_t)slot;
+  for (uint32_t bits = a->m.rest_bits[i], bit = 0; bits; bits >>= 1, bit++)
+    if (bits & 1)
+      a->m.rest_row[slot++] = (int32_t)(32 * i + bit);
+}
+
+/* Over the rows of the rest. The first pass has no columns to write, and counts. */
+P7_KERNEL(p7_rest_copy) {
+  const p7_csr *rest = &a->m.rest;
+  const int32_t row = a->m.rest_row[i];
+  const bool sliced = a->m.form == P7_FORM_SLICED;
+  int32_t room = sliced ? p7_slice_width(&a->m, row) : 0;
+  int64_t to = rest->column ? rest->start[i] : 0;
+  for (int64_t at = a->csr.start[row]; at < a->csr.start[row + 1]; at++) {
+    const int32_t column = a->csr.column[at];
+    if (sliced ? column < a->m.columns && room-- > 0 : p7_band_diagonal(&a->m, row, column, 0) >= 0)
+      continue;
+    if (rest->column)
+      rest->column[to] = column;
+    if (rest->value.exact)
+      rest->value.exact[to] = a->csr.value.exact[at];
+    to++;
+  }
+  if (!rest->column)
+    rest->start[i] = to;
+}

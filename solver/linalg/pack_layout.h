@@ -1,0 +1,34 @@
+/* What the kernels that pack a matrix share: which entries belong to the main part. */
+#ifndef P7_LINALG_PACK_LAYOUT_H
+#define P7_LINALG_PACK_LAYOUT_H
+
+#include "solver/backend/sparse.h"
+
+/* The diagonal of entry (row, column), or -1. `hint` is tried first: rows are often sorted. */
+P7_INLINE int p7_band_diagonal(const p7_sparse *m, int64_t row, int32_t column, int hint) {
+  const int32_t offset = column - (int32_t)row;
+  if (column >= m->columns)
+    return -1;
+  if (hint < m->diagonals && m->offset[hint] == offset)
+    return hint;
+  for (int k = 0; k < m->diagonals; k++)
+    if (m->offset[k] == offset)
+      return k;
+  return -1;
+}
+
+P7_INLINE int32_t p7_slice_width(const p7_sparse *m, int64_t row) {
+  return (int32_t)((m->slice_start[row / P7_SLICE + 1] - m->slice_start[row / P7_SLICE]) /
+                   P7_SLICE);
+}
+
+/* Once for each row and cleared array. The words are added to in pairs. */
+P7_INLINE void p7_rest_flag(const p7_sparse *m, int64_t row) {
+  p7_atomic_add((int64_t *)m->rest_bits + row / 64, (int64_t)((uint64_t)1 << (row % 64)));
+}
+
+P7_INLINE size_t p7_rest_bits_size(const p7_sparse *m) {
+  return (size_t)p7_divide_up(m->rows, 64) * sizeof(int64_t);
+}
+
+#endif

@@ -1,0 +1,36 @@
+#include "solver/backend/backend.h"
+#include "solver/linalg/matrix.h"
+#include "solver/linalg/survey_kernels.h"
+
+static int64_t first_row(const p7_matrix *m, double counted_down) {
+  return counted_down > 0 ? m->rows.total - (int64_t)counted_down : -1;
+}
+
+p7_matrix_facts p7_matrix_survey(p7_context *ctx, const p7_matrix *m) {
+  double max[P7_SURVEY_FACTS];
+  double *maxima = P7_ZEROS(ctx, P7_USE_SCRATCH, P7_SURVEY_FACTS, double);
+  P7_LAUNCH(ctx, p7_survey, m->rows.count, .m = m->local,
+            .rows_from_here = m->rows.total - m->rows.first, .maxima = maxima);
+  p7_download(ctx, max, maxima, sizeof max);
+  p7_free(ctx, maxima);
+  p7_all_reduce(ctx, max, P7_SURVEY_FACTS, MPI_DOUBLE, MPI_MAX);
+
+  const double positive = max[P7_SURVEY_POSITIVE];
+  const double negative = max[P7_SURVEY_NEGATIVE];
+  const double least_positive = p7_survey_invert(max[P7_SURVEY_INVERSE_POSITIVE]);
+  const double least_negative = p7_survey_invert(max[P7_SURVEY_INVERSE_NEGATIVE]);
+  const bool has_zero = max[P7_SURVEY_ZERO_ROW] > 0 || positive + negative == 0;
+  p7_matrix_facts facts = {.diagonal_min = has_zero ? 0 : least_positive,
+                           .diagonal_max = has_zero ? 0 : -least_negative,
+                           .magnitude_max = fmax(positive, negative),
+                           .gershgorin = max[P7_SURVEY_GERSHGORIN],
+                           .row_sum = max[P7_SURVEY_ROW_SUM],
+                           .zero_diagonal_row = first_row(m, max[P7_SURVEY_ZERO_ROW]),
+                           .not_finite_row = first_row(m, max[P7_SURVEY_NOT_FINITE_ROW])};
+  facts.magnitude_min = fmin(fmin(least_positive, least_negative), facts.magnitude_max);
+  if (negative > 0)
+    facts.diagonal_min = -negative;
+  if (positive > 0)
+    facts.diagonal_max = positive;
+  return facts;
+}
