@@ -82,7 +82,7 @@ void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
   self->ready = p7_ok(ctx);
 }
 
-static p7_requests poll(void *user, int64_t iteration) {
+static p7_requests decide(void *user, int64_t iteration) {
   p7_checkpointing *self = user;
   const p7_checkpointing_options *options = &self->options;
   const double now = MPI_Wtime();
@@ -159,7 +159,7 @@ p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, const p7_solver *
   self->solver = solver;
   self->polled_at = 0;
   return (p7_krylov_hooks){.user = self,
-                           .poll = poll,
+                           .poll = decide,
                            .progress = progress,
                            .save = self->ready ? save : NULL,
                            .restore = self->ready ? restore : NULL};
