@@ -19,7 +19,7 @@ typedef struct {
   json_t *effective;    /* AMGX's JSON form with every key that was used, defaults included */
   json_t *notes;        /* strings: where poisson7 runs a close relative of what was named */
   json_t *unused;       /* strings: "scope:key=value (why)" for each key without effect */
-  char scope[64];       /* the outer solver's, for advice such as -amg "SCOPE:max_iters=N" */
+  char scope[128];      /* the outer solver's, for advice such as -amg "SCOPE:max_iters=N" */
 } p7_amgx_config;
 
 /* Collective; the context needs no back end. Rank 0 reads `path`, `overrides` (-amg) are applied

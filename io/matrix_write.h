@@ -5,7 +5,7 @@
 #include "io/ordering.h"
 #include "solver/linalg/matrix.h"
 
-/* Collective. The bytes depend on neither the ranks nor the storage, and the values read back
+/* Collective. The bytes do not depend on the ranks, and the values read back
  * exactly. `path` appears only when it is whole. `rhs` and `guess` are host arrays that go under
  * an %%AMGX line, as amgx_mpi_capi -om writes them, or NULL on every rank. */
 void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,

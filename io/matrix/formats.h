@@ -1,0 +1,24 @@
+/* The reader of each format. They are collective and leave their results in scratch. */
+#ifndef P7_IO_MATRIX_FORMATS_H
+#define P7_IO_MATRIX_FORMATS_H
+
+#include "io/matrix/triplets.h"
+#include "io/reader.h"
+
+typedef struct {
+  int64_t rows;
+  int64_t *split; /* the even one */
+  p7_pile pile;   /* this rank's rows of it; a vector in its own file is column 0 */
+  bool has_rhs, has_guess;
+} p7_contents;
+
+/* `length`: that of the vector wanted, or P7_WANT_MATRIX. */
+enum { P7_WANT_MATRIX = -1 };
+
+void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length, p7_contents *contents);
+
+/* Local. */
+bool p7_petsc_recognise(p7_context *ctx, p7_reader *input);
+void p7_petsc_read(p7_context *ctx, p7_reader *input, int64_t length, p7_contents *contents);
+
+#endif

@@ -1,0 +1,185 @@
+/* The body of a MatrixMarket file. In each round the ranks take consecutive chunks of it, count
+ * their lines to learn where they stand, parse them, and send the entries to the rows' owners. */
+#include "io/matrix/exchange.h"
+#include "io/matrix/formats.h"
+#include "io/matrix/market_values.h"
+
+#include <inttypes.h>
+
+/* A record is a line that holds data. */
+enum { LINES, RECORDS, VALUES, BYTES, COUNTERS };
+
+typedef struct {
+  p7_context *ctx;
+  const char *path;
+  p7_market_header header;
+  int64_t indexed;        /* the records that are entries; bare values follow them */
+  int64_t done[COUNTERS]; /* in the rounds so far */
+  int64_t line;           /* the one being parsed */
+  p7_pile values;
+} reader;
+
+#define REFUSE(r, ...) p7_refuse_at((r)->ctx, (r)->path, (r)->line, __VA_ARGS__)
+
+/* The lines that begin in the chunk at `offset`. The byte before tells whether its first one does.
+ */
+static p7_span view_chunk(p7_context *ctx, p7_reader *input, int64_t offset) {
+  p7_span text = p7_reader_view(ctx, input, offset - 1, P7_READER_CHUNK + P7_READER_OVERLAP);
+  if (text.end - text.begin > P7_READER_CHUNK) {
+    p7_span beyond = {text.begin + P7_READER_CHUNK, text.end};
+    p7_span_take(&beyond, '\n');
+    text.end = beyond.begin;
+  }
+  p7_span_take(&text, '\n');
+  return text;
+}
+
+/* Empty unless the line is a record. */
+static p7_span data_of(p7_span line) {
+  line = p7_span_trim(line);
+  if (!p7_span_empty(line) && *line.begin == '%')
+    line.end = line.begin;
+  return line;
+}
+
+static bool ends_data(p7_span word) {
+  return p7_span_empty(word) || *word.begin == '%';
+}
+
+static void count_lines(p7_span text, int64_t *count) {
+  count[BYTES] = text.end - text.begin;
+  for (; !p7_span_empty(text); count[LINES]++)
+    count[RECORDS] += !p7_span_empty(data_of(p7_span_take(&text, '\n')));
+}
+
+static int64_t count_words(p7_span text) {
+  int64_t count = 0;
+  while (!p7_span_empty(text))
+    for (p7_span line = p7_span_take(&text, '\n'); !ends_data(p7_span_take_word(&line));)
+      count++;
+  return count;
+}
+
+static p7_span take_record(reader *r, p7_span *text) {
+  const p7_span line = p7_span_take(text, '\n');
+  p7_market_check_line(r->ctx, r->path, ++r->line, line);
+  return data_of(line);
+}
+
+static void check_index(reader *r, const char *name, int64_t index, int64_t size) {
+  const int base = r->header.base;
+  if (index < base || index - base >= size)
+    REFUSE(r, "%s index %" PRId64 " is outside %d to %" PRId64, name, index, base, size - 1 + base);
+}
+
+static int parse_entry(reader *r, p7_span record, p7_triplet *out) {
+  const p7_market_header *h = &r->header;
+  p7_span rest = record;
+  int64_t row = 0;
+  int64_t column = h->base;
+  double value = 1;
+  if (!p7_span_to_index(p7_span_take_word(&rest), &row) ||
+      (!h->vector && !p7_span_to_index(p7_span_take_word(&rest), &column)) ||
+      (!h->pattern && !p7_span_to_real(p7_span_take_word(&rest), &value)) ||
+      !ends_data(p7_span_take_word(&rest)))
+    REFUSE(r, "expected an entry 'row%s%s', found '%s'", h->vector ? "" : " column",
+           h->pattern ? "" : " value", p7_quote(record).text);
+  check_index(r, "row", row, h->rows);
+  check_index(r, "column", column, h->columns);
+  if (!isfinite(value))
+    REFUSE(r, "the value in row %" PRId64 " is not finite", row);
+  if (h->mirror < 0 && h->block == 1 && row == column && value != 0)
+    REFUSE(r, "a skew-symmetric matrix has no diagonal");
+  return p7_ok(r->ctx) ? p7_market_emit(h, row - h->base, column - h->base, value, out) : 0;
+}
+
+/* Takes `records` entries off the front of `text`. */
+static p7_batch parse_entries(reader *r, p7_span *text, int64_t records) {
+  p7_batch batch = {0};
+  batch.item = P7_SCRATCH_HOST(r->ctx, records * (r->header.mirror ? 2 : 1), p7_triplet);
+  while (p7_ok(r->ctx) && records > 0) {
+    const p7_span record = take_record(r, text);
+    if (!p7_span_empty(record)) {
+      batch.count += parse_entry(r, record, batch.item + batch.count);
+      records--;
+    }
+  }
+  return batch;
+}
+
+static p7_triplet parse_value(reader *r, p7_span word, int64_t position) {
+  double value = 0;
+  const int64_t most = p7_market_most_values(&r->header);
+  if (position >= most && most == 0)
+    REFUSE(r,
+           "data follows the %" PRId64 " entries that the header announces (a right-hand side "
+           "here needs the line '%%%%AMGX rhs' under the banner)",
+           r->header.entries);
+  else if (position >= most)
+    REFUSE(r, "more values than the header announces");
+  else if (!p7_span_to_real(word, &value))
+    REFUSE(r, "'%s' is not a number", p7_quote(word).text);
+  bool digits_only = true;
+  for (const char *at = word.begin; at < word.end && digits_only; at++)
+    digits_only = *at >= '0' && *at <= '9';
+  return (p7_triplet){position, p7_bare_key(r->line, digits_only), value};
+}
+
+static void parse_values(reader *r, p7_span text) {
+  const int64_t count = p7_ok(r->ctx) ? count_words(text) : 0;
+  int64_t before = count;
+  int64_t all = 0;
+  p7_sums_before(r->ctx, &before, &all, 1);
+  p7_triplet *item = P7_SCRATCH_HOST(r->ctx, count, p7_triplet);
+  for (int64_t k = 0; p7_ok(r->ctx) && !p7_span_empty(text);) {
+    p7_span record = take_record(r, &text);
+    for (p7_span word; !ends_data(word = p7_span_take_word(&record)); k++)
+      item[k] = parse_value(r, word, r->done[VALUES] + before + k);
+  }
+  p7_pile_push(r->ctx, &r->values, item, count);
+  r->done[VALUES] += all;
+}
+
+/* False once the file has ended. */
+static bool read_round(reader *r, p7_span text, p7_contents *contents) {
+  int64_t before[COUNTERS] = {0};
+  int64_t all[COUNTERS];
+  count_lines(text, before);
+  const int64_t records = before[RECORDS];
+  p7_sums_before(r->ctx, before, all, COUNTERS);
+  if (all[BYTES] == 0)
+    return false;
+  r->line = r->done[LINES] + before[LINES];
+  const int64_t left = r->indexed - r->done[RECORDS] - before[RECORDS];
+  const p7_batch batch = parse_entries(r, &text, P7_MAX(P7_MIN(records, left), 0));
+  parse_values(r, text);
+  p7_pile_send(r->ctx, &contents->pile, contents->split, batch.item, batch.count);
+  for (int k = 0; k < COUNTERS; k++)
+    r->done[k] += all[k];
+  return true;
+}
+
+void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length, p7_contents *contents) {
+  reader r = {ctx, input->path, .header = p7_market_header_read(ctx, input, length)};
+  const p7_market_header *h = &r.header;
+  if (!p7_ok(ctx))
+    return;
+  if (h->pattern)
+    p7_log(ctx, P7_LOG_WARNING, "%s is a pattern without values: every entry is 1", r.path);
+  r.indexed = h->array ? 0 : h->entries;
+  r.done[LINES] = h->line;
+  *contents = (p7_contents){
+      .rows = P7_MAX(h->rows, h->columns), .has_rhs = h->rhs, .has_guess = h->solution};
+  contents->split = p7_split_evenly(ctx, contents->rows);
+  int64_t chunk = ctx->rank;
+  while (read_round(&r, view_chunk(ctx, input, h->body + chunk * P7_READER_CHUNK), contents))
+    chunk += ctx->ranks;
+  if (r.done[RECORDS] < r.indexed)
+    p7_refuse_at(ctx, r.path, r.done[LINES],
+                 "the file ends after %" PRId64 " of the %" PRId64 " entries that line %" PRId64
+                 " announces",
+                 r.done[RECORDS], r.indexed, h->line);
+  p7_market_place_values(ctx, r.path, h, r.done[LINES], &r.values);
+  p7_pile_move(ctx, &r.values, contents->split);
+  p7_pile_pour(&contents->pile, &r.values);
+}

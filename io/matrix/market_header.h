@@ -1,0 +1,32 @@
+/* The head of a MatrixMarket file: banner, comments, AMGX's extension and sizes. */
+#ifndef P7_IO_MATRIX_MARKET_HEADER_H
+#define P7_IO_MATRIX_MARKET_HEADER_H
+
+#include "io/reader.h"
+
+enum { P7_LONGEST_LINE = P7_READER_OVERLAP - 1 };
+
+typedef struct {
+  bool vector;  /* the object `vector`: one index in an entry, one size */
+  bool array;   /* values without indices */
+  bool pattern; /* indices without values */
+  int mirror;   /* the factor of an entry's mirror image: 1, -1, or 0 for `general` */
+
+  int base; /* the rest of these come from the %%AMGX line */
+  int64_t block;
+  bool diagonal, rhs, solution;
+
+  int64_t rows, columns;
+  int64_t entries; /* lines with indices; in an array, values */
+  int64_t line;    /* that of the sizes */
+  int64_t body;    /* the offset of the next */
+} p7_market_header;
+
+/* Local. `length` is that of the vector wanted, or P7_WANT_MATRIX. Refuses sizes that do not suit
+ * it or that the file is too short for. */
+p7_market_header p7_market_header_read(p7_context *ctx, p7_reader *input, int64_t length);
+
+/* Local. Refuses a line of more than P7_LONGEST_LINE bytes. */
+void p7_market_check_line(p7_context *ctx, const char *path, int64_t number, p7_span line);
+
+#endif

@@ -1,0 +1,111 @@
+#include "io/matrix/row_placement.h"
+
+#include "io/matrix/exchange.h"
+
+#include <inttypes.h>
+
+/* A row goes to the rank in whose share of the entries its middle lies. */
+static void owners_by_entries(p7_context *ctx, const p7_pile *pile, int64_t first, int64_t rows,
+                              int64_t *owner) {
+  int64_t *length = owner;
+  memset(length, 0, (size_t)rows * sizeof *length);
+  int64_t before = 0;
+  for (const p7_batch *batch = pile->top; batch; batch = batch->next)
+    for (const p7_triplet *t = batch->item; t < batch->item + batch->count; t++) {
+      length[t->row - first] += t->key >= 0;
+      before += t->key >= 0;
+    }
+  int64_t total = 0;
+  p7_sums_before(ctx, &before, &total, 1);
+  const double share = (double)P7_MAX(total, 1) / ctx->ranks;
+  for (int64_t i = 0; i < rows; i++) {
+    const double middle = (double)before + (double)length[i] / 2;
+    before += length[i];
+    owner[i] = P7_MIN((int64_t)(middle / share), ctx->ranks - 1);
+  }
+}
+
+static void owners_from_file(p7_context *ctx, const p7_matrix_source *source,
+                             const p7_contents *contents, int64_t rows, int64_t *owner) {
+  const char *path = source->partition_path;
+  const int64_t first = contents->split[ctx->rank];
+  const int64_t bytes = sizeof(int32_t);
+  p7_reader input;
+  p7_reader_open(ctx, &input, path);
+  const int64_t size = p7_reader_size(ctx, &input);
+  if (size != contents->rows * bytes)
+    p7_refuse_at(ctx, path, 0,
+                 "has %" PRId64 " bytes, but a partition vector is one 4-byte integer for each of "
+                 "the %" PRId64 " rows",
+                 size, contents->rows);
+  p7_span text = p7_reader_view(ctx, &input, 0, 0);
+  for (int64_t i = 0; p7_ok(ctx) && i < rows; i++, text.begin += bytes) {
+    if (p7_span_empty(text))
+      text = p7_reader_view(ctx, &input, (first + i) * bytes, P7_READER_CHUNK);
+    int32_t rank = -1;
+    memcpy(&rank, text.begin, (size_t)P7_MIN(text.end - text.begin, bytes));
+    if (rank < 0 || rank >= source->launched_ranks) {
+      p7_refuse_at(ctx, path, 0, "gives row %" PRId64 " to rank %d, but the ranks are 0 to %d",
+                   first + i + 1, rank, source->launched_ranks - 1);
+      break;
+    }
+    owner[i] = (int64_t)rank * ctx->ranks / source->launched_ranks;
+  }
+  p7_reader_close(ctx, &input);
+}
+
+/* Replaces each row's owner by its number in the solver: a rank's rows keep the file's order. */
+static int64_t *number_rows(p7_context *ctx, int64_t *owner, int64_t rows) {
+  int64_t *next = P7_SCRATCH_HOST(ctx, ctx->ranks, int64_t);
+  int64_t *split = P7_SCRATCH_HOST(ctx, ctx->ranks + 1, int64_t);
+  if (!p7_agree(ctx))
+    return NULL;
+  memset(next, 0, (size_t)ctx->ranks * sizeof *next);
+  for (int64_t i = 0; i < rows; i++)
+    next[owner[i]]++;
+  split[0] = 0;
+  p7_sums_before(ctx, next, split + 1, ctx->ranks);
+  for (int rank = 0; rank < ctx->ranks; rank++) {
+    next[rank] += split[rank];
+    split[rank + 1] += split[rank];
+  }
+  for (int64_t i = 0; i < rows; i++)
+    owner[i] = next[owner[i]]++;
+  return split;
+}
+
+static void renumber(p7_context *ctx, p7_pile *pile, int64_t first, int64_t rows,
+                     const int64_t *solver_row) {
+  for (const p7_batch *batch = pile->top; p7_ok(ctx) && batch; batch = batch->next)
+    for (p7_triplet *t = batch->item; t < batch->item + batch->count; t++)
+      t->row = solver_row[t->row - first];
+  p7_triplet *item = P7_SCRATCH_HOST(ctx, rows, p7_triplet);
+  for (int64_t i = 0; item && i < rows; i++)
+    item[i] = (p7_triplet){solver_row[i], p7_key(P7_COLUMN_FILE_ROW, false), (double)(first + i)};
+  p7_pile_push(ctx, pile, item, rows);
+}
+
+p7_row_placement p7_rows_place(p7_context *ctx, p7_contents *contents,
+                               const p7_matrix_source *source) {
+  p7_row_placement placement = {0};
+  if (!p7_ok(ctx))
+    return placement;
+  const int64_t first = contents->split[ctx->rank];
+  const int64_t rows = contents->split[ctx->rank + 1] - first;
+  int64_t *owner = P7_SCRATCH_HOST(ctx, rows, int64_t);
+  if (!owner)
+    return placement;
+  if (source->partition_path)
+    owners_from_file(ctx, source, contents, rows, owner);
+  else
+    owners_by_entries(ctx, &contents->pile, first, rows, owner);
+  placement.split = number_rows(ctx, owner, rows);
+  if (source->partition_path) {
+    placement.solver_row = owner;
+    renumber(ctx, &contents->pile, first, rows, owner);
+  } else {
+    p7_free(ctx, owner);
+  }
+  p7_pile_move(ctx, &contents->pile, placement.split);
+  return placement;
+}

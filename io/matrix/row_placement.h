@@ -1,0 +1,20 @@
+/* Moves the rows of a file from the even split to the ranks that will solve with them. Collective.
+ */
+#ifndef P7_IO_MATRIX_ROW_PLACEMENT_H
+#define P7_IO_MATRIX_ROW_PLACEMENT_H
+
+#include "io/matrix/formats.h"
+#include "io/matrix_file.h"
+
+/* In scratch. */
+typedef struct {
+  int64_t *split;      /* of the solver's rows */
+  int64_t *solver_row; /* of this rank's rows of the even split; NULL if no row is renumbered */
+} p7_row_placement;
+
+/* The triplets' rows become the solver's; their columns stay the file's. Rows that are renumbered
+ * get their old number in P7_COLUMN_FILE_ROW. */
+p7_row_placement p7_rows_place(p7_context *ctx, p7_contents *contents,
+                               const p7_matrix_source *source);
+
+#endif

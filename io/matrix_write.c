@@ -1,0 +1,192 @@
+/* The file's rows are taken a window at a time. Each rank sends its rows of the window to rank 0,
+ * which sorts and prints them. */
+#include "io/matrix_write.h"
+
+#include "io/matrix/exchange.h"
+#include "io/matrix/triplets.h"
+#include "io/partial.h"
+#include "solver/backend/backend.h"
+#include "solver/base/option.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { REMEMBERED = 64 };
+
+typedef struct {
+  p7_context *ctx;
+  const char *path;
+  const p7_matrix *matrix;
+  const p7_ordering *ordering;
+  int64_t *ghost_id, *ghost_file_row; /* host */
+  int64_t *split;                     /* gives the window to rank 0 */
+  FILE *file;                         /* on rank 0 */
+  struct {
+    int64_t bits;
+    p7_word word;
+  } recent[REMEMBERED]; /* a stencil has few distinct values, and printing one is slow */
+} writer;
+
+static int64_t answer_file_row(const void *ordering, int64_t row) {
+  return p7_ordering_file_row(ordering, row);
+}
+
+static void find_ghosts_in_file(writer *w) {
+  p7_context *ctx = w->ctx;
+  const p7_halo *halo = &w->matrix->halo;
+  const size_t bytes = (size_t)halo->ghosts * sizeof(int64_t);
+  w->ghost_id = P7_SCRATCH_HOST(ctx, halo->ghosts, int64_t);
+  w->ghost_file_row = P7_SCRATCH_HOST(ctx, halo->ghosts, int64_t);
+  if (p7_ok(ctx)) {
+    p7_download(ctx, w->ghost_id, halo->ghost_id, bytes);
+    memcpy(w->ghost_file_row, w->ghost_id, bytes);
+  }
+  const int64_t *split = p7_split_of_counts(ctx, w->matrix->rows.count);
+  p7_ask_owners(ctx, split, w->ghost_file_row, halo->ghosts, answer_file_row, w->ordering);
+}
+
+static int64_t file_column(const writer *w, int64_t column) {
+  const int64_t row = column - w->matrix->rows.first;
+  if (row >= 0 && row < w->matrix->rows.count)
+    return p7_ordering_file_row(w->ordering, row);
+  return w->ghost_file_row[p7_lower_bound(w->ghost_id, w->matrix->halo.ghosts, column)];
+}
+
+static void *to_host(p7_context *ctx, const void *device, int64_t count, size_t size) {
+  void *host = p7_alloc(ctx, P7_SPACE_HOST, P7_USE_SCRATCH, count, size);
+  if (host)
+    p7_download(ctx, host, device, (size_t)count * size);
+  return host;
+}
+
+static p7_batch matrix_rows(const writer *w, int32_t first, int32_t count) {
+  p7_context *ctx = w->ctx;
+  int32_t *listed = P7_SCRATCH_HOST(ctx, count, int32_t);
+  int32_t *on_device = P7_SCRATCH(ctx, count, int32_t);
+  for (int32_t i = 0; listed && i < count; i++)
+    listed[i] = first + i;
+  p7_upload(ctx, on_device, listed, (size_t)count * sizeof *listed);
+  const p7_parcel parcel = p7_matrix_export(ctx, w->matrix, on_device, count);
+  const int64_t *start = to_host(ctx, parcel.start, count + 1, sizeof *start);
+  const int64_t *column = to_host(ctx, parcel.column, parcel.entries, sizeof *column);
+  const double *value =
+      parcel.value ? to_host(ctx, parcel.value, parcel.entries, sizeof *value) : NULL;
+  p7_triplet *item = P7_SCRATCH_HOST(ctx, parcel.entries, p7_triplet);
+  for (int32_t i = 0; item && i < count; i++) {
+    const int64_t row = p7_ordering_file_row(w->ordering, first + i);
+    for (int64_t at = start[i]; at < start[i + 1]; at++)
+      item[at] =
+          (p7_triplet){row, p7_key(file_column(w, column[at]), false), value ? value[at] : 1};
+  }
+  return (p7_batch){.item = item, .count = parcel.entries};
+}
+
+static p7_batch vector_rows(const writer *w, const double *vector, int32_t first, int32_t count) {
+  p7_triplet *item = P7_SCRATCH_HOST(w->ctx, count, p7_triplet);
+  for (int32_t i = 0; item && i < count; i++)
+    item[i] = (p7_triplet){p7_ordering_file_row(w->ordering, first + i), 0, vector[first + i]};
+  return (p7_batch){.item = item, .count = count};
+}
+
+static const char *text_of(writer *w, double value) {
+  const int64_t bits = p7_answer_element(&value, 0);
+  const uint64_t k = p7_hash((uint64_t)bits) % REMEMBERED;
+  if (w->recent[k].bits != bits || !*w->recent[k].word.text) {
+    w->recent[k].bits = bits;
+    snprintf(w->recent[k].word.text, sizeof w->recent[k].word.text, "%.17g", value);
+  }
+  return w->recent[k].word.text;
+}
+
+static void fail_to_write(const writer *w) {
+  p7_fail(w->ctx, P7_ERROR, "cannot write %s: %s", w->path, strerror(errno));
+}
+
+static void print_rows(writer *w, const p7_rows *rows, bool with_indices) {
+  for (int64_t i = 0; i < rows->count; i++)
+    for (int64_t at = rows->start[i]; at < rows->start[i + 1]; at++) {
+      const p7_keyed *cell = &rows->cell[at];
+      if (with_indices)
+        fprintf(w->file, "%" PRId64 " %" PRId64 " %s\n", rows->first + i + 1,
+                p7_key_column(cell->key) + 1, text_of(w, cell->value));
+      else
+        fprintf(w->file, "%s\n", text_of(w, cell->value));
+    }
+  if (ferror(w->file))
+    fail_to_write(w);
+}
+
+/* The vector, or the matrix if it is NULL. */
+static void write_windows(writer *w, const double *vector) {
+  p7_context *ctx = w->ctx;
+  const p7_range *range = &w->matrix->rows;
+  const int64_t mean_length = w->matrix->nonzeros / P7_MAX(range->total, 1) + 1;
+  const int64_t height = p7_divide_up(P7_BATCH_SIZE, mean_length);
+  int32_t done = 0;
+  for (int64_t first = 0; p7_ok(ctx) && first < range->total; first += height) {
+    const int64_t mark = p7_scratch_mark(ctx);
+    const int64_t end = P7_MIN(first + height, range->total);
+    for (int rank = 0; rank <= ctx->ranks; rank++)
+      w->split[rank] = rank == 0 ? first : end;
+    int32_t count = 0;
+    while (done + count < range->count && p7_ordering_file_row(w->ordering, done + count) < end)
+      count++;
+    const p7_batch mine =
+        vector ? vector_rows(w, vector, done, count) : matrix_rows(w, done, count);
+    done += count;
+    p7_pile pile = {0};
+    p7_pile_send(ctx, &pile, w->split, mine.item, mine.count);
+    const p7_rows rows = p7_pile_sort(ctx, &pile, w->split);
+    if (w->file)
+      print_rows(w, &rows, !vector);
+    p7_scratch_rewind(ctx, mark);
+  }
+}
+
+static void open_with_header(writer *w, bool rhs, bool guess) {
+  w->file = fopen(p7_partial_name(w->ctx, w->path).text, "w");
+  if (!w->file) {
+    fail_to_write(w);
+    return;
+  }
+  fputs("%%MatrixMarket matrix coordinate real general\n", w->file);
+  if (rhs || guess)
+    fprintf(w->file, "%%%%AMGX 1 1%s%s\n", rhs ? " rhs" : "", guess ? " solution" : "");
+  fprintf(w->file, "%" PRId64 " %" PRId64 " %" PRId64 "\n", w->matrix->rows.total,
+          w->matrix->rows.total, w->matrix->nonzeros);
+}
+
+static void write_vector(writer *w, const double *vector) {
+  if (!vector)
+    return;
+  if (w->file)
+    fprintf(w->file, "%" PRId64 "\n", w->matrix->rows.total);
+  write_windows(w, vector);
+}
+
+void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
+                     const p7_ordering *ordering, const double *rhs, const double *guess) {
+  p7_partial_probe(ctx, path);
+  if (!p7_ok(ctx))
+    return;
+  const int64_t mark = p7_scratch_mark(ctx);
+  writer w = {.ctx = ctx, .path = path, .matrix = matrix, .ordering = ordering};
+  w.split = P7_SCRATCH_HOST(ctx, ctx->ranks + 1, int64_t);
+  find_ghosts_in_file(&w);
+  if (ctx->rank == 0)
+    open_with_header(&w, rhs != NULL, guess != NULL);
+  write_windows(&w, NULL);
+  write_vector(&w, rhs);
+  write_vector(&w, guess);
+  p7_scratch_rewind(ctx, mark);
+  if (w.file && fclose(w.file) != 0)
+    fail_to_write(&w);
+  p7_agree(ctx);
+  if (ctx->rank == 0) {
+    p7_partial_flush(ctx, path);
+    p7_partial_finish(ctx, path);
+  }
+  p7_agree(ctx);
+}
