@@ -25,7 +25,8 @@ p7_status p7_solver_run(p7_solver *solver, p7_status (*job)(p7_solver *solver, v
 bool p7_solver_stop_wanted(p7_solver *solver);
 
 /* Agrees, moves the context's failure to p7_solver_message, completes a lack of memory with what
- * would fit, frees scratch after a failure and makes the context usable again. */
+ * would fit, frees all scratch after a failure (the other calls free only their own) and makes the
+ * context usable again. */
 p7_status p7_solver_conclude(p7_solver *solver);
 
 /* Announces that the systems to come, until the next drop, are this grid's, as CSR or not; they are

@@ -1,0 +1,10 @@
+/* The calling thread's current GPU, which a library must leave as it found it. Calls are local. */
+#ifndef P7_BACKEND_CALLER_H
+#define P7_BACKEND_CALLER_H
+
+/* The current CUDA context, or NULL if there is none. Creates none and loads no driver. */
+void *p7_caller_save(void);
+/* Accepts NULL. */
+void p7_caller_restore(void *saved);
+
+#endif

@@ -1,0 +1,97 @@
+/* What would fit, for the message of a lack of memory. */
+#include "solver/driver/predict.h"
+#include "solver/driver/state.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* The share of the room that advice plans to fill: the model may be 10% low. */
+static const double margin = 0.9;
+
+P7_PRINTF(2) static void add(p7_failure *failure, const char *format, ...) {
+  const size_t used = strlen(failure->message);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(failure->message + used, sizeof failure->message - used, format, arguments);
+  va_end(arguments);
+}
+
+typedef struct {
+  p7_settings settings;
+  bool variable;
+  double room;
+} limit;
+
+static bool fits(const limit *l, const p7_grid *grid) {
+  const bool numbered = l->settings.precond == P7_PRECOND_STRUCTURED ||
+                        (double)grid->cells[0] / grid->parts[0] * (double)grid->cells[1] /
+                                grid->parts[1] * (double)grid->cells[2] / grid->parts[2] <
+                            margin * INT32_MAX;
+  return numbered && (double)p7_predict(&l->settings, grid, l->variable).peak_bytes <= l->room;
+}
+
+/* The side of the largest cube on the same process grid, or 0. */
+static int64_t largest_cube(const limit *l, p7_grid grid) {
+  const int64_t least = P7_MAX(grid.parts[0], P7_MAX(grid.parts[1], grid.parts[2]));
+  int64_t side = least - 1;
+  for (int64_t step = 1 << 20; step > 0; step /= 2) {
+    grid.cells[0] = grid.cells[1] = grid.cells[2] = side + step;
+    side += fits(l, &grid) ? step : 0;
+  }
+  return side >= least ? side : 0;
+}
+
+/* Cuts the longest side of the boxes until they fit. 0 if that takes over 2^24 ranks. */
+static int enough_ranks(const limit *l, p7_grid grid) {
+  for (;;) {
+    int longest = 0;
+    for (int d = 1; d < 3; d++)
+      if (grid.cells[d] / grid.parts[d] >= grid.cells[longest] / grid.parts[longest])
+        longest = d;
+    grid.parts[longest] += 1 + grid.parts[longest] / 16;
+    const double ranks = (double)grid.parts[0] * grid.parts[1] * grid.parts[2];
+    if (grid.parts[longest] > grid.cells[longest] || ranks > 0x1p24)
+      return 0;
+    if (fits(l, &grid))
+      return (int)ranks;
+  }
+}
+
+static void advise_on_grid(p7_solver *solver) {
+  p7_failure *failure = &solver->failure;
+  limit l = {solver->asked, solver->variable, 0};
+  if (solver->is_grid)
+    l.settings.precond = P7_PRECOND_STRUCTURED;
+  const int64_t needed = p7_predict(&l.settings, &solver->grid, l.variable).peak_bytes;
+  /* A refusal below the cap shows that there is less than the cap promises. */
+  const bool capped = failure->wanted > failure->allowed - failure->in_use;
+  const int64_t room = failure->wanted == 0 ? solver->ctx.arena.compute.cap
+                       : capped             ? failure->allowed
+                                            : failure->in_use;
+  l.room = margin * (double)P7_MIN(room, needed);
+  const int64_t side = largest_cube(&l, solver->grid);
+  const int ranks = enough_ranks(&l, solver->grid);
+  add(failure, ". What would fit, by the memory model:");
+  if (side > 0)
+    add(failure, " a grid of %" PRId64 " x %" PRId64 " x %" PRId64 ";", side, side, side);
+  if (ranks > 0)
+    add(failure, " this grid on %d ranks with as much memory each;", ranks);
+  l.settings.precond = P7_PRECOND_STRUCTURED;
+  if (!solver->is_grid && fits(&l, &solver->grid))
+    add(failure, " --precond structured;");
+  add(failure, " %s --arena of %s%s", needed > room ? "an" : "more than an",
+      p7_bytes(P7_MAX(needed, room)).text, needed == INT64_MAX ? " or more" : "");
+}
+
+void p7_advise(p7_solver *solver) {
+  const p7_precond precond = solver->asked.precond;
+  if (solver->admitted) {
+    advise_on_grid(solver);
+    return;
+  }
+  const bool has_leaner = !p7_plan_is_open(&solver->asked) && precond != P7_PRECOND_JACOBI &&
+                          precond != P7_PRECOND_NONE && solver->stage >= P7_STAGE_PREPARED;
+  add(&solver->failure, ". What may fit: more ranks with memory of their own; a larger --arena%s",
+      has_leaner ? "; --precond jacobi" : "");
+}

@@ -1,0 +1,69 @@
+#include "solver/driver/balanced.h"
+
+#include "solver/amg/amg.h"
+#include "solver/driver/rows_kernels.h"
+#include "solver/linalg/vector.h"
+
+typedef struct {
+  p7_preconditioner base;
+  p7_system copy;
+  p7_preconditioner *inner;
+  double *left, *right, *work;
+} balanced;
+
+static void apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z, bool dot) {
+  balanced *b = (balanced *)self;
+  const int64_t n = b->copy.op.rows;
+  p7_vector_weigh(ctx, P7_DOUBLE, n, b->work, 1, b->left, r);
+  b->inner->apply(ctx, b->inner, b->work, z, false);
+  p7_vector_weigh(ctx, P7_DOUBLE, n, z, b->inner->scale, b->right, z);
+  if (dot)
+    p7_vector_dot(ctx, P7_DOUBLE, n, r, z, 0);
+}
+
+static void destroy(p7_context *ctx, p7_preconditioner *self) {
+  balanced *b = (balanced *)self;
+  if (b->inner)
+    b->inner->destroy(ctx, b->inner);
+  p7_system_destroy(ctx, &b->copy);
+  p7_free(ctx, b->left);
+  p7_free(ctx, b->right);
+  p7_free(ctx, b->work);
+  p7_free(ctx, b);
+}
+
+static void copy_balanced(p7_context *ctx, balanced *b, const p7_matrix *m, bool both_sides) {
+  const int32_t n = m->rows.count;
+  b->left = P7_NEW(ctx, P7_USE_SMOOTHER, n, double);
+  b->right = P7_NEW(ctx, P7_USE_SMOOTHER, (int64_t)n + m->halo.ghosts, double);
+  b->work = P7_NEW(ctx, P7_USE_VECTORS, n, double);
+  P7_LAUNCH(ctx, p7_balance_factors, n, .m = m->local, .both_sides = both_sides, .left = b->left,
+            .right = b->right);
+  p7_halo_extend(ctx, &m->halo, b->right, n, sizeof(double));
+  p7_csr csr = p7_sparse_to_csr(ctx, &m->local);
+  P7_LAUNCH(ctx, p7_balance_row, n, .csr = csr, .left = b->left, .right = b->right);
+  p7_matrix_assemble(ctx, &b->copy.matrix, P7_USE_MATRIX, &csr, m->columns, m->halo.ghost_id,
+                     m->halo.ghosts);
+  p7_system_prepare(ctx, &b->copy, false);
+}
+
+p7_preconditioner *p7_balanced_create(p7_context *ctx, const p7_settings *settings,
+                                      const p7_system *system, bool both_sides) {
+  balanced *b = P7_NEW_HOST(ctx, P7_USE_SMOOTHER, 1, balanced);
+  if (!b)
+    return NULL;
+  *b = (balanced){0};
+  copy_balanced(ctx, b, &system->matrix, both_sides);
+  if (p7_agree(ctx))
+    b->inner = p7_amg_create(ctx, settings, &b->copy);
+  if (!b->inner) {
+    destroy(ctx, &b->base);
+    return NULL;
+  }
+  b->base = *b->inner;
+  b->base.scale = 1;
+  b->base.apply = apply;
+  b->base.refresh = NULL;
+  b->base.destroy = destroy;
+  return &b->base;
+}

@@ -1,0 +1,218 @@
+/* The system's comings and goings, and grids. */
+#include "solver/backend/backend.h"
+#include "solver/driver/predict.h"
+#include "solver/driver/state.h"
+#include "solver/structured/structured.h"
+
+#include <inttypes.h>
+
+void p7_discard_preconditioner(p7_solver *solver) {
+  if (solver->preconditioner)
+    solver->preconditioner->destroy(&solver->ctx, solver->preconditioner);
+  solver->preconditioner = NULL;
+  solver->stage = P7_MIN(solver->stage, P7_STAGE_PREPARED);
+}
+
+void p7_discard_system(p7_solver *solver) {
+  p7_context *ctx = &solver->ctx;
+  if (solver->preconditioner && (!solver->preconditioner->refresh || solver->worn))
+    p7_discard_preconditioner(solver);
+  p7_system_destroy(ctx, &solver->system);
+  p7_csr_free(ctx, &solver->csr);
+  p7_free(ctx, solver->ghost_id);
+  p7_free(ctx, solver->coefficient);
+  solver->ghost_id = NULL;
+  solver->coefficient = NULL;
+  solver->stage = P7_STAGE_EMPTY;
+}
+
+void p7_start_afresh(p7_solver *solver) {
+  p7_discard_preconditioner(solver);
+  p7_stencil_destroy(&solver->ctx, solver->stencil);
+  solver->stencil = NULL;
+  solver->plan = (p7_plan){0};
+}
+
+void p7_discard_vectors(p7_solver *solver) {
+  p7_free(&solver->ctx, solver->b);
+  p7_free(&solver->ctx, solver->x);
+  solver->b = solver->x = NULL;
+}
+
+void p7_solver_drop(p7_solver *solver) {
+  p7_backend_select(&solver->ctx);
+  p7_start_afresh(solver);
+  p7_discard_system(solver);
+  p7_discard_vectors(solver);
+  p7_free(&solver->ctx, solver->outcome.krylov.history);
+  solver->admitted = solver->is_grid = false;
+  solver->outcome = (p7_outcome){.settings = solver->asked};
+  solver->summary = (p7_summary){.arena_bytes = solver->summary.arena_bytes,
+                                 .peak_bytes = solver->summary.peak_bytes,
+                                 .memory = solver->summary.memory};
+}
+
+void p7_begin_system(p7_solver *solver, bool is_grid) {
+  if (is_grid != solver->is_grid) {
+    p7_start_afresh(solver);
+    solver->admitted = false;
+  }
+  p7_discard_system(solver);
+  solver->is_grid = is_grid;
+}
+
+void p7_refuse_guests(p7_solver *solver) {
+  if (solver->team.has_guests)
+    p7_fail(&solver->ctx, P7_BAD_INPUT,
+            "filling the solver's arrays in place needs every rank to compute: start one rank for "
+            "each GPU, set share-gpu or use p7_solver_set_csr");
+}
+
+static bool move_to(p7_solver *solver, p7_stage stage) {
+  p7_synchronize(&solver->ctx);
+  if (p7_team_agree(&solver->team)) {
+    solver->stage = stage;
+    return true;
+  }
+  p7_start_afresh(solver);
+  p7_discard_system(solver);
+  return false;
+}
+
+bool p7_start_filling(p7_solver *solver) {
+  return move_to(solver, P7_STAGE_FILLING);
+}
+
+/* Of the 7-point operator: neighbours that coincide on a short periodic axis count once. */
+static int64_t count_grid_nonzeros(const p7_grid *grid, int64_t cells) {
+  int64_t nonzeros = cells;
+  for (int d = 0; d < 3; d++) {
+    const bool wraps = grid->boundary[d] == P7_PERIODIC && grid->cells[d] > 2;
+    nonzeros += 2 * (cells - (wraps ? 0 : cells / grid->cells[d]));
+  }
+  return nonzeros;
+}
+
+p7_status p7_end_system(p7_solver *solver, bool reuse) {
+  const p7_team *team = &solver->team;
+  if (p7_team_agree(&solver->team) && team->caller_first[team->ranks] == 0)
+    p7_fail(&solver->ctx, P7_BAD_INPUT, "the matrix has no rows");
+  const int64_t rows = p7_ok(&solver->ctx) ? p7_team_total(team, P7_PER_ROW) : 0;
+  const bool same_rows = p7_all_true(&solver->ctx, rows == solver->rows);
+  if (!same_rows)
+    p7_discard_vectors(solver);
+  if (!same_rows || !reuse)
+    p7_start_afresh(solver);
+  solver->rows = rows;
+  if (move_to(solver, P7_STAGE_GIVEN)) {
+    solver->summary.unknowns = team->caller_first[team->ranks];
+    solver->summary.nonzeros = solver->is_grid
+                                   ? count_grid_nonzeros(&solver->grid, solver->summary.unknowns)
+                                   : solver->system.matrix.nonzeros;
+  }
+  return p7_call_end(solver);
+}
+
+static void check_grid(p7_context *ctx, const p7_grid *grid) {
+  double parts = 1;
+  for (int d = 0; d < 3; d++) {
+    if (grid->parts[d] < 1 || grid->cells[d] < grid->parts[d] || !(grid->weight[d] > 0) ||
+        isinf(grid->weight[d]) || (unsigned)grid->boundary[d] > P7_PERIODIC)
+      p7_fail(ctx, P7_BAD_INPUT,
+              "axis %c of the grid needs 1 <= parts <= cells, a positive weight and a known "
+              "boundary",
+              "xyz"[d]);
+    parts *= grid->parts[d];
+  }
+  if (parts > ctx->ranks)
+    p7_fail(ctx, P7_BAD_INPUT, "the grid has %.0f parts, for %d ranks", parts, ctx->ranks);
+}
+
+/* The fullest rank is the last one that holds cells. */
+static void refuse_hopeless(p7_solver *solver, const p7_settings *settings) {
+  p7_context *ctx = &solver->ctx;
+  const p7_grid *grid = &solver->grid;
+  if (!p7_ok(ctx) || ctx->rank != grid->parts[0] * grid->parts[1] * grid->parts[2] - 1)
+    return;
+  const int64_t least = p7_predict(settings, grid, solver->variable).least_bytes;
+  const p7_budget *budget = &ctx->arena.compute;
+  if (least > budget->cap) {
+    p7_fail(ctx, P7_OUT_OF_MEMORY,
+            "out of memory on rank %d (%s) in phase %s, level 0: wanted at least %s for a grid of "
+            "%" PRId64 " x %" PRId64 " x %" PRId64 " with %s in use, %s free of %s allowed",
+            ctx->rank, ctx->device_name, p7_phase_name(ctx->phase), p7_bytes(least).text,
+            grid->cells[0], grid->cells[1], grid->cells[2], p7_bytes(budget->used).text,
+            p7_bytes(p7_arena_room(ctx)).text, p7_bytes(budget->cap).text);
+    ctx->failure.wanted = least;
+    ctx->failure.in_use = budget->used;
+    ctx->failure.allowed = budget->cap;
+  }
+}
+
+static void take_grid(p7_solver *solver, const p7_grid *grid, bool variable,
+                      const p7_settings *settings) {
+  check_grid(&solver->ctx, grid);
+  solver->admitted = p7_team_agree(&solver->team);
+  solver->grid = *grid;
+  solver->variable = variable;
+  refuse_hopeless(solver, settings);
+}
+
+p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, bool variable) {
+  if (!p7_call_begin(solver, P7_PHASE_INPUT))
+    return solver->failure.status;
+  take_grid(solver, grid, variable, &solver->asked);
+  return p7_call_end(solver);
+}
+
+static bool is_same_grid(const p7_grid *a, const p7_grid *b) {
+  for (int d = 0; d < 3; d++)
+    if (a->cells[d] != b->cells[d] || a->parts[d] != b->parts[d] || a->weight[d] != b->weight[d] ||
+        a->boundary[d] != b->boundary[d])
+      return false;
+  return true;
+}
+
+p7_status p7_solver_begin_grid(p7_solver *solver, const p7_grid *grid, double **coefficient) {
+  if (coefficient)
+    *coefficient = NULL;
+  if (!p7_call_begin(solver, P7_PHASE_INPUT))
+    return solver->failure.status;
+  p7_context *ctx = &solver->ctx;
+  p7_begin_system(solver, true);
+  if (!is_same_grid(grid, &solver->grid) || solver->variable != (coefficient != NULL))
+    p7_start_afresh(solver);
+  p7_refuse_guests(solver);
+  p7_settings structured = solver->asked;
+  structured.precond = P7_PRECOND_STRUCTURED;
+  take_grid(solver, grid, coefficient != NULL, &structured);
+  const p7_box box = p7_team_agree(&solver->team) ? p7_grid_box(grid, ctx->rank) : (p7_box){0};
+  p7_team_count(&solver->team, p7_box_cells(&box), 0);
+  if (coefficient)
+    solver->coefficient = P7_NEW(ctx, P7_USE_MATRIX, p7_box_cells(&box), double);
+  if (p7_start_filling(solver) && coefficient)
+    *coefficient = solver->coefficient;
+  return p7_call_end(solver);
+}
+
+p7_status p7_solver_end_grid(p7_solver *solver, bool reuse) {
+  if (!p7_call_begin(solver, P7_PHASE_INPUT))
+    return solver->failure.status;
+  if (solver->stage != P7_STAGE_FILLING || !solver->is_grid) {
+    p7_fail(&solver->ctx, P7_BAD_INPUT, "p7_solver_end_grid needs a p7_solver_begin_grid");
+    return p7_call_end(solver);
+  }
+  if (solver->coefficient)
+    p7_check_values(solver, solver->coefficient, true, "the coefficient");
+  return p7_end_system(solver, reuse);
+}
+
+const p7_matrix *p7_solver_matrix(const p7_solver *solver) {
+  return solver->stage >= P7_STAGE_GIVEN && !solver->is_grid ? &solver->system.matrix : NULL;
+}
+
+p7_operator *p7_solver_operator(p7_solver *solver) {
+  if (solver->stage < P7_STAGE_PREPARED)
+    return NULL;
+  return solver->is_grid ? solver->stencil : &solver->system.op;
+}

@@ -1,0 +1,21 @@
+/* What the automatic choices go by. */
+#ifndef P7_DRIVER_TRAITS_H
+#define P7_DRIVER_TRAITS_H
+
+#include "solver/linalg/system.h"
+
+typedef struct {
+  bool symmetric;
+  bool one_sign;      /* of the diagonal: with symmetry, the matrix may be definite */
+  bool zero_diagonal; /* somewhere */
+  bool uneven;        /* the diagonal spans so many decades that some rows drown the others */
+} p7_traits;
+
+/* Collective, for a prepared system, whose op.singular it sets. Symmetry is tested, with two
+ * products, if it is not `known` and either `matters` or decides that the system is singular. */
+p7_traits p7_traits_find(p7_context *ctx, p7_system *system, bool known, bool matters);
+
+/* Collective. The 2-norm of the error that rounding x to double precision can leave in b - A x. */
+double p7_rounding_floor(p7_context *ctx, const p7_system *system, const double *x);
+
+#endif
