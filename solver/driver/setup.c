@@ -76,6 +76,7 @@ static void list_levels(p7_solver *solver) {
     outcome->level_count = 1;
     outcome->levels[0] = (p7_level_facts){summary->unknowns, summary->nonzeros, ranks, storage};
   }
+  outcome->precision = preconditioner ? preconditioner->precision : P7_DOUBLE;
   int64_t nonzeros = 0;
   for (int level = 0; level < outcome->level_count; level++)
     nonzeros += outcome->levels[level].nonzeros;

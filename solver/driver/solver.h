@@ -6,6 +6,7 @@
 #ifndef P7_DRIVER_SOLVER_H
 #define P7_DRIVER_SOLVER_H
 
+#include "solver/backend/placement.h"
 #include "solver/krylov/krylov.h"
 #include "solver/linalg/matrix.h"
 #include "solver/poisson7.h"
@@ -14,7 +15,7 @@
  * Rank 0 of the solver's communicator is rank 0 of the context. */
 p7_context *p7_solver_context(p7_solver *solver);
 bool p7_solver_computes(const p7_solver *solver);
-const struct p7_placement *p7_solver_placement(const p7_solver *solver);
+const p7_placement *p7_solver_placement(const p7_solver *solver);
 
 /* Collective over all ranks. The computing ranks run `job`, in which the solver's calls are
  * collective over them alone. The others sleep, polling `wants_stop` (which may be NULL). Returns
@@ -56,6 +57,7 @@ enum { P7_MAX_FALLBACKS = 32, P7_FALLBACK_SIZE = 256 };
 typedef struct {
   p7_settings settings;    /* those in effect, with the automatic choices made */
   p7_krylov_result krylov; /* of the last solve; the history stays the solver's, and may be NULL */
+  p7_precision precision;  /* of the preconditioner */
   bool symmetric, singular;
   bool reused; /* the last set-up only refreshed the values of the hierarchy */
   int level_count;
