@@ -26,6 +26,9 @@ target_link_libraries(p7_program PUBLIC p7_solver HDF5::HDF5 PkgConfig::JANSSON 
 if(EXISTS ${PROJECT_SOURCE_DIR}/app/main.c)
   add_executable(poisson7 app/main.c)
   target_link_libraries(poisson7 PRIVATE p7_program)
+  if(P7_SANITIZE)
+    target_sources(poisson7 PRIVATE tests/support/sanitized_mpi.c)
+  endif()
   include(solver/cmake/Install.cmake)
 endif()
 
