@@ -24,14 +24,14 @@ static void describe_range(const p7_option *option, char *text, size_t size) {
              option->open ? "and up to" : "to", option->most);
 }
 
-bool p7_option_set(const p7_option *option, void *record, const char *text, char *message) {
+bool p7_option_set(const p7_option *option, const char *spelling, void *record, const char *text,
+                   char *message) {
   const p7_option_kind *kind = option->kind;
   if (kind->parse(option, text, (char *)record + option->offset))
     return true;
   char range[96] = "";
   describe_range(option, range, sizeof range);
-  snprintf(message, P7_MESSAGE_SIZE, "%s%s: expected %s%s%s, not '%.200s'",
-           option->name[1] ? "--" : "-", option->name,
+  snprintf(message, P7_MESSAGE_SIZE, "%s: expected %s%s%s, not '%.200s'", spelling,
            kind->expects ? kind->expects : option->argument, range,
            option->automatic ? ", or auto" : "", text);
   return false;

@@ -27,9 +27,10 @@ struct p7_option {
   const p7_option_kind *kind;
   size_t offset, size; /* of the field */
   const char *help;
-  double least, most; /* a number's range, if most > least */
-  bool open;          /* least itself is refused */
-  bool automatic;     /* "auto" is accepted and stored as P7_AUTO */
+  const char *aliases; /* other spellings, as "-a|-b"; may be NULL */
+  double least, most;  /* a number's range, if most > least */
+  bool open;           /* least itself is refused */
+  bool automatic;      /* "auto" is accepted and stored as P7_AUTO */
 };
 
 #define P7_FIELD(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)0)->member)
@@ -52,8 +53,9 @@ enum { P7_SETTINGS_GROUPS = 6 };
 extern const p7_option_group p7_settings_groups[P7_SETTINGS_GROUPS];
 
 const p7_option *p7_option_find(const p7_option_group *groups, int count, const char *name);
-/* `message` has P7_MESSAGE_SIZE bytes and is written on refusal. */
-bool p7_option_set(const p7_option *option, void *record, const char *text, char *message);
+/* A refusal is written to `message`, of P7_MESSAGE_SIZE bytes, and calls the option `spelling`. */
+bool p7_option_set(const p7_option *option, const char *spelling, void *record, const char *text,
+                   char *message);
 /* `text` has P7_OPTION_TEXT_SIZE bytes. */
 void p7_option_get(const p7_option *option, const void *record, char *text);
 

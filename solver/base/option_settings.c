@@ -147,8 +147,9 @@ p7_status p7_settings_set(p7_settings *settings, const char *name, const char *v
   p7_nearest nearest = {.wanted = name ? name : ""};
   const p7_option *option = p7_option_find(p7_settings_groups, P7_SETTINGS_GROUPS, nearest.wanted);
   if (option)
-    return p7_option_set(option, settings, value ? value : "", settings->message) ? P7_OK
-                                                                                  : P7_BAD_INPUT;
+    return p7_option_set(option, name, settings, value ? value : "", settings->message)
+               ? P7_OK
+               : P7_BAD_INPUT;
   p7_nearest_offer_groups(&nearest, p7_settings_groups, P7_SETTINGS_GROUPS);
   snprintf(settings->message, sizeof settings->message, "unknown setting '%.200s'%s%s",
            nearest.wanted, nearest.best ? "; the nearest is " : "",

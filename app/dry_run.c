@@ -1,0 +1,63 @@
+/* --dry-run: the sizes and the memory model, with nothing built. */
+#include "app/console.h"
+#include "app/job.h"
+#include "app/problem.h"
+#include "app/record.h"
+#include "app/report.h"
+#include "app/request.h"
+#include "app/summary.h"
+#include "mesh/partition.h"
+#include "solver/backend/placement.h"
+#include "solver/driver/predict.h"
+
+/* The machine at hand says nothing of the arena of another: there only a size in bytes is known. */
+static int64_t known_arena(const p7_run *run) {
+  const p7_platform_settings *platform = &run->options.settings.platform;
+  const p7_placement *placement = p7_solver_placement(run->solver);
+  const bool elsewhere =
+      run->options.ranks != P7_AUTO || (platform->backend == P7_BACKEND_CUDA && !placement->on_gpu);
+  if (elsewhere && (platform->arena.percent || platform->arena.value == P7_AUTO))
+    return P7_AUTO;
+  const int64_t asked = p7_size_bytes(platform->arena, placement->seats[0].device_bytes);
+  return asked == P7_AUTO ? p7_solver_context(run->solver)->arena.compute.cap : asked;
+}
+
+static void record_prediction(p7_run *run, const p7_prediction *prediction) {
+  json_t *phases = json_object();
+  for (int phase = P7_PHASE_INPUT; phase <= P7_PHASE_SOLVE; phase++)
+    json_object_set_new(phases, p7_phase_name((p7_phase)phase),
+                        json_integer(prediction->phase_bytes[phase]));
+  p7_report_set(run->report, "memory.predicted_bytes", json_integer(prediction->peak_bytes));
+  p7_report_set(run->report, "memory.predicted_phases", phases);
+  p7_report_set(run->report, "memory.peak_bytes", json_integer(0));
+  p7_say(run, "Model    peak %s on the fullest rank: input %s, set-up %s, solve %s",
+         p7_bytes(prediction->peak_bytes).text,
+         p7_bytes(prediction->phase_bytes[P7_PHASE_INPUT]).text,
+         p7_bytes(prediction->phase_bytes[P7_PHASE_SETUP]).text,
+         p7_bytes(prediction->phase_bytes[P7_PHASE_SOLVE]).text);
+  const int64_t arena = known_arena(run);
+  if (arena == P7_AUTO)
+    return;
+  p7_report_set(run->report, "memory.arena_bytes", json_integer(arena));
+  p7_report_set(run->report, "memory.fits", json_boolean(prediction->peak_bytes <= arena));
+  p7_say(run, "Arena    %s: the model %s", p7_bytes(arena).text,
+         prediction->peak_bytes <= arena ? "fits" : "does not fit");
+}
+
+void p7_dry_run(p7_run *run) {
+  const p7_options *options = &run->options;
+  const bool here = options->ranks == P7_AUTO;
+  const int ranks = here ? run->world.ranks : options->ranks;
+  const int computing = here ? p7_solver_context(run->solver)->ranks : ranks;
+  p7_grid grid = p7_request_grid(&run->world, options, ranks);
+  p7_problem_partition(&grid, computing);
+  p7_mesh_size size = {0};
+  p7_mesh_count(&grid, &size);
+  p7_record_size(run, &grid, size.rows, size.entries);
+  p7_report_set(run->report, "ranks", json_integer(ranks));
+  p7_report_set(run->report, "computing_ranks", json_integer(computing));
+  p7_summary_size(run);
+  const p7_prediction prediction =
+      p7_predict(&options->settings, &grid, p7_problem_is_variable(options));
+  record_prediction(run, &prediction);
+}

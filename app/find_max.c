@@ -1,0 +1,119 @@
+/* --find-max: a search by real solves. It ends when n has solved and n + 1 has run out of memory.
+ */
+#include "app/console.h"
+#include "app/job.h"
+#include "app/problem.h"
+#include "app/report.h"
+#include "app/request.h"
+#include "app/summary.h"
+#include "solver/driver/predict.h"
+
+enum { LARGEST_EDGE = 1 << 20 };
+
+typedef struct {
+  p7_run *run;
+  json_t *blank, *best, *tries; /* the report before any try, and that of the largest that solved */
+  int64_t solved, failed;       /* the answer lies in [solved, failed) */
+  int64_t stride;               /* doubles while tries keep the same outcome */
+} search;
+
+static p7_grid cube(p7_run *run, int64_t n) {
+  p7_options options = run->options;
+  options.grid = (p7_grid_request){.cells = {n, n, n}};
+  return p7_request_grid(&run->world, &options, run->world.ranks);
+}
+
+static int64_t predicted_edge(p7_run *run, int64_t arena) {
+  int64_t fits = 1, too_large = LARGEST_EDGE;
+  while (too_large - fits > 1) {
+    const int64_t n = (fits + too_large) / 2;
+    p7_grid grid = cube(run, n);
+    p7_problem_partition(&grid, p7_solver_context(run->solver)->ranks);
+    if (p7_predict(&run->options.settings, &grid, p7_problem_is_variable(&run->options))
+            .peak_bytes <= arena)
+      fits = n;
+    else
+      too_large = n;
+  }
+  return fits;
+}
+
+static p7_status try_edge(search *self, int64_t n) {
+  p7_run *run = self->run;
+  const p7_grid grid = cube(run, n);
+  json_decref(run->report);
+  run->report = json_deep_copy(self->blank);
+  p7_job_forget_peaks(p7_solver_context(run->solver));
+  run->muted = true;
+  p7_job_solve(run, &grid);
+  run->muted = run->options.quiet;
+  const p7_status status = run->world.failure.status;
+  const int64_t peak = p7_report_integer(run->report, "memory.peak_bytes");
+  json_array_append_new(self->tries,
+                        json_pack("{sI ss sI}", "n", (json_int_t)n, "status",
+                                  p7_status_word(status).text, "peak_bytes", (json_int_t)peak));
+  if (status)
+    p7_say(run, "Try      n = %lld: %s", (long long)n,
+           status == P7_OUT_OF_MEMORY ? "out of memory" : "no answer");
+  else
+    p7_say(run, "Try      n = %lld: solved in %lld iterations with a peak of %s", (long long)n,
+           (long long)p7_report_integer(run->report, "iterations"), p7_bytes(peak).text);
+  return status;
+}
+
+/* A solve's peak, scaled as n^3, points at the edge; without one the search gallops down. */
+static int64_t next_edge(search *self, int64_t n, bool solved) {
+  const json_t *report = self->run->report;
+  int64_t next = n - self->stride;
+  if (solved) {
+    const double room =
+        p7_report_real(report, "memory.arena_bytes") / p7_report_real(report, "memory.peak_bytes");
+    next = P7_MAX((int64_t)((double)n * cbrt(room)), n + 1);
+  }
+  self->stride = solved ? 1 : 2 * self->stride;
+  return next > self->solved && next < self->failed ? next : (self->solved + self->failed) / 2;
+}
+
+static void narrow(search *self, int64_t n) {
+  p7_run *run = self->run;
+  while (self->failed - self->solved > 1) {
+    p7_recover(&run->world);
+    const p7_status status = try_edge(self, n);
+    if (status == P7_OK) {
+      self->solved = n;
+      json_decref(self->best);
+      self->best = json_incref(run->report);
+    } else if (status == P7_OUT_OF_MEMORY) {
+      self->failed = n;
+    } else {
+      return;
+    }
+    n = next_edge(self, n, status == P7_OK);
+  }
+  if (!self->best)
+    return;
+  p7_recover(&run->world);
+  json_decref(run->report);
+  run->report = json_incref(self->best);
+}
+
+void p7_find_max(p7_run *run) {
+  p7_context *ctx = p7_solver_context(run->solver);
+  search self = {.run = run,
+                 .blank = json_incref(run->report),
+                 .tries = json_array(),
+                 .failed = LARGEST_EDGE,
+                 .stride = 1};
+  int64_t arena = ctx->arena.compute.cap;
+  MPI_Allreduce(MPI_IN_PLACE, &arena, 1, MPI_INT64_T, MPI_MIN, ctx->comm);
+  p7_say(run, "\nSearching within an arena of %s", p7_bytes(arena).text);
+  narrow(&self, predicted_edge(run, arena));
+  p7_report_set(run->report, "find_max.tries", self.tries);
+  if (p7_ok(&run->world)) {
+    p7_report_set(run->report, "find_max.n", json_integer(self.solved));
+    p7_summary_size(run);
+    p7_summary_setup(run);
+  }
+  json_decref(self.blank);
+  json_decref(self.best);
+}

@@ -1,0 +1,260 @@
+#include "app/problem.h"
+
+#include "io/checksum.h"
+#include "mesh/assemble.h"
+#include "mesh/rhs.h"
+#include "solver/driver/solver.h"
+#include "solver/linalg/vector.h"
+
+static const char rhs_words[] = P7_RHS_WORDS "|given|row sums";
+
+bool p7_problem_is_variable(const p7_options *options) {
+  const p7_coefficient coefficient = {options->coefficient.kind, options->coefficient.parameter, 0};
+  return !p7_coefficient_is_one(&coefficient, options->steps - 1);
+}
+
+void p7_problem_partition(p7_grid *grid, int ranks) {
+  if (grid->parts[0] * grid->parts[1] * grid->parts[2] != ranks)
+    p7_partition_choose(grid, ranks);
+}
+
+void p7_problem_init(p7_problem *problem, const p7_options *options, p7_solver *solver,
+                     const p7_grid *grid) {
+  p7_context *ctx = p7_solver_context(solver);
+  *problem =
+      (p7_problem){.options = options, .solver = solver, .ctx = ctx, .on_grid = grid != NULL};
+  if (!grid)
+    return;
+  problem->grid = *grid;
+  p7_problem_partition(&problem->grid, ctx->ranks);
+  problem->ordering = p7_ordering_of_grid(&problem->grid, ctx->rank);
+  problem->coefficient = (p7_coefficient){options->coefficient.kind, options->coefficient.parameter,
+                                          (uint64_t)options->seed};
+  p7_mesh_size size = {0};
+  p7_mesh_count(grid, &size);
+  problem->unknowns = size.rows;
+  problem->nonzeros = size.entries;
+}
+
+static void read_matrix(p7_problem *problem, int launched_ranks) {
+  const p7_options *options = problem->options;
+  const p7_matrix_source source = {options->matrix, p7_text_or_null(options->partition),
+                                   launched_ranks};
+  p7_matrix_file_read(problem->ctx, &problem->file, &source);
+  problem->ordering = p7_matrix_file_ordering(&problem->file);
+  problem->unknowns = problem->file.rows.total;
+  problem->nonzeros = problem->file.nonzeros;
+  problem->rhs.values = problem->file.rhs;
+  problem->guess.values = problem->file.guess;
+}
+
+static p7_rhs_kind choose_rhs(const p7_problem *problem, bool row_sums) {
+  const char *word = problem->options->rhs;
+  const int index = p7_choice_index(rhs_words, word, strlen(word));
+  if (index >= 0 && index < P7_RHS_GIVEN)
+    return (p7_rhs_kind)index;
+  if (*word || problem->file.rhs)
+    return P7_RHS_GIVEN;
+  if (problem->on_grid && p7_mesh_is_singular(&problem->grid))
+    return P7_RHS_RANDOM;
+  return row_sums ? P7_RHS_ROW_SUMS : P7_RHS_ONES;
+}
+
+p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums) {
+  const p7_options *options = problem->options;
+  p7_context *ctx = problem->ctx;
+  ctx->phase = P7_PHASE_INPUT;
+  if (!problem->on_grid)
+    read_matrix(problem, launched_ranks);
+  problem->rhs_kind = choose_rhs(problem, row_sums);
+  if (problem->rhs_kind == P7_RHS_GIVEN && *options->rhs && p7_agree(ctx))
+    p7_vector_source_open(ctx, &problem->rhs, &problem->ordering, options->rhs, "/rhs");
+  if (*options->x0 && p7_agree(ctx))
+    p7_vector_source_open(ctx, &problem->guess, &problem->ordering, options->x0, "/solution");
+  if (*options->exact && p7_agree(ctx))
+    p7_vector_source_open(ctx, &problem->exact, &problem->ordering, options->exact, "/solution");
+  return p7_solver_conclude(problem->solver);
+}
+
+void p7_problem_destroy(p7_problem *problem) {
+  p7_vector_source_close(problem->ctx, &problem->rhs);
+  p7_vector_source_close(problem->ctx, &problem->guess);
+  p7_vector_source_close(problem->ctx, &problem->exact);
+  p7_matrix_file_destroy(problem->ctx, &problem->file);
+}
+
+static void fill_coefficient(p7_problem *problem, int step, double *k) {
+  p7_context *ctx = problem->ctx;
+  if (problem->coefficient.kind == P7_COEFFICIENT_FIELD && p7_agree(ctx))
+    p7_field_read(ctx, &problem->ordering, problem->options->coefficient.path, "/coefficient", k);
+  if (p7_agree(ctx))
+    p7_coefficient_fill(ctx, &problem->grid, &problem->coefficient, step, k);
+}
+
+/* NULL where k is 1. The caller frees it. */
+static double *new_coefficient(p7_problem *problem, int step) {
+  if (p7_coefficient_is_one(&problem->coefficient, step))
+    return NULL;
+  double *k = P7_NEW(problem->ctx, P7_USE_MATRIX, p7_ordering_rows(&problem->ordering), double);
+  fill_coefficient(problem, step, k);
+  return k;
+}
+
+static p7_status hand_over_stencil(p7_problem *problem, int step, bool reuse) {
+  const bool variable = p7_problem_is_variable(problem->options);
+  double *k = NULL;
+  const p7_status status =
+      p7_solver_begin_grid(problem->solver, &problem->grid, variable ? &k : NULL);
+  if (status)
+    return status;
+  if (variable)
+    fill_coefficient(problem, step, k);
+  return p7_solver_end_grid(problem->solver, reuse);
+}
+
+static p7_status hand_over_generated(p7_problem *problem, int step, bool reuse) {
+  p7_context *ctx = problem->ctx;
+  const p7_mesh_size size = p7_assemble_size(ctx, &problem->grid);
+  p7_csr_arrays arrays;
+  const p7_status status = p7_solver_begin_csr(problem->solver, (int32_t)size.rows, size.entries,
+                                               (int32_t)size.ghosts, &arrays);
+  if (status)
+    return status;
+  double *k = new_coefficient(problem, step);
+  if (p7_agree(ctx))
+    p7_assemble_fill(ctx, &problem->grid, k, &arrays);
+  p7_free(ctx, k);
+  return p7_solver_end_csr(problem->solver, reuse);
+}
+
+static p7_status hand_over_file(p7_problem *problem, int step, bool reuse) {
+  const p7_matrix_file *file = &problem->file;
+  p7_csr_arrays arrays;
+  const p7_status status =
+      p7_solver_begin_csr(problem->solver, file->rows.count, file->entries, file->ghosts, &arrays);
+  if (status)
+    return status;
+  p7_matrix_file_fill(problem->ctx, file, step, &arrays);
+  return p7_solver_end_csr(problem->solver, reuse);
+}
+
+p7_status p7_problem_hand_over(p7_problem *problem, int step, bool stencil, bool reuse) {
+  problem->ctx->phase = P7_PHASE_INPUT;
+  if (!problem->on_grid)
+    return hand_over_file(problem, step, reuse);
+  return stencil ? hand_over_stencil(problem, step, reuse)
+                 : hand_over_generated(problem, step, reuse);
+}
+
+static void fill_random(p7_problem *problem, double *b) {
+  p7_context *ctx = problem->ctx;
+  const uint64_t seed = (uint64_t)problem->options->seed;
+  if (problem->on_grid)
+    p7_rhs_random(ctx, &problem->grid, seed, b);
+  else
+    p7_rhs_random_rows(ctx, p7_ordering_rows(&problem->ordering),
+                       p7_ordering_list(ctx, &problem->ordering), seed, b);
+}
+
+static void fill_manufactured(p7_problem *problem, int step, double *b) {
+  double *k = new_coefficient(problem, step);
+  if (p7_agree(problem->ctx))
+    p7_rhs_manufactured(problem->ctx, &problem->grid, k, b);
+  p7_free(problem->ctx, k);
+}
+
+static void fill_row_sums(p7_problem *problem, double *b) {
+  p7_context *ctx = problem->ctx;
+  p7_operator *op = p7_solver_operator(problem->solver);
+  double *ones = P7_SCRATCH(ctx, op->rows, double);
+  p7_rhs_ones(ctx, op->rows, ones);
+  if (p7_agree(ctx))
+    op->multiply(ctx, op, P7_DOUBLE, ones, b, false);
+}
+
+void p7_problem_fill_rhs(p7_problem *problem, int step, double *b) {
+  p7_context *ctx = problem->ctx;
+  const int64_t mark = p7_scratch_mark(ctx);
+  switch (problem->rhs_kind) {
+  case P7_RHS_ONES:
+    p7_rhs_ones(ctx, p7_ordering_rows(&problem->ordering), b);
+    break;
+  case P7_RHS_RANDOM:
+    fill_random(problem, b);
+    break;
+  case P7_RHS_MANUFACTURED:
+    fill_manufactured(problem, step, b);
+    break;
+  case P7_RHS_GIVEN:
+    p7_vector_source_load(ctx, &problem->rhs, &problem->ordering, b);
+    break;
+  case P7_RHS_ROW_SUMS:
+    fill_row_sums(problem, b);
+  }
+  p7_scratch_rewind(ctx, mark);
+}
+
+/* The caller frees it. */
+static double *new_exact(p7_problem *problem) {
+  double *exact = P7_NEW(problem->ctx, P7_USE_IO, p7_ordering_rows(&problem->ordering), double);
+  p7_vector_source_load(problem->ctx, &problem->exact, &problem->ordering, exact);
+  return exact;
+}
+
+double p7_problem_error(p7_problem *problem, const double *x) {
+  p7_context *ctx = problem->ctx;
+  if (!p7_vector_source_exists(&problem->exact))
+    return problem->rhs_kind == P7_RHS_MANUFACTURED ? p7_error_manufactured(ctx, &problem->grid, x)
+                                                    : NAN;
+  double *exact = new_exact(problem);
+  const double error = p7_error_between(ctx, p7_ordering_rows(&problem->ordering), x, exact);
+  p7_free(ctx, exact);
+  return p7_ok(ctx) ? error : NAN;
+}
+
+double p7_problem_largest_error(p7_problem *problem, const double *x) {
+  enum { CHUNK = 4096 };
+  p7_context *ctx = problem->ctx;
+  const int64_t rows = p7_ordering_rows(&problem->ordering);
+  double *error = new_exact(problem);
+  p7_vector_combine(ctx, P7_DOUBLE, rows, error, 1, x, -1);
+  double largest = 0, chunk[CHUNK];
+  for (int64_t first = 0; first < rows && p7_ok(ctx); first += CHUNK) {
+    const int64_t count = P7_MIN(rows - first, CHUNK);
+    p7_download(ctx, chunk, error + first, (size_t)count * sizeof *chunk);
+    for (int64_t i = 0; i < count; i++)
+      largest = fmax(largest, fabs(chunk[i]));
+  }
+  p7_free(ctx, error);
+  return p7_all_max(ctx, largest);
+}
+
+/* Of the values, so that a file may be saved again, or in another format. */
+static void add_vector(p7_problem *problem, p7_fingerprint *print, const char *name,
+                       const p7_vector_source *source) {
+  p7_context *ctx = problem->ctx;
+  double *values = P7_NEW(ctx, P7_USE_IO, p7_ordering_rows(&problem->ordering), double);
+  p7_vector_source_load(ctx, source, &problem->ordering, values);
+  if (p7_agree(ctx))
+    p7_fingerprint_add_checksum(print, name, p7_checksum_vector(ctx, &problem->ordering, values));
+  p7_free(ctx, values);
+}
+
+p7_fingerprint p7_problem_fingerprint(p7_problem *problem) {
+  const p7_vector_source field = {.path = p7_text_or_null(problem->options->coefficient.path),
+                                  .dataset = "/coefficient"};
+  p7_fingerprint print = {""};
+  if (problem->on_grid)
+    p7_fingerprint_add_grid(&print, &problem->grid, &problem->coefficient);
+  else
+    p7_fingerprint_add_checksum(&print, "matrix", problem->file.fingerprint);
+  if (field.path)
+    add_vector(problem, &print, "coefficient", &field);
+  if (problem->rhs_kind == P7_RHS_GIVEN)
+    add_vector(problem, &print, "rhs", &problem->rhs);
+  else if (problem->rhs_kind == P7_RHS_RANDOM)
+    p7_fingerprint_add(&print, "rhs random, seed %lld", (long long)problem->options->seed);
+  else
+    p7_fingerprint_add(&print, "rhs %s", p7_choice_word(rhs_words, (int)problem->rhs_kind).text);
+  return print;
+}

@@ -1,0 +1,58 @@
+/* The systems of a run, generated or read from a file. Calls are collective over the computing
+ * ranks; those that return no status fail through the context. */
+#ifndef P7_APP_PROBLEM_H
+#define P7_APP_PROBLEM_H
+
+#include "app/checkpointing.h"
+#include "app/options.h"
+#include "app/vector_source.h"
+#include "io/matrix_file.h"
+
+typedef enum {
+  P7_RHS_ONES,
+  P7_RHS_RANDOM,
+  P7_RHS_MANUFACTURED,
+  P7_RHS_GIVEN,
+  P7_RHS_ROW_SUMS /* A times ones */
+} p7_rhs_kind;
+
+typedef struct {
+  const p7_options *options;
+  p7_solver *solver;
+  p7_context *ctx;
+  bool on_grid;
+  p7_grid grid;
+  p7_coefficient coefficient;
+  p7_matrix_file file;
+  p7_ordering ordering;
+  int64_t unknowns, nonzeros;
+  p7_rhs_kind rhs_kind;
+  p7_vector_source rhs, guess, exact;
+} p7_problem;
+
+/* Local, and allocates nothing. Without `grid`, the problem is the options' matrix file. The parts
+ * of `grid` are kept if they suit the computing ranks. */
+void p7_problem_init(p7_problem *problem, const p7_options *options, p7_solver *solver,
+                     const p7_grid *grid);
+/* Reads the files. `row_sums`: b is A times ones unless another is given. */
+p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums);
+/* Local. */
+void p7_problem_destroy(p7_problem *problem);
+
+/* Local. Does any step have a coefficient other than 1? */
+bool p7_problem_is_variable(const p7_options *options);
+/* Local. Gives `grid` parts for so many ranks, unless it has them. */
+void p7_problem_partition(p7_grid *grid, int ranks);
+
+/* Gives the solver the matrix of a step, counted from 0: as a stencil, or else as CSR. */
+p7_status p7_problem_hand_over(p7_problem *problem, int step, bool stencil, bool reuse);
+/* Fills the device array b. The row sums need a solver that has been set up. */
+void p7_problem_fill_rhs(p7_problem *problem, int step, double *b);
+/* The root mean square of the error; NaN if the solution is not known. */
+double p7_problem_error(p7_problem *problem, const double *x);
+/* The largest error against --exact. */
+double p7_problem_largest_error(p7_problem *problem, const double *x);
+/* What a resumed run must share with the one that wrote the checkpoint. */
+p7_fingerprint p7_problem_fingerprint(p7_problem *problem);
+
+#endif

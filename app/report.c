@@ -1,0 +1,127 @@
+#include "app/report.h"
+
+#include "io/field.h"
+#include "p7_build.h"
+#include "solver/backend/placement.h"
+
+#include <string.h>
+
+enum { FORMAT_VERSION = 1 };
+
+static const char skeleton[] =
+    "{\"format_version\": null, \"status\": null, \"message\": \"\", \"backend\": null, "
+    "\"ranks\": null, \"computing_ranks\": null, \"grid\": null, \"process_grid\": null, "
+    "\"unknowns\": null, \"nonzeros\": null, \"iterations\": 0, \"resumed_from_iteration\": 0, "
+    "\"relative_residual\": null, \"error_l2\": null, \"setup_seconds\": null, "
+    "\"solve_seconds\": null, \"rounds\": [], \"steps\": [], \"levels\": [], "
+    "\"operator_complexity\": null, \"fallbacks\": [], \"memory\": {\"arena_bytes\": null, "
+    "\"peak_bytes\": null, \"predicted_bytes\": null}, \"find_max\": {\"n\": null}, "
+    "\"residual_history\": [], \"binding\": [], \"config\": {}}";
+
+json_t *p7_report_create(void) {
+  json_t *report = json_loads(skeleton, 0, NULL);
+  p7_report_set(report, "format_version", json_integer(FORMAT_VERSION));
+  p7_report_set(report, "build", p7_json_build());
+  return report;
+}
+
+/* The object that holds *key, which is left as the name within it. */
+static json_t *holder(const json_t *report, const char **key) {
+  const char *dot = strchr(*key, '.');
+  if (!dot)
+    return (json_t *)report;
+  p7_word outer;
+  snprintf(outer.text, sizeof outer.text, "%.*s", (int)(dot - *key), *key);
+  *key = dot + 1;
+  return json_object_get(report, outer.text);
+}
+
+void p7_report_set(json_t *report, const char *key, json_t *value) {
+  json_t *object = holder(report, &key);
+  json_object_set_new(object, key, value);
+}
+
+json_t *p7_report_get(const json_t *report, const char *key) {
+  const json_t *object = holder(report, &key);
+  return json_object_get(object, key);
+}
+
+int64_t p7_report_integer(const json_t *report, const char *key) {
+  return json_integer_value(p7_report_get(report, key));
+}
+
+double p7_report_real(const json_t *report, const char *key) {
+  const json_t *value = p7_report_get(report, key);
+  return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+const char *p7_report_text(const json_t *report, const char *key) {
+  const char *text = json_string_value(p7_report_get(report, key));
+  return text ? text : "";
+}
+
+bool p7_report_print(FILE *file, const void *report) {
+  return !json_dumpf(report, file, JSON_INDENT(1)) && fputc('\n', file) != EOF;
+}
+
+p7_word p7_status_word(p7_status status) {
+  return p7_choice_word("converged|error|bad_input|not_converged|out_of_memory|stopped",
+                        (int)status);
+}
+
+json_t *p7_json_real(double value) {
+  return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *p7_json_text(const char *text) {
+  json_t *string = json_string(text);
+  if (string)
+    return string;
+  p7_text ascii;
+  snprintf(ascii, sizeof ascii, "%s", text);
+  for (char *c = ascii; *c; c++)
+    if (*c & 0x80)
+      *c = '?';
+  return json_string(ascii);
+}
+
+static json_t *option_value(const p7_option *option, const p7_options *options) {
+  p7_text text;
+  p7_option_get(option, options, text);
+  int64_t integer = 0;
+  double real = 0;
+  if (option->kind == &p7_option_flag)
+    return json_boolean(!strcmp(text, "yes"));
+  if (option->kind->numeric && p7_parse_integer(text, &integer))
+    return json_integer(integer);
+  if (option->kind->numeric && p7_parse_real(text, &real))
+    return json_real(real);
+  return *text ? p7_json_text(text) : json_null();
+}
+
+json_t *p7_json_config(const p7_options *options) {
+  const p7_option_table table = p7_options_table();
+  json_t *config = json_object();
+  for (int g = 0; g < P7_REPORTED_GROUPS; g++)
+    for (int k = 0; k < table.group[g].count; k++) {
+      const p7_option *option = &table.group[g].options[k];
+      if (option->kind != &p7_option_ignored)
+        json_object_set_new(config, option->name, option_value(option, options));
+    }
+  return config;
+}
+
+static json_t *cuda_version(int version) {
+  return version ? json_sprintf("%d.%d", version / 1000, version % 1000 / 10) : json_null();
+}
+
+json_t *p7_json_build(void) {
+  char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
+  int length = 0;
+  MPI_Get_library_version(mpi, &length);
+  mpi[strcspn(mpi, ",\n")] = '\0';
+  return json_pack("{ss ss s{ssss} so so ss}", "version", P7_VERSION, "commit", P7_COMMIT,
+                   "compilers", "c", P7_C_COMPILER, "cuda", P7_CUDA_COMPILER, "mpi",
+                   p7_json_text(mpi), "cuda", cuda_version(p7_cuda_runtime_version()), "hdf5",
+                   p7_hdf5_description());
+}

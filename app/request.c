@@ -1,0 +1,162 @@
+#include "app/request.h"
+
+#include "app/arguments.h"
+#include "app/options_file.h"
+#include "mesh/partition.h"
+#include "solver/base/comm.h"
+
+#include <string.h>
+
+/* Copies the options that were given in `from`. */
+static void lay_over(p7_options *to, const p7_options *from) {
+  for (int k = 0; k < from->given_count; k++) {
+    const p7_option *option = from->given[k];
+    memcpy((char *)to + option->offset, (const char *)from + option->offset, option->size);
+    if (!p7_options_is_given(to, option->name))
+      to->given[to->given_count++] = option;
+  }
+}
+
+void p7_request_read(p7_context *world, p7_options *options, int argc, char **argv) {
+  p7_options line;
+  p7_options_init(&line);
+  p7_options_init(options);
+  p7_arguments_apply(world, &line, argc - 1, argv + 1, "");
+  if (*line.options_file && p7_ok(world))
+    p7_options_file_load(world, options, line.options_file);
+  if (*line.matrix)
+    options->grid = (p7_grid_request){0};
+  if (line.grid.cells[0])
+    options->matrix[0] = '\0';
+  lay_over(options, &line);
+}
+
+/* An option that has been moved from its default needs, or excludes, one of some others. */
+typedef struct {
+  const char *option;
+  bool needs;
+  const char *others;
+} rule;
+
+static const rule rules[] = {
+    {"--matrix", false, "--grid|--weak|--aniso|--coeff|--bc|--dry-run|--find-max"},
+    {"--find-max", false,
+     "--weak|--dry-run|--x0|--exact|--checkpoint|--output|--write-matrix|--write-system"},
+    {"--checkpoint", false, "--extra-solves|--case-name"},
+    {"--ranks", true, "--dry-run"},
+    {"--dry-run", true, "--grid"},
+    {"--resume", true, "--checkpoint"},
+    {"--checkpoint-every", true, "--checkpoint"},
+    {"--partvec", true, "--matrix"},
+    {"--check-dominance", true, "--matrix"},
+    {"--check-symmetry", true, "--matrix"},
+    {"--save-config", true, "--config|--amg"},
+};
+
+/* The first of "--a|--b" that is not at its default; empty if all are. */
+static p7_word first_set(const p7_options *options, const char *spellings) {
+  for (int k = 0;; k++) {
+    const p7_word word = p7_choice_word(spellings, k);
+    if (!*word.text || !p7_options_is_default(options, p7_options_lookup(word.text)))
+      return word;
+  }
+}
+
+static void check_rule(p7_context *world, const p7_options *options, const rule *r) {
+  if (!*first_set(options, r->option).text)
+    return;
+  const p7_word other = first_set(options, r->others);
+  if (r->needs && !*other.text)
+    p7_fail(world, P7_BAD_INPUT, "%s needs %s", r->option, r->others);
+  if (!r->needs && *other.text)
+    p7_fail(world, P7_BAD_INPUT, "%s and %s do not go together", r->option, other.text);
+}
+
+static void check_problem(p7_context *world, const p7_options *options) {
+  const bool generated_rhs =
+      !*options->rhs || p7_choice_index(P7_RHS_WORDS, options->rhs, strlen(options->rhs)) >= 0;
+  if (!*first_set(options, "--grid|--matrix|--find-max|--triad").text)
+    p7_fail(world, P7_BAD_INPUT,
+            "there is nothing to solve: give -p NX NY NZ or -m FILE; --help has examples");
+  if (*options->matrix && options->settings.precond == P7_PRECOND_STRUCTURED)
+    p7_fail(world, P7_BAD_INPUT, "--precond structured needs a grid (-p), not a matrix file");
+  if (*options->matrix && !strcmp(options->rhs, "manufactured"))
+    p7_fail(world, P7_BAD_INPUT, "--rhs manufactured needs a grid (-p), not a matrix file");
+  if (options->find_max && (*options->coefficient.path || !generated_rhs))
+    p7_fail(world, P7_BAD_INPUT,
+            "--find-max changes the grid, so --coeff and --rhs cannot be files");
+  if (options->grid.cells[0])
+    p7_request_grid(world, options, options->ranks == P7_AUTO ? world->ranks : options->ranks);
+}
+
+/* A launcher can give each rank its own command line. Ranks that then took different paths would
+ * hang, so only what concerns one rank alone may differ. */
+static void check_same_on_all_ranks(p7_context *world, const p7_options *options) {
+  static const char own[] =
+      "arena|reserve|threads|backend|gpu-map|json|quiet|save-options|time-limit";
+  const p7_option_table table = p7_options_table();
+  const p7_option *listed[P7_MOST_OPTIONS];
+  uint64_t hashes[P7_MOST_OPTIONS][2] = {{0}};
+  int count = 0;
+  for (int g = 0; g < P7_REPORTED_GROUPS; g++)
+    for (int k = 0; k < table.group[g].count; k++, count++) {
+      p7_text value;
+      listed[count] = &table.group[g].options[k];
+      p7_option_get(listed[count], options, value);
+      for (const char *c = value; *c; c++)
+        hashes[count][0] = p7_hash(hashes[count][0] + (unsigned char)*c);
+      hashes[count][1] = ~hashes[count][0];
+    }
+  p7_all_reduce(world, hashes, 2 * count, MPI_UINT64_T, MPI_BOR);
+  for (int k = 0; k < count; k++)
+    if (hashes[k][0] & hashes[k][1] &&
+        p7_choice_index(own, listed[k]->name, strlen(listed[k]->name)) < 0)
+      p7_fail(world, P7_BAD_INPUT, "--%s must be the same on all ranks", listed[k]->name);
+}
+
+void p7_request_check(p7_context *world, const p7_options *options) {
+  for (int k = 0; k < P7_COUNT_OF(rules); k++)
+    check_rule(world, options, &rules[k]);
+  check_problem(world, options);
+  check_same_on_all_ranks(world, options);
+  p7_agree(world);
+}
+
+void p7_request_complete(p7_context *world, p7_options *options, p7_amgx_config *amgx) {
+  const p7_options given = *options;
+  p7_settings *settings = &options->settings;
+  const p7_word mode = p7_choice_word(P7_MODE_WORDS, options->mode);
+  if (mode.text[0] == 'h' || !strcmp(mode.text, "AmgX_CPU") || !strcmp(mode.text, "PETSc"))
+    settings->platform.backend = P7_BACKEND_CPU;
+  if (*options->config || *options->overrides)
+    p7_amgx_config_read(world, amgx, p7_text_or_null(options->config),
+                        p7_text_or_null(options->overrides), settings);
+  if (p7_options_is_given(options, "tol")) {
+    settings->krylov.stop_rule = P7_STOP_RHS;
+    settings->krylov.norm = P7_NORM_L2;
+    settings->krylov.fixed_iterations = false;
+  }
+  lay_over(options, &given);
+}
+
+p7_grid p7_request_grid(p7_context *ctx, const p7_options *options, int ranks) {
+  p7_grid grid = {0};
+  memcpy(grid.parts, options->grid.parts, sizeof grid.parts);
+  if (options->weak && !grid.parts[0])
+    p7_partition_cubic(ranks, grid.parts);
+  const int *parts = grid.parts;
+  if (parts[0] && (double)parts[0] * parts[1] * parts[2] != ranks)
+    p7_fail(ctx, P7_BAD_INPUT, "-p: the process grid %d x %d x %d is not the number of ranks, %d",
+            parts[0], parts[1], parts[2], ranks);
+  bool overflow = false;
+  for (int d = 0; d < 3; d++) {
+    overflow |= __builtin_mul_overflow(options->grid.cells[d], P7_MAX(parts[d], 1), &grid.cells[d]);
+    grid.weight[d] = options->aniso[d];
+    grid.boundary[d] = options->boundary[d];
+  }
+  p7_mesh_size size;
+  if (overflow || !p7_mesh_count(&grid, &size))
+    p7_fail(ctx, P7_BAD_INPUT,
+            "-p: the grid is too large for any memory: its nonzeros cannot be counted in 63 bits");
+  return grid;
+}

@@ -1,0 +1,263 @@
+#include "app/rounds.h"
+
+#include "app/amgx_lines.h"
+#include "app/console.h"
+#include "app/record.h"
+#include "app/report.h"
+#include "app/summary.h"
+
+typedef struct {
+  p7_run *run;
+  p7_problem *problem;
+  p7_fingerprint fingerprint;
+  p7_checkpointing checkpointing;
+  bool stencil; /* the grid is handed over as a stencil, for the structured multigrid */
+  int round, step;
+  bool first;    /* no solve has ended yet: the levels and residuals are printed */
+  double *b, *x; /* the solver's; x is NULL until it holds a guess */
+} rounds;
+
+/* Every residual at first, then ever fewer. */
+static void print_progress(void *user, int64_t iteration, double residual) {
+  const rounds *self = user;
+  const int64_t stride = iteration <= 50 ? 1 : iteration <= 500 ? 10 : 100;
+  if (self->first && !self->run->amgx.prints.solve_stats && iteration % stride == 0)
+    p7_say(self->run, "  iteration %4lld  residual %.3e", (long long)iteration, residual);
+}
+
+static p7_status open_checkpointing(rounds *self) {
+  const p7_options *options = &self->run->options;
+  if (*options->checkpoint)
+    self->fingerprint = p7_problem_fingerprint(self->problem);
+  const p7_checkpointing_options wishes = {.folder = p7_text_or_null(options->checkpoint),
+                                           .resume = options->resume,
+                                           .every_iterations = options->checkpoint_every.iterations,
+                                           .every_seconds = options->checkpoint_every.seconds,
+                                           .keep = options->checkpoint_keep,
+                                           .steps = options->steps,
+                                           .problem = &self->fingerprint,
+                                           .ordering = &self->problem->ordering,
+                                           .settings = &options->settings,
+                                           .progress = print_progress,
+                                           .progress_user = self};
+  if (p7_agree(self->problem->ctx))
+    p7_checkpointing_open(&self->checkpointing, self->problem->ctx, &wishes);
+  return p7_solver_conclude(self->run->solver);
+}
+
+/* Adds to a number in the last entry of `rounds`, which the report's own key mirrors. */
+static void add_seconds(json_t *report, json_t *round, const char *key, double seconds) {
+  const double sum = json_number_value(json_object_get(round, key)) + seconds;
+  p7_report_set(round, key, json_real(sum));
+  p7_report_set(report, key, json_real(sum));
+}
+
+static json_t *last_round(const rounds *self) {
+  return json_array_get(p7_report_get(self->run->report, "rounds"), (size_t)self->round);
+}
+
+/* A step after the first keeps the hierarchy's structure and starts from the last solution. */
+static p7_status set_up(rounds *self) {
+  p7_run *run = self->run;
+  p7_problem *problem = self->problem;
+  p7_status status = p7_problem_hand_over(problem, self->step, self->stencil, self->x != NULL);
+  if (self->round == run->options.rounds - 1 && self->step == run->options.steps - 1)
+    p7_matrix_file_drop_entries(problem->ctx, &problem->file);
+  double *x = NULL;
+  if (status || (status = p7_solver_setup(run->solver)) ||
+      (status = p7_solver_vectors(run->solver, &self->b, &x)))
+    return status;
+  p7_record_setup(run);
+  if (self->first)
+    p7_summary_setup(run);
+  problem->ctx->phase = P7_PHASE_INPUT;
+  p7_problem_fill_rhs(problem, self->step, self->b);
+  if (!self->x)
+    p7_vector_source_load(problem->ctx, &problem->guess, &problem->ordering, x);
+  status = p7_solver_conclude(run->solver);
+  if (!status)
+    self->x = x;
+  return status;
+}
+
+static void record_step(rounds *self, const p7_summary *summary) {
+  p7_run *run = self->run;
+  const p7_outcome *outcome = p7_solver_outcome(run->solver);
+  const int64_t earlier = self->checkpointing.label.earlier_iterations;
+  json_t *report = run->report, *round = last_round(self);
+  p7_record_setup(run);
+  p7_record_solve(run);
+  if (self->first)
+    p7_report_set(report, "resumed_from_iteration",
+                  json_integer(earlier + outcome->krylov.resumed_from));
+  p7_report_set(report, "iterations", json_integer(earlier + summary->iterations));
+  p7_report_set(round, "iterations", json_integer(earlier + summary->iterations));
+  p7_report_set(round, "relative_residual", p7_json_real(summary->relative_residual));
+  add_seconds(report, round, "setup_seconds", summary->setup_seconds);
+  add_seconds(report, round, "solve_seconds", summary->solve_seconds);
+  json_array_append_new(p7_report_get(report, "steps"),
+                        json_pack("{si sb sI so sf sf sI}", "step", self->step, "reused",
+                                  outcome->reused, "iterations", (json_int_t)summary->iterations,
+                                  "relative_residual", p7_json_real(summary->relative_residual),
+                                  "setup_seconds", summary->setup_seconds, "solve_seconds",
+                                  summary->solve_seconds, "held_bytes",
+                                  (json_int_t)self->problem->ctx->arena.compute.used));
+  if (run->options.steps > 1)
+    p7_say(run, "Step %4d  %s %.4f s, solve %.4f s, %lld iterations", self->step,
+           outcome->reused ? "refresh" : " set-up", summary->setup_seconds, summary->solve_seconds,
+           (long long)summary->iterations);
+}
+
+static bool has_result(p7_status status) {
+  return status == P7_OK || status == P7_NOT_CONVERGED;
+}
+
+/* The solve just made and --extra-solves more, as solveFromFiles makes and prints them. */
+static p7_status repeat_solve(rounds *self, int extra) {
+  p7_run *run = self->run;
+  p7_problem *problem = self->problem;
+  json_t *seconds = json_array();
+  p7_report_set(last_round(self), "extra_solve_seconds", seconds);
+  for (int k = 0;; k++) {
+    p7_summary summary;
+    p7_solver_query(run->solver, &summary);
+    if (k > 0)
+      json_array_append_new(seconds, json_real(summary.solve_seconds));
+    const double norm = *run->options.exact
+                            ? p7_problem_error(problem, self->x) * sqrt((double)problem->unknowns)
+                            : NAN;
+    p7_amgx_lines_solve(run, &summary, norm,
+                        isnan(norm) ? NAN : p7_problem_largest_error(problem, self->x));
+    if (k == extra)
+      return p7_solver_conclude(run->solver);
+    p7_vector_source_load(problem->ctx, &problem->guess, &problem->ordering, self->x);
+    const p7_status status = p7_solver_solve(run->solver, P7_MEMORY_DEVICE, self->b, self->x);
+    if (status)
+      return status;
+  }
+}
+
+static p7_status solve(rounds *self) {
+  p7_run *run = self->run;
+  const p7_krylov_hooks hooks = p7_checkpointing_hooks(&self->checkpointing, run->solver);
+  p7_solver_set_hooks(run->solver, &hooks);
+  const p7_status status = p7_solver_solve(run->solver, P7_MEMORY_DEVICE, self->b, self->x);
+  if (!has_result(status) &&
+      !(status == P7_STOPPED && p7_solver_outcome(run->solver)->krylov.history))
+    return status;
+  p7_summary summary;
+  p7_solver_query(run->solver, &summary);
+  record_step(self, &summary);
+  self->first = false;
+  run->solved = true;
+  const int extra = run->options.extra_solves;
+  if (status || (extra == P7_AUTO && !*run->options.case_name))
+    return status;
+  return repeat_solve(self, extra == P7_AUTO ? 10 : extra);
+}
+
+static p7_status run_steps(rounds *self) {
+  p7_run *run = self->run;
+  p7_solver_drop(run->solver);
+  self->b = self->x = NULL;
+  p7_status status = P7_OK;
+  if (self->problem->on_grid && !self->stencil)
+    status = p7_solver_admit_grid(run->solver, &self->problem->grid,
+                                  p7_problem_is_variable(&run->options));
+  for (self->step = (int)self->checkpointing.label.step; !status; self->step++) {
+    status = set_up(self);
+    if (!status)
+      status = solve(self);
+    if (status || self->step == run->options.steps - 1)
+      break;
+    p7_checkpointing_next_step(&self->checkpointing,
+                               p7_solver_outcome(run->solver)->krylov.iterations);
+  }
+  p7_record_fallbacks(run);
+  return status;
+}
+
+/* The last of the leaner plans: a generated grid needs no CSR. */
+static bool fall_back_on_stencil(rounds *self) {
+  static const char fallback[] =
+      "the algebraic multigrid does not fit in memory: using --precond structured";
+  const p7_settings *settings = &self->run->options.settings;
+  if (!self->problem->on_grid || self->stencil || settings->precond != P7_PRECOND_AUTO ||
+      settings->no_fallback)
+    return false;
+  p7_log(self->problem->ctx, P7_LOG_WARNING, "fallback: %s", fallback);
+  json_array_append_new(p7_report_get(self->run->report, "fallbacks"), json_string(fallback));
+  self->stencil = true;
+  return true;
+}
+
+static p7_status run_round(rounds *self) {
+  p7_run *run = self->run;
+  p7_context *ctx = self->problem->ctx;
+  p7_timers_clear(&ctx->timers);
+  json_array_clear(p7_report_get(run->report, "steps"));
+  json_array_append_new(p7_report_get(run->report, "rounds"), json_object());
+  p7_status status = run_steps(self);
+  if (status == P7_OUT_OF_MEMORY && fall_back_on_stencil(self))
+    status = run_steps(self);
+  p7_run_note(run, status);
+  ctx->phase = P7_PHASE_OUTPUT;
+  p7_record_memory(run);
+  p7_amgx_lines_round(run, status);
+  json_t *round = last_round(self);
+  if (json_object_size(round) == 0)
+    json_array_remove(p7_report_get(run->report, "rounds"), (size_t)self->round);
+  else if (run->options.rounds > 1)
+    p7_say(run, "Round %3d  set-up %.4f s, solve %.4f s, %lld iterations", self->round + 1,
+           p7_report_real(round, "setup_seconds"), p7_report_real(round, "solve_seconds"),
+           (long long)p7_report_integer(round, "iterations"));
+  return status;
+}
+
+static json_t *written_json(const p7_written *written) {
+  return json_pack("{sI sI sf so}", "files", (json_int_t)written->files, "bytes",
+                   (json_int_t)written->bytes, "seconds", written->seconds, "bytes_per_second",
+                   p7_json_real((double)written->bytes / written->seconds));
+}
+
+/* An unconverged solution is written too, unless it is not finite. */
+static void deliver(rounds *self, p7_status status) {
+  p7_run *run = self->run;
+  p7_problem *problem = self->problem;
+  p7_written output = {0};
+  if (status == P7_STOPPED)
+    p7_checkpointing_stopped(&self->checkpointing, self->x);
+  if (has_result(status) && self->x && isfinite(p7_report_real(run->report, "relative_residual"))) {
+    p7_report_set(run->report, "error_l2", p7_json_real(p7_problem_error(problem, self->x)));
+    if (*run->options.output && p7_agree(problem->ctx))
+      p7_solution_write(problem->ctx, &problem->ordering, run->options.output, self->x, &output);
+  }
+  const p7_status delivered = p7_solver_conclude(run->solver);
+  if (delivered && status) {
+    p7_log(problem->ctx, P7_LOG_WARNING, "%s", run->world.failure.message);
+    p7_recover(&run->world);
+  }
+  p7_run_note(run, delivered);
+  if (*run->options.output)
+    p7_report_set(run->report, "output", written_json(&output));
+  if (*run->options.checkpoint)
+    p7_report_set(run->report, "checkpoints", written_json(&self->checkpointing.written));
+}
+
+void p7_rounds_run(p7_run *run, p7_problem *problem) {
+  rounds self = {.run = run,
+                 .problem = problem,
+                 .first = true,
+                 .stencil = run->options.settings.precond == P7_PRECOND_STRUCTURED};
+  p7_status status = p7_run_note(run, open_checkpointing(&self));
+  if (status)
+    return;
+  for (; self.round < run->options.rounds && !status; self.round++) {
+    if (self.round > 0)
+      p7_checkpointing_next_round(&self.checkpointing);
+    status = run_round(&self);
+  }
+  deliver(&self, status);
+  p7_solver_set_hooks(run->solver, NULL);
+  p7_record_timers(run);
+}

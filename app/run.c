@@ -1,0 +1,128 @@
+#include "app/run.h"
+
+#include "app/amgx_lines.h"
+#include "app/console.h"
+#include "app/job.h"
+#include "app/options_file.h"
+#include "app/paths.h"
+#include "app/record.h"
+#include "app/report.h"
+#include "app/request.h"
+#include "app/stop.h"
+#include "app/summary.h"
+
+static void read_request(p7_run *run, int argc, char **argv) {
+  p7_context *world = &run->world;
+  p7_options *options = &run->options;
+  p7_request_read(world, options, argc, argv);
+  run->muted = options->quiet;
+  if (world->rank == 0)
+    p7_paths_check(run);
+  if (p7_agree(world))
+    p7_request_check(world, options);
+  if (p7_agree(world))
+    p7_request_complete(world, options, &run->amgx);
+  if (p7_agree(world) && *options->save_config)
+    p7_amgx_config_save(world, &run->amgx, options->save_config);
+  if (p7_agree(world) && *options->save_options && world->rank == 0)
+    p7_paths_write(world, options->save_options, p7_options_file_print, options);
+  options->settings.no_fallback |= options->find_max;
+  p7_report_set(run->report, "config", p7_json_config(options));
+  if (run->amgx.effective)
+    p7_report_set(run->report, "amgx",
+                  json_pack("{sO sO sO}", "config", run->amgx.effective, "notes", run->amgx.notes,
+                            "without_effect", run->amgx.unused));
+}
+
+/* A dry run may speak of a GPU, or of an arena, that this machine does not have. */
+static p7_settings settings_to_open(const p7_options *options) {
+  p7_settings settings = options->settings;
+  if (!options->dry_run)
+    return settings;
+  settings.platform.arena = p7_settings_default().platform.arena;
+  if (options->ranks != P7_AUTO)
+    settings.platform.backend = P7_BACKEND_CPU;
+  else if (settings.platform.backend == P7_BACKEND_CUDA)
+    settings.platform.backend = P7_BACKEND_AUTO;
+  return settings;
+}
+
+static void compute(p7_run *run) {
+  const p7_settings settings = settings_to_open(&run->options);
+  if (!p7_run_note(
+          run, p7_solver_create(run->world.comm, &settings, p7_console_log, run, &run->solver))) {
+    p7_record_placement(run);
+    p7_summary_placement(run);
+    p7_amgx_lines_config(run);
+    p7_solver_run(run->solver, p7_job_run, p7_stop_signalled, run);
+    p7_summary_costs(run);
+    p7_summary_times(run);
+  }
+  p7_solver_destroy(run->solver);
+  run->solver = NULL;
+}
+
+static void describe_success(const p7_run *run, char *message) {
+  const json_t *report = run->report;
+  if (run->options.dry_run)
+    snprintf(message, P7_MESSAGE_SIZE, "dry run: a peak of %s is predicted",
+             p7_bytes(p7_report_integer(report, "memory.predicted_bytes")).text);
+  else if (!run->solved)
+    snprintf(message, P7_MESSAGE_SIZE, "done; no solve was asked for");
+  else if (run->options.find_max)
+    snprintf(message, P7_MESSAGE_SIZE, "the largest n x n x n grid that solves has n = %lld",
+             (long long)p7_report_integer(report, "find_max.n"));
+  else
+    snprintf(message, P7_MESSAGE_SIZE,
+             "converged in %lld iterations to a relative residual of %.3e",
+             (long long)p7_report_integer(report, "iterations"),
+             p7_report_real(report, "relative_residual"));
+}
+
+static void describe_failure(const p7_run *run, char *message) {
+  const p7_failure *failure = &run->world.failure;
+  const int limit = run->options.settings.krylov.max_iterations;
+  char advice[160] = "";
+  if (failure->status == P7_NOT_CONVERGED && run->amgx.effective &&
+      json_array_size(p7_report_get(run->report, "residual_history")) > (size_t)limit)
+    snprintf(
+        advice, sizeof advice,
+        "; the config's limit yields to --max-iters N or -amg \"config_version=2,%s:max_iters=N\"",
+        run->amgx.scope);
+  snprintf(message, 2 * P7_MESSAGE_SIZE, "%s%s", failure->message, advice);
+}
+
+/* Rank 0's part. A report that cannot be written makes the run fail. */
+static p7_status conclude(p7_run *run) {
+  const p7_status status = run->world.failure.status;
+  char message[2 * P7_MESSAGE_SIZE];
+  (status ? describe_failure : describe_success)(run, message);
+  p7_report_set(run->report, "status",
+                json_string(status || run->solved ? p7_status_word(status).text : "dry_run"));
+  p7_report_set(run->report, "message", p7_json_text(message));
+  fprintf(status ? stderr : stdout, "poisson7: %s\n", message);
+  p7_recover(&run->world);
+  if (run->reportable)
+    p7_paths_write(&run->world, run->options.json, p7_report_print, run->report);
+  if (p7_ok(&run->world))
+    return status;
+  fprintf(stderr, "poisson7: %s\n", run->world.failure.message);
+  return P7_ERROR;
+}
+
+p7_status p7_run_program(int argc, char **argv) {
+  p7_run run = {.report = p7_report_create()};
+  p7_context_init(&run.world, MPI_COMM_WORLD);
+  run.world.log = p7_console_log;
+  run.world.log_user = &run;
+  p7_report_set(run.report, "ranks", json_integer(run.world.ranks));
+  read_request(&run, argc, argv);
+  if (p7_agree(&run.world))
+    compute(&run);
+  int status = run.world.rank == 0 ? (int)conclude(&run) : 0;
+  fflush(stdout);
+  MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  json_decref(run.report);
+  p7_amgx_config_destroy(&run.amgx);
+  return (p7_status)status;
+}

@@ -1,0 +1,30 @@
+/* One launch of the program. */
+#ifndef P7_APP_RUN_H
+#define P7_APP_RUN_H
+
+#include "app/options.h"
+#include "io/amgx_config.h"
+#include "solver/driver/solver.h"
+
+typedef struct {
+  p7_options options;
+  p7_amgx_config amgx;
+  p7_context world; /* all ranks, without a back end; its failure is the outcome of the run */
+  p7_solver *solver;
+  json_t *report;  /* complete on rank 0 */
+  bool muted;      /* by --quiet, or during the tries of --find-max */
+  bool reportable; /* --json names a file that may be written */
+  bool solved;     /* a solve has ended, so a run without a failure has converged */
+} p7_run;
+
+/* Collective over MPI_COMM_WORLD. All the phases, down to the report. */
+p7_status p7_run_program(int argc, char **argv);
+
+/* Local. Makes the status of a call to the solver the outcome, unless there is one. */
+static inline p7_status p7_run_note(p7_run *run, p7_status status) {
+  if (status)
+    p7_fail(&run->world, status, "%s", p7_solver_message(run->solver));
+  return status;
+}
+
+#endif
