@@ -37,7 +37,6 @@ static p7_status open_checkpointing(rounds *self) {
                                            .steps = options->steps,
                                            .problem = &self->fingerprint,
                                            .ordering = &self->problem->ordering,
-                                           .settings = &options->settings,
                                            .progress = print_progress,
                                            .progress_user = self};
   if (p7_agree(self->problem->ctx))
