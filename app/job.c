@@ -60,11 +60,14 @@ static p7_status write_matrices(p7_run *run, p7_problem *problem) {
   if (status)
     return status;
   problem->ctx->phase = P7_PHASE_OUTPUT;
+  p7_stop_guard(p7_text_or_null(options->write_matrix));
   if (*options->write_matrix)
     p7_matrix_write(problem->ctx, options->write_matrix, p7_solver_matrix(run->solver),
                     &problem->ordering, NULL, NULL);
+  p7_stop_guard(p7_text_or_null(options->write_system));
   if (*options->write_system)
     write_system(problem, options->write_system);
+  p7_stop_guard(NULL);
   return p7_solver_conclude(run->solver);
 }
 

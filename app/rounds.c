@@ -4,6 +4,7 @@
 #include "app/console.h"
 #include "app/record.h"
 #include "app/report.h"
+#include "app/stop.h"
 #include "app/summary.h"
 
 typedef struct {
@@ -228,8 +229,10 @@ static void deliver(rounds *self, p7_status status) {
     p7_checkpointing_stopped(&self->checkpointing, self->x);
   if (has_result(status) && self->x && isfinite(p7_report_real(run->report, "relative_residual"))) {
     p7_report_set(run->report, "error_l2", p7_json_real(p7_problem_error(problem, self->x)));
+    p7_stop_guard(p7_text_or_null(run->options.output));
     if (*run->options.output && p7_agree(problem->ctx))
       p7_solution_write(problem->ctx, &problem->ordering, run->options.output, self->x, &output);
+    p7_stop_guard(NULL);
   }
   const p7_status delivered = p7_solver_conclude(run->solver);
   if (delivered && status) {

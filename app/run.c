@@ -82,7 +82,7 @@ static void describe_success(const p7_run *run, char *message) {
 static void describe_failure(const p7_run *run, char *message) {
   const p7_failure *failure = &run->world.failure;
   const int limit = run->options.settings.krylov.max_iterations;
-  char advice[160] = "";
+  char advice[256] = "";
   if (failure->status == P7_NOT_CONVERGED && run->amgx.effective &&
       json_array_size(p7_report_get(run->report, "residual_history")) > (size_t)limit)
     snprintf(

@@ -1,0 +1,147 @@
+"""Memory: predicting it, running out of it, finding its edge, and keeping it flat."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+GRID = ("-p", 48, 48, 48)
+SHORTAGE = r"rank \d+ .* phase \w+, level \d+: wanted .*B .*B free"
+
+
+def peak(report):
+    return report["memory"]["peak_bytes"]
+
+
+def test_the_peak_is_what_a_run_needs(run):
+    needed = peak(run(*GRID).report)
+    run(*GRID, "--no-fallback", "--arena", int(1.02 * needed))
+    for share in (0.05, 0.3, 0.6, 0.8):
+        report = run(*GRID, "--no-fallback", "--arena", int(share * needed), code=4).report
+        assert report["status"] == "out_of_memory"
+        assert re.search(SHORTAGE, report["message"])
+        assert report["memory"]["arena_bytes"] == int(share * needed) >= peak(report)
+
+
+def test_one_rank_of_four_is_short(command):
+    line = (*GRID, "--no-fallback", "--share-gpu")
+    words = [
+        *command(*line, ranks=2),
+        ":",
+        *command(*line, "--arena", "1MB")[1:],
+        ":",
+        *command(*line)[1:],
+    ]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=120, check=False)
+    assert done.returncode == 4
+    assert len(re.findall(SHORTAGE, done.stderr)) == 1
+    assert "rank 2" in done.stderr
+
+
+def test_structured_is_the_last_leaner_plan(run):
+    arena = ("--arena", int(1.05 * peak(run(*GRID, "--precond", "structured").report)))
+    result = run(*GRID, *arena, "-r", 2)
+    assert result.report["config"]["precond"] == "structured"
+    assert "structured" in result.report["fallbacks"][-1]
+    assert result.stderr.count(result.report["fallbacks"][-1]) == 1
+    assert (
+        run(*GRID, *arena, "--precond", "amg", code=4).report["config"]["precond"] != "structured"
+    )
+
+
+def test_a_hopeless_size_touches_nothing(run):
+    report = run("-p", 20000, 20000, 20000, ranks=2, code=4).report
+    assert report["unknowns"] == 20000**3
+    assert peak(report) < 1e6
+
+
+def test_one_level_takes_linear_memory(run):
+    report = run("-p", 40, 40, 40, "--max-levels", 1, "--arena", "256MiB", "--no-fallback").report
+    assert len(report["levels"]) == 1
+    assert peak(report) < 400 * report["unknowns"]
+
+
+def test_a_basis_is_held_to_what_fits(run):
+    line = (*GRID, "--solver", "fgmres", "--restart", 100, "--precond", "amg")
+    free = run(*line).report
+    enough = peak(free) + 8 * free["unknowns"]
+    assert run(*line, "--arena", enough, "--no-fallback").report["iterations"] == free["iterations"]
+    short = enough - 8 * free["unknowns"] * free["iterations"] // 2
+    assert "restart" in " ".join(run(*line, "--arena", short).report["fallbacks"])
+    run(*line, "--arena", short, "--no-fallback", code=4)
+
+
+@pytest.mark.parametrize(
+    ("n", "key", "count"),
+    [(674, "nonzeros", 2140548512), (675, "nonzeros", 2150094375), (1291, "unknowns", 2151685171)],
+)
+def test_dry_runs_count_in_64_bits(run, n, key, count):
+    report = run("-p", n, n, n, "--dry-run", "--backend", "cuda", "--arena", "80GB").report
+    assert (report["status"], report[key]) == ("dry_run", count)
+    assert report["memory"]["predicted_bytes"] > 8 * n**3
+    assert report["memory"]["arena_bytes"] == 80e9
+
+
+def resident_bytes(command, *arguments):
+    """The largest resident size of the program alone, started without the launcher."""
+    script = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    words = command(*arguments, "--backend", "cpu")[3:]
+    return 1024 * int(subprocess.check_output([sys.executable, "-c", script, *words], timeout=300))
+
+
+def test_the_peak_is_the_resident_size(run, command, tmp_path):
+    overhead = resident_bytes(command, "-p", 4, 4, 4)
+    resident = resident_bytes(command, "-p", 128, 128, 128, "--json", tmp_path / "big.json")
+    reported = peak(json.loads((tmp_path / "big.json").read_text()))
+    assert abs(resident - overhead - reported) <= 0.05 * reported + 8e6
+
+
+@pytest.mark.parametrize(
+    ("line", "ranks"),
+    [("--precond amg", 1), ("--precond structured", 2), ("--coeff lognormal:1", 2)],
+)
+def test_a_dry_run_predicts_the_peak(run, line, ranks):
+    problem = ("-p", 128, 128, 128, *line.split())
+    real = run(*problem, "--max-iters", 1, "--share-gpu", ranks=ranks, code=3).report
+    dry = run(*problem, "--dry-run", "--ranks", ranks).report
+    assert dry["memory"]["predicted_bytes"] == pytest.approx(peak(real), rel=0.1)
+
+
+@pytest.mark.parametrize(("precond", "ranks"), [("auto", 2), ("structured", 1)])
+def test_find_max_finds_the_edge(run, precond, ranks):
+    line = ("--arena", "6MB", "--precond", precond)
+    result = run("--find-max", *line, ranks=ranks)
+    report = result.report
+    n = report["find_max"]["n"]
+    assert (report["status"], report["grid"], report["fallbacks"]) == ("converged", [n] * 3, [])
+    assert result.stdout.count("Try") == len(report["find_max"]["tries"]) < 12
+    assert peak(run("-p", n, n, n, *line, "--no-fallback", ranks=ranks).report) == peak(report)
+    run("-p", n + 1, n + 1, n + 1, *line, "--no-fallback", ranks=ranks, code=4)
+
+
+def test_find_max_with_no_room_at_all(run):
+    assert run("--find-max", "--arena", 16, code=4).report["find_max"]["n"] is None
+
+
+@pytest.mark.parametrize("precond", ["amg", "structured"])
+def test_memory_is_flat_over_300_steps(run, precond):
+    report = run("-p", 16, 16, 16, "--steps", 300, "--precond", precond, ranks=2).report
+    steps = report["steps"]
+    assert len(steps) == 300
+    assert report["iterations"] == sum(step["iterations"] for step in steps)
+    assert all(step["relative_residual"] <= 1e-8 and step["iterations"] > 0 for step in steps)
+    assert sum(step["reused"] for step in steps) > 250
+    held = [step["held_bytes"] for step in steps]
+    assert max(held[150:]) <= 1.02 * max(held[:150])
+
+
+def test_memory_is_flat_over_300_rounds(run, command):
+    line = ("-p", 16, 16, 16, "-q")
+    assert peak(run(*line, "-r", 300).report) == peak(run(*line).report)
+    assert resident_bytes(command, *line, "-r", 300) < resident_bytes(command, *line, "-r", 2) + 3e6
