@@ -68,7 +68,7 @@ void p7_record_setup(p7_run *run) {
   p7_report_set(run->report, "levels", levels);
   p7_report_set(run->report, "operator_complexity", p7_json_real(summary.operator_complexity));
   p7_report_set(run->report, "preconditioner_precision",
-                json_string(outcome->settings.all_double ? "double" : "single"));
+                json_string(outcome->precision == P7_SINGLE ? "single" : "double"));
   p7_report_set(run->report, "symmetric", json_boolean(outcome->symmetric));
   p7_report_set(run->report, "singular", json_boolean(outcome->singular));
   p7_report_set(run->report, "config", p7_json_config(&effective));
