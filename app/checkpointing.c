@@ -1,6 +1,7 @@
 #include "app/checkpointing.h"
 
 #include "app/stop.h"
+#include "solver/driver/solver.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -122,11 +123,17 @@ static void write_checkpoint(p7_checkpointing *self, const p7_krylov_state *stat
          p7_bytes((int64_t)((double)bytes / self->save_seconds)).text);
 }
 
+static void label_set_up(p7_checkpointing *self) {
+  if (!p7_solver_outcome(self->solver)->reused)
+    self->label.built_step = self->label.step;
+}
+
 /* True if the label already named the solver now at work. */
 static bool label_solver(p7_checkpointing *self) {
   const p7_fingerprint now = p7_fingerprint_solver(self->ctx, self->solver, self->options.ordering);
   const bool same = !strcmp(now.text, self->label.solver);
   memcpy(self->label.solver, now.text, sizeof now.text);
+  label_set_up(self);
   return same;
 }
 
@@ -166,13 +173,14 @@ p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, const p7_solver *
 }
 
 void p7_checkpointing_next_step(p7_checkpointing *self, int64_t iterations) {
+  label_set_up(self);
   self->label.step++;
   self->label.earlier_iterations += iterations;
   self->resuming = false;
 }
 
 void p7_checkpointing_next_round(p7_checkpointing *self) {
-  self->label.step = self->label.earlier_iterations = 0;
+  self->label.step = self->label.built_step = self->label.earlier_iterations = 0;
   self->resuming = false;
 }
 

@@ -2,6 +2,7 @@
  * through the context.
  *
  *   p7_checkpointing_open(&c, ctx, &options);      // always, also with no folder; before set-up
+ *   ... set up c.label.built_step, if it is an earlier step, so that the next set-up refreshes ...
  *   for (step = c.label.step; step < steps; step++) {
  *     ... assemble, set up ...
  *     hooks = p7_checkpointing_hooks(&c, solver);

@@ -27,6 +27,7 @@ static void describe(const p7_h5 *file, const void *user) {
   p7_h5_put_text(file, "problem", label->problem);
   p7_h5_put_text(file, "solver", label->solver);
   p7_h5_put(file, "/", "step", H5T_NATIVE_INT64, &label->step);
+  p7_h5_put(file, "/", "built_step", H5T_NATIVE_INT64, &label->built_step);
   p7_h5_put(file, "/", "earlier_iterations", H5T_NATIVE_INT64, &label->earlier_iterations);
   p7_h5_put(file, "/", "iteration", H5T_NATIVE_INT64, &state->iteration);
   if (state->history) {
@@ -60,9 +61,10 @@ int p7_checkpoint_read_label(p7_context *ctx, const char *path, p7_checkpoint_la
     p7_h5_get_text(&file, "problem", label->problem, sizeof label->problem);
     p7_h5_get_text(&file, "solver", label->solver, sizeof label->solver);
     p7_h5_get(&file, "/", "step", H5T_NATIVE_INT64, &label->step);
+    p7_h5_get(&file, "/", "built_step", H5T_NATIVE_INT64, &label->built_step);
     p7_h5_get(&file, "/", "earlier_iterations", H5T_NATIVE_INT64, &label->earlier_iterations);
-    if (label->step < 0 || label->earlier_iterations < 0)
-      p7_fail(ctx, P7_BAD_INPUT, "%s has a negative count", path);
+    if (label->built_step < 0 || label->built_step > label->step || label->earlier_iterations < 0)
+      p7_fail(ctx, P7_BAD_INPUT, "%s has an impossible step", path);
   }
   p7_h5_close(&file, file.id);
   p7_agree(ctx);

@@ -12,6 +12,7 @@ typedef struct {
   char problem[P7_CHECKPOINT_TEXT]; /* the fingerprint: a resumed run must have the same */
   char solver[P7_CHECKPOINT_TEXT];  /* what must be the same for the recurrence to go on */
   int64_t step;                     /* counted from 0 */
+  int64_t built_step;               /* of the last full set-up; later steps refreshed it */
   int64_t earlier_iterations;       /* of the steps before */
 } p7_checkpoint_label;
 

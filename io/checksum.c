@@ -3,11 +3,6 @@
 #include "solver/backend/kernel.h"
 #include "solver/base/comm.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-#include <zlib.h>
-
 /* A bijection of the bits, so no change of a single value goes unseen. Stored files depend on it.
  */
 static inline uint64_t term(uint64_t bits, int64_t file_row) {
@@ -57,25 +52,5 @@ uint64_t p7_checksum_real(p7_context *ctx, const p7_ordering *ordering, p7_preci
     terms += p7_checksum_piece(ctx, &stream);
   }
   p7_stream_close(ctx, &stream);
-  return p7_checksum_combine(ctx, terms);
-}
-
-/* The ranks take blocks in turn; each block's term holds its length and its CRC. */
-uint64_t p7_checksum_file(p7_context *ctx, const char *path) {
-  enum { BLOCK = 1 << 18 };
-  unsigned char *block = P7_NEW_HOST(ctx, P7_USE_IO, BLOCK, unsigned char);
-  const int file = open(path, O_RDONLY | O_NONBLOCK);
-  uint64_t terms = 0;
-  for (int64_t number = ctx->rank; p7_ok(ctx); number += ctx->ranks) {
-    const ssize_t bytes = file < 0 ? -1 : pread(file, block, BLOCK, number * BLOCK);
-    if (bytes < 0)
-      p7_fail(ctx, P7_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-    if (bytes <= 0)
-      break;
-    terms += term((uint64_t)bytes << 32 | crc32(0, block, (uInt)bytes), number);
-  }
-  if (file >= 0)
-    close(file);
-  p7_free(ctx, block);
   return p7_checksum_combine(ctx, terms);
 }

@@ -19,7 +19,5 @@ static inline uint64_t p7_checksum_vector(p7_context *ctx, const p7_ordering *or
                                           const double *values) {
   return p7_checksum_real(ctx, ordering, P7_DOUBLE, values);
 }
-/* Collective. Of a file's bytes. */
-uint64_t p7_checksum_file(p7_context *ctx, const char *path);
 
 #endif
