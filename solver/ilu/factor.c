@@ -22,11 +22,11 @@ void p7_factor_sweep(p7_context *ctx, const p7_ilu_block *block, const p7_ilu_ro
 /* Sound pivots can still give solves that grow exponentially along the rows. */
 static void probe(p7_context *ctx, p7_triangular *t, const p7_factor_args *factor, double limit) {
   double *z = P7_SCRATCH(ctx, t->rows, double);
-  p7_probe_args args = {.block = factor->block, .z = z, .limit = limit, .fault = factor->fault};
+  p7_stability_args args = {.block = factor->block, .z = z, .limit = limit, .fault = factor->fault};
   args.probe = P7_SCRATCH(ctx, t->rows, double);
-  p7_launch(ctx, &p7_probe_fill_kernel, t->rows, &args);
+  p7_launch(ctx, &p7_stability_fill_kernel, t->rows, &args);
   t->base.apply(ctx, &t->base, args.probe, z, false);
-  p7_launch(ctx, &p7_probe_judge_kernel, t->rows, &args);
+  p7_launch(ctx, &p7_stability_judge_kernel, t->rows, &args);
   p7_free(ctx, args.probe);
   p7_free(ctx, z);
 }

@@ -82,14 +82,14 @@ typedef struct {
   const double *z;
   double limit;
   int64_t *fault;
-} p7_probe_args;
-typedef p7_probe_args p7_probe_fill_args, p7_probe_judge_args;
+} p7_stability_args;
+typedef p7_stability_args p7_stability_fill_args, p7_stability_judge_args;
 
-P7_KERNEL(p7_probe_fill) {
+P7_KERNEL(p7_stability_fill) {
   a->probe[i] = sqrt(fabs(p7_ilu_diagonal(&a->block, (int32_t)i)));
 }
 
-P7_KERNEL(p7_probe_judge) {
+P7_KERNEL(p7_stability_judge) {
   const p7_ilu_rows *m = &a->block.m;
   double image = 0;
   for (int64_t at = m->start[i]; at < m->start[i + 1]; at++)
