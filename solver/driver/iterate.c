@@ -1,13 +1,14 @@
 /* A solve through several plans. Each takes over the x, the count and the history of the one
  * before, so max_iterations bounds them all together. */
+#include "solver/backend/backend.h"
+#include "solver/driver/history.h"
 #include "solver/driver/state.h"
-#include "solver/linalg/vector.h"
 
 #include <inttypes.h>
 
 enum { PATIENCE = 60 };
 
-/* Stands between the Krylov method and the caller's hooks. */
+/* Stands between the Krylov method, which counts from 0 in each plan, and the caller's hooks. */
 typedef struct {
   p7_context *ctx;
   p7_krylov_hooks outer;
@@ -17,14 +18,13 @@ typedef struct {
   double least, least_at_mark; /* relative residuals */
   double rate;                 /* digits an iteration in the last window */
   p7_krylov_result last;       /* of the plans so far */
-  double scalars[P7_STATE_SCALARS];
 } watch;
 
 static p7_requests poll(void *user, int64_t iteration) {
   watch *w = user;
   p7_requests requests = {0};
   if (w->outer.poll)
-    requests = w->outer.poll(w->outer.user, iteration);
+    requests = w->outer.poll(w->outer.user, w->last.iterations + iteration);
   w->stop_wanted |= requests.stop;
   requests.stop |= w->stalled;
   return requests;
@@ -33,7 +33,8 @@ static p7_requests poll(void *user, int64_t iteration) {
 /* A plan has stalled if, at its recent rate, it would take over half of the iterations left. */
 static void progress(void *user, int64_t iteration, double relative_residual) {
   watch *w = user;
-  if (w->outer.progress)
+  iteration += w->last.iterations;
+  if (w->outer.progress && (w->first >= 0 || !w->last.history))
     w->outer.progress(w->outer.user, iteration, relative_residual);
   if (w->first < 0) {
     w->first = w->mark = iteration;
@@ -52,27 +53,32 @@ static void progress(void *user, int64_t iteration, double relative_residual) {
 
 static void save(void *user, const p7_krylov_state *state) {
   watch *w = user;
-  memcpy(w->scalars, state->scalars, sizeof w->scalars);
-  if (w->outer.save)
-    w->outer.save(w->outer.user, state);
+  p7_krylov_state whole = *state;
+  if (w->last.history) {
+    whole.history = p7_history_join(w->ctx, &w->last, state->history, state->iteration, 1);
+    whole.iteration += w->last.iterations;
+    whole.history_room = whole.iteration + 1;
+  }
+  if (whole.history)
+    w->outer.save(w->outer.user, &whole);
+  if (w->last.history)
+    p7_free(w->ctx, whole.history);
 }
 
 static p7_restored restore(void *user, p7_krylov_state *state) {
-  watch *w = user;
-  if (!w->last.history)
-    return w->outer.restore ? w->outer.restore(w->outer.user, state) : P7_RESTORED_NOTHING;
-  const int64_t length = w->last.iterations + 1;
-  if (state->history_room < length) {
-    p7_free(w->ctx, state->history);
-    state->history = P7_NEW_HOST(w->ctx, P7_USE_KRYLOV, length, double);
-    state->history_room = state->history ? length : 0;
+  const watch *w = user;
+  return w->outer.restore(w->outer.user, state);
+}
+
+static void record(watch *w, p7_krylov_result *result) {
+  if (w->last.history) {
+    p7_history_append(w->ctx, &w->last, result, 1);
+    result->iterations = w->last.iterations;
+    result->history = w->last.history;
+    result->resumed_from = w->last.resumed_from;
+    result->initial_norm = w->last.initial_norm;
   }
-  if (!p7_agree(w->ctx))
-    return P7_RESTORED_NOTHING;
-  memcpy(state->history, w->last.history, (size_t)length * sizeof(double));
-  memcpy(state->scalars, w->scalars, sizeof w->scalars);
-  state->iteration = w->last.iterations;
-  return P7_RESTORED_GUESS;
+  w->last = *result;
 }
 
 /* Turns the stop that the watch asked for into a failure to converge. */
@@ -103,24 +109,20 @@ static void attempt(p7_solver *solver, watch *w, const double *b, double *x) {
   w->watching = p7_has_sturdier_plan(solver) && !settings.fixed_iterations;
   w->stalled = solver->plan.stalled = false;
   w->first = -1;
-  const p7_krylov_hooks hooks = {w, poll, progress, save, restore};
+  settings.max_iterations -= (int)w->last.iterations;
+  const p7_krylov_hooks hooks = {w, poll, progress, w->outer.save ? save : NULL,
+                                 w->outer.restore && !w->last.history ? restore : NULL};
   p7_krylov_result result = {0};
   p7_krylov_solve(ctx, &settings, !solver->asked.no_fallback, p7_solver_operator(solver),
                   solver->preconditioner, b, x, &hooks, &result);
-  const p7_status status = ctx->failure.status;
-  if (status != P7_OK && status != P7_NOT_CONVERGED && status != P7_STOPPED) {
-    p7_free(ctx, result.history);
+  if (!result.history)
     return;
-  }
   if (result.restart > 0 && result.restart < settings.restart)
     p7_solver_note_fallback(solver,
                             "GMRES restarted every %d iterations: a basis of %d did not fit",
                             result.restart, settings.restart);
-  if (w->last.history)
-    result.resumed_from = w->last.resumed_from;
-  p7_free(ctx, w->last.history);
-  w->last = result;
-  if (status == P7_STOPPED && w->stalled)
+  record(w, &result);
+  if (ctx->failure.status == P7_STOPPED && w->stalled)
     name_stall(solver, w);
 }
 
@@ -145,8 +147,7 @@ static bool may_go_on(p7_solver *solver, const watch *w, const double *x) {
   const bool out_of_reach = is_out_of_reach(solver, w, x);
   if (!p7_agree(ctx))
     return false;
-  ctx->failure = solver->plan.cause;
-  ctx->agreed = true;
+  p7_fail_again(ctx, &solver->plan.cause);
   return !out_of_reach;
 }
 

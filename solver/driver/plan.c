@@ -59,7 +59,7 @@ p7_method p7_plan_method(p7_plan_step step, const p7_traits *traits, p7_precond 
                          const p7_preconditioner *preconditioner) {
   const bool varies = preconditioner && preconditioner->varies;
   const bool suits_cg = precond != P7_PRECOND_PARILUT && step.kind != P7_PLAN_DIRECT;
-  if (traits->symmetric && traits->one_sign && !traits->zero_diagonal && suits_cg && !step.gmres)
+  if (traits->symmetric && traits->one_sign && suits_cg && !step.gmres)
     return varies ? P7_METHOD_FCG : P7_METHOD_CG;
   const bool rounds = preconditioner && preconditioner->precision == P7_SINGLE;
   return varies || rounds ? P7_METHOD_FGMRES : P7_METHOD_GMRES;

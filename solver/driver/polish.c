@@ -1,28 +1,12 @@
 /* Where some rows weigh far more than others, as penalty rows do, |b - A x| can meet the tolerance
  * while the light rows are still unsolved. Iterative refinement then goes on, until the residual is
  * small with every row divided by its diagonal too. */
+#include "solver/driver/history.h"
 #include "solver/driver/rows_kernels.h"
 #include "solver/driver/state.h"
 #include "solver/linalg/vector.h"
 
 enum { MAX_ROUNDS = 6, SLACK = 100 };
-
-/* Adds a later solve, whose residuals are relative to `scale` * |b|, and frees its history. */
-static void append(p7_context *ctx, p7_krylov_result *all, p7_krylov_result *more, double scale) {
-  const int64_t before = all->iterations + 1;
-  double *history = P7_NEW_HOST(ctx, P7_USE_KRYLOV, before + more->iterations, double);
-  if (p7_agree(ctx)) {
-    memcpy(history, all->history, (size_t)before * sizeof *history);
-    for (int64_t k = 0; k < more->iterations; k++)
-      history[before + k] = scale * more->history[k + 1];
-    all->iterations += more->iterations;
-    p7_free(ctx, all->history);
-    all->history = history;
-  } else {
-    p7_free(ctx, history);
-  }
-  p7_free(ctx, more->history);
-}
 
 static p7_krylov_settings goal_of(const p7_solver *solver, double tolerance) {
   p7_krylov_settings goal = solver->asked.krylov;
@@ -55,7 +39,7 @@ static bool correct(p7_solver *solver, const double *b, double *x, double *r, do
            excess * SLACK * tolerance, ctx->failure.message);
     p7_forget_failure(solver);
   }
-  append(ctx, &solver->outcome.krylov, &result, sqrt(sums[2] / sums[3]));
+  p7_history_append(ctx, &solver->outcome.krylov, &result, sqrt(sums[2] / sums[3]));
   if (found)
     p7_vector_combine(ctx, P7_DOUBLE, op->rows, x, 1, e, 1);
   return p7_agree(ctx) && found;
@@ -72,7 +56,7 @@ static void verify(p7_solver *solver, const double *b, double *x) {
   p7_krylov_result result = p7_iterate(solver, &goal, NULL, b, x);
   all->relative_residual = result.relative_residual;
   all->final_norm = result.final_norm;
-  append(ctx, all, &result, 1);
+  p7_history_append(ctx, all, &result, 1);
 }
 
 void p7_polish(p7_solver *solver, const double *b, double *x) {

@@ -15,30 +15,36 @@ static void prepare_grid(p7_solver *solver) {
     solver->stencil = p7_stencil_create(ctx, &solver->grid, solver->coefficient);
   solver->coefficient = NULL;
   solver->traits = (p7_traits){.symmetric = true, .one_sign = true};
+  if (!p7_agree(ctx)) {
+    p7_start_afresh(solver);
+    p7_discard_system(solver);
+  }
 }
 
 static void prepare_matrix(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
-  /* Packing cannot be tried twice, so a hierarchy stays only if a packed copy surely fits too. */
-  const int64_t packed_bytes = 12 * solver->system.matrix.local.rest.entries;
-  if (solver->preconditioner && !p7_all_true(ctx, p7_arena_room(ctx) >= packed_bytes))
-    p7_discard_preconditioner(solver);
   p7_system_prepare(ctx, &solver->system, solver->asked.vendor_spmv);
   if (p7_agree(ctx))
     solver->traits = p7_traits_find(ctx, &solver->system, solver->admitted,
                                     solver->asked.krylov.method == P7_METHOD_AUTO);
+  if (!p7_agree(ctx))
+    p7_applier_destroy(ctx, &solver->system.applier);
 }
 
 static void prepare(p7_solver *solver) {
-  if (solver->is_grid)
+  p7_context *ctx = &solver->ctx;
+  if (solver->is_grid) {
     prepare_grid(solver);
-  else
+  } else {
     prepare_matrix(solver);
-  if (!p7_agree(&solver->ctx)) {
-    p7_start_afresh(solver);
-    p7_discard_system(solver);
-    return;
+    if (ctx->failure.status == P7_OUT_OF_MEMORY && solver->preconditioner) {
+      p7_discard_preconditioner(solver);
+      p7_forget_failure(solver);
+      prepare_matrix(solver);
+    }
   }
+  if (!p7_ok(ctx))
+    return;
   solver->stage = P7_STAGE_PREPARED;
   solver->outcome.symmetric = solver->traits.symmetric;
   solver->outcome.singular = p7_solver_operator(solver)->singular;

@@ -1,5 +1,6 @@
 /* A right-hand side's way in, and its solution's way out. */
 #include "solver/backend/backend.h"
+#include "solver/driver/history.h"
 #include "solver/driver/state.h"
 
 /* A refreshed hierarchy is rebuilt once it converges at less than this share of its first rate. */
@@ -56,6 +57,9 @@ static void solve_timed(p7_solver *solver, const double *b, double *x) {
   p7_arena_tabulate(ctx, outcome->memory);
   const double setup_before = summary->setup_seconds;
   const double begun = MPI_Wtime();
+  /* From here on a stop comes through the hooks, which leave a checkpoint. */
+  bool (*const interrupted)(void *user) = ctx->interrupted;
+  ctx->interrupted = NULL;
   p7_trace_push(ctx, "solve");
   outcome->krylov = p7_iterate(solver, &solver->asked.krylov, &solver->hooks, b, x);
   if (p7_ok(ctx)) {
@@ -67,6 +71,7 @@ static void solve_timed(p7_solver *solver, const double *b, double *x) {
   p7_trace_pop(ctx);
   double seconds = MPI_Wtime() - begun - (summary->setup_seconds - setup_before);
   p7_agree(ctx);
+  ctx->interrupted = interrupted;
   MPI_Allreduce(&seconds, &summary->solve_seconds, 1, MPI_DOUBLE, MPI_MAX, ctx->comm);
   summary->iterations = outcome->krylov.iterations;
   if (outcome->krylov.history)
@@ -97,7 +102,7 @@ static void solve_staged(p7_solver *solver, p7_memory memory, const double *b, d
   p7_forget_failure(solver);
   p7_team_scatter(team, memory, solver->x, x);
   if (p7_team_agree(team))
-    ctx->failure = verdict;
+    p7_fail_again(ctx, &verdict);
 }
 
 static bool can_work_in_place(const p7_solver *solver, p7_memory memory, const double *b,

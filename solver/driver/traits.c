@@ -5,7 +5,6 @@
 
 /* u . A v - v . A u against the size of the terms: rounding leaves about 1e-15 of it. */
 static const double asymmetry_allowed = 1e-11;
-static const double row_sum_of_zero = 64 * DBL_EPSILON;
 static const double uneven_from = 1e6;
 
 static bool is_symmetric(p7_context *ctx, p7_system *system) {
@@ -31,14 +30,13 @@ static bool is_symmetric(p7_context *ctx, p7_system *system) {
 
 p7_traits p7_traits_find(p7_context *ctx, p7_system *system, bool known, bool matters) {
   const p7_matrix_facts *facts = &system->facts;
-  const bool rows_cancel = facts->row_sum <= row_sum_of_zero;
-  const p7_traits traits = {.symmetric =
-                                known || ((matters || rows_cancel) && is_symmetric(ctx, system)),
-                            .one_sign = facts->diagonal_min >= 0 || facts->diagonal_max <= 0,
-                            .zero_diagonal = facts->zero_diagonal_row >= 0,
-                            .uneven = facts->magnitude_max > uneven_from * facts->magnitude_min};
-  system->op.singular = rows_cancel && traits.symmetric;
-  return traits;
+  return (p7_traits){.symmetric = known || (matters && is_symmetric(ctx, system)),
+                     .one_sign =
+                         facts->diagonal_min > 0 ||
+                         facts->diagonal_max<0, .zero_diagonal = facts->zero_diagonal_row >= 0,
+                                             .uneven = facts->magnitude_max>
+                                 uneven_from *
+                             facts->magnitude_min};
 }
 
 double p7_rounding_floor(p7_context *ctx, const p7_system *system, const double *x) {

@@ -11,8 +11,8 @@ typedef struct {
   bool uneven;        /* the diagonal spans so many decades that some rows drown the others */
 } p7_traits;
 
-/* Collective, for a prepared system, whose op.singular it sets. Symmetry is tested, with two
- * products, if it is not `known` and either `matters` or decides that the system is singular. */
+/* Collective, for a prepared system. Symmetry is tested, with two products, if it `matters` and is
+ * not `known`. */
 p7_traits p7_traits_find(p7_context *ctx, p7_system *system, bool known, bool matters);
 
 /* Collective. The 2-norm of the error that rounding x to double precision can leave in b - A x. */
