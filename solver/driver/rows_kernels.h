@@ -25,10 +25,10 @@ typedef struct {
   p7_sparse m;
   int64_t first;
   double *u, *v;
-} p7_probe_fill_args;
+} p7_symmetry_fill_args;
 
 /* Random vectors, scaled so that every row counts alike in u . A v. */
-P7_KERNEL(p7_probe_fill) {
+P7_KERNEL(p7_symmetry_fill) {
   const double scale = 1 / sqrt(fabs(p7_row_weigh(&a->m, i).diagonal));
   const uint64_t key = 2 * (uint64_t)(a->first + i);
   a->u[i] = scale * (p7_hash_unit(key) - 0.5);
@@ -38,9 +38,9 @@ P7_KERNEL(p7_probe_fill) {
 typedef struct {
   const double *x, *y;
   double sign;
-} p7_probe_sum_args;
+} p7_symmetry_sum_args;
 
-P7_SUM_KERNEL(p7_probe_sum, 2) {
+P7_SUM_KERNEL(p7_symmetry_sum, 2) {
   const double term = a->x[i] * a->y[i];
   sum[0] += a->sign * term;
   sum[1] += term * term;

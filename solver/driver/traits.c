@@ -15,12 +15,12 @@ static bool is_symmetric(p7_context *ctx, p7_system *system) {
   double *product = P7_SCRATCH(ctx, op->rows, double);
   double sums[2] = {0};
   if (p7_agree(ctx)) {
-    P7_LAUNCH(ctx, p7_probe_fill, op->rows, .m = system->matrix.local, .first = op->first_row,
+    P7_LAUNCH(ctx, p7_symmetry_fill, op->rows, .m = system->matrix.local, .first = op->first_row,
               .u = u, .v = v);
     op->multiply(ctx, op, P7_DOUBLE, v, product, false);
-    P7_LAUNCH(ctx, p7_probe_sum, op->rows, .x = u, .y = product, .sign = 1);
+    P7_LAUNCH(ctx, p7_symmetry_sum, op->rows, .x = u, .y = product, .sign = 1);
     op->multiply(ctx, op, P7_DOUBLE, u, product, false);
-    P7_LAUNCH(ctx, p7_probe_sum, op->rows, .x = v, .y = product, .sign = -1);
+    P7_LAUNCH(ctx, p7_symmetry_sum, op->rows, .x = v, .y = product, .sign = -1);
     p7_sums_take(ctx, sums, 2);
   }
   p7_scratch_rewind(ctx, mark);
