@@ -162,7 +162,8 @@ static int solve(p7_context *ctx, kind k, p7_precision precision, p7_trial *t) {
   assert_ok(ctx);
   p7_matrix_destroy(ctx, &a);
   t->settings.restart = t->a.rows;
-  assert_int_equal(p7_trial_solve(ctx, t), P7_OK);
+  p7_trial_solve(ctx, t);
+  assert_string_equal(t->failure.message, "");
   assert_true(p7_trial_relative_residual(t) <= 1.01e-8);
   return (int)p7_all_sum(ctx, shifts);
 }
