@@ -89,11 +89,16 @@ P7_KERNEL(p7_stability_fill) {
   a->probe[i] = sqrt(fabs(p7_ilu_diagonal(&a->block, (int32_t)i)));
 }
 
+/* What the block's product hides, its own rounding and the couplings to other ranks, is taken to
+ * meet a value of the size of z_i. */
 P7_KERNEL(p7_stability_judge) {
   const p7_ilu_rows *m = &a->block.m;
   double image = 0;
-  for (int64_t at = m->start[i]; at < m->start[i + 1]; at++)
+  double hidden = (1 + 1e-12) * a->block.magnitude[i];
+  for (int64_t at = m->start[i]; at < m->start[i + 1]; at++) {
     image += m->value[at] * a->z[m->column[at]];
-  if (!(fabs(image) / a->probe[i] <= a->limit))
+    hidden -= fabs(m->value[at]);
+  }
+  if (!((fabs(image) + fabs(hidden * a->z[i])) / a->probe[i] <= a->limit))
     p7_atomic_max(a->fault, m->rows - i);
 }
