@@ -9,7 +9,9 @@ enum { SHORT_ROW = 8, LONG_ROW = 64, ROWS_FOR_EACH_ENTRY = 1024 };
 
 bool p7_pack_slices(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   const int64_t mean = p7_divide_up(csr->entries, csr->rows);
-  if (mean > SHORT_ROW && (mean > LONG_ROW || csr->rows < ROWS_FOR_EACH_ENTRY * mean))
+  const bool suits =
+      mean <= SHORT_ROW || (mean <= LONG_ROW && csr->rows >= ROWS_FOR_EACH_ENTRY * mean);
+  if (!suits || packed->columns == 0)
     return false;
   const int64_t slices = p7_divide_up(csr->rows, P7_SLICE);
   packed->form = P7_FORM_SLICED;

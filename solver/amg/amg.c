@@ -1,0 +1,97 @@
+/* The defaults of algebraic multigrid, and its face as a preconditioner. */
+#include "solver/amg/amg.h"
+
+#include "solver/amg/hierarchy.h"
+#include "solver/linalg/vector.h"
+
+/* Diagonals that span more than this leave a single-precision cycle too little range. */
+static const double WIDEST_SINGLE_RANGE = 1e18;
+
+#define DEFAULT(setting, value) ((setting) = (setting) == P7_AUTO ? (value) : (setting))
+
+static bool is_one_level(p7_precond precond) {
+  return precond == P7_PRECOND_JACOBI || precond == P7_PRECOND_SMOOTHER;
+}
+
+static void resolve_smoother(p7_smoother_settings *smoother, p7_precond precond) {
+  if (precond == P7_PRECOND_JACOBI)
+    smoother->kind = P7_SMOOTHER_JACOBI;
+  const bool damped = smoother->kind == P7_SMOOTHER_JACOBI && precond != P7_PRECOND_JACOBI;
+  DEFAULT(smoother->weight, damped ? 0.8 : 1);
+  DEFAULT(smoother->degree, 2);
+  DEFAULT(smoother->presweeps, 1);
+  DEFAULT(smoother->postsweeps, smoother->presweeps);
+}
+
+void p7_amg_resolve(p7_settings *settings) {
+  p7_amg_settings *amg = &settings->amg;
+  resolve_smoother(&settings->smoother, settings->precond);
+  if (amg->selector == P7_SELECTOR_AUTO)
+    amg->selector = settings->precond == P7_PRECOND_CLASSICAL ? P7_SELECTOR_PMIS : P7_SELECTOR_MIS2;
+  DEFAULT(amg->strength_threshold, 0.25);
+  DEFAULT(amg->plain_levels, amg->cycle == P7_CYCLE_K ? P7_MAX_LEVELS : 1);
+  DEFAULT(amg->overcorrection, amg->plain_levels == 1 ? 1.5 : 1);
+  DEFAULT(amg->coarse_rows, 128);
+}
+
+static bool varies(const p7_settings *s) {
+  const bool unsymmetric = s->smoother.kind == P7_SMOOTHER_GAUSS_SEIDEL;
+  if (is_one_level(s->precond))
+    return unsymmetric;
+  return unsymmetric || s->smoother.presweeps != s->smoother.postsweeps ||
+         s->amg.cycle == P7_CYCLE_K || s->amg.cycle == P7_CYCLE_F ||
+         s->amg.correction != P7_CORRECTION_FIXED;
+}
+
+static p7_precision choose_precision(const p7_settings *settings, const p7_matrix_facts *facts) {
+  const bool wide = facts->magnitude_max > WIDEST_SINGLE_RANGE * facts->magnitude_min;
+  return settings->all_double || wide || is_one_level(settings->precond) ? P7_DOUBLE : P7_SINGLE;
+}
+
+static void refresh(p7_context *ctx, p7_preconditioner *self) {
+  p7_hierarchy *h = (p7_hierarchy *)self;
+  const p7_matrix_facts *facts = &h->system->facts;
+  if (facts->zero_diagonal_row >= 0) {
+    p7_fail(ctx, P7_BAD_INPUT,
+            "row %lld of the matrix (counted from 1) has no diagonal entry, which this "
+            "preconditioner divides by",
+            (long long)facts->zero_diagonal_row + 1);
+    p7_agree(ctx);
+    return;
+  }
+  const p7_precision precision = choose_precision(&h->settings, facts);
+  if (precision != self->precision)
+    p7_hierarchy_clear(ctx, h);
+  self->precision = precision;
+  self->scale = precision == P7_SINGLE ? p7_unit_scale(facts->magnitude_max) : 1;
+  p7_hierarchy_build(ctx, h);
+}
+
+static void destroy(p7_context *ctx, p7_preconditioner *self) {
+  p7_hierarchy_clear(ctx, (p7_hierarchy *)self);
+  p7_free(ctx, self);
+}
+
+p7_preconditioner *p7_amg_create(p7_context *ctx, const p7_settings *settings, p7_system *system) {
+  p7_hierarchy *h = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_hierarchy);
+  if (!h) {
+    p7_agree(ctx);
+    return NULL;
+  }
+  *h = (p7_hierarchy){.base = {.varies = varies(settings),
+                               .apply = p7_hierarchy_apply,
+                               .refresh = refresh,
+                               .destroy = destroy},
+                      .settings = *settings,
+                      .system = system};
+  if (is_one_level(settings->precond)) {
+    h->settings.amg.max_levels = 1;
+    h->settings.amg.direct_coarse = false;
+    h->settings.amg.coarse_sweeps = settings->smoother.presweeps;
+  }
+  refresh(ctx, &h->base);
+  if (p7_ok(ctx))
+    return &h->base;
+  destroy(ctx, &h->base);
+  return NULL;
+}

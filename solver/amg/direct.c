@@ -1,0 +1,109 @@
+#include "solver/amg/direct.h"
+
+#include "solver/amg/direct_kernels.h"
+#include "solver/amg/smoother.h"
+#include "solver/linalg/vector.h"
+
+/* Pivots below these, after scaling to a unit diagonal, are taken for zeros. */
+static const double LEAST_PIVOT = 1e-13;
+static const double LEAST_SINGULAR_PIVOT = 1e-9;
+
+/* The whole matrix, row by row, on every rank's host. */
+static double *gather_dense(p7_context *ctx, const p7_matrix *m) {
+  const int64_t n = m->rows.total;
+  const p7_parcel rows = p7_matrix_export(ctx, m, NULL, m->rows.count);
+  double *device = P7_ZEROS(ctx, P7_USE_SCRATCH, m->rows.count * n, double);
+  P7_LAUNCH(ctx, p7_dense_scatter, rows.rows, rows.start, rows.column, rows.value, device, n);
+  double *dense = P7_SCRATCH_HOST(ctx, n * n, double);
+  if (p7_ok(ctx)) {
+    memset(dense, 0, (size_t)(n * n) * sizeof *dense);
+    p7_download(ctx, dense + m->rows.first * n, device,
+                (size_t)(m->rows.count * n) * sizeof *dense);
+  }
+  p7_all_reduce(ctx, dense, (int)(n * n), MPI_DOUBLE, MPI_SUM);
+  return dense;
+}
+
+/* Exchanges the roles of unknown p and equation p: a step of Gauss-Jordan inversion in place. */
+static void eliminate(double *a, size_t n, size_t p) {
+  double *restrict pivot_row = a + p * n;
+  const double inverse = 1 / pivot_row[p];
+  pivot_row[p] = 1;
+  for (size_t j = 0; j < n; j++)
+    pivot_row[j] *= inverse;
+  for (size_t i = 0; i < n; i++) {
+    const double factor = a[i * n + p];
+    if (i == p || factor == 0)
+      continue;
+    double *restrict row = a + i * n;
+    row[p] = 0;
+    for (size_t j = 0; j < n; j++)
+      row[j] -= factor * pivot_row[j];
+  }
+}
+
+/* Takes the largest diagonal pivot left, which keeps a symmetric matrix symmetric. The unknowns of
+ * the pivots not taken are held at zero. */
+static void invert(double *a, size_t n, bool singular) {
+  double unit[P7_MAX_DIRECT_ROWS];
+  bool taken[P7_MAX_DIRECT_ROWS] = {false};
+  for (size_t i = 0; i < n; i++)
+    unit[i] = fabs(a[i * n + i]);
+  for (size_t step = singular ? 1 : 0; step < n; step++) {
+    size_t best = n;
+    double largest = singular ? LEAST_SINGULAR_PIVOT : LEAST_PIVOT;
+    for (size_t i = 0; i < n; i++)
+      if (!taken[i] && unit[i] > 0 && fabs(a[i * n + i]) > largest * unit[i]) {
+        largest = fabs(a[i * n + i]) / unit[i];
+        best = i;
+      }
+    if (best == n)
+      break;
+    eliminate(a, n, best);
+    taken[best] = true;
+  }
+  for (size_t i = 0; i < n; i++)
+    for (size_t j = 0; j < n; j++)
+      if (!taken[i] || !taken[j])
+        a[i * n + j] = !singular && i == j && unit[i] > 0 ? 1 / unit[i] : 0;
+}
+
+void p7_direct_create(p7_context *ctx, p7_direct *direct, const p7_matrix *m, double scale,
+                      bool singular) {
+  const int64_t mark = p7_scratch_mark(ctx);
+  const int64_t n = m->rows.total;
+  double *dense = gather_dense(ctx, m);
+  p7_parcel rows = {.rows = m->rows.count, .entries = m->rows.count * n};
+  rows.start = P7_ZEROS(ctx, P7_USE_SCRATCH, rows.rows + 1, int64_t);
+  rows.column = P7_SCRATCH(ctx, rows.entries, int64_t);
+  rows.value = P7_SCRATCH(ctx, rows.entries, double);
+  P7_LAUNCH(ctx, p7_dense_index, rows.entries, .start = rows.start, .column = rows.column,
+            .width = n);
+  if (p7_ok(ctx) && rows.rows > 0) {
+    for (int64_t k = 0; k < n * n; k++)
+      dense[k] *= scale;
+    invert(dense, (size_t)n, singular);
+    p7_upload(ctx, rows.value, dense + m->rows.first * n, (size_t)rows.entries * sizeof *dense);
+  }
+  p7_matrix_from_parcel(ctx, &direct->inverse, P7_USE_SMOOTHER, &rows, m->rows);
+  p7_applier_create(ctx, &direct->applier, &direct->inverse, P7_DOUBLE, 1, false);
+  direct->b = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);
+  direct->x = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);
+  p7_scratch_rewind(ctx, mark);
+}
+
+void p7_direct_destroy(p7_context *ctx, p7_direct *direct) {
+  p7_applier_destroy(ctx, &direct->applier);
+  p7_matrix_destroy(ctx, &direct->inverse);
+  p7_free(ctx, direct->b);
+  p7_free(ctx, direct->x);
+  *direct = (p7_direct){0};
+}
+
+void p7_direct_solve(p7_context *ctx, p7_direct *direct, p7_precision precision, const void *b,
+                     void *x) {
+  const int32_t n = direct->inverse.rows.count;
+  p7_vector_convert(ctx, n, P7_DOUBLE, direct->b, 1, precision, b);
+  p7_apply_plain(ctx, &direct->applier, direct->x, 0, NULL, 1, direct->b);
+  p7_vector_convert(ctx, n, precision, x, 1, P7_DOUBLE, direct->x);
+}

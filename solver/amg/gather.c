@@ -1,0 +1,24 @@
+/* Moves small levels onto fewer ranks, where messages would cost more than the work. */
+#include "solver/amg/gather_kernels.h"
+#include "solver/amg/hierarchy.h"
+#include "solver/backend/backend.h"
+
+enum { FEWEST_ROWS = 256, GATHERED_ROWS = 1024 }; /* for each rank, on average */
+
+int p7_level_gather(p7_context *ctx, const p7_level *level, p7_matrix *p) {
+  const p7_range rows = level->matrix->rows;
+  const int64_t holders = p7_divide_up(ctx->ranks, level->rank_stride);
+  if (holders == 1 || rows.total >= FEWEST_ROWS * holders)
+    return 0;
+  const int stride = (int)p7_divide_up(ctx->ranks, P7_MAX(rows.total / GATHERED_ROWS, 1));
+  const int64_t parts = p7_divide_up(ctx->ranks, stride);
+  const int64_t part = ctx->rank / stride;
+  const int64_t share = (part + 1) * rows.total / parts - part * rows.total / parts;
+  const p7_range columns = p7_range_create(ctx, ctx->rank % stride == 0 ? (int32_t)share : 0);
+  p7_parcel identity = {.rows = rows.count, .entries = rows.count};
+  identity.start = P7_ZEROS(ctx, P7_USE_SCRATCH, (int64_t)rows.count + 1, int64_t);
+  identity.column = P7_SCRATCH(ctx, rows.count, int64_t);
+  P7_LAUNCH(ctx, p7_identity, rows.count, identity.start, identity.column, rows.first);
+  p7_matrix_from_parcel(ctx, p, P7_USE_TRANSFER, &identity, columns);
+  return stride;
+}

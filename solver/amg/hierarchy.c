@@ -1,0 +1,189 @@
+#include "solver/amg/hierarchy.h"
+
+#include "solver/amg/coarsen.h"
+#include "solver/amg/tune.h"
+#include "solver/linalg/product.h"
+#include "solver/linalg/vector.h"
+
+/* Coarsening that keeps more of the rows than this has stalled. */
+static const double MOST_KEPT = 0.85;
+
+static p7_level *level_create(p7_context *ctx, int depth, int rank_stride) {
+  p7_level *level = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_level);
+  if (level)
+    *level = (p7_level){
+        .depth = depth, .rank_stride = rank_stride, .step = 1, .matrix = &level->coarse_matrix};
+  return level;
+}
+
+static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_level *level) {
+  p7_matrix *p = &level->prolongation.matrix;
+  const p7_selector selector = settings->amg.selector;
+  if (selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS) {
+    p7_classical_coarsen(ctx, settings, level->depth, level->matrix, p);
+    return;
+  }
+  p7_settings tuned = *settings;
+  if (level->depth == 1)
+    tuned.amg.strength_threshold = TUNE("TH1", settings->amg.strength_threshold);
+  if (level->depth > 1)
+    tuned.amg.strength_threshold = TUNE("TH2", settings->amg.strength_threshold);
+  settings = &tuned;
+  if (selector == P7_SELECTOR_PAIRWISE)
+    p7_pairwise_coarsen(ctx, settings, level->matrix, p);
+  else
+    p7_mis2_coarsen(ctx, settings, level->matrix, p);
+  if (level->depth < settings->amg.plain_levels)
+    level->step = settings->amg.overcorrection;
+  else if (p->columns.total > 0) {
+    p7_prolongator_smooth(ctx, settings, level->matrix, p);
+    level->step = TUNE("STEP1", 1);
+  }
+}
+
+static void prepare_transfer(p7_context *ctx, const p7_hierarchy *h, p7_transfer *transfer) {
+  const bool vendor = h->settings.vendor_spmv;
+  if (!vendor)
+    p7_matrix_pack(ctx, &transfer->matrix);
+  if (h->base.precision == P7_SINGLE)
+    p7_matrix_narrow(ctx, &transfer->matrix, 1);
+  p7_applier_create(ctx, &transfer->applier, &transfer->matrix, h->base.precision, 1, vendor);
+}
+
+/* Adds the transfers and an empty next level, unless this level is the last. */
+static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
+  const p7_amg_settings *amg = &h->settings.amg;
+  const int64_t rows = level->matrix->rows.total;
+  p7_matrix *p = &level->prolongation.matrix;
+  const int stride = level == h->first ? 0 : p7_level_gather(ctx, level, p);
+  level->relay = stride > 0;
+  if (!level->relay) {
+    if (rows <= amg->coarse_rows || level->depth + 1 >= P7_MIN(amg->max_levels, P7_MAX_LEVELS))
+      return;
+    choose_prolongator(ctx, &h->settings, level);
+    if (p->columns.total == 0 || (double)p->columns.total > MOST_KEPT * (double)rows) {
+      p7_matrix_destroy(ctx, p);
+      return;
+    }
+  }
+  p7_matrix_transpose(ctx, p, &level->restriction.matrix);
+  prepare_transfer(ctx, h, &level->prolongation);
+  prepare_transfer(ctx, h, &level->restriction);
+  level->next = level_create(ctx, level->depth + !level->relay, P7_MAX(stride, level->rank_stride));
+}
+
+static void prepare_operators(p7_context *ctx, p7_hierarchy *h, p7_level *level) {
+  const p7_settings *settings = &h->settings;
+  const p7_precision precision = h->base.precision;
+  const bool first = level == h->first;
+  p7_matrix *m = level->matrix;
+  if (!level->next && settings->amg.direct_coarse && m->rows.total <= P7_MAX_DIRECT_ROWS) {
+    p7_direct_create(ctx, &level->direct, m, h->base.scale, h->system->op.singular);
+  } else {
+    const p7_matrix_facts facts = first ? h->system->facts : p7_matrix_survey(ctx, m);
+    p7_smoother_settings tuned = settings->smoother;
+    if (level->depth == 1)
+      tuned.degree = (int)TUNE("DEG1", tuned.degree);
+    if (level->depth > 1)
+      tuned.degree = (int)TUNE("DEG2", tuned.degree);
+    p7_smoother_create(ctx, &level->smoother, &tuned, m, &facts, h->base.scale, precision,
+                       &level->a);
+  }
+  if (!first && precision == P7_SINGLE)
+    p7_matrix_narrow(ctx, m, h->base.scale);
+  p7_applier_create(ctx, &level->a, m, precision, h->base.scale, settings->vendor_spmv);
+}
+
+static void allocate_vectors(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
+  const p7_amg_settings *amg = &h->settings.amg;
+  const bool coarse = level != h->first;
+  const bool smooths = level->next && !level->relay;
+  void **vectors[3 + 2 * P7_WORK_VECTORS] = {coarse ? &level->b : NULL, coarse ? &level->x : NULL,
+                                             &level->spare};
+  for (int k = 0; k < P7_WORK_VECTORS && smooths; k++) {
+    vectors[3 + 2 * k] = coarse && amg->cycle == P7_CYCLE_K ? &level->krylov[k] : NULL;
+    vectors[4 + 2 * k] = amg->correction != P7_CORRECTION_FIXED ? &level->correction[k] : NULL;
+  }
+  for (int k = 0; k < P7_COUNT_OF(vectors); k++)
+    if (vectors[k])
+      *vectors[k] =
+          p7_vector_new(ctx, P7_USE_VECTORS, h->base.precision, level->matrix->rows.count);
+}
+
+static void record_level(p7_context *ctx, p7_hierarchy *h, const p7_level *level) {
+  const p7_matrix *m = level->matrix;
+  h->base.level_count = level->depth + 1;
+  h->base.levels[level->depth] = (p7_level_facts){.rows = m->rows.total,
+                                                  .nonzeros = m->nonzeros,
+                                                  .ranks = (int)p7_all_sum(ctx, m->rows.count > 0),
+                                                  .storage = p7_sparse_form_name(&m->local)};
+}
+
+/* Frees what depends on the values, and the vectors. */
+static void release_values(p7_context *ctx, p7_level *level) {
+  p7_smoother_destroy(ctx, &level->smoother);
+  p7_direct_destroy(ctx, &level->direct);
+  p7_applier_destroy(ctx, &level->a);
+  p7_matrix_destroy(ctx, &level->coarse_matrix);
+  p7_free(ctx, level->b);
+  p7_free(ctx, level->x);
+  p7_free(ctx, level->spare);
+  level->b = level->x = level->spare = NULL;
+  for (int k = 0; k < P7_WORK_VECTORS; k++) {
+    p7_free(ctx, level->krylov[k]);
+    p7_free(ctx, level->correction[k]);
+    level->krylov[k] = level->correction[k] = NULL;
+  }
+}
+
+static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool fresh) {
+  if (level != h->first && !h->settings.vendor_spmv)
+    p7_matrix_pack(ctx, level->matrix);
+  if (fresh)
+    coarsen(ctx, h, level);
+  if (level->next)
+    p7_matrix_galerkin(ctx, h->settings.spgemm, &level->restriction.matrix, level->matrix,
+                       &level->prolongation.matrix, level->next->matrix);
+  if (!level->relay) {
+    record_level(ctx, h, level);
+    prepare_operators(ctx, h, level);
+  }
+}
+
+void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *h) {
+  const bool fresh = !h->first;
+  if (fresh)
+    h->first = level_create(ctx, 0, 1);
+  if (h->first)
+    h->first->matrix = &h->system->matrix;
+  for (p7_level *level = h->first; level; level = level->next)
+    release_values(ctx, level);
+  for (p7_level *level = h->first; level && p7_ok(ctx); level = level->next) {
+    ctx->level = level->depth;
+    p7_trace_push(ctx, "build a level");
+    build_level(ctx, h, level, fresh);
+    p7_trace_pop(ctx);
+  }
+  for (p7_level *level = h->first; level && p7_ok(ctx); level = level->next) {
+    ctx->level = level->depth;
+    allocate_vectors(ctx, h, level);
+  }
+  ctx->level = 0;
+  p7_agree(ctx);
+}
+
+static void transfer_destroy(p7_context *ctx, p7_transfer *transfer) {
+  p7_applier_destroy(ctx, &transfer->applier);
+  p7_matrix_destroy(ctx, &transfer->matrix);
+}
+
+void p7_hierarchy_clear(p7_context *ctx, p7_hierarchy *h) {
+  while (h->first) {
+    p7_level *level = h->first;
+    h->first = level->next;
+    release_values(ctx, level);
+    transfer_destroy(ctx, &level->prolongation);
+    transfer_destroy(ctx, &level->restriction);
+    p7_free(ctx, level);
+  }
+}

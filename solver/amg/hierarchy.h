@@ -1,0 +1,60 @@
+/* The levels of an algebraic multigrid. */
+#ifndef P7_AMG_HIERARCHY_H
+#define P7_AMG_HIERARCHY_H
+
+#include "solver/amg/direct.h"
+#include "solver/amg/smoother.h"
+#include "solver/linalg/system.h"
+
+enum { P7_WORK_VECTORS = 3 };
+
+typedef struct {
+  p7_matrix matrix;
+  p7_applier applier;
+} p7_transfer;
+
+typedef struct p7_level p7_level;
+struct p7_level {
+  p7_level *next;
+  int depth;
+  int rank_stride; /* only multiples of this rank may hold rows */
+  bool relay;      /* only hands its vectors to the next level: the same, on fewer ranks */
+
+  /* What a refresh keeps. */
+  p7_transfer prolongation, restriction;
+  double step; /* of the coarse correction */
+
+  /* What depends on the values. */
+  p7_matrix coarse_matrix;
+  p7_matrix *matrix; /* that, or on the first level the system's */
+  p7_applier a;
+  p7_smoother smoother;
+  p7_direct direct;
+
+  void *b, *x; /* not on the first level */
+  void *spare;
+  void *krylov[P7_WORK_VECTORS];     /* K-cycles */
+  void *correction[P7_WORK_VECTORS]; /* optimal steps */
+};
+
+/* The levels hold base.scale times the system. Products are formed in double precision, and a
+ * level is rounded to the cycle's only when the next one stands. */
+typedef struct {
+  p7_preconditioner base;
+  p7_settings settings;
+  p7_system *system;
+  p7_level *first;
+} p7_hierarchy;
+
+/* Collective. Coarsens if there are no levels yet, else recomputes their values. */
+void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *hierarchy);
+void p7_hierarchy_clear(p7_context *ctx, p7_hierarchy *hierarchy);
+
+/* Collective. If the level's rows are spread too thinly, builds the prolongator p that fetches them
+ * from fewer ranks and returns those ranks' stride; else returns 0. */
+int p7_level_gather(p7_context *ctx, const p7_level *level, p7_matrix *p);
+
+/* The preconditioner's application. */
+void p7_hierarchy_apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z, bool dot);
+
+#endif

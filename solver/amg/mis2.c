@@ -1,0 +1,53 @@
+/* Aggregation: roots are a maximal set of rows more than two strong entries apart, found in rounds
+ * by random priorities; every other coupled row joins a root one or two steps away. */
+#include "solver/amg/coarsen.h"
+#include "solver/amg/mis2_kernels.h"
+#include "solver/backend/backend.h"
+
+static void find_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *args) {
+  const int32_t n = a->rows.count;
+  args->key = P7_SCRATCH(ctx, n + a->halo.ghosts, uint32_t);
+  args->near = P7_SCRATCH(ctx, n + a->halo.ghosts, uint32_t);
+  p7_launch(ctx, &p7_mis_start_kernel, n, args);
+  do {
+    p7_halo_extend(ctx, &a->halo, args->key, n, sizeof *args->key);
+    p7_launch(ctx, &p7_mis_spread_kernel, n, args);
+    p7_halo_extend(ctx, &a->halo, args->near, n, sizeof *args->near);
+    p7_launch(ctx, &p7_mis_decide_kernel, n, args);
+  } while (p7_all_sum(ctx, (int64_t)p7_sum_take(ctx)) > 0);
+  p7_free(ctx, args->near);
+}
+
+static p7_range number_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *args) {
+  const int32_t n = a->rows.count;
+  const int64_t groups = p7_divide_up(n, 32);
+  args->before = P7_SCRATCH(ctx, groups + 1, int64_t);
+  p7_launch(ctx, &p7_mis_count_kernel, groups, args);
+  const p7_range roots = p7_range_create(ctx, (int32_t)p7_scan(ctx, args->before, groups));
+  args->first_root = roots.first;
+  args->aggregate = P7_SCRATCH(ctx, n + a->halo.ghosts, int64_t);
+  p7_fill_bytes(ctx, args->aggregate, 0xff, (size_t)n * sizeof *args->aggregate);
+  p7_launch(ctx, &p7_mis_number_kernel, groups, args);
+  p7_free(ctx, args->key);
+  return roots;
+}
+
+void p7_mis2_coarsen(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
+                     p7_matrix *p) {
+  const int64_t mark = p7_scratch_mark(ctx);
+  const int32_t n = a->rows.count;
+  p7_mis_args args = {.m = a->local,
+                      .strong = p7_pattern_create(ctx, &a->local),
+                      .threshold = settings->amg.strength_threshold,
+                      .first = a->rows.first};
+  find_roots(ctx, a, &args);
+  const p7_range roots = number_roots(ctx, a, &args);
+  args.inner = P7_SCRATCH(ctx, n + a->halo.ghosts, int64_t);
+  p7_halo_extend(ctx, &a->halo, args.aggregate, n, sizeof *args.aggregate);
+  p7_launch(ctx, &p7_mis_surround_kernel, n, &args);
+  p7_halo_extend(ctx, &a->halo, args.inner, n, sizeof *args.inner);
+  p7_launch(ctx, &p7_mis_adopt_kernel, n, &args);
+  p7_free(ctx, args.inner);
+  p7_prolongator_from_aggregates(ctx, args.aggregate, n, roots, p);
+  p7_scratch_rewind(ctx, mark);
+}

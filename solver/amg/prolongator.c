@@ -1,0 +1,51 @@
+/* The prolongators of aggregation: plain and smoothed. */
+#include "solver/amg/coarsen.h"
+#include "solver/amg/prolongator_kernels.h"
+#include "solver/amg/tune.h"
+#include "solver/backend/backend.h"
+
+/* Frees the table's arrays. */
+static void assemble(p7_context *ctx, p7_share_table table, p7_range columns, p7_matrix *p) {
+  const int32_t rows = (int32_t)table.rows;
+  int64_t *start = P7_SCRATCH(ctx, table.rows + 1, int64_t);
+  P7_LAUNCH(ctx, p7_shares_count, rows, .table = table, .start = start);
+  p7_parcel parcel = p7_parcel_from_counts(ctx, start, rows, table.weight != NULL);
+  P7_LAUNCH(ctx, p7_shares_list, rows, table, start, parcel.column, parcel.value);
+  p7_free(ctx, table.aggregate);
+  p7_free(ctx, table.weight);
+  p7_matrix_from_parcel(ctx, p, P7_USE_TRANSFER, &parcel, columns);
+}
+
+void p7_prolongator_from_aggregates(p7_context *ctx, int64_t *aggregate, int32_t rows,
+                                    p7_range columns, p7_matrix *p) {
+  assemble(ctx, (p7_share_table){.rows = rows, .width = 1, .aggregate = aggregate}, columns, p);
+}
+
+static int64_t *read_aggregates(p7_context *ctx, const p7_matrix *a, const p7_matrix *p) {
+  const int32_t n = a->rows.count;
+  int64_t *aggregate = P7_SCRATCH(ctx, n + a->halo.ghosts, int64_t);
+  const int64_t mark = p7_scratch_mark(ctx);
+  const p7_parcel rows = p7_matrix_export(ctx, p, NULL, n);
+  P7_LAUNCH(ctx, p7_aggregates_read, n, rows.start, rows.column, aggregate);
+  p7_scratch_rewind(ctx, mark);
+  p7_halo_extend(ctx, &a->halo, aggregate, n, sizeof *aggregate);
+  return aggregate;
+}
+
+void p7_prolongator_smooth(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
+                           p7_matrix *p) {
+  const p7_range columns = p->columns;
+  const int64_t *aggregate = read_aggregates(ctx, a, p);
+  p7_matrix_destroy(ctx, p);
+  const int width = settings->amg.interpolation_width;
+  p7_share_table table = {.rows = a->rows.count,
+                          .width = width > 0 ? P7_MIN(width, P7_MAX_SHARES) : P7_MAX_SHARES};
+  table.aggregate = P7_SCRATCH(ctx, table.rows * table.width, int64_t);
+  table.weight = P7_SCRATCH(ctx, table.rows * table.width, float);
+  P7_LAUNCH(ctx, p7_prolongator_rows, table.rows, .m = a->local, .aggregate = aggregate,
+            .first = a->rows.first, .threshold = TUNE("PTH", 1) * settings->amg.strength_threshold,
+            .damping = TUNE("DAMP", 0.85), .least_share = (float)TUNE("LEAST", 0.05),
+            .table = table);
+  p7_free(ctx, aggregate);
+  assemble(ctx, table, columns, p);
+}

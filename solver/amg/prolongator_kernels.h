@@ -1,0 +1,87 @@
+#include "solver/amg/coupling.h"
+#include "solver/amg/shares.h"
+
+/* Rows of up to `width` shares, stored share by share and padded with aggregate -1. */
+typedef struct {
+  int64_t rows;
+  int width;
+  int64_t *aggregate;
+  float *weight;
+} p7_share_table;
+
+typedef struct {
+  p7_share_table table;
+  int64_t *start, *column;
+  double *value;
+} p7_shares_args;
+typedef p7_shares_args p7_shares_count_args, p7_shares_list_args;
+
+P7_KERNEL(p7_shares_count) {
+  int64_t count = 0;
+  for (int k = 0; k < a->table.width; k++)
+    count += a->table.aggregate[k * a->table.rows + i] >= 0;
+  a->start[i] = count;
+}
+
+P7_KERNEL(p7_shares_list) {
+  for (int64_t at = a->start[i], from = i; at < a->start[i + 1]; at++, from += a->table.rows) {
+    a->column[at] = a->table.aggregate[from];
+    if (a->value)
+      a->value[at] = a->table.weight[from];
+  }
+}
+
+typedef struct {
+  const int64_t *start, *column;
+  int64_t *aggregate;
+} p7_aggregates_read_args;
+
+P7_KERNEL(p7_aggregates_read) {
+  a->aggregate[i] = a->start[i + 1] > a->start[i] ? a->column[a->start[i]] : -1;
+}
+
+typedef struct {
+  p7_sparse m;
+  const int64_t *aggregate;
+  int64_t first;
+  double threshold, damping;
+  float least_share;
+  p7_share_table table;
+} p7_prolongator_rows_args;
+
+/* Row i of (I - damping D^-1 F) T, where F has the strong entries and the weak ones added to its
+ * diagonal D. Only the heaviest shares are kept, scaled to keep the row's sum. */
+P7_KERNEL(p7_prolongator_rows) {
+  const p7_row row = p7_row_open(&a->m, (int32_t)i);
+  const p7_coupling coupling = p7_coupling_measure(&a->m, &row, a->threshold);
+  double excess = 0; /* the row's sum */
+  double strong = 0;
+  for (int32_t k = 0; k < row.count; k++) {
+    const p7_entry entry = p7_row_entry(&a->m, &row, k);
+    excess += entry.column >= 0 ? coupling.sign * entry.value : 0;
+    strong += p7_coupling_strength(&coupling, &row, entry);
+  }
+  const double factor = strong > 0 ? a->damping / (strong + P7_MAX(excess, 0)) : 0;
+  p7_shares shares = p7_shares_empty();
+  double total = a->aggregate[i] >= 0 ? 1 - a->damping : 0;
+  p7_shares_add(&shares, a->aggregate[i], (float)total);
+  for (int32_t k = 0; k < row.count; k++) {
+    const p7_entry entry = p7_row_entry(&a->m, &row, k);
+    const double weight = factor * p7_coupling_strength(&coupling, &row, entry);
+    if (weight > 0 && a->aggregate[entry.column] >= 0) {
+      p7_shares_add(&shares, a->aggregate[entry.column], (float)weight);
+      total += weight;
+    }
+  }
+  double kept = 0;
+  for (int k = 0; k < a->table.width; k++) {
+    const p7_share share = p7_shares_take(&shares, (uint64_t)(a->first + i));
+    const bool keep = share.weight >= a->least_share * (float)kept;
+    a->table.aggregate[k * a->table.rows + i] = keep ? share.aggregate : -1;
+    a->table.weight[k * a->table.rows + i] = share.weight;
+    kept += keep ? (double)share.weight : 0;
+  }
+  for (int k = 0; k < a->table.width && kept > 0; k++)
+    a->table.weight[k * a->table.rows + i] =
+        (float)(a->table.weight[k * a->table.rows + i] * (total / kept));
+}

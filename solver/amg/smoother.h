@@ -1,0 +1,47 @@
+/* The smoother of one level. */
+#ifndef P7_AMG_SMOOTHER_H
+#define P7_AMG_SMOOTHER_H
+
+#include "solver/base/settings.h"
+#include "solver/linalg/applier.h"
+#include "solver/linalg/operator.h"
+
+enum { P7_MAX_DEGREE = 32 };
+
+/* A sweep is `degree` steps x += step[k] W (b - A x): one for Jacobi, and for Chebyshev one for
+ * each root of its polynomial, which needs no further vector. */
+typedef struct {
+  p7_applier *a; /* borrowed */
+  int degree;
+  double step[P7_MAX_DEGREE];
+  void *weight;               /* the diagonal of W; NULL if it is uniform, and part of step[] */
+  p7_preconditioner *colours; /* W of the multicolour smoothers */
+  void *correction;
+} p7_smoother;
+
+/* Steps go from one vector to another, so an iterate swaps two. */
+typedef struct {
+  void *now, *other;
+  bool zero; /* `now` stands for zeros and is not read */
+} p7_iterate;
+
+/* Collective. For scale * m, which has exact values; `a` will apply that matrix in `precision`. */
+void p7_smoother_create(p7_context *ctx, p7_smoother *smoother,
+                        const p7_smoother_settings *settings, const p7_matrix *m,
+                        const p7_matrix_facts *facts, double scale, p7_precision precision,
+                        p7_applier *a);
+void p7_smoother_destroy(p7_context *ctx, p7_smoother *smoother);
+
+bool p7_smoother_is_multicolour(p7_smoother_kind kind);
+
+/* How often that many sweeps swap the iterate's vectors. */
+int p7_smoother_swaps(const p7_smoother *smoother, int sweeps, bool from_zero);
+/* Returns true if it met the wish `dot`: accumulator 0 += b . x. */
+bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const void *b,
+               p7_iterate *x, bool dot);
+
+/* y = gamma b + delta A x, in the applier's precision; b may be NULL or y. */
+void p7_apply_plain(p7_context *ctx, p7_applier *a, void *y, double gamma, const void *b,
+                    double delta, const void *x);
+
+#endif
