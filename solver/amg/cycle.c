@@ -134,7 +134,7 @@ static bool smooth_and_correct(const cycle *c, p7_level *level, const visit *v) 
 static void run_visit(const cycle *c, p7_level *level, visit v) {
   bool dotted = false;
   if (level->direct.b)
-    p7_direct_solve(c->ctx, &level->direct, c->precision, v.b, v.x);
+    p7_inverse_solve(c->ctx, &level->direct, c->precision, v.b, v.x);
   else
     dotted = smooth_and_correct(c, level, &v);
   if (v.dot && !dotted)

@@ -78,7 +78,7 @@ static void prepare_operators(p7_context *ctx, p7_hierarchy *h, p7_level *level)
   const bool first = level == h->first;
   p7_matrix *m = level->matrix;
   if (!level->next && settings->amg.direct_coarse && m->rows.total <= P7_MAX_DIRECT_ROWS) {
-    p7_direct_create(ctx, &level->direct, m, h->base.scale, h->system->op.singular);
+    p7_inverse_create(ctx, &level->direct, m, h->base.scale, h->system->op.singular);
   } else {
     const p7_matrix_facts facts = first ? h->system->facts : p7_matrix_survey(ctx, m);
     p7_smoother_settings tuned = settings->smoother;
@@ -122,7 +122,7 @@ static void record_level(p7_context *ctx, p7_hierarchy *h, const p7_level *level
 /* Frees what depends on the values, and the vectors. */
 static void release_values(p7_context *ctx, p7_level *level) {
   p7_smoother_destroy(ctx, &level->smoother);
-  p7_direct_destroy(ctx, &level->direct);
+  p7_inverse_destroy(ctx, &level->direct);
   p7_applier_destroy(ctx, &level->a);
   p7_matrix_destroy(ctx, &level->coarse_matrix);
   p7_free(ctx, level->b);

@@ -2,7 +2,7 @@
 #ifndef P7_AMG_HIERARCHY_H
 #define P7_AMG_HIERARCHY_H
 
-#include "solver/amg/direct.h"
+#include "solver/amg/inverse.h"
 #include "solver/amg/smoother.h"
 #include "solver/linalg/system.h"
 
@@ -29,7 +29,7 @@ struct p7_level {
   p7_matrix *matrix; /* that, or on the first level the system's */
   p7_applier a;
   p7_smoother smoother;
-  p7_direct direct;
+  p7_inverse direct;
 
   void *b, *x; /* not on the first level */
   void *spare;

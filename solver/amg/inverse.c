@@ -1,6 +1,6 @@
-#include "solver/amg/direct.h"
+#include "solver/amg/inverse.h"
 
-#include "solver/amg/direct_kernels.h"
+#include "solver/amg/inverse_kernels.h"
 #include "solver/amg/smoother.h"
 #include "solver/linalg/vector.h"
 
@@ -68,8 +68,8 @@ static void invert(double *a, size_t n, bool singular) {
         a[i * n + j] = !singular && i == j && unit[i] > 0 ? 1 / unit[i] : 0;
 }
 
-void p7_direct_create(p7_context *ctx, p7_direct *direct, const p7_matrix *m, double scale,
-                      bool singular) {
+void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, double scale,
+                       bool singular) {
   const int64_t mark = p7_scratch_mark(ctx);
   const int64_t n = m->rows.total;
   double *dense = gather_dense(ctx, m);
@@ -92,16 +92,16 @@ void p7_direct_create(p7_context *ctx, p7_direct *direct, const p7_matrix *m, do
   p7_scratch_rewind(ctx, mark);
 }
 
-void p7_direct_destroy(p7_context *ctx, p7_direct *direct) {
+void p7_inverse_destroy(p7_context *ctx, p7_inverse *direct) {
   p7_applier_destroy(ctx, &direct->applier);
   p7_matrix_destroy(ctx, &direct->inverse);
   p7_free(ctx, direct->b);
   p7_free(ctx, direct->x);
-  *direct = (p7_direct){0};
+  *direct = (p7_inverse){0};
 }
 
-void p7_direct_solve(p7_context *ctx, p7_direct *direct, p7_precision precision, const void *b,
-                     void *x) {
+void p7_inverse_solve(p7_context *ctx, p7_inverse *direct, p7_precision precision, const void *b,
+                      void *x) {
   const int32_t n = direct->inverse.rows.count;
   p7_vector_convert(ctx, n, P7_DOUBLE, direct->b, 1, precision, b);
   p7_apply_plain(ctx, &direct->applier, direct->x, 0, NULL, 1, direct->b);

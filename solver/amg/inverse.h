@@ -1,0 +1,23 @@
+/* The exact solve on the last level: a dense inverse, applied in double precision. */
+#ifndef P7_AMG_INVERSE_H
+#define P7_AMG_INVERSE_H
+
+#include "solver/linalg/applier.h"
+
+enum { P7_MAX_DIRECT_ROWS = 512 };
+
+typedef struct {
+  p7_matrix inverse;
+  p7_applier applier;
+  double *b, *x;
+} p7_inverse;
+
+/* Collective. Inverts scale * m, which has exact values; a generalised inverse if it is singular.
+ */
+void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, double scale,
+                       bool singular);
+void p7_inverse_destroy(p7_context *ctx, p7_inverse *direct);
+void p7_inverse_solve(p7_context *ctx, p7_inverse *direct, p7_precision precision, const void *b,
+                      void *x);
+
+#endif
