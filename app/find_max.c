@@ -13,6 +13,7 @@ enum { LARGEST_EDGE = 1 << 20 };
 typedef struct {
   p7_run *run;
   json_t *blank, *best, *tries; /* the report before any try, and that of the largest that solved */
+  int64_t arena;                /* of the rank that has least */
   int64_t solved, failed;       /* the answer lies in [solved, failed) */
   int64_t stride;               /* doubles while tries keep the same outcome */
 } search;
@@ -66,8 +67,7 @@ static int64_t next_edge(search *self, int64_t n, bool solved) {
   const json_t *report = self->run->report;
   int64_t next = n - self->stride;
   if (solved) {
-    const double room =
-        p7_report_real(report, "memory.arena_bytes") / p7_report_real(report, "memory.peak_bytes");
+    const double room = (double)self->arena / p7_report_real(report, "memory.peak_bytes");
     next = P7_MAX((int64_t)((double)n * cbrt(room)), n + 1);
   }
   self->stride = solved ? 1 : 2 * self->stride;
@@ -104,10 +104,9 @@ void p7_find_max(p7_run *run) {
                  .tries = json_array(),
                  .failed = LARGEST_EDGE,
                  .stride = 1};
-  int64_t arena = ctx->arena.compute.cap;
-  MPI_Allreduce(MPI_IN_PLACE, &arena, 1, MPI_INT64_T, MPI_MIN, ctx->comm);
-  p7_say(run, "\nSearching within an arena of %s", p7_bytes(arena).text);
-  narrow(&self, predicted_edge(run, arena));
+  MPI_Allreduce(&ctx->arena.compute.cap, &self.arena, 1, MPI_INT64_T, MPI_MIN, ctx->comm);
+  p7_say(run, "\nSearching within an arena of %s", p7_bytes(self.arena).text);
+  narrow(&self, predicted_edge(run, self.arena));
   p7_report_set(run->report, "find_max.tries", self.tries);
   if (p7_ok(&run->world)) {
     p7_report_set(run->report, "find_max.n", json_integer(self.solved));

@@ -123,18 +123,17 @@ static json_t *memory_table(p7_context *ctx, const p7_outcome *outcome) {
 }
 
 void p7_record_memory(p7_run *run) {
-  enum { PEAK = P7_PHASES, HOST_PEAK, MINUS_CAP, VALUES };
+  enum { PEAK = P7_PHASES, HOST_PEAK, CAP, VALUES };
   p7_context *ctx = p7_solver_context(run->solver);
   const p7_arena *arena = &ctx->arena;
-  int64_t most[VALUES] = {[PEAK] = arena->compute.peak,
-                          [HOST_PEAK] = arena->host.peak,
-                          [MINUS_CAP] = -arena->compute.cap};
+  int64_t most[VALUES] = {
+      [PEAK] = arena->compute.peak, [HOST_PEAK] = arena->host.peak, [CAP] = arena->compute.cap};
   memcpy(most, arena->phase_peak, sizeof arena->phase_peak);
   p7_all_reduce(ctx, most, VALUES, MPI_INT64_T, MPI_MAX);
   json_t *phases = json_object();
   for (int phase = P7_PHASE_INPUT; phase < P7_PHASES; phase++)
     json_object_set_new(phases, p7_phase_name((p7_phase)phase), json_integer(most[phase]));
-  p7_report_set(run->report, "memory.arena_bytes", json_integer(-most[MINUS_CAP]));
+  p7_report_set(run->report, "memory.arena_bytes", json_integer(most[CAP]));
   p7_report_set(run->report, "memory.peak_bytes", json_integer(most[PEAK]));
   p7_report_set(run->report, "memory.host_peak_bytes", json_integer(most[HOST_PEAK]));
   p7_report_set(run->report, "memory.phases", phases);

@@ -15,6 +15,8 @@ typedef struct {
   bool stencil; /* the grid is handed over as a stencil, for the structured multigrid */
   int round, step;
   bool first;    /* no solve has ended yet: the levels and residuals are printed */
+  bool reuse;    /* the solver holds the hierarchy of an earlier step */
+  bool answered; /* x is what a solve of this step left */
   double *b, *x; /* the solver's; x is NULL until it holds a guess */
 } rounds;
 
@@ -60,7 +62,9 @@ static json_t *last_round(const rounds *self) {
 static p7_status set_up(rounds *self) {
   p7_run *run = self->run;
   p7_problem *problem = self->problem;
-  p7_status status = p7_problem_hand_over(problem, self->step, self->stencil, self->x != NULL);
+  p7_status status = p7_problem_hand_over(problem, self->step, self->stencil, self->reuse);
+  self->reuse = true;
+  self->answered = false;
   if (self->round == run->options.rounds - 1 && self->step == run->options.steps - 1)
     p7_matrix_file_drop_entries(problem->ctx, &problem->file);
   double *x = NULL;
@@ -149,21 +153,34 @@ static p7_status solve(rounds *self) {
   p7_solver_query(run->solver, &summary);
   record_step(self, &summary);
   self->first = false;
-  run->solved = true;
+  self->answered = run->solved = true;
   const int extra = run->options.extra_solves;
   if (status || (extra == P7_AUTO && !*run->options.case_name))
     return status;
   return repeat_solve(self, extra == P7_AUTO ? 10 : extra);
 }
 
-static p7_status run_steps(rounds *self) {
+/* A resumed run first sets up the step that its hierarchy was built for, to go on bit for bit. */
+static p7_status begin_steps(rounds *self) {
   p7_run *run = self->run;
+  const p7_checkpoint_label *label = &self->checkpointing.label;
   p7_solver_drop(run->solver);
   self->b = self->x = NULL;
+  self->answered = false;
+  self->reuse = label->built_step < label->step;
   p7_status status = P7_OK;
   if (self->problem->on_grid && !self->stencil)
     status = p7_solver_admit_grid(run->solver, &self->problem->grid,
                                   p7_problem_is_variable(&run->options));
+  if (status || !self->reuse)
+    return status;
+  status = p7_problem_hand_over(self->problem, (int)label->built_step, self->stencil, false);
+  return status ? status : p7_solver_setup(run->solver);
+}
+
+static p7_status run_steps(rounds *self) {
+  p7_run *run = self->run;
+  p7_status status = begin_steps(self);
   for (self->step = (int)self->checkpointing.label.step; !status; self->step++) {
     status = set_up(self);
     if (!status)
@@ -227,7 +244,8 @@ static void deliver(rounds *self, p7_status status) {
   p7_written output = {0};
   if (status == P7_STOPPED)
     p7_checkpointing_stopped(&self->checkpointing, self->x);
-  if (has_result(status) && self->x && isfinite(p7_report_real(run->report, "relative_residual"))) {
+  if (has_result(status) && self->answered &&
+      isfinite(p7_report_real(run->report, "relative_residual"))) {
     p7_report_set(run->report, "error_l2", p7_json_real(p7_problem_error(problem, self->x)));
     p7_stop_guard(p7_text_or_null(run->options.output));
     if (*run->options.output && p7_agree(problem->ctx))
