@@ -23,6 +23,7 @@ typedef struct {
   int64_t *ghost_id, *ghost_file_row; /* host */
   int64_t *split;                     /* gives the window to rank 0 */
   FILE *file;                         /* on rank 0 */
+  int64_t entries;                    /* printed so far */
   struct {
     int64_t bits;
     p7_word word;
@@ -108,6 +109,7 @@ static void print_rows(writer *w, const p7_rows *rows, bool with_indices) {
   for (int64_t i = 0; i < rows->count; i++)
     for (int64_t at = rows->start[i]; at < rows->start[i + 1]; at++) {
       const p7_keyed *cell = &rows->cell[at];
+      w->entries += with_indices;
       if (with_indices)
         fprintf(w->file, "%" PRId64 " %" PRId64 " %s\n", rows->first + i + 1,
                 p7_key_column(cell->key) + 1, text_of(w, cell->value));
@@ -145,17 +147,19 @@ static void write_windows(writer *w, const double *vector) {
   }
 }
 
-static void open_with_header(writer *w, bool rhs, bool guess) {
-  w->file = fopen(p7_partial_name(w->ctx, w->path).text, "w");
-  if (!w->file) {
-    fail_to_write(w);
+/* Packed storage may have dropped zeros, so the count is put right at the end, in the same width.
+ */
+static void print_header(writer *w, int64_t entries, bool rhs, bool guess) {
+  if (!w->file)
     return;
-  }
+  if (fseek(w->file, 0, SEEK_SET) != 0)
+    fail_to_write(w);
   fputs("%%MatrixMarket matrix coordinate real general\n", w->file);
   if (rhs || guess)
     fprintf(w->file, "%%%%AMGX 1 1%s%s\n", rhs ? " rhs" : "", guess ? " solution" : "");
-  fprintf(w->file, "%" PRId64 " %" PRId64 " %" PRId64 "\n", w->matrix->rows.total,
-          w->matrix->rows.total, w->matrix->nonzeros);
+  const int width = snprintf(NULL, 0, "%" PRId64, w->matrix->nonzeros);
+  fprintf(w->file, "%" PRId64 " %" PRId64 " %*" PRId64 "\n", w->matrix->rows.total,
+          w->matrix->rows.total, width, entries);
 }
 
 static void write_vector(writer *w, const double *vector) {
@@ -175,11 +179,16 @@ void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
   writer w = {.ctx = ctx, .path = path, .matrix = matrix, .ordering = ordering};
   w.split = P7_SCRATCH_HOST(ctx, ctx->ranks + 1, int64_t);
   find_ghosts_in_file(&w);
-  if (ctx->rank == 0)
-    open_with_header(&w, rhs != NULL, guess != NULL);
+  if (ctx->rank == 0) {
+    w.file = fopen(p7_partial_name(ctx, path).text, "w");
+    if (!w.file)
+      fail_to_write(&w);
+  }
+  print_header(&w, matrix->nonzeros, rhs != NULL, guess != NULL);
   write_windows(&w, NULL);
   write_vector(&w, rhs);
   write_vector(&w, guess);
+  print_header(&w, w.entries, rhs != NULL, guess != NULL);
   p7_scratch_rewind(ctx, mark);
   if (w.file && fclose(w.file) != 0)
     fail_to_write(&w);
