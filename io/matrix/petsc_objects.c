@@ -102,7 +102,8 @@ static bool looks_like_halved_doubles(p7_context *ctx, const p7_petsc_file *file
   return true;
 }
 
-/* The first object with reals must end where the file does, or where another begins. */
+/* The first object with reals must end where the file does, or where another begins. The narrowest
+ * such width is right: a wider one may pass over whole objects. */
 static bool width_fits(p7_context *ctx, const p7_petsc_file *file) {
   p7_petsc_object object = p7_petsc_object_at(ctx, file, 0);
   while (object.class_id == P7_PETSC_IS)
@@ -113,7 +114,7 @@ static bool width_fits(p7_context *ctx, const p7_petsc_file *file) {
 }
 
 p7_petsc_file p7_petsc_open(p7_context *ctx, p7_reader *input) {
-  static const int widths[] = {8, 4, 16};
+  static const int widths[] = {4, 8, 16};
   p7_petsc_file file = {.input = input, .index_bytes = index_bytes_of(ctx, input)};
   file.size = p7_reader_size(ctx, input);
   for (int k = 0; k < P7_COUNT_OF(widths); k++) {
