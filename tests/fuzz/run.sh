@@ -16,7 +16,7 @@ if [ "$target" = matrix ]; then
   sources+=(io/matrix_{file,checks}.c io/matrix/*.c)
   seeds=tests/fuzz/matrices
 else
-  sources+=(io/amgx_config.c io/amgx/*.c solver/base/{option*,settings}.c)
+  sources+=(io/amgx_config.c io/partial.c io/amgx/*.c solver/base/{option*,settings}.c)
   seeds=inputs
 fi
 
