@@ -16,6 +16,13 @@ static p7_plan_kind next_sturdier(const p7_solver *solver) {
   return p7_plan_sturdier(solver->plan.now.kind, &solver->traits);
 }
 
+/* Whoever has admitted a grid has a better last resort than Jacobi: to give it as a stencil. */
+static p7_plan_kind next_leaner(const p7_solver *solver) {
+  const p7_plan_kind kind = p7_plan_leaner(solver->plan.now.kind);
+  return !chooses_preconditioner(solver) || (kind == P7_PLAN_JACOBI && solver->admitted) ? P7_PLANS
+                                                                                         : kind;
+}
+
 bool p7_has_sturdier_plan(const p7_solver *solver) {
   return solver->outcome.reused || next_sturdier(solver) != P7_PLANS;
 }
@@ -51,7 +58,7 @@ static bool take_next_plan(p7_solver *solver) {
   if (has_cg_failed(solver)) {
     step = (p7_plan_step){plan->now.kind, true};
   } else if (solver->ctx.failure.status == P7_OUT_OF_MEMORY && !is_sturdy) {
-    step.kind = chooses_preconditioner(solver) ? p7_plan_leaner(plan->now.kind) : P7_PLANS;
+    step.kind = next_leaner(solver);
   } else if (step.kind == P7_PLANS && plan->has_best && !plan->is_last) {
     step = plan->best;
     plan->is_last = true;
