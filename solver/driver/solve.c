@@ -57,9 +57,6 @@ static void solve_timed(p7_solver *solver, const double *b, double *x) {
   p7_arena_tabulate(ctx, outcome->memory);
   const double setup_before = summary->setup_seconds;
   const double begun = MPI_Wtime();
-  /* From here on a stop comes through the hooks, which leave a checkpoint. */
-  bool (*const interrupted)(void *user) = ctx->interrupted;
-  ctx->interrupted = NULL;
   p7_trace_push(ctx, "solve");
   outcome->krylov = p7_iterate(solver, &solver->asked.krylov, &solver->hooks, b, x);
   if (p7_ok(ctx)) {
@@ -71,7 +68,6 @@ static void solve_timed(p7_solver *solver, const double *b, double *x) {
   p7_trace_pop(ctx);
   double seconds = MPI_Wtime() - begun - (summary->setup_seconds - setup_before);
   p7_agree(ctx);
-  ctx->interrupted = interrupted;
   MPI_Allreduce(&seconds, &summary->solve_seconds, 1, MPI_DOUBLE, MPI_MAX, ctx->comm);
   summary->iterations = outcome->krylov.iterations;
   if (outcome->krylov.history)
