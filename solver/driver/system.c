@@ -99,12 +99,13 @@ p7_status p7_end_system(p7_solver *solver, bool reuse) {
   if (p7_team_agree(&solver->team) && team->caller_first[team->ranks] == 0)
     p7_fail(&solver->ctx, P7_BAD_INPUT, "the matrix has no rows");
   const int64_t rows = p7_ok(&solver->ctx) ? p7_team_total(team, P7_PER_ROW) : 0;
-  const bool same_rows = p7_all_true(&solver->ctx, rows == solver->rows);
-  if (!same_rows)
+  const bool resized = p7_all_sum(&solver->ctx, rows != solver->rows) > 0;
+  if (resized) {
     p7_discard_vectors(solver);
-  if (!same_rows || !reuse)
+    solver->rows = rows;
+  }
+  if (resized || !reuse)
     p7_start_afresh(solver);
-  solver->rows = rows;
   if (move_to(solver, P7_STAGE_GIVEN)) {
     solver->summary.unknowns = team->caller_first[team->ranks];
     solver->summary.nonzeros = solver->is_grid

@@ -100,5 +100,5 @@ STARVE(balanced, run_matrix, P7_PLAN_BALANCED, "max-levels", "1", "no-fallback",
 STARVE(direct, run_matrix, P7_PLAN_DIRECT, "no-fallback", "true")
 
 P7_SUITE(starvation, P7_TEST(none), P7_TEST(jacobi), P7_TEST(direct), P7_TEST(ilu0),
-         P7_TEST(parilut), P7_TEST(structured), P7_TEST(amg), P7_TEST(classical),
-         P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(balanced))
+         P7_TEST(parilut), P7_TEST(amg), P7_TEST(classical), P7_TEST(aggregation),
+         P7_TEST(stepping_down), P7_TEST(balanced), P7_TEST(structured))
