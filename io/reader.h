@@ -7,7 +7,7 @@
 
 #include <zlib.h>
 
-enum { P7_READER_CHUNK = 1 << 20, P7_READER_OVERLAP = 1 << 16 };
+enum { P7_READER_CHUNK = 1 << 22, P7_READER_OVERLAP = 1 << 16 };
 
 typedef struct {
   const char *path;

@@ -30,7 +30,19 @@ static bool digits_to_integer(p7_span word, int64_t *value) {
   return true;
 }
 
+/* Stencils are mostly small integers, for which strtod would take a fifth of the reading time. */
+static bool integer_to_real(p7_span word, double *value) {
+  const bool negative = !p7_span_empty(word) && *word.begin == '-';
+  int64_t magnitude = 0;
+  if (!digits_to_integer((p7_span){word.begin + negative, word.end}, &magnitude))
+    return false;
+  *value = negative ? -(double)magnitude : (double)magnitude;
+  return true;
+}
+
 bool p7_span_to_real(p7_span word, double *value) {
+  if (integer_to_real(word, value))
+    return true;
   const size_t length = (size_t)(word.end - word.begin);
   if (length == 0 || length > LONGEST_NUMBER)
     return false;

@@ -25,7 +25,8 @@ static inline int p7_market_emit(const p7_market_header *header, int64_t row, in
                                  double value, p7_triplet *out) {
   const bool lying = header->rows == 1; /* a vector may be saved as one row */
   out[0] = (p7_triplet){lying ? column : row, p7_key(lying ? 0 : column, false), value};
-  if (!header->mirror || row / header->block == column / header->block)
+  if (!header->mirror || row == column ||
+      (header->block > 1 && row / header->block == column / header->block))
     return 1;
   out[1] = (p7_triplet){column, p7_key(row, true), header->mirror * value};
   return 2;

@@ -37,19 +37,23 @@ void p7_pile_pour(p7_pile *to, p7_pile *from) {
   from->count = 0;
 }
 
-void p7_pile_send(p7_context *ctx, p7_pile *pile, const int64_t *split, p7_triplet *item,
-                  int64_t count) {
-  int64_t received = 0;
-  p7_triplet *mine = p7_send_to_owners(ctx, split, item, count, sizeof *item, &received);
-  p7_free(ctx, item);
-  p7_pile_push(ctx, pile, mine, received);
-}
-
 static bool stays(const p7_context *ctx, const p7_batch *batch, const int64_t *split) {
   for (int64_t k = 0; k < batch->count; k++)
     if (batch->item[k].row < split[ctx->rank] || batch->item[k].row >= split[ctx->rank + 1])
       return false;
   return true;
+}
+
+void p7_pile_send(p7_context *ctx, p7_pile *pile, const int64_t *split, p7_triplet *item,
+                  int64_t count) {
+  if (p7_all_true(ctx, p7_ok(ctx) && stays(ctx, &(p7_batch){NULL, item, count}, split))) {
+    p7_pile_push(ctx, pile, item, count);
+    return;
+  }
+  int64_t received = 0;
+  p7_triplet *mine = p7_send_to_owners(ctx, split, item, count, sizeof *item, &received);
+  p7_free(ctx, item);
+  p7_pile_push(ctx, pile, mine, received);
 }
 
 void p7_pile_move(p7_context *ctx, p7_pile *pile, const int64_t *split) {

@@ -208,7 +208,7 @@ static p7_path large_file(p7_context *ctx, int rotation, bool compress, const ch
   for (int part = 0; part < 3 && ctx->rank == 0; part++)
     for (int i = 0; i < LARGE; i++)
       for (int k = 0; k <= i / 4096; k++)
-        fprintf(out, "%d %d %s\n", i + 1, (int)large_column(i, k) + 1,
+        fprintf(out, "%d %d %70s\n", i + 1, (int)large_column(i, k) + 1,
                 parts[(part + rotation) % 3]);
   fputs(tail, out);
   fclose(out);
@@ -241,7 +241,7 @@ static void a_large_file_is_balanced_and_summed_in_one_order(void **state) {
 
 static void long_lines_are_refused(void **state) {
   p7_context *ctx = *state;
-  enum { SIZE = 3 << 20 };
+  enum { SIZE = 5 << 20 };
   char *text = P7_SCRATCH_HOST(ctx, SIZE, char);
   memset(text, ' ', SIZE);
   read_path(ctx, p7_test_file(ctx, text, SIZE, true));
