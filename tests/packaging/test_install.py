@@ -1,0 +1,108 @@
+"""Installs the last commit from its git URL and from a CPack package, then deletes the sources."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+CONSUMER = """
+cmake_minimum_required(VERSION 3.22)
+project(consumer C)
+find_package(poisson7 0.1 REQUIRED)
+foreach(kind poisson7 static)
+  add_executable(with_${kind} ${EXAMPLE})
+  target_link_libraries(with_${kind} poisson7::${kind})
+endforeach()
+"""
+
+
+def sh(*words, cwd=None, env=None):
+    done = subprocess.run(
+        [str(word) for word in words],
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        text=True,
+        timeout=900,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefixes(tmp_path_factory):
+    """One unoptimised build for the CPU serves both ways."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("not a git clone")
+    top = tmp_path_factory.mktemp("install")
+    source, build = top / "source", top / "source" / "build"
+    sh("git", "-c", "safe.directory=*", "clone", "--depth=1", ROOT.as_uri(), source)
+    options = ["-DP7_CUDA=OFF", "-DP7_TESTS=OFF", "-DCMAKE_BUILD_TYPE=None"]
+    sh("cmake", "-S", source, "-B", build, *options)
+    sh("cmake", "--build", build, "--parallel", os.cpu_count())
+    sh("cmake", "--install", build, "--prefix", top / "git")
+    sh("cpack", cwd=build)
+    (package,) = build.glob("poisson7-*.tar.gz")
+    (top / "package").mkdir()
+    sh("tar", "-xf", package, "--strip-components=1", "-C", top / "package")
+    shutil.rmtree(source)
+    return top
+
+
+@pytest.fixture(params=["git", "package"])
+def prefix(prefixes, request):
+    return prefixes / request.param
+
+
+def test_the_program_solves(prefix, tmp_path):
+    report = tmp_path / "report.json"
+    sh("mpiexec", "-n", 2, prefix / "bin/poisson7", "-p", 12, 11, 10, "--json", report)
+    found = json.loads(report.read_text())
+    assert (found["status"], found["unknowns"]) == ("converged", 1320)
+    assert sh("git", "rev-parse", "HEAD", cwd=ROOT).startswith(found["build"]["commit"])
+
+
+def test_manuals_and_cases_come_along(prefix):
+    share = prefix / "share"
+    assert ".TH" in (share / "man/man1/poisson7.1").read_text()
+    completion = share / "bash-completion/completions/poisson7"
+    assert "poisson7" in sh("bash", "-c", 'source "$0" && complete -p poisson7', completion)
+    assert (share / "doc/poisson7/docs/building.md").is_file()
+    assert any((share / "poisson7/inputs").iterdir())
+
+
+def test_the_study_command_starts(prefix, tmp_path):
+    assert "usage" in sh(prefix / "bin/poisson7-study", "--help", cwd=tmp_path).lower()
+
+
+def test_the_example_links_through_cmake(prefix, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(CONSUMER)
+    example = prefix / "share/poisson7/examples/recover.c"
+    sh("cmake", ".", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DEXAMPLE={example}", cwd=tmp_path)
+    sh("cmake", "--build", tmp_path)
+    assert "libpoisson7" in sh("ldd", tmp_path / "with_poisson7")
+    assert "libpoisson7" not in sh("ldd", tmp_path / "with_static")
+    for program in ("with_poisson7", "with_static"):
+        assert "out of memory" in sh("mpiexec", "-n", 2, tmp_path / program)
+
+
+def test_the_example_links_through_pkg_config(prefix, tmp_path):
+    (description,) = prefix.rglob("poisson7.pc")
+    where = {"PKG_CONFIG_PATH": str(description.parent)}
+    flags = shlex.split(sh("pkg-config", "--cflags", "--libs", "poisson7", env=where))
+    sh("cc", prefix / "share/poisson7/examples/recover.c", *flags, "-o", tmp_path / "recover")
+    assert "out of memory" in sh("mpiexec", "-n", 1, tmp_path / "recover")
+
+
+def test_the_shared_library_exports_its_header_alone(prefix):
+    (library,) = prefix.rglob("libpoisson7.so")
+    header = (prefix / "include/poisson7.h").read_text()
+    names = [line.split()[-1] for line in sh("nm", "-D", "--defined-only", library).splitlines()]
+    assert "p7_solver_create" in names
+    assert [name for name in names if f"{name}(" not in header] == []
