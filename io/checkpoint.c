@@ -44,8 +44,7 @@ void p7_checkpoint_write(p7_context *ctx, const p7_ordering *ordering, const cha
                                 .vectors = state->vectors,
                                 .vector_count = state->vector_count,
                                 .describe = describe,
-                                .user = &(checkpoint){label, state},
-                                .extra_bytes = state->iteration * (int64_t)sizeof(double)};
+                                .user = &(checkpoint){label, state}};
   p7_store_write(ctx, path, &contents, written);
 }
 

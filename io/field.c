@@ -7,7 +7,6 @@
 
 bool p7_field_recognise(p7_context *ctx, const char *path) {
   struct stat facts;
-  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
   return p7_all_true(ctx, ctx->rank > 0 || (!stat(path, &facts) && S_ISREG(facts.st_mode) &&
                                             H5Fis_hdf5(path) > 0));
 }

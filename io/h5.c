@@ -8,6 +8,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* HDF5 crashes when it shuts down after a file that it could not close, as on a full disk. It never
+ * shuts down if it is told so, and is started before MPI. Its errors reach the user through us. */
+__attribute__((constructor)) static void start_hdf5(void) {
+  H5dont_atexit();
+  H5open();
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
 const char *p7_hdf5_description(void) {
 #ifdef H5_HAVE_PARALLEL
   return H5_PACKAGE_STRING ", parallel";
@@ -31,6 +39,8 @@ static herr_t fail_with(unsigned depth, const H5E_error2_t *error, void *user) {
 
 hid_t p7_h5_check(const p7_h5 *file, hid_t result) {
   if (result < 0) {
+    if (file->writing && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+      p7_fail(file->ctx, P7_ERROR, "cannot write %s: %s", file->path, strerror(errno));
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, fail_with, (void *)file);
     fail_with(0, &(H5E_error2_t){.desc = "no reason was given"}, (void *)file);
   }
@@ -43,7 +53,6 @@ void p7_h5_close(const p7_h5 *file, hid_t id) {
 }
 
 hid_t p7_h5_access(const p7_h5 *file) {
-  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
   const hid_t access = p7_h5_check(file, H5Pcreate(H5P_FILE_ACCESS));
   p7_h5_check(file, H5Pset_file_locking(access, false, true));
   if (file->writing)

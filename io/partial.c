@@ -38,7 +38,7 @@ void p7_partial_probe(p7_context *ctx, const char *path) {
   if (ctx->rank == 0) {
     if (!stat(path, &facts) && !S_ISREG(facts.st_mode))
       p7_fail(ctx, P7_ERROR, "cannot write %s: it is not a regular file", path);
-    p7_partial_reserve(ctx, path, 1, 1);
+    p7_partial_reserve(ctx, path, 1);
   }
   if (p7_agree(ctx) && access(partial.text, W_OK))
     p7_fail(ctx, P7_ERROR,
@@ -49,14 +49,14 @@ void p7_partial_probe(p7_context *ctx, const char *path) {
     unlink(partial.text);
 }
 
-void p7_partial_reserve(p7_context *ctx, const char *path, int64_t length, int64_t reserved) {
+void p7_partial_reserve(p7_context *ctx, const char *path, int64_t bytes) {
   if (!p7_ok(ctx))
     return;
   const int file = open(p7_partial_name(ctx, path).text, O_WRONLY | O_CREAT, 0666);
-  if (file < 0 || ftruncate(file, length))
+  if (file < 0)
     fail_to_write(ctx, path);
   /* Unlike posix_fallocate, this never falls back on writing every block. */
-  while (p7_ok(ctx) && fallocate(file, 0, 0, reserved) && errno != EOPNOTSUPP && errno != ENOSYS)
+  while (p7_ok(ctx) && fallocate(file, 0, 0, bytes) && errno != EOPNOTSUPP && errno != ENOSYS)
     if (errno != EINTR)
       fail_to_write(ctx, path);
   if (file >= 0)

@@ -21,9 +21,8 @@ p7_path p7_partial_name(p7_context *ctx, const char *path);
 /* Collective, and ends agreed. Checks that `path` can be made, or is a regular file that can be
  * replaced, in a folder that all ranks share. Leaves nothing behind. */
 void p7_partial_probe(p7_context *ctx, const char *path);
-/* Creates the partial file if need be, makes it `length` bytes long and, where the file system can,
- * sets disk space aside for the first `reserved`. */
-void p7_partial_reserve(p7_context *ctx, const char *path, int64_t length, int64_t reserved);
+/* Creates the partial file if need be and, where the file system can, sets disk space aside. */
+void p7_partial_reserve(p7_context *ctx, const char *path, int64_t bytes);
 /* Waits until what this host has written to the partial file is on the disk. */
 void p7_partial_flush(p7_context *ctx, const char *path);
 /* Renames the partial file to `path`; after a failure, removes it. */

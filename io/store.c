@@ -3,8 +3,6 @@
 #include "io/checksum.h"
 #include "io/partial.h"
 
-enum { METADATA_BYTES = 1 << 14 }; /* more than any of our files has */
-
 static void add_vectors(const p7_h5 *file, const p7_contents *contents, const uint64_t *checksums) {
   const p7_ordering *ordering = contents->ordering;
   const hsize_t shape[3] = {ordering->cells[2], ordering->cells[1], ordering->cells[0]};
@@ -16,16 +14,9 @@ static void add_vectors(const p7_h5 *file, const p7_contents *contents, const ui
   }
 }
 
-/* Writes all but the vectors' values, and returns the file's size. HDF5 does not survive a file
- * that it cannot close, so the room for what it writes here is tried first. */
+/* Writes all but the vectors' values, and returns the file's size. */
 static int64_t lay_out(p7_context *ctx, const char *path, const p7_contents *contents,
                        const uint64_t *checksums) {
-  const int64_t small_bytes = METADATA_BYTES + contents->extra_bytes;
-  int64_t bytes = small_bytes;
-  for (int v = 0; v < contents->vector_count; v++)
-    bytes += p7_ordering_total(contents->ordering) *
-             (int64_t)p7_precision_size(contents->vectors[v].precision);
-  p7_partial_reserve(ctx, path, bytes, small_bytes);
   if (!p7_ok(ctx))
     return 0;
   p7_h5 file = {ctx, path, true, H5I_INVALID_HID};
@@ -42,7 +33,7 @@ static int64_t lay_out(p7_context *ctx, const char *path, const p7_contents *con
   p7_h5_check(&file, H5Fflush(file.id, H5F_SCOPE_LOCAL));
   p7_h5_check(&file, H5Fget_filesize(file.id, &size));
   p7_h5_close(&file, file.id);
-  p7_partial_reserve(ctx, path, (int64_t)size, (int64_t)size);
+  p7_partial_reserve(ctx, path, (int64_t)size);
   return (int64_t)size;
 }
 

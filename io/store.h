@@ -15,10 +15,9 @@ typedef struct {
   const p7_ordering *ordering;
   const p7_state_vector *vectors; /* each gets a dataset with a `checksum` attribute */
   int vector_count;
-  /* Optional, on rank 0: adds attributes, and small datasets of at most `extra_bytes`. */
+  /* Optional, on rank 0: adds attributes, and small datasets. */
   void (*describe)(const p7_h5 *file, const void *user);
   const void *user;
-  int64_t extra_bytes;
 } p7_contents;
 
 /* Collective, and ends agreed. Adds to `written`. */
