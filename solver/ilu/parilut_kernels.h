@@ -1,9 +1,6 @@
 #include "solver/ilu/rows.h"
 
-enum {
-  P7_PARILUT_KEYS = 1 << 16,
-  P7_PARILUT_REACH = 1024 /* the entries of an upper row that may cause fill */
-};
+enum { P7_PARILUT_KEYS = 1 << 16 };
 
 /* An entry's size is |value| * weight_i * weight_j, which a symmetric scaling leaves as it is. */
 typedef struct {
@@ -69,12 +66,13 @@ P7_INLINE void p7_shortlist_offer(const p7_parilut_widen_args *a, p7_shortlist *
 /* Lists a row's candidates, and counts the entries of its wider form. */
 P7_KERNEL(p7_parilut_propose) {
   const p7_ilu_rows *f = &a->factors;
+  const int32_t reach = 3 * a->room; /* into an upper row, lest a dense one take quadratic time */
   p7_shortlist list = {a->candidate + i * a->room, a->residual + i * a->room, 0};
   for (int64_t at = a->a.start[i]; at < a->a.start[i + 1]; at++)
     p7_shortlist_offer(a, &list, (int32_t)i, a->a.column[at], a->a.value[at]);
   for (int64_t at = f->start[i]; at < f->middle[i]; at++) {
     const int64_t pivot = f->middle[f->column[at]];
-    const int64_t end = P7_MIN(f->start[f->column[at] + 1], pivot + 1 + P7_PARILUT_REACH);
+    const int64_t end = P7_MIN(f->start[f->column[at] + 1], pivot + 1 + reach);
     const double multiple = f->value[at] / f->value[pivot];
     for (int64_t upper = pivot + 1; upper < end; upper++)
       p7_shortlist_offer(a, &list, (int32_t)i, f->column[upper], -multiple * f->value[upper]);

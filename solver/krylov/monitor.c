@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* AMGX's relative rules ask for no more than this reduction. */
-static const double deepest_reduction = 1e-12;
 /* A recurrence is believed down to this fraction of the last true residual ... */
 static const double trusted_depth = 1e-14;
 /* ... or this one, once it has parted from the true residual. */
@@ -14,7 +12,7 @@ static const double fatal_growth = 1e15, evident_growth = 1e3;
 
 static double relative_target(const p7_run *run, double tolerance, double reference) {
   /* A first guess that is exact to rounding cannot be improved by any factor. */
-  return fmax(fmax(tolerance, deepest_reduction) * reference, trusted_depth * run->rhs.tested);
+  return fmax(tolerance * reference, fmin(tolerance, trusted_depth) * run->rhs.tested);
 }
 
 double p7_monitor_target(const p7_run *run) {
