@@ -48,10 +48,10 @@ static void load_line(p7_context *ctx, p7_options *options, char *line, const ch
   line += strspn(line, blanks);
   if (*line == '#')
     return;
-  char *after_name = line + strcspn(line, " \t=");
-  after_name += strspn(after_name, " \t");
-  if (*after_name == '=' && after_name > line)
-    *after_name = ' ';
+  char *name_end = line + strcspn(line, " \t=");
+  char *equals = name_end + strspn(name_end, " \t");
+  if (*equals == '=' && equals > line && (*line != '-' || equals > name_end))
+    *equals = ' ';
   char *words[MOST_WORDS];
   const int count = split_line(ctx, line, words, place);
   char spelling[128];
@@ -118,7 +118,7 @@ static void print_option(FILE *file, const p7_option *option, const void *option
   if (!*value)
     return;
   /* A value that begins with a dash would be taken for an option. */
-  fprintf(file, *value == '-' ? "\"--%s=\"" : "%s = ", option->name);
+  fprintf(file, *value == '-' ? "--%s=" : "%s = ", option->name);
   if (strpbrk(value, option->kind == &p7_option_grid ? "" : " \t\r\n#\"'\\"))
     print_quoted(file, value);
   else

@@ -122,6 +122,21 @@ void p7_request_check(p7_context *world, const p7_options *options) {
   p7_agree(world);
 }
 
+/* What a config says about a stopping test or a preconditioner goes when that is replaced. */
+static void forget_overruled(p7_settings *settings, const p7_options *given) {
+  const p7_settings defaults = p7_settings_default();
+  if (p7_options_is_given(given, "tol")) {
+    settings->krylov.stop_rule = defaults.krylov.stop_rule;
+    settings->krylov.norm = defaults.krylov.norm;
+    settings->krylov.fixed_iterations = defaults.krylov.fixed_iterations;
+  }
+  if (p7_options_is_given(given, "precond") && given->settings.precond != settings->precond) {
+    settings->precond_repeats = defaults.precond_repeats;
+    settings->smoother = defaults.smoother;
+    settings->amg = defaults.amg;
+  }
+}
+
 void p7_request_complete(p7_context *world, p7_options *options, p7_amgx_config *amgx) {
   const p7_options given = *options;
   p7_settings *settings = &options->settings;
@@ -131,11 +146,7 @@ void p7_request_complete(p7_context *world, p7_options *options, p7_amgx_config 
   if (*options->config || *options->overrides)
     p7_amgx_config_read(world, amgx, p7_text_or_null(options->config),
                         p7_text_or_null(options->overrides), settings);
-  if (p7_options_is_given(options, "tol")) {
-    settings->krylov.stop_rule = P7_STOP_RHS;
-    settings->krylov.norm = P7_NORM_L2;
-    settings->krylov.fixed_iterations = false;
-  }
+  forget_overruled(settings, &given);
   lay_over(options, &given);
 }
 

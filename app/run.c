@@ -40,6 +40,7 @@ static p7_settings settings_to_open(const p7_options *options) {
   if (!options->dry_run)
     return settings;
   settings.platform.arena = p7_settings_default().platform.arena;
+  settings.platform.halos = P7_HALOS_HOST;
   if (options->ranks != P7_AUTO)
     settings.platform.backend = P7_BACKEND_CPU;
   else if (settings.platform.backend == P7_BACKEND_CUDA)

@@ -9,6 +9,10 @@ import pytest
 
 GRID = ("-p", 48, 48, 48)
 SHORTAGE = r"rank \d+ .* phase \w+, level \d+: wanted .*B .*B free"
+# A child starts with its parent's resident size, so a small parent takes the measure.
+RESIDENT = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def peak(report):
@@ -18,7 +22,7 @@ def peak(report):
 def test_the_peak_is_what_a_run_needs(run):
     needed = peak(run(*GRID).report)
     run(*GRID, "--no-fallback", "--arena", int(1.02 * needed))
-    for share in (0.05, 0.3, 0.6, 0.8):
+    for share in (0.04 * k for k in range(1, 21)):
         report = run(*GRID, "--no-fallback", "--arena", int(share * needed), code=4).report
         assert report["status"] == "out_of_memory"
         assert re.search(SHORTAGE, report["message"])
@@ -84,27 +88,29 @@ def test_dry_runs_count_in_64_bits(run, n, key, count):
     assert report["memory"]["arena_bytes"] == 80e9
 
 
-def resident_bytes(command, *arguments):
-    """The largest resident size of the program alone, started without the launcher."""
-    script = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    words = command(*arguments, "--backend", "cpu")[3:]
-    return 1024 * int(subprocess.check_output([sys.executable, "-c", script, *words], timeout=300))
+@pytest.fixture
+def measure(command, tmp_path):
+    """Gives the report and the largest resident size of one CPU rank with no launcher."""
+
+    def launch(*arguments):
+        report = tmp_path / "measured.json"
+        words = command(*arguments, "--backend", "cpu", "-q", "--json", report)[3:]
+        kibibytes = subprocess.check_output([sys.executable, "-c", RESIDENT, *words], timeout=300)
+        return json.loads(report.read_text()), 1024 * int(kibibytes)
+
+    return launch
 
 
-def test_the_peak_is_the_resident_size(run, command, tmp_path):
-    overhead = resident_bytes(command, "-p", 4, 4, 4)
-    resident = resident_bytes(command, "-p", 128, 128, 128, "--json", tmp_path / "big.json")
-    reported = peak(json.loads((tmp_path / "big.json").read_text()))
-    assert abs(resident - overhead - reported) <= 0.05 * reported + 8e6
+def test_the_peak_is_the_resident_size_and_is_predicted(run, measure):
+    _, overhead = measure("-p", 4, 4, 4)
+    report, resident = measure("-p", 128, 128, 128, "--tol", 0.5)
+    assert abs(resident - overhead - peak(report)) <= 0.05 * peak(report) + 8e6
+    dry = run("-p", 128, 128, 128, "--dry-run", "--backend", "cpu").report
+    assert dry["memory"]["predicted_bytes"] == pytest.approx(peak(report), rel=0.1)
 
 
 @pytest.mark.parametrize(
-    ("line", "ranks"),
-    [("--precond amg", 1), ("--precond structured", 2), ("--coeff lognormal:1", 2)],
+    ("line", "ranks"), [("--precond structured", 2), ("--coeff lognormal:1", 2)]
 )
 def test_a_dry_run_predicts_the_peak(run, line, ranks):
     problem = ("-p", 128, 128, 128, *line.split())
@@ -141,7 +147,7 @@ def test_memory_is_flat_over_300_steps(run, precond):
     assert max(held[150:]) <= 1.02 * max(held[:150])
 
 
-def test_memory_is_flat_over_300_rounds(run, command):
-    line = ("-p", 16, 16, 16, "-q")
-    assert peak(run(*line, "-r", 300).report) == peak(run(*line).report)
-    assert resident_bytes(command, *line, "-r", 300) < resident_bytes(command, *line, "-r", 2) + 3e6
+def test_memory_is_flat_over_300_rounds(measure):
+    (two, few), (many, resident) = (measure("-p", 16, 16, 16, "-r", r) for r in (2, 300))
+    assert peak(many) == peak(two)
+    assert resident < few + 3e6

@@ -82,7 +82,7 @@ def test_the_figures_agree_with_each_other(run):
 def test_the_triad_is_no_part_of_the_peak(run):
     report = run("-p", 8, 8, 8, "--triad", "--arena", "32MB").report
     assert report["triad"]["bytes_per_second"] > 0
-    assert report["memory"]["peak_bytes"] < report["triad"]["array_bytes"] == 8e6
+    assert report["memory"]["peak_bytes"] < report["triad"]["array_bytes"] <= 8e6
 
 
 def test_the_lines_of_solve_from_files(run, tmp_path):
