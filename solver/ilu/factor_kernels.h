@@ -50,8 +50,9 @@ P7_INLINE bool p7_factor_mend(const p7_factor_args *a, int32_t row) {
       sound = false;
     }
   const double diagonal = p7_ilu_diagonal(&a->block, row);
-  const double ratio = a->to.value[a->to.middle[row]] / diagonal;
-  if ((a->keep_sign ? ratio : fabs(ratio)) > 1e-10 && isnormal(a->to.value[a->to.middle[row]]))
+  const double pivot = a->to.value[a->to.middle[row]];
+  const double ratio = pivot / diagonal;
+  if ((a->keep_sign ? ratio : fabs(ratio)) > 1e-10 && isfinite(1 / pivot))
     return sound;
   a->to.value[a->to.middle[row]] = diagonal;
   return false;
