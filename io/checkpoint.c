@@ -74,13 +74,6 @@ static bool has(const p7_h5 *file, const char *name) {
   return p7_ok(file->ctx) && p7_h5_check(file, H5Lexists(file->id, name, H5P_DEFAULT)) > 0;
 }
 
-static void compare_checksum(const p7_h5 *file, const char *name, uint64_t computed) {
-  uint64_t stored = 0;
-  p7_h5_get(file, name, "checksum", H5T_NATIVE_UINT64, &stored);
-  if (stored != computed)
-    p7_fail(file->ctx, P7_BAD_INPUT, "%s: the checksum of /%s is wrong", file->path, name);
-}
-
 /* A new host array in the arena, or NULL after a failure. Every rank reads all of it. */
 static double *get_array(const p7_h5 *file, const char *name, int64_t count) {
   p7_context *ctx = file->ctx;
@@ -91,7 +84,7 @@ static double *get_array(const p7_h5 *file, const char *name, int64_t count) {
   double *values = P7_NEW_HOST(ctx, P7_USE_IO, count, double);
   if (values && p7_h5_check(file, H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,
                                           values)) >= 0)
-    compare_checksum(file, name, p7_checksum_array(values, count));
+    p7_h5_compare_checksum(file, name, p7_checksum_array(values, count));
   p7_h5_close(file, space);
   p7_h5_close(file, dataset);
   if (p7_ok(ctx))
@@ -128,14 +121,6 @@ static bool get_progress(const p7_h5 *file, p7_krylov_state *state) {
   return p7_ok(ctx);
 }
 
-/* Collective. */
-static void get_vector(const p7_h5 *file, const p7_ordering *ordering,
-                       const p7_state_vector *vector) {
-  const uint64_t terms =
-      p7_h5_read_rows(file, vector->name, ordering, vector->precision, vector->data);
-  compare_checksum(file, vector->name, p7_checksum_combine(file->ctx, terms));
-}
-
 static p7_precision precision_of(const p7_h5 *file, const char *name) {
   const hid_t dataset = p7_h5_open_dataset(file, name);
   const hid_t type = p7_h5_check(file, H5Dget_type(dataset));
@@ -158,7 +143,7 @@ void p7_checkpoint_verify(p7_context *ctx, const p7_ordering *ordering, const ch
     p7_h5_check(&file, H5Lget_name_by_idx(file.id, "/", H5_INDEX_NAME, H5_ITER_INC, k, name,
                                           sizeof name, H5P_DEFAULT));
     if (strcmp(name, "scalars") != 0 && strcmp(name, "history") != 0)
-      get_vector(&file, ordering, &(p7_state_vector){name, precision_of(&file, name), NULL});
+      p7_h5_verify(&file, name, ordering, precision_of(&file, name));
   }
   p7_h5_close(&file, file.id);
   p7_agree(ctx);
@@ -169,12 +154,12 @@ p7_restored p7_checkpoint_read(p7_context *ctx, const p7_ordering *ordering, con
   const p7_h5 file = p7_h5_open(ctx, path);
   const bool begun = get_progress(&file, state);
   if (begun || has(&file, "x"))
-    get_vector(&file, ordering, &state->vectors[0]);
+    p7_h5_read_checked(&file, "x", ordering, P7_DOUBLE, state->vectors[0].data);
   for (int v = 1; v < state->vector_count; v++) {
     const p7_state_vector *vector = &state->vectors[v];
     all = all && has(&file, vector->name) && precision_of(&file, vector->name) == vector->precision;
     if (all)
-      get_vector(&file, ordering, vector);
+      p7_h5_read_checked(&file, vector->name, ordering, vector->precision, vector->data);
   }
   p7_h5_close(&file, file.id);
   if (!p7_agree(ctx) || !begun)

@@ -1,5 +1,5 @@
-/* HDF5 with the context's sticky failure. All calls are local and, but for closing, do nothing
- * after a failure; identifiers are then negative. */
+/* HDF5 with the context's sticky failure. Calls are local unless marked and, but for closing, do
+ * nothing after a failure; identifiers are then negative. */
 #ifndef P7_IO_H5_H
 #define P7_IO_H5_H
 
@@ -50,5 +50,12 @@ hid_t p7_h5_piece_in_memory(const p7_h5 *file, const p7_stream *stream);
  * NULL. Returns their terms of the checksum. */
 uint64_t p7_h5_read_rows(const p7_h5 *file, const char *name, const p7_ordering *ordering,
                          p7_precision precision, void *device);
+/* Collective. The same, and fails unless all ranks' terms add up to the dataset's `checksum`. */
+void p7_h5_read_checked(const p7_h5 *file, const char *name, const p7_ordering *ordering,
+                        p7_precision precision, void *device);
+/* Collective. Only checks; whatever their rows, the ranks read consecutive slabs. */
+void p7_h5_verify(const p7_h5 *file, const char *name, const p7_ordering *ordering,
+                  p7_precision precision);
+void p7_h5_compare_checksum(const p7_h5 *file, const char *name, uint64_t computed);
 
 #endif

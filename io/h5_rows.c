@@ -130,3 +130,30 @@ uint64_t p7_h5_read_rows(const p7_h5 *file, const char *name, const p7_ordering 
   p7_h5_close(file, dataset);
   return terms;
 }
+
+void p7_h5_compare_checksum(const p7_h5 *file, const char *name, uint64_t computed) {
+  uint64_t stored = 0;
+  p7_h5_get(file, name, "checksum", H5T_NATIVE_UINT64, &stored);
+  if (stored != computed && file->writing)
+    p7_fail(file->ctx, P7_ERROR, "cannot write %s: /%s reads back wrong; is the disk full?",
+            file->path, name);
+  else if (stored != computed)
+    p7_fail(file->ctx, P7_BAD_INPUT, "%s: the checksum of /%s is wrong", file->path, name);
+}
+
+void p7_h5_read_checked(const p7_h5 *file, const char *name, const p7_ordering *ordering,
+                        p7_precision precision, void *device) {
+  const uint64_t terms = p7_h5_read_rows(file, name, ordering, precision, device);
+  p7_h5_compare_checksum(file, name, p7_checksum_combine(file->ctx, terms));
+}
+
+void p7_h5_verify(const p7_h5 *file, const char *name, const p7_ordering *ordering,
+                  p7_precision precision) {
+  const int slowest = ordering->dimensions - 1;
+  p7_grid slabs = {.cells = {ordering->cells[0], ordering->cells[1], ordering->cells[2]},
+                   .parts = {1, 1, 1}};
+  slabs.parts[slowest] = (int)P7_MIN(file->ctx->ranks, slabs.cells[slowest]);
+  p7_ordering slab = p7_ordering_of_grid(&slabs, file->ctx->rank);
+  slab.dimensions = ordering->dimensions;
+  p7_h5_read_checked(file, name, &slab, precision, NULL);
+}

@@ -75,13 +75,21 @@ static void write_vectors(p7_h5 file, const p7_contents *contents, bool writes, 
   p7_h5_close(&file, file.id);
 }
 
+static bool writes_together(const p7_context *ctx) {
+#ifdef H5_HAVE_PARALLEL
+  return ctx->ranks > 1;
+#else
+  (void)ctx;
+  return false;
+#endif
+}
+
 static void fill_in(p7_context *ctx, const char *path, const p7_contents *contents) {
   const p7_h5 file = {ctx, path, true, H5I_INVALID_HID};
   const hid_t access = p7_h5_access(&file);
   const hid_t transfer = p7_h5_check(&file, H5Pcreate(H5P_DATASET_XFER));
-  bool together = false;
+  const bool together = writes_together(ctx);
 #ifdef H5_HAVE_PARALLEL
-  together = ctx->ranks > 1;
   if (together) {
     MPI_Info hints;
     MPI_Info_create(&hints);
@@ -97,6 +105,18 @@ static void fill_in(p7_context *ctx, const char *path, const p7_contents *conten
   p7_h5_close(&file, access);
 }
 
+/* Open MPI 4 reports success for collective writes that the file system has refused. */
+static void read_back(p7_context *ctx, const char *path, const p7_contents *contents) {
+  p7_h5 file = {ctx, path, true, H5I_INVALID_HID};
+  const hid_t access = p7_h5_access(&file);
+  file.id = p7_h5_check(&file, H5Fopen(p7_partial_name(ctx, path).text, H5F_ACC_RDONLY, access));
+  p7_h5_close(&file, access);
+  for (int v = 0; v < contents->vector_count; v++)
+    p7_h5_verify(&file, contents->vectors[v].name, contents->ordering,
+                 contents->vectors[v].precision);
+  p7_h5_close(&file, file.id);
+}
+
 void p7_store_write(p7_context *ctx, const char *path, const p7_contents *contents,
                     p7_written *written) {
   const double start = MPI_Wtime();
@@ -109,6 +129,8 @@ void p7_store_write(p7_context *ctx, const char *path, const p7_contents *conten
   if (p7_ok(ctx))
     fill_in(ctx, path, contents);
   p7_partial_flush(ctx, path);
+  if (p7_agree(ctx) && writes_together(ctx))
+    read_back(ctx, path, contents);
   p7_agree(ctx);
   if (ctx->rank == 0)
     p7_partial_finish(ctx, path);

@@ -2,7 +2,8 @@
  *
  * Rank 0 lays the file out and reserves its disk space, so a full disk is met by one rank, before
  * any collective transfer. The ranks then fill in their rows, together through MPI-IO or, with a
- * serial HDF5, in turn. They flush and agree, and rank 0 renames the file. */
+ * serial HDF5, in turn. They flush, read back what MPI-IO wrote, and agree, and rank 0 renames the
+ * file. */
 #ifndef P7_IO_STORE_H
 #define P7_IO_STORE_H
 

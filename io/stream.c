@@ -2,21 +2,30 @@
 
 #include "solver/backend/backend.h"
 
-/* 32 MiB of doubles lie far below the 2 GiB at which MPI-IO fails. HDF5 keeps a record of every
- * row of a list, so those pieces are smaller. Checking mode cuts even tiny vectors up. */
-static int64_t most_rows(const p7_context *ctx, const p7_ordering *ordering) {
+#include <stdlib.h>
+
+/* 32 MiB of doubles lie far below the 2 GiB at which MPI-IO fails. HDF5 keeps a record of every row
+ * of a list, so those pieces are smaller. Checking mode cuts even tiny vectors up. */
+enum { LARGE_PIECE = 1 << 22, SMALL_PIECE = 1 << 16, CHECKING_PIECE = 50 };
+
+static int64_t most_rows(const p7_context *ctx, const p7_stream *stream) {
   if (ctx->checking)
-    return 50;
-  return ordering->list ? 1 << 16 : 1 << 22;
+    return CHECKING_PIECE;
+  return stream->ordering->list || !stream->device ? SMALL_PIECE : LARGE_PIECE;
 }
 
 p7_stream p7_stream_open(p7_context *ctx, const p7_ordering *ordering, p7_precision precision,
                          const void *device) {
   p7_stream stream = {.ordering = ordering, .precision = precision, .device = (char *)device};
-  if (ctx->device || !device)
+  if (!device) {
+    stream.buffer = malloc(SMALL_PIECE * sizeof(double));
+    if (!stream.buffer)
+      p7_fail(ctx, P7_OUT_OF_MEMORY, "rank %d has no host memory to read a file", ctx->rank);
+  } else if (ctx->device) {
     stream.buffer = p7_alloc(ctx, P7_SPACE_PINNED, P7_USE_IO,
-                             P7_MIN(p7_ordering_rows(ordering), most_rows(ctx, ordering)),
+                             P7_MIN(p7_ordering_rows(ordering), most_rows(ctx, &stream)),
                              p7_precision_size(precision));
+  }
   return stream;
 }
 
@@ -43,7 +52,7 @@ bool p7_stream_next(const p7_context *ctx, p7_stream *stream) {
   stream->rows = 0;
   if (!p7_ok(ctx) || stream->first == p7_ordering_rows(ordering))
     return false;
-  stream->box = box_from(&ordering->box, stream->first, most_rows(ctx, ordering));
+  stream->box = box_from(&ordering->box, stream->first, most_rows(ctx, stream));
   stream->rows = p7_box_cells(&stream->box);
   stream->host = stream->buffer ? stream->buffer : piece_on_device(stream);
   return true;
@@ -65,6 +74,9 @@ void p7_stream_upload(p7_context *ctx, const p7_stream *stream) {
 }
 
 void p7_stream_close(p7_context *ctx, p7_stream *stream) {
-  p7_free(ctx, stream->buffer);
+  if (stream->device)
+    p7_free(ctx, stream->buffer);
+  else
+    free(stream->buffer);
   stream->buffer = NULL;
 }

@@ -20,7 +20,8 @@ typedef struct {
   void *host;
 } p7_stream;
 
-/* With `device` NULL the pieces only pass through the buffer. */
+/* With `device` NULL the pieces only pass through a small buffer of fixed size, which is not the
+ * arena's. */
 p7_stream p7_stream_open(p7_context *ctx, const p7_ordering *ordering, p7_precision precision,
                          const void *device);
 /* False, with an empty piece, at the end and after a failure. */

@@ -19,9 +19,12 @@ static void print_escaped(FILE *file, const char *text) {
       fputc(*text, file);
 }
 
-/* Cells of unit size; a matrix's rows are a line of them. XDMF lists z first, and counts nodes. */
+/* Cells of unit size; XDMF lists z first, and counts nodes. A matrix's rows are a line of cells
+ * along z, the only axis on which readers find a one-dimensional dataset. */
 static void print_description(FILE *file, const p7_ordering *ordering, const char *name) {
-  const int64_t *cells = ordering->cells;
+  int64_t shape[3] = {1, 1, 1};
+  for (int d = 0; d < ordering->dimensions; d++)
+    shape[d] = ordering->cells[ordering->dimensions - 1 - d];
   fprintf(file,
           "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
           "<Xdmf Version=\"2.0\">\n"
@@ -35,9 +38,9 @@ static void print_description(FILE *file, const p7_ordering *ordering, const cha
           "      </Geometry>\n"
           "      <Attribute Name=\"solution\" AttributeType=\"Scalar\" Center=\"Cell\">\n"
           "        <DataItem Format=\"HDF\" NumberType=\"Float\" Precision=\"8\" Dimensions=\"",
-          cells[2] + 1, cells[1] + 1, cells[0] + 1);
-  for (int d = ordering->dimensions - 1; d >= 0; d--)
-    fprintf(file, "%" PRId64 "%s", cells[d], d ? " " : "\">");
+          shape[0] + 1, shape[1] + 1, shape[2] + 1);
+  for (int d = 0; d < ordering->dimensions; d++)
+    fprintf(file, "%" PRId64 "%s", shape[d], d + 1 < ordering->dimensions ? " " : "\">");
   print_escaped(file, name);
   fputs(":/solution</DataItem>\n"
         "      </Attribute>\n"

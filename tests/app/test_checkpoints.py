@@ -1,0 +1,395 @@
+"""Checkpoints, resuming and stopping, from outside."""
+
+import contextlib
+import fcntl
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+SAMPLES = Path(__file__).parent.parent / "io" / "samples"
+SMALL = ("-p", 17, 19, 23)
+# A line of cells without a preconditioner takes as many iterations as we care to wait for.
+ENDLESS = ("-p", 200000, 1, 1, "--aniso", "1,1e-20,1e-20", "--precond", "none", "--solver", "cg")
+ENDLESS += ("--max-iters", 1000000)
+INTO = ("--checkpoint", "saved")
+
+
+def checkpoints(tmp_path):
+    return sorted((tmp_path / "saved").glob("*.h5"))
+
+
+def contents(tmp_path):
+    return {path.name: path.read_bytes() for path in (tmp_path / "saved").iterdir()}
+
+
+def iteration(path):
+    with h5py.File(path) as file:
+        return int(file.attrs["iteration"])
+
+
+def solution(path):
+    with h5py.File(path) as file:
+        return file["solution"][...]
+
+
+def checksum(values):
+    """As the manual gives it."""
+    bits = values.ravel().view(f"u{values.itemsize}").astype(np.uint64)
+    z = bits + np.uint64(0xD1342543DE82EF95) * np.arange(bits.size, dtype=np.uint64)
+    z += np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)]:
+        z = (z ^ (z >> np.uint64(shift))) * np.uint64(factor)
+    return (z ^ (z >> np.uint64(31))).sum(dtype=np.uint64)
+
+
+def assert_sound(path):
+    with h5py.File(path) as file:
+        assert file.attrs["format_version"] == 1
+        for dataset in file.values():
+            assert dataset.attrs["checksum"] == checksum(dataset[...])
+
+
+def assert_only_sound_checkpoints(tmp_path):
+    assert sorted((tmp_path / "saved").iterdir()) == checkpoints(tmp_path)
+    for path in checkpoints(tmp_path):
+        assert_sound(path)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+    return result
+
+
+class Job:
+    """A run in the background."""
+
+    def __init__(self, words, folder, env):
+        self.report = folder / "job.json"
+        self.log = folder / "job.log"
+        self.program = next(Path(word) for word in words if word.endswith("poisson7"))
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*words, "--json", self.report], cwd=folder, env=env, stdout=log, stderr=log
+            )
+
+    def wait_for(self, condition):
+        wait_until(lambda: condition() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log.read_text()
+
+    def ranks(self):
+        """The program's processes in this job's own folder, in the order of their start."""
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if (process / "cwd").samefile(self.log.parent):
+                    found += [int(process.name)] if (process / "exe").samefile(self.program) else []
+        return sorted(found)
+
+    def kill(self):
+        for pid in self.ranks():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        self.process.wait(120)
+
+    def stopped_report(self):
+        assert self.process.wait(120) == 5, self.log.read_text()
+        report = json.loads(self.report.read_text())
+        assert report["status"] == "stopped"
+        return report
+
+
+@pytest.fixture
+def start(command, tmp_path):
+    jobs = []
+
+    def launch(*arguments, ranks=1, env=None):
+        jobs.append(Job(command(*arguments, ranks=ranks), tmp_path, {**os.environ, **(env or {})}))
+        return jobs[-1]
+
+    yield launch
+    for job in jobs:
+        job.kill()
+
+
+@pytest.fixture(scope="module")
+def faulty(tmp_path_factory):
+    """The environment in which the folder `saved` has a fault: see faulty_disk.c."""
+    if not shutil.which("cc"):
+        pytest.skip("needs a C compiler")
+    library = tmp_path_factory.mktemp("faulty") / "faulty_disk.so"
+    source = Path(__file__).with_name("faulty_disk.c")
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source], check=True)
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return lambda fault: {"LD_PRELOAD": str(library), "P7_FAULT": fault, "ASAN_OPTIONS": sanitizer}
+
+
+@pytest.fixture
+def two_checkpoints(run, tmp_path):
+    """Of iterations 2 and 3."""
+    run(*SMALL, *INTO, "--checkpoint-every", 1, "--max-iters", 3, code=3)
+    assert [iteration(path) for path in checkpoints(tmp_path)] == [2, 3]
+    return checkpoints(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "ranks"),
+    [((), 3), (("--precond", "structured", "--coeff", "lognormal:1"), 2), (("--bc", "neumann"), 1)],
+)
+def test_the_same_ranks_go_on_bit_for_bit(run, tmp_path, options, ranks):
+    whole = run(*SMALL, *options, "--output", "whole.h5", ranks=ranks).report
+    first = run(*SMALL, *options, *INTO, "--resume", "--max-iters", 4, ranks=ranks, code=3).report
+    assert_only_sound_checkpoints(tmp_path)
+    assert first["checkpoints"]["bytes"] == checkpoints(tmp_path)[0].stat().st_size
+    assert first["memory"]["peak_bytes"] <= whole["memory"]["peak_bytes"]
+    rest = run(*SMALL, *options, *INTO, "--resume", "--output", "rest.h5", ranks=ranks).report
+    assert rest["resumed_from_iteration"] == 4
+    assert rest["residual_history"] == whole["residual_history"]
+    assert np.array_equal(solution(tmp_path / "rest.h5"), solution(tmp_path / "whole.h5"))
+
+
+def test_other_rank_counts_reach_the_same_solution(run, tmp_path):
+    run(*SMALL, "--output", "whole.h5")
+    run(*SMALL, *INTO, "--share-gpu", "--max-iters", 2, ranks=4, code=3)
+    run(*SMALL, *INTO, "--resume", "--share-gpu", "--max-iters", 5, ranks=3, code=3)
+    last = run(*SMALL, *INTO, "--resume", "--output", "rest.h5").report
+    assert last["resumed_from_iteration"] == 5
+    assert len(last["residual_history"]) == last["iterations"] + 1
+    assert 1e-11 < last["relative_residual"] <= 1e-8
+    np.testing.assert_allclose(*map(solution, [tmp_path / "rest.h5", tmp_path / "whole.h5"]), 1e-6)
+
+
+def test_a_matrix_resumes_under_another_partition_and_method(run, tmp_path):
+    run("-p", 9, 8, 7, "--write-matrix", "a.mtx", "--output", "whole.h5")
+    np.random.default_rng(1).integers(0, 3, 9 * 8 * 7, dtype=np.int32).tofile(tmp_path / "parts")
+    run(
+        "-m",
+        "a.mtx",
+        "-partvec",
+        "parts",
+        *INTO,
+        "--max-iters",
+        1,
+        "--precond",
+        "jacobi",
+        ranks=3,
+        code=3,
+    )
+    rest = run("-m", "a.mtx", *INTO, "--resume", "--solver", "gmres", "--output", "x.h5", ranks=2)
+    assert rest.report["resumed_from_iteration"] == 1
+    whole = solution(tmp_path / "whole.h5").ravel()
+    np.testing.assert_allclose(solution(tmp_path / "x.h5"), whole, 1e-6)
+    run("-p", 9, 8, 7, "--aniso", "1,1,2", "--write-matrix", "a.mtx")
+    assert "another problem" in run("-m", "a.mtx", *INTO, "--resume", code=2).report["message"]
+
+
+def test_a_later_step_goes_on_bit_for_bit(run, tmp_path):
+    steps = (*SMALL, "--coeff", "jump:10", "--steps", 4, *INTO, "--checkpoint-every", 3)
+    whole = run(*steps, "--checkpoint-keep", 99, "--output", "whole.h5", ranks=2).report
+    for path in checkpoints(tmp_path):
+        with h5py.File(path) as file:
+            later = (file.attrs["step"], file.attrs["iteration"]) > (2, 3)
+        if later:
+            path.unlink()
+    assert "--steps" in run(*steps, "--resume", "--steps", 2, code=2).report["message"]
+    rest = run(*steps, "--resume", "--output", "rest.h5", ranks=2).report
+    assert [step["step"] for step in rest["steps"]] == [2, 3]
+    assert rest["iterations"] == whole["iterations"]
+    assert np.array_equal(solution(tmp_path / "rest.h5"), solution(tmp_path / "whole.h5"))
+
+
+def halve(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+def flip_a_data_byte(path):
+    with h5py.File(path) as file:
+        at = file["x"].id.get_offset() + file["x"].nbytes - 8
+    data = bytearray(path.read_bytes())
+    data[at] ^= 1
+    path.write_bytes(data)
+
+
+def empty(path):
+    os.truncate(path, 0)
+
+
+@pytest.mark.parametrize("damage", [halve, flip_a_data_byte, empty])
+def test_a_damaged_checkpoint_is_passed_over(run, tmp_path, two_checkpoints, damage):
+    damage(two_checkpoints[1])
+    done = run(*SMALL, *INTO, "--resume", ranks=2)
+    assert done.report["resumed_from_iteration"] == 2
+    assert "damaged" in done.stderr and two_checkpoints[1].name in done.stderr
+    damage(two_checkpoints[0])
+    before = contents(tmp_path)
+    done = run(*SMALL, *INTO, "--resume", ranks=2, code=2)
+    assert "sound" in done.report["message"] and "HDF5-DIAG" not in done.stderr
+    assert contents(tmp_path) == before
+
+
+def test_a_damaged_checkpoint_does_not_count_as_kept(run, tmp_path):
+    run(*SMALL, *INTO, "--checkpoint-every", 2, "--max-iters", 4, code=3)
+    halve(checkpoints(tmp_path)[1])
+    (tmp_path / "saved" / "mine.h5").write_text("not a checkpoint")
+    run(*SMALL, *INTO, "--resume", "--max-iters", 3, code=3)
+    (tmp_path / "saved" / "mine.h5").unlink()
+    assert [iteration(path) for path in checkpoints(tmp_path)] == [2, 3]
+
+
+def test_foreign_checkpoints_are_refused_untouched(run, tmp_path, two_checkpoints):
+    before = contents(tmp_path)
+    assert "--resume" in run(*SMALL, *INTO, ranks=2, code=2).report["message"]
+    for other in [("-p", 19, 17, 23), (*SMALL, "--coeff", "jump:2"), (*SMALL, "--rhs", "random")]:
+        assert "another problem" in run(*other, *INTO, "--resume", code=2).report["message"]
+    assert contents(tmp_path) == before
+    with h5py.File(two_checkpoints[1], "r+") as file:
+        file.attrs["format_version"] = 2
+    assert "version 2" in run(*SMALL, *INTO, "--resume", code=2).report["message"]
+
+
+def test_a_checkpoint_of_format_1_still_opens(run, tmp_path):
+    (tmp_path / "saved").mkdir()
+    shutil.copy(SAMPLES / "checkpoint-1.h5", tmp_path / "saved/checkpoint-0000000000-0000000002.h5")
+    done = run("-p", 4, 3, 2, "--coeff", "lognormal:1", *INTO, "--resume", ranks=2).report
+    assert done["resumed_from_iteration"] == 2
+    with h5py.File(SAMPLES / "checkpoint-1.h5") as file:
+        assert done["residual_history"][:2] == list(file["history"][:2])
+
+
+def test_readers_and_their_locks_are_no_obstacle(run, tmp_path, two_checkpoints):
+    with h5py.File(two_checkpoints[0]) as reader, two_checkpoints[1].open("rb") as locked:
+        fcntl.flock(locked, fcntl.LOCK_EX)
+        run(*SMALL, *INTO, "--resume", "--checkpoint-every", 1, ranks=2)
+        assert not two_checkpoints[0].exists()
+        assert reader["x"].attrs["checksum"] == checksum(reader["x"][...])
+
+
+@pytest.mark.parametrize("folder", ["file/saved", "file"])
+def test_an_unusable_folder_fails_before_set_up(run, tmp_path, folder):
+    (tmp_path / "file").touch()
+    report = run(*SMALL, "--checkpoint", folder, ranks=2, code=1).report
+    assert folder in report["message"] and not report.get("levels")
+
+
+def test_a_folder_without_permission_fails_before_set_up(run, faulty):
+    report = run(*SMALL, *INTO, ranks=2, code=1, env=faulty("read-only")).report
+    assert "saved" in report["message"] and not report.get("levels")
+
+
+@pytest.mark.parametrize(
+    ("fault", "ranks"),
+    [("full", 2), ("full-on-write", 1), ("full-on-write", 8), ("full-on-flush", 2)],
+)
+def test_a_full_disk_leaves_earlier_checkpoints(
+    run, tmp_path, two_checkpoints, faulty, fault, ranks
+):
+    before = contents(tmp_path)
+    options = (*SMALL, *INTO, "--resume", "--checkpoint-every", 1)
+    done = run(*options, ranks=ranks, code=1, env=faulty(fault))
+    assert "cannot write saved/checkpoint" in done.report["message"]
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_file_system_without_locks_works(run, tmp_path, two_checkpoints, faulty, ranks):
+    run(*SMALL, *INTO, "--resume", "--checkpoint-every", 2, ranks=ranks, env=faulty("no-locks"))
+    assert iteration(checkpoints(tmp_path)[0]) > 3
+    assert_only_sound_checkpoints(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("number", "target"),
+    [(signal.SIGUSR1, None), (signal.SIGUSR1, 2), (signal.SIGTERM, 1), (signal.SIGINT, 0)],
+)
+def test_a_signal_stops_all_ranks_with_a_checkpoint(start, tmp_path, number, target):
+    job = start(*ENDLESS, *INTO, ranks=3)
+    job.wait_for(lambda: "iteration" in job.log.read_text())
+    os.kill(job.process.pid if target is None else job.ranks()[target], number)
+    report = job.stopped_report()
+    assert "--resume" in report["message"]
+    assert_only_sound_checkpoints(tmp_path)
+    if number != signal.SIGINT:
+        assert iteration(checkpoints(tmp_path)[-1]) == report["iterations"]
+
+
+def test_ctrl_c_to_the_launcher_leaves_no_partial_file(start, tmp_path, faulty):
+    """The write takes longer than Open MPI's launcher waits, as it does by default."""
+    env = {**faulty("slow"), "OMPI_MCA_odls_base_sigkill_timeout": "1"}
+    job = start(*ENDLESS, *INTO, "--checkpoint-every", 1, ranks=2, env=env)
+    job.wait_for(lambda: "iteration    1" in job.log.read_text())
+    job.process.send_signal(signal.SIGINT)
+    job.process.wait(120)
+    wait_until(lambda: not job.ranks())
+    assert_only_sound_checkpoints(tmp_path)
+
+
+def test_a_stop_in_set_up_keeps_the_steps_done(run, start, tmp_path):
+    """Its solves hardly iterate, so nearly all of this run is set-up."""
+    steps = ("-p", 24, 24, 24, "--tol", 0.5, *INTO, "--steps")
+    job = start(*steps, 1000000, ranks=2)
+    job.wait_for(lambda: "Step    2" in job.log.read_text())
+    os.kill(job.ranks()[1], signal.SIGUSR1)
+    job.stopped_report()
+    with h5py.File(checkpoints(tmp_path)[-1]) as file:
+        step = int(file.attrs["step"])
+    rest = run(*steps, step + 2, "--resume").report
+    assert step >= 2 and [entry["step"] for entry in rest["steps"]] == [step, step + 1]
+
+
+def test_deadlines_stop_in_time(run, tmp_path):
+    report = run(*SMALL, *INTO, "--time-limit", "0.001s", ranks=2, code=5).report
+    assert "time limit" in report["message"] and not report.get("levels")
+    assert run(*SMALL, *INTO, "--resume").report["resumed_from_iteration"] == 0
+    shutil.rmtree(tmp_path / "saved")
+    ending = {"SLURM_JOB_END_TIME": str(int(time.time()) + 3)}
+    report = run(*ENDLESS, *INTO, ranks=2, code=5, env=ending).report
+    assert "Slurm" in report["message"]
+    assert_only_sound_checkpoints(tmp_path)
+
+
+def test_checkpoints_by_time(start, tmp_path):
+    job = start(*ENDLESS, *INTO, "--checkpoint-every", "0.05s", ranks=2)
+    job.wait_for(lambda: len(checkpoints(tmp_path)) >= 2)
+    job.kill()
+    assert iteration(checkpoints(tmp_path)[0]) < iteration(checkpoints(tmp_path)[-1])
+
+
+def test_fifty_kills_lose_nothing(run, start, tmp_path):
+    """With a checkpoint after every iteration, most kills land in a write."""
+    problem = ("-p", 20000, 2, 1, "--bc", "dirichlet,neumann,neumann", "--precond", "none")
+    problem += ("--solver", "cg")
+    saving = (*problem, *INTO, "--resume", "--max-iters", 1000000, "--checkpoint-every", 1)
+    moments = random.Random(1)
+    reached, in_a_write = 0, 0
+    for _ in range(50):
+        before = checkpoints(tmp_path)
+        job = start(*saving, ranks=2)
+        job.wait_for(lambda before=before: checkpoints(tmp_path) != before)
+        time.sleep(moments.uniform(0, 0.02))
+        job.kill()
+        assert "damaged" not in job.log.read_text()
+        in_a_write += any((tmp_path / "saved").glob("*.partial"))
+        for path in checkpoints(tmp_path):
+            assert_sound(path)
+        assert iteration(checkpoints(tmp_path)[-1]) > reached
+        reached = iteration(checkpoints(tmp_path)[-1])
+    assert in_a_write > 0
+    limit = ("--max-iters", reached + 5)
+    rest = run(*problem, *INTO, "--resume", *limit, ranks=2, code=3).report
+    assert rest["resumed_from_iteration"] == reached
+    assert (
+        rest["residual_history"]
+        == run(*problem, *limit, ranks=2, code=3).report["residual_history"]
+    )
+    assert_only_sound_checkpoints(tmp_path)
