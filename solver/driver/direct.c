@@ -80,9 +80,11 @@ static p7_parcel gather_matrix(p7_context *ctx, const layout *rows, const p7_mat
   return whole;
 }
 
+bool p7_direct_admits(const p7_matrix *a) {
+  return a->rows.total <= MOST_ROWS && a->nonzeros <= MOST_ENTRIES;
+}
+
 p7_preconditioner *p7_direct_create(p7_context *ctx, const p7_matrix *a) {
-  if (a->rows.total > MOST_ROWS || a->nonzeros > MOST_ENTRIES)
-    p7_fail(ctx, P7_BAD_INPUT, "the matrix is too large to factor");
   direct *d = P7_NEW_HOST(ctx, P7_USE_SMOOTHER, 1, direct);
   if (!d)
     return NULL;

@@ -5,8 +5,10 @@
 #include "solver/linalg/matrix.h"
 #include "solver/linalg/operator.h"
 
-/* Collective. Gathers `a` on rank 0's host and factors it there. Fails with P7_BAD_INPUT for more
- * than 200,000 rows or 5,000,000 entries, or too wide a band. */
+/* Local. Has it at most 200,000 rows and 5,000,000 entries? */
+bool p7_direct_admits(const p7_matrix *a);
+/* Collective. Gathers such a matrix on rank 0's host and factors it there. Fails with P7_BAD_INPUT
+ * if its band is too wide. */
 p7_preconditioner *p7_direct_create(p7_context *ctx, const p7_matrix *a);
 
 #endif

@@ -13,7 +13,7 @@ static bool chooses_preconditioner(const p7_solver *solver) {
 static p7_plan_kind next_sturdier(const p7_solver *solver) {
   if (!chooses_method(solver) || !chooses_preconditioner(solver) || solver->plan.is_last)
     return P7_PLANS;
-  return p7_plan_sturdier(solver->plan.now.kind, &solver->traits);
+  return p7_plan_sturdier(solver->plan.now.kind, &solver->system);
 }
 
 /* Whoever has admitted a grid has a better last resort than Jacobi: to give it as a stencil. */
@@ -54,7 +54,7 @@ static void move_on(p7_solver *solver, p7_plan_step step) {
 static bool take_next_plan(p7_solver *solver) {
   p7_plan *plan = &solver->plan;
   p7_plan_step step = {next_sturdier(solver), false};
-  const bool is_sturdy = plan->now.kind >= P7_PLAN_FULL_AMG || plan->is_last;
+  const bool is_sturdy = p7_plan_is_sturdy(plan->now.kind) || plan->is_last;
   if (has_cg_failed(solver)) {
     step = (p7_plan_step){plan->now.kind, true};
   } else if (solver->ctx.failure.status == P7_OUT_OF_MEMORY && !is_sturdy) {
@@ -83,7 +83,7 @@ bool p7_fall_back(p7_solver *solver) {
   }
   if (take_next_plan(solver))
     return true;
-  if (solver->plan.cause.status != P7_OK && solver->plan.now.kind >= P7_PLAN_FULL_AMG)
+  if (solver->plan.cause.status != P7_OK && p7_plan_is_sturdy(solver->plan.now.kind))
     ctx->failure = solver->plan.cause;
   if (solver->plan.now.kind != P7_PLAN_ASKED)
     p7_discard_preconditioner(solver);

@@ -45,8 +45,8 @@ static void progress(void *user, int64_t iteration, double relative_residual) {
     return;
   w->rate = log10(w->least_at_mark / w->least) / (double)(iteration - w->mark);
   const double left = (double)(w->goal->max_iterations - iteration);
-  w->stalled =
-      w->watching && left >= PATIENCE && log10(w->least / w->goal->tolerance) > w->rate * left / 2;
+  w->stalled = w->watching && left >= PATIENCE / 3.0 &&
+               log10(w->least / w->goal->tolerance) > w->rate * left / 2;
   w->mark = iteration;
   w->least_at_mark = w->least;
 }

@@ -1,19 +1,21 @@
 #include "solver/driver/plan.h"
 
 #include "solver/amg/amg.h"
+#include "solver/driver/direct.h"
 
-enum { STURDY_RESTART = 100 };
+enum { STURDY_RESTART = 100, SMALL_ROWS = 20000 };
 
 const char *p7_plan_name(p7_plan_kind kind) {
   static const char *const names[P7_PLANS] = {
       "the first preconditioner",
       "multigrid with unsmoothed aggregates",
       "Jacobi",
+      "a banded LU factorisation",
       "double-precision classical multigrid with Gauss-Seidel",
       "multigrid on the matrix scaled to a unit diagonal",
       "ILU(0)",
       "ParILUT",
-      "a banded LU factorisation on one rank"};
+      "a banded LU factorisation"};
   return names[kind];
 }
 
@@ -48,7 +50,7 @@ p7_settings p7_plan_settings(const p7_settings *asked, p7_plan_kind kind) {
     settings.precond = P7_PRECOND_AGGREGATION;
     settings.amg.plain_levels = P7_MAX_LEVELS;
   }
-  if (kind >= P7_PLAN_FULL_AMG)
+  if (p7_plan_is_sturdy(kind))
     make_sturdy(&settings, kind);
   if (p7_precond_is_amg(settings.precond))
     p7_amg_resolve(&settings);
@@ -58,7 +60,7 @@ p7_settings p7_plan_settings(const p7_settings *asked, p7_plan_kind kind) {
 p7_method p7_plan_method(p7_plan_step step, const p7_traits *traits, p7_precond precond,
                          const p7_preconditioner *preconditioner) {
   const bool varies = preconditioner && preconditioner->varies;
-  const bool suits_cg = precond != P7_PRECOND_PARILUT && step.kind != P7_PLAN_DIRECT;
+  const bool suits_cg = precond != P7_PRECOND_PARILUT && !p7_plan_is_direct(step.kind);
   if (traits->symmetric && traits->one_sign && suits_cg && !step.gmres)
     return varies ? P7_METHOD_FCG : P7_METHOD_CG;
   const bool rounds = preconditioner && preconditioner->precision == P7_SINGLE;
@@ -69,8 +71,18 @@ p7_plan_kind p7_plan_leaner(p7_plan_kind kind) {
   return kind < P7_PLAN_JACOBI ? kind + 1 : P7_PLANS;
 }
 
-p7_plan_kind p7_plan_sturdier(p7_plan_kind kind, const p7_traits *traits) {
-  if (kind == P7_PLAN_ASKED)
-    return traits->zero_diagonal ? P7_PLAN_ILU0 : P7_PLAN_FULL_AMG;
-  return kind >= P7_PLAN_FULL_AMG ? kind + 1 : P7_PLANS;
+static bool suits(p7_plan_kind kind, const p7_system *system) {
+  const bool is_small = system->op.total_rows <= SMALL_ROWS;
+  if (p7_plan_is_direct(kind))
+    return p7_direct_admits(&system->matrix) && is_small == (kind == P7_PLAN_DIRECT);
+  return kind >= P7_PLAN_ILU0 || system->facts.zero_diagonal_row < 0;
+}
+
+p7_plan_kind p7_plan_sturdier(p7_plan_kind kind, const p7_system *system) {
+  if (kind != P7_PLAN_ASKED && !p7_plan_is_sturdy(kind))
+    return P7_PLANS;
+  p7_plan_kind next = P7_MAX(kind + 1, P7_PLAN_DIRECT);
+  while (next < P7_PLANS && !suits(next, system))
+    next++;
+  return next;
 }

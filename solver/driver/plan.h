@@ -11,11 +11,12 @@ typedef enum {
   P7_PLAN_PLAIN,
   P7_PLAN_JACOBI,
   /* Sturdier. */
+  P7_PLAN_DIRECT, /* for a small matrix */
   P7_PLAN_FULL_AMG,
   P7_PLAN_BALANCED,
   P7_PLAN_ILU0,
   P7_PLAN_PARILUT,
-  P7_PLAN_DIRECT,
+  P7_PLAN_LATE_DIRECT, /* for one that takes longer to factor */
   P7_PLANS
 } p7_plan_kind;
 
@@ -41,6 +42,14 @@ static inline bool p7_precond_is_amg(p7_precond precond) {
          precond == P7_PRECOND_SMOOTHER;
 }
 
+static inline bool p7_plan_is_sturdy(p7_plan_kind kind) {
+  return kind >= P7_PLAN_DIRECT;
+}
+
+static inline bool p7_plan_is_direct(p7_plan_kind kind) {
+  return kind == P7_PLAN_DIRECT || kind == P7_PLAN_LATE_DIRECT;
+}
+
 /* Has the user left the preconditioner open, and allowed fallbacks? */
 bool p7_plan_is_open(const p7_settings *asked);
 /* The settings of a plan's preconditioner, with every automatic choice made. */
@@ -50,7 +59,7 @@ p7_method p7_plan_method(p7_plan_step step, const p7_traits *traits, p7_precond 
                          const p7_preconditioner *preconditioner);
 /* The plan after `kind` in its list, or P7_PLANS. */
 p7_plan_kind p7_plan_leaner(p7_plan_kind kind);
-p7_plan_kind p7_plan_sturdier(p7_plan_kind kind, const p7_traits *traits);
+p7_plan_kind p7_plan_sturdier(p7_plan_kind kind, const p7_system *system);
 const char *p7_plan_name(p7_plan_kind kind);
 
 #endif

@@ -59,7 +59,7 @@ static p7_preconditioner *create_preconditioner(p7_solver *solver, const p7_sett
     return p7_structured_create(ctx, settings, solver->stencil);
   if (solver->plan.now.kind == P7_PLAN_BALANCED)
     return p7_balanced_create(ctx, settings, system, solver->traits.symmetric);
-  if (solver->plan.now.kind == P7_PLAN_DIRECT)
+  if (p7_plan_is_direct(solver->plan.now.kind))
     return p7_direct_create(ctx, &system->matrix);
   if (settings->precond == P7_PRECOND_ILU0)
     return p7_ilu0_create(ctx, settings, &system->matrix);

@@ -33,9 +33,7 @@ p7_traits p7_traits_find(p7_context *ctx, p7_system *system, bool known, bool ma
   return (p7_traits){.symmetric = known || (matters && is_symmetric(ctx, system)),
                      .one_sign =
                          facts->diagonal_min > 0 ||
-                         facts->diagonal_max<0, .zero_diagonal = facts->zero_diagonal_row >= 0,
-                                             .uneven = facts->magnitude_max>
-                                 uneven_from *
+                         facts->diagonal_max<0, .uneven = facts->magnitude_max> uneven_from *
                              facts->magnitude_min};
 }
 

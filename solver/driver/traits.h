@@ -6,9 +6,8 @@
 
 typedef struct {
   bool symmetric;
-  bool one_sign;      /* of the diagonal: with symmetry, the matrix may be definite */
-  bool zero_diagonal; /* somewhere */
-  bool uneven;        /* the diagonal spans so many decades that some rows drown the others */
+  bool one_sign; /* of the diagonal: with symmetry, the matrix may be definite */
+  bool uneven;   /* the diagonal spans so many decades that some rows drown the others */
 } p7_traits;
 
 /* Collective, for a prepared system. Symmetry is tested, with two products, if it `matters` and is

@@ -29,7 +29,7 @@ static p7_solver *solver_with_guests(const char *max_iterations) {
 static void guests_get_their_own_rows_back(void **state) {
   (void)state;
   p7_solver *solver = solver_with_guests("1000");
-  for (int n = 1; n < 12; n += 5) {
+  for (int n = 2; n < 13; n += 5) {
     p7_test_system s = p7_test_system_create((p7_test_recipe){n, 1, 1, 0.5});
     assert_solver_ok(solver, p7_test_system_give(solver, &s));
     assert_solver_ok(solver, p7_test_system_solve(solver, &s));
