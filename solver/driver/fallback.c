@@ -31,8 +31,7 @@ bool p7_has_sturdier_plan(const p7_solver *solver) {
 static bool has_cg_failed(const p7_solver *solver) {
   const p7_method method = solver->outcome.settings.krylov.method;
   return solver->stage == P7_STAGE_READY && solver->ctx.failure.status == P7_NOT_CONVERGED &&
-         (method == P7_METHOD_CG || method == P7_METHOD_FCG) && !solver->plan.stalled &&
-         chooses_method(solver);
+         p7_method_is_cg(method) && !solver->plan.stalled && chooses_method(solver);
 }
 
 static void move_on(p7_solver *solver, p7_plan_step step) {

@@ -11,6 +11,7 @@ enum { PATIENCE = 60 };
 /* Stands between the Krylov method, which counts from 0 in each plan, and the caller's hooks. */
 typedef struct {
   p7_context *ctx;
+  p7_outcome *outcome;
   p7_krylov_hooks outer;
   const p7_krylov_settings *goal;
   bool watching, stalled, stop_wanted;
@@ -33,6 +34,8 @@ static p7_requests poll(void *user, int64_t iteration) {
 /* A plan has stalled if, at its recent rate, it would take over half of the iterations left. */
 static void progress(void *user, int64_t iteration, double relative_residual) {
   watch *w = user;
+  memset(w->outcome->memory, 0, sizeof w->outcome->memory);
+  p7_arena_tabulate(w->ctx, w->outcome->memory);
   iteration += w->last.iterations;
   if (w->outer.progress && (w->first >= 0 || !w->last.history))
     w->outer.progress(w->outer.user, iteration, relative_residual);
@@ -154,15 +157,22 @@ static bool may_go_on(p7_solver *solver, const watch *w, const double *x) {
 p7_krylov_result p7_iterate(p7_solver *solver, const p7_krylov_settings *goal,
                             const p7_krylov_hooks *hooks, const double *b, double *x) {
   p7_context *ctx = &solver->ctx;
-  watch w = {.ctx = ctx, .outer = hooks ? *hooks : (p7_krylov_hooks){0}, .goal = goal};
+  watch w = {.ctx = ctx,
+             .outcome = &solver->outcome,
+             .outer = hooks ? *hooks : (p7_krylov_hooks){0},
+             .goal = goal};
   for (;;) {
     attempt(solver, &w, b, x);
+    /* CG improves the error even while the residual grows. */
+    const bool gained =
+        w.last.relative_residual < 1 ||
+        (solver->plan.stalled && p7_method_is_cg(w.outcome->settings.krylov.method));
     if (p7_ok(ctx) || !may_go_on(solver, &w, x) || !p7_fall_back(solver))
       return w.last;
     p7_make_ready(solver);
     if (!p7_ok(ctx))
       return w.last;
-    if (w.last.history && !(w.last.relative_residual < 1))
+    if (w.last.history && !gained)
       p7_fill_bytes(ctx, x, 0, (size_t)solver->rows * sizeof *x);
   }
 }

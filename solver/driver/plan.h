@@ -42,6 +42,10 @@ static inline bool p7_precond_is_amg(p7_precond precond) {
          precond == P7_PRECOND_SMOOTHER;
 }
 
+static inline bool p7_method_is_cg(p7_method method) {
+  return method == P7_METHOD_CG || method == P7_METHOD_FCG;
+}
+
 static inline bool p7_plan_is_sturdy(p7_plan_kind kind) {
   return kind >= P7_PLAN_DIRECT;
 }

@@ -90,6 +90,13 @@ static void list_levels(p7_solver *solver) {
   summary->operator_complexity = (double)nonzeros / (double)P7_MAX(outcome->levels[0].nonzeros, 1);
 }
 
+static void choose_method(p7_solver *solver) {
+  p7_settings *settings = &solver->outcome.settings;
+  if (solver->asked.krylov.method == P7_METHOD_AUTO)
+    settings->krylov.method = p7_plan_method(solver->plan.now, &solver->traits, settings->precond,
+                                             solver->preconditioner);
+}
+
 static void try_plan(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
   p7_outcome *outcome = &solver->outcome;
@@ -97,6 +104,7 @@ static void try_plan(p7_solver *solver) {
   if (solver->is_grid && asked.precond == P7_PRECOND_AUTO)
     asked.precond = P7_PRECOND_STRUCTURED;
   outcome->settings = p7_plan_settings(&asked, solver->plan.now.kind);
+  choose_method(solver); /* an incomplete factorisation is made definite for CG */
   outcome->reused = solver->preconditioner != NULL;
   const int64_t mark = p7_scratch_mark(ctx);
   if (outcome->reused) {
@@ -156,10 +164,8 @@ void p7_make_ready(p7_solver *solver) {
     if (p7_ok(ctx))
       ctx->phase = phase;
   }
-  p7_settings *settings = &solver->outcome.settings;
-  if (solver->asked.krylov.method == P7_METHOD_AUTO && p7_ok(ctx))
-    settings->krylov.method = p7_plan_method(solver->plan.now, &solver->traits, settings->precond,
-                                             solver->preconditioner);
+  if (p7_ok(ctx))
+    choose_method(solver);
 }
 
 p7_status p7_solver_setup(p7_solver *solver) {

@@ -53,8 +53,6 @@ static void solve_timed(p7_solver *solver, const double *b, double *x) {
   p7_context *ctx = &solver->ctx;
   p7_outcome *outcome = &solver->outcome;
   p7_summary *summary = &solver->summary;
-  memset(outcome->memory, 0, sizeof outcome->memory);
-  p7_arena_tabulate(ctx, outcome->memory);
   const double setup_before = summary->setup_seconds;
   const double begun = MPI_Wtime();
   p7_trace_push(ctx, "solve");

@@ -64,7 +64,7 @@ typedef struct {
   p7_level_facts levels[P7_MAX_LEVELS];
   int fallback_count;
   char fallbacks[P7_MAX_FALLBACKS][P7_FALLBACK_SIZE];
-  int64_t memory[P7_MAX_LEVELS][P7_USES]; /* this rank's bytes when the last solve began */
+  int64_t memory[P7_MAX_LEVELS][P7_USES]; /* this rank's bytes in the last iteration */
 } p7_outcome;
 
 /* Local. */
