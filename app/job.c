@@ -78,13 +78,10 @@ static void describe(p7_run *run, const p7_problem *problem) {
 }
 
 static p7_status prepare(p7_run *run, p7_problem *problem) {
-  p7_status status = P7_OK;
-  if (problem->on_grid) {
+  if (problem->on_grid)
     describe(run, problem);
-    status =
-        p7_solver_admit_grid(run->solver, &problem->grid, p7_problem_is_variable(&run->options));
-  }
-  if (status || (status = p7_problem_read(problem, run->world.ranks, run->amgx.rhs_from_matrix)))
+  p7_status status = p7_problem_read(problem, run->world.ranks, run->amgx.rhs_from_matrix);
+  if (status)
     return status;
   if (!problem->on_grid)
     describe(run, problem);

@@ -4,8 +4,8 @@
 
 #include "app/run.h"
 
-/* The `job` of p7_solver_run, for a p7_run. */
-p7_status p7_job_run(p7_solver *solver, void *run);
+/* The `job` of p7_solver_run, whose `user` is a p7_run. */
+p7_status p7_job_run(p7_solver *solver, void *user);
 /* Builds and solves one problem, the grid or else the matrix file, and frees it again. */
 void p7_job_solve(p7_run *run, const p7_grid *grid);
 

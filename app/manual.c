@@ -4,6 +4,7 @@
 #include "app/report.h"
 #include "p7_build.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -119,12 +120,17 @@ static void print_roff(const char *before, const char *text, const char *after) 
     if (*text == '-')
       putchar('\\');
     putchar(*text);
+    if (*text == '|')
+      fputs("\\:", stdout); /* a long list of words may break here */
   }
   puts(after);
 }
 
 static void man_heading(const char *title) {
-  print_roff(".SH \"", title, "\"");
+  fputs(".SH \"", stdout);
+  for (; *title; title++)
+    putchar(toupper((unsigned char)*title));
+  puts("\"");
 }
 
 static void man_entry(entry e) {

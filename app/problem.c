@@ -146,6 +146,10 @@ p7_status p7_problem_hand_over(p7_problem *problem, int step, bool stencil, bool
                  : hand_over_generated(problem, step, reuse);
 }
 
+p7_word p7_problem_rhs_word(const p7_problem *problem) {
+  return p7_choice_word(rhs_words, (int)problem->rhs_kind);
+}
+
 static void fill_random(p7_problem *problem, double *b) {
   p7_context *ctx = problem->ctx;
   const uint64_t seed = (uint64_t)problem->options->seed;
@@ -255,6 +259,6 @@ p7_fingerprint p7_problem_fingerprint(p7_problem *problem) {
   else if (problem->rhs_kind == P7_RHS_RANDOM)
     p7_fingerprint_add(&print, "rhs random, seed %lld", (long long)problem->options->seed);
   else
-    p7_fingerprint_add(&print, "rhs %s", p7_choice_word(rhs_words, (int)problem->rhs_kind).text);
+    p7_fingerprint_add(&print, "rhs %s", p7_problem_rhs_word(problem).text);
   return print;
 }

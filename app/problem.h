@@ -46,6 +46,8 @@ void p7_problem_partition(p7_grid *grid, int ranks);
 
 /* Gives the solver the matrix of a step, counted from 0: as a stencil, or else as CSR. */
 p7_status p7_problem_hand_over(p7_problem *problem, int step, bool stencil, bool reuse);
+/* Local. "ones", "random" and so on. */
+p7_word p7_problem_rhs_word(const p7_problem *problem);
 /* Fills the device array b. The row sums need a solver that has been set up. */
 void p7_problem_fill_rhs(p7_problem *problem, int step, double *b);
 /* The root mean square of the error; NaN if the solution is not known. */

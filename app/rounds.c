@@ -6,6 +6,7 @@
 #include "app/report.h"
 #include "app/stop.h"
 #include "app/summary.h"
+#include "solver/driver/predict.h"
 
 typedef struct {
   p7_run *run;
@@ -91,6 +92,8 @@ static void record_step(rounds *self, const p7_summary *summary) {
   json_t *report = run->report, *round = last_round(self);
   p7_record_setup(run);
   p7_record_solve(run);
+  if (!*run->options.rhs)
+    p7_report_set(report, "config.rhs", json_string(p7_problem_rhs_word(self->problem).text));
   if (self->first)
     p7_report_set(report, "resumed_from_iteration",
                   json_integer(earlier + outcome->krylov.resumed_from));
@@ -191,6 +194,7 @@ static p7_status run_steps(rounds *self) {
                                p7_solver_outcome(run->solver)->krylov.iterations);
   }
   p7_record_fallbacks(run);
+  self->problem->ctx->phase = P7_PHASE_OUTPUT; /* in which no stop cuts the records short */
   return status;
 }
 
@@ -198,11 +202,17 @@ static p7_status run_steps(rounds *self) {
 static bool fall_back_on_stencil(rounds *self) {
   static const char fallback[] =
       "the algebraic multigrid does not fit in memory: using --precond structured";
-  const p7_settings *settings = &self->run->options.settings;
-  if (!self->problem->on_grid || self->stencil || settings->precond != P7_PRECOND_AUTO ||
-      settings->no_fallback)
+  p7_context *ctx = self->problem->ctx;
+  p7_settings settings = self->run->options.settings;
+  if (!self->problem->on_grid || self->stencil || settings.precond != P7_PRECOND_AUTO ||
+      settings.no_fallback)
     return false;
-  p7_log(self->problem->ctx, P7_LOG_WARNING, "fallback: %s", fallback);
+  settings.precond = P7_PRECOND_STRUCTURED;
+  const p7_prediction prediction =
+      p7_predict(&settings, &self->problem->grid, p7_problem_is_variable(&self->run->options));
+  if (!p7_all_true(ctx, prediction.least_bytes <= ctx->arena.compute.cap))
+    return false;
+  p7_log(ctx, P7_LOG_WARNING, "fallback: %s", fallback);
   json_array_append_new(p7_report_get(self->run->report, "fallbacks"), json_string(fallback));
   self->stencil = true;
   return true;
@@ -210,15 +220,13 @@ static bool fall_back_on_stencil(rounds *self) {
 
 static p7_status run_round(rounds *self) {
   p7_run *run = self->run;
-  p7_context *ctx = self->problem->ctx;
-  p7_timers_clear(&ctx->timers);
+  p7_timers_clear(&self->problem->ctx->timers);
   json_array_clear(p7_report_get(run->report, "steps"));
   json_array_append_new(p7_report_get(run->report, "rounds"), json_object());
   p7_status status = run_steps(self);
   if (status == P7_OUT_OF_MEMORY && fall_back_on_stencil(self))
     status = run_steps(self);
   p7_run_note(run, status);
-  ctx->phase = P7_PHASE_OUTPUT;
   p7_record_memory(run);
   p7_amgx_lines_round(run, status);
   json_t *round = last_round(self);
