@@ -92,7 +92,7 @@ static json_t *option_value(const p7_option *option, const p7_options *options) 
   double real = 0;
   if (option->kind == &p7_option_flag)
     return json_boolean(!strcmp(text, "yes"));
-  if (option->kind->numeric && p7_parse_integer(text, &integer))
+  if (option->kind->numeric && option->kind != &p7_option_real && p7_parse_integer(text, &integer))
     return json_integer(integer);
   if (option->kind->numeric && p7_parse_real(text, &real))
     return json_real(real);

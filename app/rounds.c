@@ -85,6 +85,13 @@ static p7_status set_up(rounds *self) {
   return status;
 }
 
+static void record_resumption(rounds *self) {
+  const p7_checkpointing *from = &self->checkpointing;
+  const int64_t iterations = from->label.earlier_iterations + from->newest.iteration;
+  p7_report_set(self->run->report, "resumed_from_iteration", json_integer(iterations));
+  p7_report_set(self->run->report, "iterations", json_integer(iterations));
+}
+
 static void record_step(rounds *self, const p7_summary *summary) {
   p7_run *run = self->run;
   const p7_outcome *outcome = p7_solver_outcome(run->solver);
@@ -94,9 +101,7 @@ static void record_step(rounds *self, const p7_summary *summary) {
   p7_record_solve(run);
   if (!*run->options.rhs)
     p7_report_set(report, "config.rhs", json_string(p7_problem_rhs_word(self->problem).text));
-  if (self->first)
-    p7_report_set(report, "resumed_from_iteration",
-                  json_integer(earlier + outcome->krylov.resumed_from));
+
   p7_report_set(report, "iterations", json_integer(earlier + summary->iterations));
   p7_report_set(round, "iterations", json_integer(earlier + summary->iterations));
   p7_report_set(round, "relative_residual", p7_json_real(summary->relative_residual));
@@ -280,9 +285,14 @@ void p7_rounds_run(p7_run *run, p7_problem *problem) {
   p7_status status = p7_run_note(run, open_checkpointing(&self));
   if (status)
     return;
-  for (; self.round < run->options.rounds && !status; self.round++) {
-    if (self.round > 0)
-      p7_checkpointing_next_round(&self.checkpointing);
+  if (self.checkpointing.resuming)
+    record_resumption(&self);
+  status = run_round(&self);
+  /* A timing goes on without convergence; a checkpoint is not written over by another round. */
+  while (++self.round < run->options.rounds &&
+         (*run->options.checkpoint ? !status : has_result(status))) {
+    p7_recover(&run->world);
+    p7_checkpointing_next_round(&self.checkpointing);
     status = run_round(&self);
   }
   deliver(&self, status);

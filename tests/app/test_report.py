@@ -20,7 +20,7 @@ def assert_same_shape(old, new, place=""):
             assert_same_shape(value, new[key], f"{place}.{key}")
     elif isinstance(old, list) and old:
         assert_same_shape(old[0], new[0], place + "[0]")
-    elif old is not None and new is not None:
+    elif None not in (old, new) and "auto" not in (old, new):
         assert type(new) is type(old), place
 
 

@@ -153,8 +153,10 @@ def test_an_unreachable_tolerance_is_stagnation(run):
 
 
 def test_fixed_iterations_go_past_the_tolerance(run):
-    report = run(*grid(16), "--fixed-iterations", "--max-iters", 12, "--tol", 0.1).report
-    assert report["iterations"] == 12
+    line = (*grid(16), "--fixed-iterations", "--max-iters")
+    assert run(*line, 12, "--tol", 0.1).report["iterations"] == 12
+    rounds = run(*line, 2, "-r", 3, code=3).report["rounds"]
+    assert [r["iterations"] for r in rounds] == [2, 2, 2]
 
 
 def test_divergence_is_named(run):
