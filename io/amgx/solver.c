@@ -118,8 +118,7 @@ static void explain_unused(const p7_amgx_solver *root, const p7_amgx_entry *entr
   else if (entry->key->why_unread)
     snprintf(why, P7_MESSAGE_SIZE, "%s", entry->key->why_unread);
   else if (reader)
-    snprintf(why, P7_MESSAGE_SIZE, "it is read from the scope '%s', and nothing is inherited",
-             reader);
+    snprintf(why, P7_MESSAGE_SIZE, "it is read from the scope '%s'; scopes share nothing", reader);
   else
     snprintf(why, P7_MESSAGE_SIZE, "no solver in use reads it");
 }
