@@ -13,7 +13,7 @@ def defined_matrix(k, aniso=(1, 1, 1), bc=("dirichlet",) * 3):
     number = np.arange(k.size).reshape(k.shape)
     flat = k.ravel()
     entries = []
-    for axis, weight, kind in zip((2, 1, 0), aniso, bc):
+    for axis, weight, kind in zip((2, 1, 0), aniso, bc, strict=True):
         layers = np.moveaxis(number, axis, 0)
         pairs = (
             (layers, np.roll(layers, -1, 0)) if kind == "periodic" else (layers[:-1], layers[1:])
@@ -24,7 +24,7 @@ def defined_matrix(k, aniso=(1, 1, 1), bc=("dirichlet",) * 3):
         if kind == "dirichlet":
             for face in (layers[0].ravel(), layers[-1].ravel()):
                 entries.append((weight * flat[face], face, face))
-    value, row, column = (np.concatenate(part) for part in zip(*entries))
+    value, row, column = (np.concatenate(part) for part in zip(*entries, strict=True))
     return scipy.sparse.csr_matrix((value, (row, column)), shape=(k.size, k.size))
 
 
@@ -136,7 +136,7 @@ def test_steps_follow_the_documented_drift(run, tmp_path):
     grid, steps = (14, 5, 6), 4
     options = ("--coeff", "jump:10", "--steps", steps, "--tol", 1e-12, "--output", "x.h5")
     run("-p", *grid, *options, ranks=2)
-    centres = zip(np.indices(grid[::-1]), grid[::-1])
+    centres = zip(np.indices(grid[::-1]), grid[::-1], strict=True)
     phase = 2 * np.pi * sum((index + 0.5) / cells for index, cells in centres)
     k = jump(grid, 10) * np.exp(0.2 * (np.sin(phase + 0.05 * (steps - 1)) - np.sin(phase)))
     expected = scipy.sparse.linalg.spsolve(defined_matrix(k), np.ones(k.size))
