@@ -9,11 +9,11 @@ void p7_classical_coarsen(p7_context *ctx, const p7_settings *settings, int leve
   const int64_t mark = p7_scratch_mark(ctx);
   const p7_sparse strong = p7_strength_create(ctx, a, amg->strength_threshold, amg->max_row_sum);
   const p7_splitting splitting = p7_splitting_create(ctx, amg->selector, a, &strong);
-  if (level < amg->aggressive_levels) {
-    p7_splitting_thin(ctx, amg->selector, &splitting);
+  /* Overshooting the size at which coarsening stops would cost accuracy and save nothing. */
+  if (level < amg->aggressive_levels &&
+      p7_splitting_thin(ctx, amg->selector, &splitting, amg->coarse_rows))
     p7_interpolate_multipass(ctx, &splitting, amg->interpolation_width, p);
-  } else {
+  else
     p7_interpolate_extended(ctx, &splitting, amg->interpolation_width, p);
-  }
   p7_scratch_rewind(ctx, mark);
 }

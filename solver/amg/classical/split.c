@@ -11,7 +11,7 @@
 #include "solver/backend/backend.h"
 #include "solver/linalg/merge.h"
 
-enum { FRONT_ROUNDS = 12 };
+enum { FRONT_ROUNDS = 24 };
 
 /* A hub's row is longer than both of these. */
 enum { HUB_LENGTH = 128, HUB_TIMES_MEAN = 16 };
@@ -102,7 +102,8 @@ static void connect_coarse_points(p7_context *ctx, const p7_splitting *splitting
   p7_scratch_rewind(ctx, mark);
 }
 
-void p7_splitting_thin(p7_context *ctx, p7_selector selector, const p7_splitting *splitting) {
+bool p7_splitting_thin(p7_context *ctx, p7_selector selector, const p7_splitting *splitting,
+                       int64_t least) {
   const p7_matrix *a = splitting->matrix;
   const int64_t mark = p7_scratch_mark(ctx);
   const p7_coarse_points coarse = p7_coarse_points_number(ctx, splitting);
@@ -111,9 +112,13 @@ void p7_splitting_thin(p7_context *ctx, p7_selector selector, const p7_splitting
   const int64_t points = (int64_t)graph.rows.count + graph.halo.ghosts;
   const p7_splitting second = {&graph, graph.local, P7_ZEROS(ctx, P7_USE_SCRATCH, points, uint8_t)};
   decide_open_points(ctx, selector, &second, false);
-  P7_LAUNCH(ctx, p7_split_demote, a->rows.count, .state = splitting->state,
-            .coarse_state = second.state, .coarse_column = coarse.column);
+  P7_LAUNCH(ctx, p7_split_census, graph.rows.count, .state = second.state);
+  const bool enough = p7_all_sum(ctx, (int64_t)p7_sum_take(ctx)) >= least;
+  if (enough)
+    P7_LAUNCH(ctx, p7_split_demote, a->rows.count, .state = splitting->state,
+              .coarse_state = second.state, .coarse_column = coarse.column);
   p7_halo_extend(ctx, &a->halo, splitting->state, a->rows.count, sizeof *splitting->state);
   p7_matrix_destroy(ctx, &graph);
   p7_scratch_rewind(ctx, mark);
+  return enough;
 }

@@ -19,7 +19,8 @@ p7_splitting p7_splitting_create(p7_context *ctx, p7_selector selector, const p7
                                  const p7_sparse *strong);
 
 /* Aggressive coarsening: makes fine those coarse points that reach a remaining one over one or two
- * strong connections. */
-void p7_splitting_thin(p7_context *ctx, p7_selector selector, const p7_splitting *splitting);
+ * strong connections. Changes nothing, and returns false, if fewer than `least` would remain. */
+bool p7_splitting_thin(p7_context *ctx, p7_selector selector, const p7_splitting *splitting,
+                       int64_t least);
 
 #endif

@@ -4,7 +4,7 @@
  * its dependants, and a hash. */
 #define P7_PRIORITY_DEPENDANT ((int64_t)1 << 24)
 #define P7_PRIORITY_FRONT ((int64_t)1 << 44)
-enum { P7_POINTS_PER_SEED = 512 };
+enum { P7_POINTS_PER_SEED = 4096 };
 
 typedef struct {
   p7_sparse strong;
@@ -56,7 +56,7 @@ P7_KERNEL(p7_split_rank) {
   if (a->spare_unneeded && a->priority[i] == 0 && a->state[i] == P7_POINT_OPEN)
     a->state[i] = P7_POINT_FINE;
   const uint64_t hash = p7_hash((uint64_t)(a->first + i));
-  const bool seed = a->fronts && (hash >> 32) % P7_POINTS_PER_SEED == 0;
+  const bool seed = a->fronts && (a->first + i == 0 || (hash >> 32) % P7_POINTS_PER_SEED == 0);
   a->priority[i] += (int64_t)(hash % P7_PRIORITY_DEPENDANT) + (seed ? P7_PRIORITY_FRONT : 0);
 }
 
@@ -126,6 +126,14 @@ P7_KERNEL(p7_split_paths) {
   }
   if (!a->column)
     a->start[own] = at;
+}
+
+typedef struct {
+  const uint8_t *state;
+} p7_split_census_args;
+
+P7_SUM_KERNEL(p7_split_census, 1) {
+  sum[0] += p7_point_is_coarse(a->state[i]);
 }
 
 typedef struct {

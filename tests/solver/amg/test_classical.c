@@ -149,7 +149,10 @@ static bool reaches(const example *e, const uint8_t *state, int i, int j) {
 
 static void check_thinning(p7_context *ctx, example *e, p7_selector selector) {
   const example before = *e;
-  p7_splitting_thin(ctx, selector, &e->splitting);
+  assert_false(p7_splitting_thin(ctx, selector, &e->splitting, e->coarse));
+  gather_states(ctx, e);
+  assert_memory_equal(e->state, before.state, sizeof e->state);
+  assert_true(p7_splitting_thin(ctx, selector, &e->splitting, 1));
   gather_states(ctx, e);
   assert_in_range(e->coarse, 1, before.coarse - 1);
   for (int i = 0; i < e->n; i++) {
@@ -237,7 +240,7 @@ static void define_multipass_row(const example *e, int i, const bool *done, cons
 }
 
 static void check_multipass(p7_context *ctx, example *e, p7_selector selector) {
-  p7_splitting_thin(ctx, selector, &e->splitting);
+  p7_splitting_thin(ctx, selector, &e->splitting, 0);
   gather_states(ctx, e);
   const p7_graph expected = injection(ctx, e);
   for (int pass = 0; pass < 8; pass++) {
