@@ -107,7 +107,7 @@ static bool get_progress(const p7_h5 *file, p7_krylov_state *state) {
   if (scalars && history) {
     state->iteration = iteration;
     memcpy(state->scalars, scalars, sizeof state->scalars);
-    if (state->history_room > iteration) {
+    if (state->history && state->history_room > iteration) {
       memcpy(state->history, history, (size_t)(iteration + 1) * sizeof *history);
     } else {
       p7_free(ctx, state->history);

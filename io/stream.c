@@ -18,7 +18,7 @@ p7_stream p7_stream_open(p7_context *ctx, const p7_ordering *ordering, p7_precis
                          const void *device) {
   p7_stream stream = {.ordering = ordering, .precision = precision, .device = (char *)device};
   if (!device) {
-    stream.buffer = malloc(SMALL_PIECE * sizeof(double));
+    stream.buffer = malloc(SMALL_PIECE * p7_precision_size(precision));
     if (!stream.buffer)
       p7_fail(ctx, P7_OUT_OF_MEMORY, "rank %d has no host memory to read a file", ctx->rank);
   } else if (ctx->device) {

@@ -28,8 +28,8 @@ p7_cells p7_cells_describe(const p7_grid *grid, int rank) {
                     .stride = {1, box.size[0], box.size[0] * box.size[1]}};
   for (int side = 0; side < P7_SIDES; side++) {
     const bool shared = p7_cells_rank_beyond(grid, rank, side) != MPI_PROC_NULL;
-    cells.ghost_start[side + 1] =
-        cells.ghost_start[side] + (shared ? cells.rows / box.size[side / 2] : 0);
+    const int64_t face = box.size[(side / 2 + 1) % 3] * box.size[(side / 2 + 2) % 3];
+    cells.ghost_start[side + 1] = cells.ghost_start[side] + (shared ? face : 0);
   }
   return cells;
 }

@@ -84,7 +84,7 @@ static void assemble_dense(p7_context *ctx, const p7_grid *grid, const double *k
   assert_int_equal(start[size.rows], size.entries);
   const p7_ordering ordering = p7_ordering_of_grid(grid, ctx->rank);
   memset(matrix, 0, sizeof(dense_matrix));
-  for (int64_t row = 0; row < size.rows; row++)
+  for (int64_t row = 0; row < p7_ordering_rows(&ordering); row++)
     for (int64_t at = start[row]; at < start[row + 1]; at++) {
       assert_in_range(column[at], 0, size.rows + size.ghosts - 1);
       const int64_t cell = column[at] < size.rows
