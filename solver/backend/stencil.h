@@ -1,0 +1,105 @@
+/* Box kernels: one body, run for each cell of a three-dimensional box, in vectorised rows on the
+ * CPU and in tiles that march along z on a GPU. In a *_kernels.h file:
+ *
+ *   typedef struct { p7_walk walk; ... } p7_blur_args;
+ *   P7_INLINE p7_math p7_blur_find(const p7_blur_args *a, p7_cell cell) { ... }
+ *   P7_INLINE double p7_blur_put(const p7_blur_args *a, p7_cell cell, p7_math value) { ... }
+ *   P7_REAL_BOX_KERNEL(p7_blur, variants, light)
+ *
+ * `find` only reads, so that a thread can have the loads of several cells in flight. `put` stores
+ * the cell's result and returns its term of a sum. The including file defines the type p7_math. */
+#ifndef P7_BACKEND_STENCIL_H
+#define P7_BACKEND_STENCIL_H
+
+#include "solver/backend/kernel.h"
+
+#if defined(__CUDA_ARCH__)
+#define P7_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__) || !defined(NDEBUG)
+#define P7_UNROLL
+#else
+#define P7_UNROLL _Pragma("GCC unroll 27")
+#endif
+
+enum { P7_NO_AXIS = 3 };
+
+/* A launch covers either the bulk, a box within the box, or the shell around it. */
+typedef struct {
+  int size[3];
+  int first[3], count[3]; /* the bulk */
+  int variant;
+  bool shell;
+  bool sum; /* accumulator 0 += the terms */
+} p7_walk;
+
+/* All but `at` and `index` are constants where the body is compiled. */
+typedef struct {
+  int at[3];
+  int64_t index;
+  int variant;
+  int inner; /* an axis along which both neighbours lie in the box, or P7_NO_AXIS */
+  bool shell;
+} p7_cell;
+
+P7_INLINE int64_t p7_volume(const int size[3]) {
+  return (int64_t)size[0] * size[1] * size[2];
+}
+
+P7_INLINE int64_t p7_flatten(const int size[3], int i, int j, int k) {
+  return i + (int64_t)size[0] * j + (int64_t)size[0] * size[1] * k;
+}
+
+P7_INLINE void p7_unflatten(const int size[3], int64_t index, int at[3]) {
+  const int64_t row = index / size[0];
+  at[0] = (int)(index - row * size[0]);
+  at[2] = (int)(row / size[1]);
+  at[1] = (int)(row - (int64_t)at[2] * size[1]);
+}
+
+P7_INLINE p7_cell p7_cell_at(const int size[3], int i, int j, int k, int variant, int inner) {
+  const p7_cell cell = {{i, j, k}, p7_flatten(size, i, j, k), variant, inner, false};
+  return cell;
+}
+
+/* The shell is numbered slab by slab: those across z, what is left across y, then across x. */
+P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant) {
+  int axis = 2, extent[3], at[3];
+  for (;; axis--) {
+    for (int d = 0; d < 3; d++)
+      extent[d] = (d > axis ? 0 : walk->size[d]) + ((d > axis) - (d == axis)) * walk->count[d];
+    if (axis == 0 || index < p7_volume(extent))
+      break;
+    index -= p7_volume(extent);
+  }
+  p7_unflatten(extent, index, at);
+  for (int d = 0; d < 3; d++)
+    at[d] += d > axis ? walk->first[d] : d == axis && at[d] >= walk->first[d] ? walk->count[d] : 0;
+  p7_cell cell = p7_cell_at(walk->size, at[0], at[1], at[2], variant, P7_NO_AXIS);
+  cell.shell = true;
+  return cell;
+}
+
+#if defined(P7_BACKEND_CUDA_EXPAND_CUH)
+#include "solver/backend/cuda/stencil.cuh"
+#elif defined(P7_BACKEND_CPU_EXPAND_H)
+#include "solver/backend/cpu/stencil.h"
+#else
+#define P7_EMIT_BOX(name, suffix, variants, light)
+#endif
+
+#ifdef P7_EXPAND_SINGLE
+#define P7_EMIT_REAL_BOX(name, variants, light) P7_EMIT_BOX(name, _single, variants, light)
+#else
+#define P7_EMIT_REAL_BOX(name, variants, light) P7_EMIT_BOX(name, _double, variants, light)
+#endif
+
+/* The body is compiled for each variant from 0 to variants - 1, at most six. The first
+ * `light` of them are small enough for a GPU thread to hold several cells in its registers. */
+#define P7_REAL_BOX_KERNEL(name, variants, light)                                                  \
+  extern const p7_kernel name##_kernel_single, name##_kernel_double;                               \
+  P7_EMIT_REAL_BOX(name, variants, light)
+
+#define P7_KERNEL_OF(name, precision)                                                              \
+  ((precision) == P7_SINGLE ? &name##_kernel_single : &name##_kernel_double)
+
+#endif

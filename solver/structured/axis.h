@@ -1,0 +1,67 @@
+/* One axis of a grid, and which of its points survive repeated halving.
+ *
+ * A halving keeps the odd points. A periodic axis of odd length keeps one more, which leaves one
+ * short interval; that alternates between two places, so that the next halving mends it. */
+#ifndef P7_STRUCTURED_AXIS_H
+#define P7_STRUCTURED_AXIS_H
+
+#include "solver/base/portable.h"
+#include "solver/poisson7_types.h"
+
+enum { P7_MAX_AXIS_CELLS = 1 << 30 };
+
+typedef struct {
+  int finest; /* cells before any halving */
+  int halvings;
+  p7_boundary boundary;
+  int parts;  /* of the process grid */
+  int stride; /* every stride-th part holds the cells of those that follow it too */
+} p7_axis;
+
+P7_INLINE int p7_axis_cells(p7_axis axis) {
+  return axis.boundary == P7_PERIODIC ? ((axis.finest - 1) >> axis.halvings) + 1
+                                      : axis.finest >> axis.halvings;
+}
+
+/* A periodic axis of one cell couples it to nothing. */
+P7_INLINE p7_boundary p7_axis_boundary(p7_axis axis) {
+  return axis.boundary == P7_PERIODIC && p7_axis_cells(axis) == 1 ? P7_NEUMANN : axis.boundary;
+}
+
+/* The even point that the next halving keeps, from which on it keeps even points; else the end. */
+P7_INLINE int p7_axis_extra(p7_axis axis) {
+  const int cells = p7_axis_cells(axis);
+  if (axis.boundary != P7_PERIODIC || cells % 2 == 0)
+    return cells;
+  return axis.halvings % 2 ? 0 : cells - 1;
+}
+
+/* The point that becomes point `coarse` in the next halving. */
+P7_INLINE int p7_axis_kept(p7_axis axis, int coarse) {
+  return 2 * coarse + (2 * coarse < p7_axis_extra(axis));
+}
+
+/* How many of the points before `point` the next halving keeps. */
+P7_INLINE int p7_axis_kept_before(p7_axis axis, int point) {
+  return (point + (point > p7_axis_extra(axis))) / 2;
+}
+
+P7_INLINE bool p7_axis_keeps(p7_axis axis, int point) {
+  return p7_axis_kept_before(axis, point + 1) > p7_axis_kept_before(axis, point);
+}
+
+/* Where a point lies on the finest grid. Points -1 and `cells` stand for a Dirichlet wall, the
+ * mirror image in a Neumann wall, or the periodic image. */
+P7_INLINE double p7_axis_position(p7_axis axis, int point) {
+  const int cells = p7_axis_cells(axis), side = point < 0 ? -1 : point >= cells;
+  if (side != 0 && axis.boundary == P7_DIRICHLET)
+    return side < 0 ? -1 : axis.finest;
+  point -= axis.boundary == P7_PERIODIC ? side * cells : side;
+  while (axis.halvings-- > 0)
+    point = p7_axis_kept(axis, point);
+  if (side == 0 || axis.boundary == P7_PERIODIC)
+    return point + (double)side * axis.finest;
+  return (side < 0 ? -1 : 2.0 * axis.finest - 1) - point;
+}
+
+#endif

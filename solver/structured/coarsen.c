@@ -1,0 +1,139 @@
+#include "solver/structured/hierarchy.h"
+
+#include "solver/linalg/vector.h"
+#include "solver/structured/coarsen_kernels.h"
+
+enum { STRENGTH_SAMPLES = 16384 };
+
+/* The cycle sees no axis weight or k below this part of the largest, lest its products underflow.
+ */
+static const double weakest = 1e-14;
+
+static p7_field extend(p7_context *ctx, p7_precision precision, const p7_stage *stage, void *data,
+                       p7_use use) {
+  p7_route halo = p7_route_halo(&stage->layout, ctx->rank, P7_ALL_AXES, true);
+  return p7_route_extend(ctx, &halo, precision, data, use);
+}
+
+double p7_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_stage *finest,
+                              const p7_stencil *stencil) {
+  const p7_weights *given = &stencil->weights;
+  p7_weights *weights = &finest->weights;
+  const double scale = p7_unit_scale(fmax(given->axis[0], fmax(given->axis[1], given->axis[2])));
+  weights->kind = given->kind;
+  for (int d = 0; d < 3; d++) {
+    weights->axis[d] = given->axis[d] > 0 ? fmax(scale * given->axis[d], weakest) : 0;
+    weights->wall[d] = given->wall[d] > 0 ? weights->axis[d] : 0;
+  }
+  if (given->kind == P7_WEIGHTS_CELLS) {
+    void *resistance = p7_vector_new(ctx, P7_USE_MATRIX, precision, stencil->op.rows);
+    P7_LAUNCH_REAL(ctx, precision, p7_resistance_scale, stencil->op.rows, .to = resistance,
+                   .from = given->resistance.data, .scale = stencil->largest_k,
+                   .most = 1 / weakest);
+    weights->resistance = extend(ctx, precision, finest, resistance, P7_USE_MATRIX);
+  }
+  return scale / stencil->largest_k;
+}
+
+static bool varies(const p7_stage *stage) {
+  return stage->weights.kind == P7_WEIGHTS_CELLS || stage->weights.kind == P7_WEIGHTS_STORED;
+}
+
+int p7_stage_strong_axes(p7_context *ctx, p7_precision precision, const p7_stage *level) {
+  if (!varies(level))
+    return p7_layout_uniform_axes(&level->layout, level->weights.axis);
+  const p7_axis *axes = level->layout.axes;
+  double strength[3];
+  P7_LAUNCH_REAL(ctx, precision, p7_strength_sample,
+                 P7_MIN(STRENGTH_SAMPLES, p7_layout_cells(&level->layout)),
+                 .axes = {axes[0], axes[1], axes[2]}, .weights = level->weights);
+  p7_sums_take(ctx, strength, 3);
+  p7_all_reduce(ctx, strength, 3, MPI_DOUBLE, MPI_SUM);
+  return p7_layout_strong_axes(&level->layout, strength);
+}
+
+void p7_stage_tabulate(p7_context *ctx, p7_precision precision, p7_stage *level) {
+  const p7_axis *axes = level->layout.axes;
+  const int *size = level->weights.brick.size;
+  if (level->weights.kind != P7_WEIGHTS_TENSOR || p7_volume(size) == 0)
+    return;
+  level->weights.values = p7_vector_new(ctx, P7_USE_MATRIX, precision, p7_tensor_start(size, 3));
+  P7_LAUNCH_REAL(ctx, precision, p7_tensor_fill, p7_tensor_start(size, 3),
+                 .axes = {axes[0], axes[1], axes[2]}, .weights = level->weights);
+}
+
+static void tabulate_shares(p7_context *ctx, p7_precision precision, p7_stage *stage) {
+  const p7_brick *brick = &stage->weights.brick;
+  const int points = brick->size[stage->move] + 2;
+  void *shares = p7_vector_new(ctx, P7_USE_TRANSFER, precision, points);
+  P7_LAUNCH_REAL(ctx, precision, p7_shares_tabulate, points,
+                 .axis = stage->layout.axes[stage->move], .first = brick->first[stage->move] - 1,
+                 .shares = shares);
+  stage->shares.data = shares;
+}
+
+static void derive_shares(p7_context *ctx, p7_precision precision, p7_stage *stage) {
+  const int64_t cells = p7_volume(stage->weights.brick.size);
+  void *shares = p7_vector_new(ctx, P7_USE_TRANSFER, precision, cells);
+  P7_LAUNCH_REAL(ctx, precision, p7_shares_derive, cells, .weights = stage->weights,
+                 .axis = stage->layout.axes[stage->move], .d = stage->move, .shares = shares);
+  stage->shares = extend(ctx, precision, stage, shares, P7_USE_TRANSFER);
+}
+
+/* Copies the rows of each parcel between `weights` and the buffer. */
+static void copy_rows(p7_context *ctx, p7_precision precision, const p7_weights *weights,
+                      const p7_parcels *parcels, char *buffer, bool exporting) {
+  for (int k = 0; k < parcels->count && p7_ok(ctx); k++) {
+    const int64_t first = parcels->start[k] * P7_DIRECTIONS;
+    p7_rows_copy_args args = {.weights = *weights,
+                              .rows = buffer + (size_t)first * p7_precision_size(precision),
+                              .exporting = exporting};
+    memcpy(args.first, parcels->first[k], sizeof args.first);
+    memcpy(args.size, parcels->size[k], sizeof args.size);
+    p7_launch(ctx, P7_KERNEL_OF(p7_rows_copy, precision), P7_DIRECTIONS * p7_volume(args.size),
+              &args);
+  }
+}
+
+/* Returns the rows that arrive, in scratch. */
+static void *send_rows(p7_context *ctx, p7_precision precision, const p7_stage *stage,
+                       p7_route *route) {
+  const size_t size = P7_DIRECTIONS * p7_precision_size(precision);
+  void *rows = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_SCRATCH, p7_parcels_items(&route->out), size);
+  copy_rows(ctx, precision, &stage->weights, &route->out, rows, true);
+  return p7_route_send(ctx, route, rows, size, P7_USE_SCRATCH);
+}
+
+static void multiply_galerkin(p7_context *ctx, p7_precision precision, const p7_stage *stage) {
+  const int d = stage->move;
+  const p7_stage *next = stage->next;
+  const p7_axis axis = next->layout.axes[d];
+  p7_route halo = p7_route_halo(&stage->layout, ctx->rank, 1 << d, false);
+  const void *rows = send_rows(ctx, precision, stage, &halo);
+  P7_LAUNCH_REAL(ctx, precision, p7_galerkin, p7_volume(next->weights.brick.size),
+                 .fine = stage->weights, .coarse = next->weights, .shares = stage->shares,
+                 .rows = p7_route_field(&halo, NULL, rows), .axis = d,
+                 .offset = p7_stage_offset(stage),
+                 .folds = p7_axis_boundary(axis) != axis.boundary);
+}
+
+void p7_stage_coarsen(p7_context *ctx, p7_precision precision, p7_stage *stage) {
+  p7_weights *next = &stage->next->weights;
+  next->kind = varies(stage) ? P7_WEIGHTS_STORED : P7_WEIGHTS_TENSOR;
+  if (!varies(stage)) {
+    memcpy(next->axis, stage->weights.axis, sizeof next->axis);
+    if (stage->move != P7_MOVE_GATHER)
+      tabulate_shares(ctx, precision, stage);
+    return;
+  }
+  const int64_t mark = p7_scratch_mark(ctx);
+  next->values = p7_vector_new(ctx, P7_USE_MATRIX, precision, p7_stored_count(next->brick.size));
+  if (stage->move == P7_MOVE_GATHER) {
+    void *rows = send_rows(ctx, precision, stage, &stage->gather);
+    copy_rows(ctx, precision, next, &stage->gather.in, rows, false);
+  } else {
+    derive_shares(ctx, precision, stage);
+    multiply_galerkin(ctx, precision, stage);
+  }
+  p7_scratch_rewind(ctx, mark);
+}

@@ -1,0 +1,254 @@
+/* The multigrid's set-up: interpolation and coarse operators. */
+#include "solver/structured/axis.h"
+
+#include "solver/backend/stencil.h"
+
+typedef p7_real p7_math;
+#include "solver/structured/flux.h"
+
+/* Constant coefficients: linear elements on the points that are left, with lumped masses. */
+
+typedef struct {
+  p7_axis axes[3];
+  p7_weights weights;
+} p7_tensor_fill_args;
+
+P7_REAL_KERNEL(p7_tensor_fill) {
+  const p7_brick *brick = &a->weights.brick;
+  const int d = (i >= p7_tensor_start(brick->size, 1)) + (i >= p7_tensor_start(brick->size, 2));
+  const int entry = (int)(i - p7_tensor_start(brick->size, d));
+  const bool mass = entry > brick->size[d];
+  const p7_axis axis = a->axes[d];
+  const int point = brick->first[d] + (mass ? entry - brick->size[d] - 1 : entry);
+  const double length = p7_axis_position(axis, point + mass) - p7_axis_position(axis, point - 1);
+  const bool closed = p7_axis_boundary(axis) == P7_NEUMANN && point % p7_axis_cells(axis) == 0;
+  ((p7_real *)a->weights.values)[i] = (p7_real)(mass     ? length / 2
+                                                : closed ? 0
+                                                         : a->weights.axis[d] / length);
+}
+
+/* A point's share of the value below it, from its couplings to the two sides. A kept point has 1,
+ * but the extra one 0: so no kept point contributes to its kept neighbour. */
+P7_INLINE p7_real p7_share(p7_axis axis, int point, double below, double above) {
+  if (p7_axis_keeps(axis, point))
+    return point != p7_axis_extra(axis);
+  if (axis.boundary == P7_NEUMANN && (point == 0 || point == p7_axis_cells(axis) - 1))
+    return point != 0;
+  return (p7_real)(below + above > 0 ? below / (below + above) : 0.5);
+}
+
+typedef struct {
+  p7_axis axis;
+  int first; /* the point before the box */
+  void *shares;
+} p7_shares_tabulate_args;
+
+P7_REAL_KERNEL(p7_shares_tabulate) {
+  const int cells = p7_axis_cells(a->axis), point = (int)((a->first + i + cells) % cells);
+  const double here = p7_axis_position(a->axis, point);
+  ((p7_real *)a->shares)[i] =
+      p7_share(a->axis, point, 1 / (here - p7_axis_position(a->axis, point - 1)),
+               1 / (p7_axis_position(a->axis, point + 1) - here));
+}
+
+/* Variable coefficients. */
+
+typedef struct {
+  void *to;
+  const double *from;
+  double scale, most;
+} p7_resistance_scale_args;
+
+P7_REAL_KERNEL(p7_resistance_scale) {
+  ((p7_real *)a->to)[i] = (p7_real)P7_MIN(a->scale * a->from[i], a->most);
+}
+
+P7_INLINE p7_cell p7_setup_cell(const p7_brick *brick, const int at[3]) {
+  p7_cell cell = p7_cell_at(brick->size, at[0], at[1], at[2], 0, P7_NO_AXIS);
+  cell.shell = true;
+  return cell;
+}
+
+P7_INLINE p7_real p7_any_weight(const p7_weights *w, p7_cell cell, const int step[3]) {
+  if (w->kind == P7_WEIGHTS_STORED)
+    return p7_weights_couple(P7_WEIGHTS_STORED, step) ? p7_weight(w, P7_WEIGHTS_STORED, cell, step)
+                                                      : 0;
+  return p7_weights_couple(P7_WEIGHTS_CELLS, step) ? p7_weight(w, P7_WEIGHTS_CELLS, cell, step) : 0;
+}
+
+/* The step of `along` on the axis, to one of the nine lines that run along it; line 4 is its own.
+ */
+P7_INLINE void p7_line_step(int axis, int along, int line, int step[3]) {
+  const int first = line % 3 - 1, second = line / 3 - 1;
+  step[0] = axis == 0 ? along : first;
+  step[1] = axis == 1 ? along : axis == 0 ? first : second;
+  step[2] = axis == 2 ? along : second;
+}
+
+/* The sum of a cell's weights towards one side, or 0 if that is negative. */
+P7_INLINE double p7_side_coupling(const p7_weights *w, p7_cell cell, int axis, int side) {
+  const int spread = w->kind == P7_WEIGHTS_STORED ? 4 : 0;
+  double sum = 0;
+  for (int line = 4 - spread, step[3]; line <= 4 + spread; line++) {
+    p7_line_step(axis, side, line, step);
+    sum += p7_any_weight(w, cell, step);
+  }
+  return P7_MAX(sum, 0);
+}
+
+/* Sums each axis's part of the coupling over a sample of cells that no partition changes. */
+typedef struct {
+  p7_axis axes[3];
+  p7_weights weights;
+} p7_strength_sample_args;
+
+P7_REAL_SUM_KERNEL(p7_strength_sample, 3) {
+  const p7_brick *brick = &a->weights.brick;
+  int at[3];
+  for (int d = 0; d < 3; d++) {
+    const uint64_t cells = (uint64_t)p7_axis_cells(a->axes[d]);
+    at[d] = (int)(p7_hash((uint64_t)(3 * i + d)) % cells) - brick->first[d];
+    if (at[d] < 0 || at[d] >= brick->size[d])
+      return;
+  }
+  double coupling[3] = {0, 0, 0};
+  for (int k = 0; k < 6; k++)
+    if (p7_axis_cells(a->axes[k / 2]) > 1)
+      coupling[k / 2] =
+          fmax(coupling[k / 2],
+               p7_side_coupling(&a->weights, p7_setup_cell(brick, at), k / 2, k % 2 * 2 - 1));
+  const double total = coupling[0] + coupling[1] + coupling[2];
+  for (int d = 0; d < 3; d++)
+    sum[d] += total > 0 ? coupling[d] / total : 0;
+}
+
+typedef struct {
+  p7_weights weights;
+  p7_axis axis;
+  int d;
+  void *shares;
+} p7_shares_derive_args;
+
+P7_REAL_KERNEL(p7_shares_derive) {
+  const p7_brick *brick = &a->weights.brick;
+  int at[3];
+  p7_unflatten(brick->size, i, at);
+  const int point = brick->first[a->d] + (a->d == 0 ? at[0] : a->d == 1 ? at[1] : at[2]);
+  double below = 0, above = 0;
+  if (!p7_axis_keeps(a->axis, point)) {
+    below = p7_side_coupling(&a->weights, p7_setup_cell(brick, at), a->d, -1);
+    above = p7_side_coupling(&a->weights, p7_setup_cell(brick, at), a->d, 1);
+  }
+  ((p7_real *)a->shares)[i] = p7_share(a->axis, point, below, above);
+}
+
+/* A backward weight is left to the neighbour, if that is in the box. */
+P7_INLINE void p7_weight_store(const p7_weights *w, const int at[3], const int step[3],
+                               double weight) {
+  bool outside = false;
+  for (int d = 0; d < 3; d++)
+    outside |= at[d] + step[d] < 0 || at[d] + step[d] >= w->brick.size[d];
+  if (outside || p7_direction_of(step) > P7_CENTRE)
+    ((p7_real *)w->values)[p7_stored_index(w->brick.size, at, step)] = (p7_real)weight;
+}
+
+/* Rows travel between ranks as P7_DIRECTIONS weights for each cell of a part of the box. */
+typedef struct {
+  p7_weights weights;
+  int first[3], size[3];
+  void *rows;
+  bool exporting;
+} p7_rows_copy_args;
+
+P7_REAL_KERNEL(p7_rows_copy) {
+  p7_real *rows = (p7_real *)a->rows;
+  int at[3], step[3];
+  p7_unflatten(a->size, i / P7_DIRECTIONS, at);
+  for (int d = 0; d < 3; d++) {
+    at[d] += a->first[d];
+    step[d] = p7_direction_step((int)(i % P7_DIRECTIONS), d);
+  }
+  if (a->exporting)
+    rows[i] = p7_any_weight(&a->weights, p7_setup_cell(&a->weights.brick, at), step);
+  else
+    p7_weight_store(&a->weights, at, step, rows[i]);
+}
+
+/* The Galerkin product P^T A P for a halving, one coarse row for each index. */
+typedef struct {
+  p7_weights fine, coarse;
+  p7_field shares, rows; /* `rows` has only ghosts */
+  int axis, offset;
+  bool folds; /* a periodic axis shrinks to one cell */
+} p7_galerkin_args;
+
+/* One of the three fine rows that a coarse row combines. */
+typedef struct {
+  p7_cell cell;
+  const p7_real *ghost; /* the row, if another rank holds it */
+  double share, total;  /* its entry of P; the sum of the weights read so far */
+} p7_fine_row;
+
+/* The share at a neighbour of the kept point. Lines in a wall take that of the line beside them. */
+P7_INLINE double p7_galerkin_share(const p7_galerkin_args *a, p7_cell kept, int side, int line) {
+  int step[3];
+  p7_line_step(a->axis, side, line, step);
+  return P7_FIELD_VALUE(p7_real, &a->shares, p7_brick_neighbour(&a->fine.brick, kept, step));
+}
+
+P7_INLINE p7_fine_row p7_galerkin_row(const p7_galerkin_args *a, p7_cell kept, int side) {
+  int step[3];
+  p7_line_step(a->axis, side, 4, step);
+  const p7_place place = p7_brick_neighbour(&a->fine.brick, kept, step);
+  const double share = P7_FIELD_VALUE(p7_real, &a->shares, place);
+  p7_fine_row row = {p7_setup_cell(&a->fine.brick, place.at), NULL, 0, 0};
+  row.share = place.wall ? 0 : side == 0 ? 1 : side < 0 ? 1 - share : share;
+  if (place.direction != P7_CENTRE)
+    row.ghost = (const p7_real *)p7_field_item(&a->rows, place, P7_DIRECTIONS * sizeof(p7_real));
+  return row;
+}
+
+/* Row (P^T A) on the five points of one line. The own line comes last: its diagonal needs the
+ * sums of all other weights. */
+P7_INLINE void p7_galerkin_line(const p7_galerkin_args *a, p7_fine_row rows[3], int line,
+                                double entries[5]) {
+  P7_UNROLL for (int r = 0; r < 3; r++) {
+    P7_UNROLL for (int along = -1; along <= 1; along++) {
+      int step[3];
+      p7_line_step(a->axis, along, line, step);
+      const double weight = rows[r].ghost ? rows[r].ghost[p7_direction_of(step)]
+                                          : p7_any_weight(&a->fine, rows[r].cell, step);
+      rows[r].total += weight;
+      entries[1 + r + along] += rows[r].share * weight;
+    }
+    if (line == 4)
+      entries[1 + r] -= rows[r].share * rows[r].total;
+  }
+}
+
+P7_REAL_KERNEL(p7_galerkin) {
+  const p7_brick *fine = &a->fine.brick;
+  int at[3], point[3], step[3];
+  p7_unflatten(a->coarse.brick.size, i, at);
+  for (int d = 0; d < 3; d++)
+    point[d] = d == a->axis ? P7_MIN(2 * at[d] + a->offset, fine->size[d] - 1) : at[d];
+  const p7_cell kept = p7_setup_cell(fine, point);
+  p7_fine_row rows[3] = {p7_galerkin_row(a, kept, -1), p7_galerkin_row(a, kept, 0),
+                         p7_galerkin_row(a, kept, 1)};
+  p7_line_step(a->axis, 1, 4, step);
+  const bool ends = p7_brick_neighbour(fine, kept, step).wall;
+  for (int turn = 0; turn < 9; turn++) {
+    const int line = (turn + 5) % 9;
+    double e[5] = {0, 0, 0, 0, 0};
+    p7_galerkin_line(a, rows, line, e);
+    const double low = p7_galerkin_share(a, kept, -1, line);
+    const double high = ends ? 0 : p7_galerkin_share(a, kept, 1, line);
+    const double weights[3] = {e[0] + low * e[1], (1 - low) * e[1] + e[2] + high * e[3],
+                               (1 - high) * e[3] + e[4]};
+    const double folded = weights[0] + weights[1] + weights[2];
+    P7_UNROLL for (int along = -1; along <= 1; along++) {
+      p7_line_step(a->axis, along, line, step);
+      p7_weight_store(&a->coarse, at, step, !a->folds ? weights[1 + along] : along ? 0 : folded);
+    }
+  }
+}

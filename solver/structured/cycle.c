@@ -1,0 +1,131 @@
+/* The V-cycle. Its smoothers are Chebyshev polynomials in D^-1 A, so it is symmetric and gives the
+ * same result on any partition. */
+#include "solver/structured/hierarchy.h"
+
+#include "solver/structured/cycle_kernels.h"
+
+typedef struct {
+  double keep, back, step;
+} relaxation;
+
+/* Degree 2 damps the eigenvalues in [0.3, 2] by its two roots. Higher degrees are of the fourth
+ * kind, which bounds the error of every mode that a coarse grid approximates. */
+static relaxation chebyshev_step(int degree, int k) {
+  const double centre = 1.15, radius = 0.85;
+  if (degree == 2)
+    return (relaxation){1, 0, 1 / (centre + (k == 0 ? radius : -radius) * M_SQRT1_2)};
+  const double momentum = k == 0 ? 0 : (2 * k - 1.0) / (2 * k + 3);
+  return (relaxation){1 + momentum, momentum, (4 * k + 2.0) / (2 * k + 3)};
+}
+
+/* 1 / the largest diagonal entry of uniform weights; 0 if they have none. */
+static double uniform_inverse(const p7_stage *level) {
+  double diagonal = 0;
+  for (int d = 0; d < 3; d++) {
+    const p7_axis axis = level->layout.axes[d];
+    const bool one_sided = axis.boundary == P7_NEUMANN && axis.finest == 2;
+    diagonal += (one_sided ? 1 : 2) * level->weights.axis[d];
+  }
+  return diagonal > 0 ? 1 / diagonal : 0;
+}
+
+static p7_relax_args relax_args(const p7_stage *level, const void *f, const void *u, void *out) {
+  return (p7_relax_args){.walk.variant = (int)level->weights.kind,
+                         .weights = level->weights,
+                         .u = p7_route_field(&level->halo, u, level->halo.channel.receive),
+                         .f = f,
+                         .old = u,
+                         .out = out,
+                         .gain = 1};
+}
+
+/* With NULL for u, starts from 0. */
+static void relax(p7_context *ctx, p7_stage *level, p7_relax_args *args) {
+  static const int weight_reals[] = {0, 1, 0, P7_CENTRE};
+  const p7_precision precision = level->halo.precision;
+  const void *u = args->u.data;
+  const int reals = 2 + (u && u != args->f) + (args->old != u) + weight_reals[level->weights.kind];
+  if (!u)
+    args->u.data = args->f;
+  p7_route_run(
+      ctx, &level->halo, u,
+      (p7_pass){u ? P7_KERNEL_OF(p7_relax, precision) : P7_KERNEL_OF(p7_relax_start, precision),
+                &args->walk, &level->weights.brick, P7_ALL_AXES,
+                reals * (double)p7_precision_size(precision)});
+}
+
+/* The steps go from u to the spare vector and back. */
+static void smooth(p7_context *ctx, const p7_structured *self, p7_stage *level, const void *f,
+                   void *u, bool from_zero, bool dot) {
+  const bool uniform = level->weights.kind == P7_WEIGHTS_UNIFORM;
+  const bool null = self->stencil->op.singular && p7_layout_cells(&level->layout) == 1;
+  const double factor = uniform ? uniform_inverse(level) : !null;
+  for (int k = uniform && from_zero; k < level->degree; k++) {
+    const relaxation now = chebyshev_step(level->degree, k);
+    void *in = k % 2 ? self->spare : u, *out = k % 2 ? u : self->spare;
+    p7_relax_args args = relax_args(level, f, from_zero && k == 0 ? NULL : in, out);
+    args.walk.sum = dot && k == level->degree - 1;
+    args.keep = now.keep;
+    *(uniform ? &args.plain : &args.step) = factor * now.step;
+    if (now.back != 0 && !(from_zero && k == 1)) {
+      args.back = now.back;
+      args.old = out;
+    }
+    if (uniform && from_zero) { /* the first step's result is a multiple of f */
+      args.old = args.u.data = f;
+      args.keep = args.gain = factor * chebyshev_step(level->degree, 0).step;
+    }
+    relax(ctx, level, &args);
+  }
+}
+
+static void transfer(p7_context *ctx, p7_stage *stage, bool down, const void *from, void *to) {
+  const bool adding = !down && stage->degree > 0;
+  if (stage->move == P7_MOVE_GATHER) {
+    p7_route_move(ctx, down ? &stage->gather : &stage->scatter, from, to, adding);
+    return;
+  }
+  p7_route *halo = down ? &stage->halo : &stage->next->halo;
+  const bool vary = stage->next->weights.kind == P7_WEIGHTS_STORED;
+  p7_restrict_args args = {.walk.variant = stage->move + (vary ? P7_SHARES_VARY : 0),
+                           .fine = stage->weights.brick,
+                           .coarse = stage->next->weights.brick,
+                           .offset = p7_stage_offset(stage),
+                           .shares = stage->shares,
+                           .from = p7_route_field(halo, from, halo->channel.receive),
+                           .base = adding ? to : NULL,
+                           .to = to};
+  const double reals = down ? 3 + vary : 1.5 + vary + adding;
+  p7_route_run(ctx, halo, from,
+               (p7_pass){down ? P7_KERNEL_OF(p7_restrict, halo->precision)
+                              : P7_KERNEL_OF(p7_prolong, halo->precision),
+                         &args.walk, down ? &args.coarse : &args.fine, 1 << stage->move,
+                         reals * (double)p7_precision_size(halo->precision)});
+}
+
+static void visit(p7_context *ctx, const p7_structured *self, p7_stage *stage, const void *f,
+                  void *u, bool dot) {
+  p7_stage *next = stage->next;
+  if (p7_volume(stage->weights.brick.size) == 0)
+    return;
+  ctx->level = stage->level;
+  smooth(ctx, self, stage, f, u, true, false);
+  if (next && stage->degree > 0) {
+    p7_relax_args residual = relax_args(stage, f, u, self->spare);
+    residual.plain = 1;
+    relax(ctx, stage, &residual);
+  }
+  if (next) {
+    transfer(ctx, stage, true, stage->degree > 0 ? self->spare : f, next->f);
+    visit(ctx, self, next, next->f, next->u, false);
+    ctx->level = stage->level;
+    transfer(ctx, stage, false, next->u, u);
+  }
+  smooth(ctx, self, stage, f, u, false, dot);
+}
+
+void p7_structured_apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z,
+                         bool dot) {
+  const p7_structured *structured = (const p7_structured *)self;
+  visit(ctx, structured, structured->finest, r, z, dot);
+}

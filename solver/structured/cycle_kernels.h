@@ -1,0 +1,119 @@
+/* The cycle's passes: smoothing steps, and transfers along one axis. */
+#include "solver/backend/stencil.h"
+
+typedef p7_real p7_math;
+#include "solver/structured/flux.h"
+
+/* out = keep u - back old + (plain + step / D) (f - gain A u). The variant is the kind of weights.
+ * Uniform ones have their constant D in `plain`. The sum is f . out. */
+typedef struct {
+  p7_walk walk;
+  p7_weights weights;
+  p7_field u;
+  const void *f, *old;
+  void *out;
+  double keep, back, plain, step, gain;
+} p7_relax_args;
+
+/* Only the single cell of a singular problem has D = 0, and its step is 0. */
+P7_INLINE p7_real p7_relax_factor(const p7_relax_args *a, p7_real diagonal) {
+  return p7_quotient((p7_real)a->step, diagonal + (p7_real)1e-35);
+}
+
+P7_INLINE p7_real p7_relax_find(const p7_relax_args *a, p7_cell cell) {
+  const p7_flux flux = p7_flux_at(&a->weights, cell.variant, &a->u, cell);
+  const p7_real kept = (p7_real)a->keep * ((const p7_real *)a->u.data)[cell.index];
+  const p7_real defect = ((const p7_real *)a->f)[cell.index] - (p7_real)a->gain * flux.product;
+  if (cell.variant == P7_WEIGHTS_UNIFORM)
+    return kept + (p7_real)a->plain * defect;
+  const p7_real change = ((p7_real)a->plain + p7_relax_factor(a, flux.diagonal)) * defect;
+  if (cell.variant == P7_WEIGHTS_CELLS)
+    return kept + change;
+  return kept - (p7_real)a->back * ((const p7_real *)a->old)[cell.index] + change;
+}
+
+P7_INLINE double p7_relax_put(const p7_relax_args *a, p7_cell cell, p7_real value) {
+  const bool finest = cell.variant <= P7_WEIGHTS_CELLS;
+  const double term = finest ? value * ((const p7_real *)a->f)[cell.index] : 0;
+  ((p7_real *)a->out)[cell.index] = value;
+  return term;
+}
+
+P7_REAL_BOX_KERNEL(p7_relax, 4, P7_WEIGHTS_STORED)
+
+/* out = step f / D: the step from u = 0. */
+typedef p7_relax_args p7_relax_start_args;
+
+P7_INLINE p7_real p7_relax_start_find(const p7_relax_args *a, p7_cell cell) {
+  const p7_real diagonal = p7_flux_at(&a->weights, cell.variant, &a->u, cell).diagonal;
+  return p7_relax_factor(a, diagonal) * ((const p7_real *)a->f)[cell.index];
+}
+
+P7_INLINE double p7_relax_start_put(const p7_relax_args *a, p7_cell cell, p7_real value) {
+  ((p7_real *)a->out)[cell.index] = value;
+  return 0;
+}
+
+P7_REAL_BOX_KERNEL(p7_relax_start, 4, P7_WEIGHTS_STORED)
+
+/* Each fine point takes its share from the kept point below it, and the rest from the one above.
+ * The variant is the axis, plus P7_SHARES_VARY if the shares are a field and not a table along the
+ * axis. */
+enum { P7_SHARES_VARY = 3 };
+
+typedef struct {
+  p7_walk walk;
+  p7_brick fine, coarse;
+  int offset; /* the box's first kept point */
+  p7_field shares, from;
+  const void *base; /* prolongation adds to this */
+  void *to;
+} p7_restrict_args;
+
+P7_INLINE p7_real p7_share_at(const p7_restrict_args *a, p7_cell cell, int point) {
+  if (cell.variant < P7_SHARES_VARY)
+    return ((const p7_real *)a->shares.data)[point + 1];
+  return P7_FIELD_VALUE(p7_real, &a->shares,
+                        p7_brick_along(&a->fine, cell, cell.variant % 3, point));
+}
+
+P7_INLINE int p7_transfer_coordinate(p7_cell cell) {
+  return cell.variant % 3 == 0 ? cell.at[0] : cell.variant % 3 == 1 ? cell.at[1] : cell.at[2];
+}
+
+P7_INLINE p7_real p7_transfer_source(const p7_restrict_args *a, const p7_brick *brick, p7_cell cell,
+                                     int point) {
+  const p7_place place = p7_brick_along(brick, cell, cell.variant % 3, point);
+  return (p7_real)!place.wall * P7_FIELD_VALUE(p7_real, &a->from, place);
+}
+
+P7_INLINE p7_real p7_restrict_find(const p7_restrict_args *a, p7_cell cell) {
+  const int axis = cell.variant % 3, regular = 2 * p7_transfer_coordinate(cell) + a->offset;
+  const int point = cell.inner == axis ? regular : P7_MIN(regular, a->fine.size[axis] - 1);
+  return (1 - p7_share_at(a, cell, point - 1)) * p7_transfer_source(a, &a->fine, cell, point - 1) +
+         p7_transfer_source(a, &a->fine, cell, point) +
+         p7_share_at(a, cell, point + 1) * p7_transfer_source(a, &a->fine, cell, point + 1);
+}
+
+P7_INLINE double p7_restrict_put(const p7_restrict_args *a, p7_cell cell, p7_real value) {
+  ((p7_real *)a->to)[cell.index] = value;
+  return 0;
+}
+
+P7_REAL_BOX_KERNEL(p7_restrict, 6, 6)
+
+typedef p7_restrict_args p7_prolong_args;
+
+P7_INLINE p7_real p7_prolong_find(const p7_prolong_args *a, p7_cell cell) {
+  const int point = p7_transfer_coordinate(cell), twice = point - a->offset;
+  const p7_real below = p7_transfer_source(a, &a->coarse, cell, twice >> 1);
+  const p7_real above = p7_transfer_source(a, &a->coarse, cell, (twice + 1) >> 1);
+  const p7_real value = above + p7_share_at(a, cell, point) * (below - above);
+  return a->base ? ((const p7_real *)a->base)[cell.index] + value : value;
+}
+
+P7_INLINE double p7_prolong_put(const p7_prolong_args *a, p7_cell cell, p7_real value) {
+  return p7_restrict_put(a, cell, value);
+}
+
+P7_REAL_BOX_KERNEL(p7_prolong, 6, 6)

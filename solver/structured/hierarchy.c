@@ -1,0 +1,148 @@
+#include "solver/structured/hierarchy.h"
+
+#include "solver/linalg/vector.h"
+
+static p7_stage *new_stage(p7_context *ctx, const p7_layout *layout) {
+  p7_stage *stage = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_stage);
+  if (stage)
+    *stage = (p7_stage){.layout = *layout,
+                        .weights.brick = p7_layout_brick(layout, ctx->rank),
+                        .level = ctx->level,
+                        .move = P7_MOVE_NONE};
+  return stage;
+}
+
+/* An island of large k that the next level cannot see is left to the smoother, whose reach grows
+ * with the square of its degree. Small levels afford that cheaply. */
+static int choose_degree(const p7_structured *self, const p7_stage *level) {
+  if (level->weights.kind != P7_WEIGHTS_STORED)
+    return 2;
+  const double cells = (double)p7_layout_cells(&level->layout);
+  const double affordable = pow((double)self->stencil->op.total_rows / cells, 2.0 / 3);
+  const double useful = fmin(2 * cbrt(cells), 32);
+  return 2 * (int)fmax(1, round(fmin(affordable, useful) / 2));
+}
+
+static void make_level(p7_context *ctx, p7_structured *self, p7_stage *stage) {
+  static const char *const storage[] = {"uniform", "cells", "tensor", "stencil"};
+  const p7_weights_kind kind = stage->weights.kind;
+  stage->level = ctx->level = self->base.level_count++;
+  stage->degree = choose_degree(self, stage);
+  p7_stage_tabulate(ctx, self->base.precision, stage);
+  self->base.levels[stage->level] =
+      (p7_level_facts){.rows = p7_layout_cells(&stage->layout),
+                       .nonzeros = p7_layout_nonzeros(&stage->layout, kind == P7_WEIGHTS_STORED),
+                       .ranks = p7_layout_holders(&stage->layout),
+                       .storage = storage[kind]};
+}
+
+/* Appends the stages that halve `axes`, and returns the last; NULL on failure. */
+static p7_stage *descend(p7_context *ctx, p7_precision precision, p7_stage *stage, int axes) {
+  p7_layout layout = stage->layout;
+  for (int move; (move = p7_layout_advance(&layout, &axes)) != P7_MOVE_NONE; stage = stage->next) {
+    stage->next = new_stage(ctx, &layout);
+    if (!stage->next)
+      return NULL;
+    stage->move = move;
+    if (move == P7_MOVE_GATHER) {
+      stage->gather = p7_route_gather(&stage->layout, &layout, ctx->rank);
+      stage->scatter = p7_route_reversed(&stage->gather);
+    }
+    p7_stage_coarsen(ctx, precision, stage);
+    if (stage->degree == 0) {
+      p7_free(ctx, stage->weights.values);
+      stage->weights.values = NULL;
+    }
+  }
+  return stage;
+}
+
+/* Makes the vectors and message buffers. */
+static void equip(p7_context *ctx, p7_structured *self) {
+  const p7_precision precision = self->base.precision;
+  int64_t largest = 0;
+  int arrival = P7_MOVE_NONE;
+  for (p7_stage *stage = self->finest; stage; arrival = stage->move, stage = stage->next) {
+    const int64_t cells = p7_volume(stage->weights.brick.size);
+    const bool level = stage->degree > 0;
+    const int axes = P7_ALL_AXES & (level ? P7_ALL_AXES : 1 << arrival | 1 << stage->move);
+    ctx->level = stage->level;
+    stage->halo = p7_route_halo(&stage->layout, ctx->rank, axes,
+                                level && stage->weights.kind == P7_WEIGHTS_STORED);
+    p7_route_open(ctx, &stage->halo, precision);
+    p7_route_open(ctx, &stage->gather, precision);
+    p7_route_open(ctx, &stage->scatter, precision);
+    largest = P7_MAX(largest, level ? cells : 0);
+    if (stage != self->finest) {
+      stage->f = p7_vector_new(ctx, P7_USE_VECTORS, precision, cells);
+      stage->u = level ? p7_vector_new(ctx, P7_USE_VECTORS, precision, cells) : stage->f;
+    }
+  }
+  ctx->level = 0;
+  self->spare = p7_vector_new(ctx, P7_USE_VECTORS, precision, largest);
+}
+
+static void build(p7_context *ctx, p7_structured *self) {
+  const p7_precision precision = self->base.precision;
+  ctx->level = 0;
+  p7_stage *stage = self->finest = new_stage(ctx, &self->stencil->layout);
+  if (stage)
+    self->base.scale = p7_stage_scale_weights(ctx, precision, stage, self->stencil);
+  while (stage) {
+    make_level(ctx, self, stage);
+    const int axes = p7_stage_strong_axes(ctx, precision, stage);
+    const bool last = axes == 0 || self->base.level_count == P7_MAX_LEVELS;
+    stage = last ? NULL : descend(ctx, precision, stage, axes);
+  }
+  equip(ctx, self);
+}
+
+static void clear(p7_context *ctx, p7_structured *self) {
+  while (self->finest) {
+    p7_stage *stage = self->finest;
+    self->finest = stage->next;
+    p7_free(ctx, stage->u == stage->f ? NULL : stage->u);
+    p7_free(ctx, stage->f);
+    p7_route_close(ctx, &stage->scatter);
+    p7_route_close(ctx, &stage->gather);
+    p7_route_close(ctx, &stage->halo);
+    p7_field_destroy(ctx, &stage->shares);
+    p7_field_destroy(ctx, &stage->weights.resistance);
+    p7_free(ctx, stage->weights.values);
+    p7_free(ctx, stage);
+  }
+  p7_free(ctx, self->spare);
+  self->spare = NULL;
+  self->base.level_count = 0;
+}
+
+/* The set-up is all values, so there is no structure worth keeping. */
+static void refresh(p7_context *ctx, p7_preconditioner *base) {
+  clear(ctx, (p7_structured *)base);
+  build(ctx, (p7_structured *)base);
+  p7_agree(ctx);
+}
+
+static void destroy(p7_context *ctx, p7_preconditioner *base) {
+  clear(ctx, (p7_structured *)base);
+  p7_free(ctx, base);
+}
+
+p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *settings,
+                                        p7_operator *stencil) {
+  p7_structured *self = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_structured);
+  if (!self) {
+    p7_agree(ctx);
+    return NULL;
+  }
+  *self = (p7_structured){.base = {.precision = settings->all_double ? P7_DOUBLE : P7_SINGLE,
+                                   .apply = p7_structured_apply,
+                                   .refresh = refresh,
+                                   .destroy = destroy},
+                          .stencil = (const p7_stencil *)stencil};
+  refresh(ctx, &self->base);
+  if (p7_ok(ctx))
+    return &self->base;
+  destroy(ctx, &self->base);
+  return NULL;
+}

@@ -1,0 +1,51 @@
+/* The multigrid is a chain of stages, each one move from the one before. Some stages are levels,
+ * which smooth; those between them only pass vectors on. */
+#ifndef P7_STRUCTURED_HIERARCHY_H
+#define P7_STRUCTURED_HIERARCHY_H
+
+#include "solver/structured/stencil.h"
+
+typedef struct p7_stage p7_stage;
+struct p7_stage {
+  p7_layout layout;
+  p7_weights weights; /* a stage between levels drops the arrays once the next has its own */
+  int level;
+  int degree; /* smoothing steps each way, an even number; 0 between levels */
+  p7_route halo;
+  void *f, *u; /* one vector between levels; the caller's on the finest */
+
+  int move; /* to the next stage */
+  p7_stage *next;
+  p7_field shares; /* of a halving: see p7_share */
+  p7_route gather, scatter;
+};
+
+typedef struct {
+  p7_preconditioner base;
+  const p7_stencil *stencil;
+  p7_stage *finest;
+  void *spare; /* a vector for any level */
+} p7_structured;
+
+/* The first point of a stage's box that its halving keeps. */
+static inline int p7_stage_offset(const p7_stage *stage) {
+  const int d = stage->move;
+  return p7_axis_kept(stage->layout.axes[d], stage->next->weights.brick.first[d]) -
+         stage->weights.brick.first[d];
+}
+
+/* coarsen.c; collective. Gives the finest stage the stencil's weights times the scale returned. */
+double p7_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_stage *finest,
+                              const p7_stencil *stencil);
+/* The axes to halve below a level. */
+int p7_stage_strong_axes(p7_context *ctx, p7_precision precision, const p7_stage *level);
+/* Makes the stage's shares and, for variable coefficients, the next stage's weights. */
+void p7_stage_coarsen(p7_context *ctx, p7_precision precision, p7_stage *stage);
+/* Local. Makes a level's weights for constant coefficients. */
+void p7_stage_tabulate(p7_context *ctx, p7_precision precision, p7_stage *level);
+
+/* cycle.c */
+void p7_structured_apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z,
+                         bool dot);
+
+#endif

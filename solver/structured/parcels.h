@@ -1,0 +1,18 @@
+/* Parts of a rank's box, each going to or coming from one rank, laid end to end in a buffer. */
+#ifndef P7_STRUCTURED_PARCELS_H
+#define P7_STRUCTURED_PARCELS_H
+
+#include "solver/structured/field.h"
+
+typedef struct {
+  int box[3];
+  int count;
+  int rank[P7_DIRECTIONS], first[P7_DIRECTIONS][3], size[P7_DIRECTIONS][3];
+  int64_t start[P7_DIRECTIONS + 1];
+} p7_parcels;
+
+P7_INLINE int64_t p7_parcels_items(const p7_parcels *parcels) {
+  return parcels->start[parcels->count];
+}
+
+#endif

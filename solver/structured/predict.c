@@ -1,0 +1,64 @@
+/* A model of the memory that hierarchy.c takes. For variable coefficients it assumes that the axes
+ * are halved as the axis weights alone would have it. */
+#include "solver/structured/stencil.h"
+
+typedef struct {
+  double held, peak; /* reals */
+} tally;
+
+static double halo_reals(const p7_layout *layout, int rank) {
+  const p7_route halo = p7_route_halo(layout, rank, P7_ALL_AXES, false);
+  return (double)p7_parcels_items(&halo.in);
+}
+
+/* The weights of the stages between levels pass; the vectors come when those are gone. */
+static tally walk_stages(const p7_grid *grid, int rank, bool variable) {
+  p7_layout layout = p7_layout_of(grid);
+  p7_brick brick = p7_layout_brick(&layout, rank);
+  double lasting = variable ? (double)p7_volume(brick.size) : 0, peak = 0;
+  double vectors = (double)p7_volume(brick.size) + 2 * halo_reals(&layout, rank);
+  for (int axes; (axes = p7_layout_uniform_axes(&layout, grid->weight)) != 0;) {
+    double passing = 0;
+    for (int move; (move = p7_layout_advance(&layout, &axes)) != P7_MOVE_NONE;) {
+      if (move != P7_MOVE_GATHER)
+        lasting += variable ? (double)p7_volume(brick.size) : brick.size[move];
+      else
+        vectors += 2 * (double)p7_volume(brick.size);
+      brick = p7_layout_brick(&layout, rank);
+      const double cells = (double)p7_volume(brick.size);
+      const double weights =
+          (double)(variable ? p7_stored_count(brick.size) : p7_tensor_start(brick.size, 3));
+      vectors += (move == P7_MOVE_GATHER ? 3 : 1) * cells + 2 * halo_reals(&layout, rank);
+      peak = fmax(peak, lasting + passing + weights);
+      passing = weights;
+    }
+    lasting += passing;
+    vectors += (double)p7_volume(brick.size);
+  }
+  return (tally){lasting + vectors, fmax(peak, lasting + vectors)};
+}
+
+/* The first rank gathers, and the last has the largest box. */
+void p7_structured_predict(const p7_grid *grid, bool variable, p7_precision precision,
+                           int64_t *setup_bytes, int64_t *held_bytes) {
+  p7_grid within = *grid;
+  double excess = 1;
+  for (int d = 0; d < 3; d++) {
+    within.cells[d] = P7_MIN(grid->cells[d], P7_MAX_AXIS_CELLS);
+    excess *= (double)grid->cells[d] / (double)within.cells[d];
+  }
+  const p7_layout layout = p7_layout_of(&within);
+  const double size = (double)p7_precision_size(precision), most = 0x1p62;
+  const int ranks[2] = {0, p7_layout_holders(&layout) - 1};
+  *setup_bytes = *held_bytes = 0;
+  for (int k = 0; k < 2; k++) {
+    const p7_brick brick = p7_layout_brick(&layout, ranks[k]);
+    const double ghosts = halo_reals(&layout, ranks[k]);
+    const double stencil = 2 * ghosts * (sizeof(float) + sizeof(double)) +
+                           (variable ? (double)p7_volume(brick.size) + ghosts : 0) * sizeof(double);
+    const tally cycle = walk_stages(&within, ranks[k], variable);
+    *setup_bytes =
+        P7_MAX(*setup_bytes, (int64_t)fmin(excess * (stencil + size * cycle.peak), most));
+    *held_bytes = P7_MAX(*held_bytes, (int64_t)fmin(excess * (stencil + size * cycle.held), most));
+  }
+}

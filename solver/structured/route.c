@@ -1,0 +1,160 @@
+#include "solver/structured/route.h"
+
+#include "solver/structured/route_kernels.h"
+
+static void add_parcel(p7_parcels *parcels, int rank, const int first[3], const int size[3]) {
+  const int k = parcels->count++;
+  parcels->rank[k] = rank;
+  memcpy(parcels->first[k], first, sizeof parcels->first[k]);
+  memcpy(parcels->size[k], size, sizeof parcels->size[k]);
+  parcels->start[k + 1] = parcels->start[k] + p7_volume(size);
+}
+
+/* Adds the box's outermost cells in a direction, if the halo has a neighbour there. */
+static void add_border(p7_parcels *parcels, const p7_layout *layout, int rank, int direction,
+                       int axes, bool diagonals) {
+  const p7_brick brick = p7_layout_brick(layout, rank);
+  int step[3], first[3], size[3], crossed = 0;
+  memcpy(parcels->box, brick.size, sizeof brick.size);
+  for (int d = 0; d < 3; d++) {
+    step[d] = p7_direction_step(direction, d);
+    if (step[d] != 0 && !((axes >> d & 1) && brick.remote[d][step[d] > 0]))
+      return;
+    crossed += step[d] != 0;
+    first[d] = step[d] > 0 ? brick.size[d] - 1 : 0;
+    size[d] = step[d] != 0 ? 1 : brick.size[d];
+  }
+  if (crossed == 1 || (crossed > 1 && diagonals))
+    add_parcel(parcels, p7_layout_neighbour(layout, rank, step), first, size);
+}
+
+/* Both lists follow the direction of travel, so several messages between two ranks match. */
+p7_route p7_route_halo(const p7_layout *layout, int rank, int axes, bool diagonals) {
+  p7_route route = {0};
+  for (int travel = 0; travel < P7_DIRECTIONS && p7_layout_holders(layout) > 1; travel++) {
+    const int origin = P7_DIRECTIONS - 1 - travel;
+    route.ghost_start[origin] = p7_parcels_items(&route.in);
+    add_border(&route.out, layout, rank, travel, axes, diagonals);
+    add_border(&route.in, layout, rank, origin, axes, diagonals);
+  }
+  return route;
+}
+
+/* A gathering joins at most two boxes along each axis. */
+p7_route p7_route_gather(const p7_layout *spread, const p7_layout *gathered, int rank) {
+  const p7_brick own = p7_layout_brick(spread, rank), joined = p7_layout_brick(gathered, rank);
+  p7_route route = {0};
+  memcpy(route.out.box, own.size, sizeof own.size);
+  memcpy(route.in.box, joined.size, sizeof joined.size);
+  if (p7_volume(own.size) > 0)
+    add_parcel(&route.out, p7_layout_holder(gathered, rank), (const int[3]){0}, own.size);
+  for (int corner = 0; corner < 8; corner++) {
+    int step[3], first[3];
+    bool inside = true;
+    for (int d = 0; d < 3; d++) {
+      step[d] = corner >> d & 1;
+      first[d] = step[d] * own.size[d];
+      inside &= first[d] < joined.size[d];
+    }
+    const int source = p7_layout_neighbour(spread, rank, step);
+    const p7_brick part = p7_layout_brick(spread, source);
+    if (inside)
+      add_parcel(&route.in, source, first, part.size);
+  }
+  return route;
+}
+
+p7_route p7_route_reversed(const p7_route *route) {
+  return (p7_route){.out = route->in, .in = route->out};
+}
+
+p7_field p7_route_field(const p7_route *halo, const void *data, const void *ghosts) {
+  p7_field field = {.data = data, .ghosts = ghosts};
+  memcpy(field.ghost_start, halo->ghost_start, sizeof field.ghost_start);
+  return field;
+}
+
+static p7_peers peers_of(p7_parcels *parcels) {
+  return (p7_peers){parcels->count, parcels->rank, parcels->start};
+}
+
+static void copy_parcels(p7_context *ctx, p7_precision precision, const p7_parcels *parcels,
+                         p7_packing packing, const void *from, void *to) {
+  P7_LAUNCH_REAL(ctx, precision, p7_parcels_copy, p7_parcels_items(parcels), .parcels = *parcels,
+                 .packing = packing, .from = from, .to = to);
+}
+
+static void *new_buffer(p7_context *ctx, const p7_parcels *parcels, size_t size, p7_use use) {
+  const int64_t items = p7_parcels_items(parcels);
+  return items > 0 ? p7_alloc(ctx, P7_SPACE_DEVICE, use, items, size) : NULL;
+}
+
+void *p7_route_send(p7_context *ctx, p7_route *route, const void *packed, size_t size, p7_use use) {
+  const p7_peers to = peers_of(&route->out), from = peers_of(&route->in);
+  void *arrived = new_buffer(ctx, &route->in, size, use);
+  p7_peers_move(ctx, &to, &from, packed, arrived, size);
+  return arrived;
+}
+
+p7_field p7_route_extend(p7_context *ctx, p7_route *halo, p7_precision precision, const void *data,
+                         p7_use use) {
+  const size_t size = p7_precision_size(precision);
+  void *packed = new_buffer(ctx, &halo->out, size, P7_USE_HALO);
+  copy_parcels(ctx, precision, &halo->out, P7_PACK, data, packed);
+  const void *ghosts = p7_route_send(ctx, halo, packed, size, use);
+  p7_free(ctx, packed);
+  return p7_route_field(halo, data, ghosts);
+}
+
+void p7_field_destroy(p7_context *ctx, p7_field *field) {
+  p7_free(ctx, field->ghosts);
+  p7_free(ctx, field->data);
+  field->data = field->ghosts = NULL;
+}
+
+void p7_route_open(p7_context *ctx, p7_route *route, p7_precision precision) {
+  const p7_peers to = peers_of(&route->out), from = peers_of(&route->in);
+  route->precision = precision;
+  p7_channel_create(ctx, &route->channel, &to, &from, p7_precision_size(precision));
+}
+
+void p7_route_close(p7_context *ctx, p7_route *route) {
+  p7_channel_destroy(ctx, &route->channel);
+}
+
+static void depart(p7_context *ctx, p7_route *route, const void *data) {
+  copy_parcels(ctx, route->precision, &route->out, P7_PACK, data, route->channel.send);
+  p7_channel_begin(ctx, &route->channel);
+}
+
+void p7_route_move(p7_context *ctx, p7_route *route, const void *from, void *to, bool adding) {
+  depart(ctx, route, from);
+  p7_channel_finish(ctx, &route->channel);
+  copy_parcels(ctx, route->precision, &route->in, adding ? P7_UNPACK_ADDING : P7_UNPACK,
+               route->channel.receive, to);
+}
+
+static void launch(p7_context *ctx, p7_pass pass, bool shell) {
+  const int64_t bulk = p7_volume(pass.walk->count);
+  const int64_t cells = shell ? p7_volume(pass.walk->size) - bulk : bulk;
+  pass.walk->shell = shell;
+  ctx->timers.next_bytes += (double)cells * pass.cell_bytes;
+  p7_launch(ctx, pass.kernel, cells, pass.walk);
+}
+
+void p7_route_run(p7_context *ctx, p7_route *halo, const void *data, p7_pass pass) {
+  const p7_brick *brick = pass.brick;
+  for (int d = 0; d < 3; d++) {
+    const int read = pass.axes >> d & 1;
+    pass.walk->size[d] = brick->size[d];
+    pass.walk->first[d] = read * brick->remote[d][0];
+    pass.walk->count[d] =
+        P7_MAX(brick->size[d] - pass.walk->first[d] - read * brick->remote[d][1], 0);
+  }
+  if (data)
+    depart(ctx, halo, data);
+  launch(ctx, pass, false);
+  if (data)
+    p7_channel_finish(ctx, &halo->channel);
+  launch(ctx, pass, true);
+}

@@ -1,0 +1,26 @@
+#include "solver/structured/parcels.h"
+
+typedef enum { P7_PACK, P7_UNPACK, P7_UNPACK_ADDING } p7_packing;
+
+typedef struct {
+  p7_parcels parcels;
+  p7_packing packing;
+  const void *from;
+  void *to;
+} p7_parcels_copy_args;
+
+P7_REAL_KERNEL(p7_parcels_copy) {
+  const p7_parcels *parcels = &a->parcels;
+  const int64_t k = p7_lower_bound(parcels->start, parcels->count, i + 1) - 1;
+  const int *first = parcels->first[k];
+  int at[3];
+  p7_unflatten(parcels->size[k], i - parcels->start[k], at);
+  const int64_t cell =
+      p7_flatten(parcels->box, first[0] + at[0], first[1] + at[1], first[2] + at[2]);
+  const p7_real *from = (const p7_real *)a->from;
+  p7_real *to = (p7_real *)a->to;
+  if (a->packing == P7_PACK)
+    to[i] = from[cell];
+  else
+    to[cell] = a->packing == P7_UNPACK ? from[i] : to[cell] + from[i];
+}

@@ -1,0 +1,109 @@
+#include "solver/structured/stencil.h"
+
+#include "solver/structured/stencil_kernels.h"
+
+static double weight_bytes(const p7_stencil *stencil) {
+  return stencil->weights.kind == P7_WEIGHTS_CELLS ? sizeof(double) : 0;
+}
+
+static void multiply(p7_context *ctx, p7_operator *self, p7_precision precision, const void *x,
+                     double *y, bool energy) {
+  p7_stencil *stencil = (p7_stencil *)self;
+  p7_route *halo = &stencil->halos[precision];
+  p7_stencil_multiply_args args = {
+      .walk = {.variant = (int)stencil->weights.kind + (y ? P7_STORES_PRODUCT : 0), .sum = energy},
+      .weights = stencil->weights,
+      .x = p7_route_field(halo, x, halo->channel.receive),
+      .y = y};
+  const size_t bytes = p7_precision_size(precision) + (y ? sizeof *y : 0);
+  p7_route_run(ctx, halo, x,
+               (p7_pass){P7_KERNEL_OF(p7_stencil_multiply, precision), &args.walk,
+                         &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil)});
+}
+
+static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) {
+  p7_stencil *stencil = (p7_stencil *)self;
+  p7_route *halo = &stencil->halos[step->precision];
+  p7_stencil_advance_args args = {.walk = {.variant = (int)stencil->weights.kind, .sum = true},
+                                  .weights = stencil->weights,
+                                  .p = p7_route_field(halo, step->p, halo->channel.receive),
+                                  .x = step->x,
+                                  .r = step->r,
+                                  .scaled = step->scaled,
+                                  .alpha = step->alpha,
+                                  .scale = step->scale};
+  const size_t bytes = 2 * p7_precision_size(step->precision) + 4 * sizeof(double);
+  p7_route_run(ctx, halo, NULL,
+               (p7_pass){P7_KERNEL_OF(p7_stencil_advance, step->precision), &args.walk,
+                         &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil)});
+}
+
+static void describe(p7_context *ctx, p7_stencil *stencil, const p7_grid *grid) {
+  stencil->layout = p7_layout_of(grid);
+  stencil->weights.brick = p7_layout_brick(&stencil->layout, ctx->rank);
+  stencil->op = (p7_operator){.rows = p7_volume(stencil->weights.brick.size),
+                              .total_rows = p7_layout_cells(&stencil->layout),
+                              .singular = true,
+                              .multiply = multiply,
+                              .advance = advance};
+  for (int rank = 0; rank < ctx->rank; rank++) {
+    const p7_box box = p7_grid_box(grid, rank);
+    stencil->op.first_row += p7_box_cells(&box);
+  }
+  for (int d = 0; d < 3; d++) {
+    const bool dirichlet = grid->boundary[d] == P7_DIRICHLET;
+    stencil->weights.axis[d] = dirichlet || grid->cells[d] > 1 ? grid->weight[d] : 0;
+    stencil->weights.wall[d] = dirichlet ? grid->weight[d] : 0;
+    stencil->op.singular &= !dirichlet;
+  }
+}
+
+p7_operator *p7_stencil_create(p7_context *ctx, const p7_grid *grid, double *coefficient) {
+  for (int d = 0; d < 3; d++)
+    if (grid->cells[d] > P7_MAX_AXIS_CELLS)
+      p7_fail(ctx, P7_BAD_INPUT, "the structured solver takes at most %d cells along an axis",
+              P7_MAX_AXIS_CELLS);
+  p7_stencil *stencil = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_stencil);
+  if (!stencil) {
+    p7_free(ctx, coefficient);
+    p7_agree(ctx);
+    return NULL;
+  }
+  *stencil = (p7_stencil){0};
+  describe(ctx, stencil, grid);
+  for (p7_precision precision = P7_DOUBLE; precision <= P7_SINGLE; precision++) {
+    stencil->halos[precision] = p7_route_halo(&stencil->layout, ctx->rank, P7_ALL_AXES, false);
+    p7_route_open(ctx, &stencil->halos[precision], precision);
+  }
+  p7_stencil_update(ctx, &stencil->op, coefficient);
+  if (p7_agree(ctx))
+    return &stencil->op;
+  p7_stencil_destroy(ctx, &stencil->op);
+  return NULL;
+}
+
+void p7_stencil_update(p7_context *ctx, p7_operator *op, double *coefficient) {
+  p7_stencil *stencil = (p7_stencil *)op;
+  p7_field_destroy(ctx, &stencil->weights.resistance);
+  stencil->weights.resistance.data = coefficient;
+  stencil->weights.kind = p7_all_true(ctx, !coefficient) ? P7_WEIGHTS_UNIFORM : P7_WEIGHTS_CELLS;
+  stencil->largest_k = 1;
+  if (stencil->weights.kind == P7_WEIGHTS_UNIFORM)
+    return;
+  double *largest = P7_ZEROS(ctx, P7_USE_MATRIX, 1, double);
+  P7_LAUNCH(ctx, p7_stencil_invert, op->rows, .k = coefficient, .largest = largest);
+  stencil->largest_k = p7_all_max(ctx, p7_read_double(ctx, largest, 0));
+  p7_free(ctx, largest);
+  stencil->weights.resistance =
+      p7_route_extend(ctx, &stencil->halos[P7_DOUBLE], P7_DOUBLE, coefficient, P7_USE_MATRIX);
+}
+
+void p7_stencil_destroy(p7_context *ctx, p7_operator *op) {
+  p7_stencil *stencil = (p7_stencil *)op;
+  if (!stencil)
+    return;
+  p7_field_destroy(ctx, &stencil->weights.resistance);
+  p7_route_close(ctx, &stencil->halos[P7_SINGLE]);
+  p7_route_close(ctx, &stencil->halos[P7_DOUBLE]);
+  p7_free(ctx, stencil);
+}

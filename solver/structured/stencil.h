@@ -1,0 +1,17 @@
+/* What p7_stencil_create makes. */
+#ifndef P7_STRUCTURED_STENCIL_H
+#define P7_STRUCTURED_STENCIL_H
+
+#include "solver/structured/route.h"
+#include "solver/structured/structured.h"
+#include "solver/structured/weights.h"
+
+typedef struct {
+  p7_operator op;
+  p7_layout layout;
+  p7_weights weights; /* in double precision */
+  double largest_k;
+  p7_route halos[2]; /* by precision */
+} p7_stencil;
+
+#endif

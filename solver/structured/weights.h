@@ -1,0 +1,52 @@
+/* An operator as the weights between neighbours: (A u)(a) = sum of w(a, b) (u(a) - u(b)), where u
+ * is 0 beyond a wall. No diagonal is stored, so rounding never spoils a row's sum. */
+#ifndef P7_STRUCTURED_WEIGHTS_H
+#define P7_STRUCTURED_WEIGHTS_H
+
+#include "solver/structured/field.h"
+
+typedef enum {
+  P7_WEIGHTS_UNIFORM, /* 7 points: one weight for each axis */
+  P7_WEIGHTS_CELLS,   /* 7 points: that times the harmonic mean of the two cells' k */
+  P7_WEIGHTS_TENSOR,  /* 7 points: an edge along one axis times masses along the other two */
+  P7_WEIGHTS_STORED   /* 27 points */
+} p7_weights_kind;
+
+typedef struct {
+  p7_weights_kind kind;
+  p7_brick brick;
+  double axis[3], wall[3]; /* uniform and cells: towards a cell and towards a wall */
+  p7_field resistance;     /* cells: 1 / k */
+  /* Tensor: for each axis the size + 1 edges and the size masses. Stored: for each of the 13
+   * forward directions an array over the box and one more layer. */
+  void *values;
+} p7_weights;
+
+/* Where an axis's edges begin; its masses follow. Axis 3 gives the length of all. */
+P7_INLINE int64_t p7_tensor_start(const int size[3], int axis) {
+  return 2 * ((int64_t)(axis > 0) * size[0] + (int64_t)(axis > 1) * size[1] +
+              (int64_t)(axis > 2) * size[2]) +
+         axis;
+}
+
+P7_INLINE int64_t p7_stored_count(const int size[3]) {
+  const int padded[3] = {size[0] + 2, size[1] + 2, size[2] + 2};
+  return P7_CENTRE * p7_volume(padded);
+}
+
+/* A weight in a backward direction is the neighbour's forward one. */
+P7_INLINE int64_t p7_stored_index(const int size[3], const int at[3], const int step[3]) {
+  const int padded[3] = {size[0] + 2, size[1] + 2, size[2] + 2};
+  const int turn = p7_direction_of(step) - P7_CENTRE;
+  const int64_t shift =
+      turn > 0 ? (turn - 1) * p7_volume(padded)
+               : (-turn - 1) * p7_volume(padded) + p7_flatten(padded, step[0], step[1], step[2]);
+  return p7_flatten(padded, at[0] + 1, at[1] + 1, at[2] + 1) + shift;
+}
+
+P7_INLINE bool p7_weights_couple(int kind, const int step[3]) {
+  const int distance = (step[0] != 0) + (step[1] != 0) + (step[2] != 0);
+  return kind == P7_WEIGHTS_STORED ? distance > 0 : distance == 1;
+}
+
+#endif

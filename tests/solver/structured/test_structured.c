@@ -1,0 +1,382 @@
+/* The stencil against a loop over the whole grid on the host, and the cycle against what defines
+ * it, on seeded random grids, boundaries, weights and partitions. */
+#include "tests/support/harness.h"
+
+#include "solver/linalg/vector.h"
+#include "solver/structured/hierarchy.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  p7_grid grid;
+  bool variable;
+  uint64_t seed;
+} problem;
+
+static int pick(uint64_t *seed, int choices) {
+  return (int)(p7_hash((*seed)++) % (uint64_t)choices);
+}
+
+/* The grid's ranks lie along the axes in turn; those that find no room stay empty. */
+static problem split(problem p, int ranks) {
+  uint64_t seed = p.seed;
+  for (int d = 0; d < 3; d++)
+    p.grid.parts[d] = 1;
+  for (int factor = 2, d = pick(&seed, 3); ranks > 1; factor++)
+    for (; ranks % factor == 0; ranks /= factor, d = (d + 1) % 3)
+      p.grid.parts[d] = (int)P7_MIN((int64_t)p.grid.parts[d] * factor, p.grid.cells[d]);
+  return p;
+}
+
+static problem random_problem(int number, int longest, int ranks) {
+  uint64_t seed = 1000 * (uint64_t)number;
+  problem p = {.variable = number % 2, .seed = seed + 500};
+  for (int d = 0; d < 3; d++) {
+    p.grid.cells[d] = 1 + pick(&seed, pick(&seed, 3) ? longest : 3);
+    p.grid.boundary[d] = (p7_boundary)pick(&seed, 3);
+    p.grid.weight[d] = pick(&seed, 4) ? 1 : pow(10, pick(&seed, 5) - 2);
+  }
+  return split(p, ranks);
+}
+
+/* Large enough for a level on several ranks, and for a GPU's threads to march. */
+static problem large_problem(int number, int ranks) {
+  problem p = {{{131, 67, p7_test_on_cuda() ? 150 : 27}, {1, 1, 1}, {1, 1, 1}, {P7_DIRICHLET}},
+               number % 2,
+               (uint64_t)number};
+  for (int d = 0; d < 3; d++)
+    p.grid.boundary[d] = (p7_boundary)((d + number / 2) % 3);
+  return split(p, ranks);
+}
+
+static int64_t cells_of(const problem *p) {
+  return p->grid.cells[0] * p->grid.cells[1] * p->grid.cells[2];
+}
+
+static double k_at(const problem *p, int64_t cell) {
+  return p->variable ? exp(3 * p7_hash_unit(p->seed << 32 | (uint64_t)cell)) : 1;
+}
+
+static double *new_vector(const problem *p) {
+  double *vector = calloc((size_t)cells_of(p), sizeof *vector);
+  if (!vector)
+    abort();
+  return vector;
+}
+
+/* Values that a float holds exactly. */
+static double *random_vector(const problem *p, uint64_t salt) {
+  double *vector = new_vector(p);
+  for (int64_t i = 0; i < cells_of(p); i++)
+    vector[i] = (float)(p7_hash_unit(salt << 40 | (uint64_t)i) - 0.5);
+  return vector;
+}
+
+static double dot(const problem *p, const double *x, const double *y) {
+  double sum = 0;
+  for (int64_t i = 0; i < cells_of(p); i++)
+    sum += x[i] * y[i];
+  return sum;
+}
+
+static double *host_multiply(const problem *p, const double *x) {
+  double *y = new_vector(p);
+  for (int64_t a = 0; a < cells_of(p); a++)
+    for (int64_t face = 0, unit = 1; face < 6;
+         unit *= face % 2 ? p->grid.cells[face / 2] : 1, face++) {
+      const int64_t d = face / 2, n = p->grid.cells[d], here = a / unit % n;
+      const int64_t there = here + (face % 2 ? 1 : -1), b = a + ((there + n) % n - here) * unit;
+      const double ka = k_at(p, a), kb = k_at(p, b);
+      if ((there >= 0 && there < n) || p->grid.boundary[d] == P7_PERIODIC)
+        y[a] += p->grid.weight[d] * 2 * ka * kb / (ka + kb) * (x[a] - x[b]);
+      else if (p->grid.boundary[d] == P7_DIRICHLET)
+        y[a] += p->grid.weight[d] * ka * x[a];
+    }
+  return y;
+}
+
+static int64_t global_index(const problem *p, const p7_box *box, int64_t i) {
+  const int64_t row = i / box->size[0];
+  return box->first[0] + i % box->size[0] +
+         p->grid.cells[0] * (box->first[1] + row % box->size[1] +
+                             p->grid.cells[1] * (box->first[2] + row / box->size[1]));
+}
+
+/* The rank's box of a whole vector, in scratch. */
+static void *distribute(p7_context *ctx, const problem *p, const double *whole,
+                        p7_precision precision) {
+  const p7_box box = p7_grid_box(&p->grid, ctx->rank);
+  const int64_t n = p7_box_cells(&box);
+  double *own = new_vector(p);
+  for (int64_t i = 0; i < n; i++)
+    own[i] = whole[global_index(p, &box, i)];
+  void *part = p7_vector_new(ctx, P7_USE_SCRATCH, precision, n);
+  p7_vector_convert(ctx, n, precision, part, 1, P7_DOUBLE, p7_test_to_device(ctx, own, n, 8));
+  free(own);
+  return part;
+}
+
+static double *collect(p7_context *ctx, const problem *p, const void *part,
+                       p7_precision precision) {
+  const p7_box box = p7_grid_box(&p->grid, ctx->rank);
+  const int64_t n = p7_box_cells(&box);
+  const void *own = p7_test_to_host(ctx, part, n, p7_precision_size(precision));
+  double *whole = new_vector(p);
+  for (int64_t i = 0; i < n; i++)
+    whole[global_index(p, &box, i)] =
+        precision == P7_SINGLE ? ((const float *)own)[i] : ((const double *)own)[i];
+  p7_all_reduce(ctx, whole, (int)cells_of(p), MPI_DOUBLE, MPI_SUM);
+  return whole;
+}
+
+static double total_sum(p7_context *ctx) {
+  double sum = p7_sum_take(ctx);
+  p7_all_reduce(ctx, &sum, 1, MPI_DOUBLE, MPI_SUM);
+  return sum;
+}
+
+/* Frees `found`. */
+static void assert_same(const problem *p, double *found, const double *expected, double tolerance) {
+  const double bound = tolerance * sqrt(dot(p, expected, expected) / (double)cells_of(p));
+  for (int64_t i = 0; i < cells_of(p); i++)
+    assert_close(found[i], expected[i], bound);
+  free(found);
+}
+
+static double *new_coefficient(p7_context *ctx, const problem *p) {
+  if (!p->variable)
+    return NULL;
+  double *k = new_vector(p);
+  for (int64_t i = 0; i < cells_of(p); i++)
+    k[i] = k_at(p, i);
+  const int64_t mark = p7_scratch_mark(ctx);
+  double *coefficient = distribute(ctx, p, k, P7_DOUBLE);
+  p7_keep(ctx, coefficient, P7_USE_MATRIX);
+  p7_scratch_rewind(ctx, mark);
+  free(k);
+  return coefficient;
+}
+
+static p7_operator *new_stencil(p7_context *ctx, const problem *p) {
+  p7_operator *stencil = p7_stencil_create(ctx, &p->grid, new_coefficient(ctx, p));
+  assert_ok(ctx);
+  return stencil;
+}
+
+static p7_preconditioner *new_cycle(p7_context *ctx, p7_operator *stencil, p7_precision precision) {
+  p7_settings settings = p7_settings_default();
+  settings.all_double = precision == P7_DOUBLE;
+  return p7_structured_create(ctx, &settings, stencil);
+}
+
+static void check_advance(p7_context *ctx, const problem *p, p7_operator *op, p7_advance step,
+                          const double *direction, const double *product) {
+  double *x = random_vector(p, 2), *r = random_vector(p, 3);
+  step.x = distribute(ctx, p, x, P7_DOUBLE);
+  step.r = distribute(ctx, p, r, P7_DOUBLE);
+  step.scaled = p7_vector_new(ctx, P7_USE_SCRATCH, step.precision, op->rows);
+  op->advance(ctx, op, &step);
+  for (int64_t i = 0; i < cells_of(p); i++) {
+    x[i] += step.alpha * direction[i];
+    r[i] -= step.alpha * product[i];
+  }
+  assert_close(total_sum(ctx), dot(p, r, r), 1e-11 * dot(p, r, r));
+  assert_same(p, collect(ctx, p, step.x, P7_DOUBLE), x, 1e-13);
+  assert_same(p, collect(ctx, p, step.r, P7_DOUBLE), r, 1e-12);
+  for (int64_t i = 0; i < cells_of(p); i++)
+    r[i] *= step.scale;
+  assert_same(p, collect(ctx, p, step.scaled, step.precision), r, 1e-6);
+  free(x);
+  free(r);
+}
+
+static void check_stencil(p7_context *ctx, problem p, p7_precision precision) {
+  const int64_t mark = p7_scratch_mark(ctx);
+  p7_operator *op = new_stencil(ctx, &p);
+  double *x = random_vector(&p, 1), *expected = host_multiply(&p, x);
+  const double energy = dot(&p, x, expected);
+  const void *part = distribute(ctx, &p, x, precision);
+  double *y = P7_SCRATCH(ctx, op->rows, double);
+  op->multiply(ctx, op, precision, part, y, false);
+  assert_same(&p, collect(ctx, &p, y, P7_DOUBLE), expected, 1e-12);
+  op->multiply(ctx, op, precision, part, NULL, true);
+  assert_close(total_sum(ctx), energy, 1e-11 * energy);
+  check_advance(ctx, &p, op, (p7_advance){precision, part, .alpha = 0.3, .scale = 4}, x, expected);
+  p7_stencil_destroy(ctx, op);
+  p7_scratch_rewind(ctx, mark);
+  free(x);
+  free(expected);
+}
+
+static void stencil_is_the_defined_operator(void **state) {
+  p7_context *ctx = *state;
+  for (int number = 0; number < 60; number++)
+    check_stencil(ctx, random_problem(number, 9, ctx->ranks), number % 4 / 2);
+  for (int number = 0; number < 2; number++)
+    check_stencil(ctx, large_problem(number, ctx->ranks), P7_SINGLE);
+}
+
+/* The cycle's approximation of the inverse of A times r. */
+static double *precondition(p7_context *ctx, const problem *p, const double *r,
+                            p7_precision precision) {
+  const int64_t mark = p7_scratch_mark(ctx);
+  p7_operator *op = new_stencil(ctx, p);
+  p7_preconditioner *cycle = new_cycle(ctx, op, precision);
+  assert_ok(ctx);
+  void *part = p7_vector_new(ctx, P7_USE_SCRATCH, precision, op->rows);
+  cycle->apply(ctx, cycle, distribute(ctx, p, r, precision), part, true);
+  double *z = collect(ctx, p, part, precision);
+  assert_close(total_sum(ctx), dot(p, r, z), 1e-5 * dot(p, r, z));
+  for (int64_t i = 0; i < cells_of(p); i++)
+    z[i] *= cycle->scale;
+  cycle->destroy(ctx, cycle);
+  p7_stencil_destroy(ctx, op);
+  p7_scratch_rewind(ctx, mark);
+  return z;
+}
+
+static p7_context *open_alone(void) {
+  p7_context *alone = malloc(sizeof *alone);
+  if (!alone)
+    abort();
+  p7_context_init(alone, MPI_COMM_SELF);
+  p7_backend_open_cpu(alone, 1);
+  return alone;
+}
+
+static void close_alone(p7_context *alone) {
+  p7_backend_close(alone);
+  free(alone);
+}
+
+static void check_cycle(p7_context *ctx, p7_context *alone, problem p, p7_precision precision) {
+  const problem whole = split(p, 1);
+  double *error = random_vector(&p, 4), *r = host_multiply(&p, error);
+  double *z = precondition(alone, &whole, r, P7_DOUBLE);
+  assert_same(&p, precondition(ctx, &p, r, precision), z, precision == P7_SINGLE ? 1e-3 : 1e-9);
+
+  double *other = random_vector(&p, 5), *other_r = host_multiply(&p, other);
+  double *other_z = precondition(alone, &whole, other_r, P7_DOUBLE);
+  assert_close(dot(&p, other_r, z), dot(&p, r, other_z),
+               1e-11 * sqrt(dot(&p, r, z) * dot(&p, other_r, other_z)));
+
+  const double before = dot(&p, error, r);
+  for (int64_t i = 0; i < cells_of(&p); i++)
+    error[i] -= z[i];
+  double *left = host_multiply(&p, error);
+  assert_true(dot(&p, error, left) <= 0.05 * before);
+  double *vectors[] = {error, r, z, other, other_r, other_z, left};
+  for (int k = 0; k < P7_COUNT_OF(vectors); k++)
+    free(vectors[k]);
+}
+
+static void cycle_is_symmetric_contracts_and_ignores_the_partition(void **state) {
+  p7_context *ctx = *state, *alone = open_alone();
+  for (int number = 0; number < 48; number++)
+    check_cycle(ctx, alone, random_problem(number, 14, ctx->ranks), number % 4 / 2);
+  for (int number = 0; number < 4; number += 3)
+    check_cycle(ctx, alone, large_problem(number, ctx->ranks), P7_SINGLE);
+  close_alone(alone);
+}
+
+/* Carries a vector of a variable problem's stage to the stage before it. */
+static double *host_prolong(const problem *p, const p7_stage *stage, const double *coarse) {
+  const int d = stage->move, *size = stage->next->weights.brick.size;
+  const p7_axis axis = stage->layout.axes[d];
+  const double *shares = stage->shares.data;
+  double *fine = new_vector(p);
+  for (int64_t i = 0; i < p7_volume(stage->weights.brick.size); i++) {
+    int at[3];
+    p7_unflatten(stage->weights.brick.size, i, at);
+    const int above = p7_axis_kept_before(axis, at[d]);
+    const double share = p7_axis_keeps(axis, at[d]) ? 0 : shares[i];
+    for (int point = above - 1; point <= above; point++) {
+      at[d] = axis.boundary == P7_PERIODIC ? (point + size[d]) % size[d] : point;
+      if (at[d] >= 0 && at[d] < size[d])
+        fine[i] +=
+            (point < above ? share : 1 - share) * coarse[p7_flatten(size, at[0], at[1], at[2])];
+    }
+  }
+  return fine;
+}
+
+static double stored_energy(const p7_stage *level, const double *u) {
+  const p7_brick *brick = &level->weights.brick;
+  double energy = 0;
+  for (int64_t entry = 0; entry < P7_DIRECTIONS * p7_volume(brick->size); entry++) {
+    const int64_t i = entry / P7_DIRECTIONS;
+    int at[3], to[3], step[3];
+    bool wall = false;
+    p7_unflatten(brick->size, i, at);
+    for (int d = 0; d < 3; d++) {
+      step[d] = p7_direction_step((int)(entry % P7_DIRECTIONS), d);
+      to[d] = (at[d] + step[d] + brick->size[d]) % brick->size[d];
+      wall |= to[d] != at[d] + step[d] && !brick->wraps[d];
+    }
+    if (entry % P7_DIRECTIONS != P7_CENTRE)
+      energy += ((double *)level->weights.values)[p7_stored_index(brick->size, at, step)] * u[i] *
+                (u[i] - (wall ? 0 : u[p7_flatten(brick->size, to[0], to[1], to[2])]));
+  }
+  return energy;
+}
+
+static double *host_prolong_from(const problem *p, const p7_stage *stage, const p7_stage *level) {
+  if (stage == level)
+    return random_vector(p, 6);
+  double *coarse = host_prolong_from(p, stage->next, level), *fine = host_prolong(p, stage, coarse);
+  free(coarse);
+  return fine;
+}
+
+static void coarse_operators_are_galerkin_products(void **state) {
+  (void)state;
+  p7_context *alone = open_alone();
+  for (int number = 1; number < 80; number += 2) {
+    const problem p = random_problem(number, 14, 1);
+    const p7_structured *cycle =
+        (p7_structured *)new_cycle(alone, new_stencil(alone, &p), P7_DOUBLE);
+    assert_ok(alone);
+    for (const p7_stage *level = cycle->finest->next; level; level = level->next) {
+      if (level->degree == 0)
+        continue;
+      double *u = random_vector(&p, 6), *x = host_prolong_from(&p, cycle->finest, level);
+      double *y = host_multiply(&p, x);
+      const double energy = cycle->base.scale * dot(&p, x, y);
+      assert_close(stored_energy(level, u), energy, 1e-9 * fabs(energy) + 1e-14);
+      free(u);
+      free(x);
+      free(y);
+    }
+  }
+  close_alone(alone);
+}
+
+static void any_allocation_may_fail_on_one_rank(void **state) {
+  p7_context *ctx = *state;
+  for (int variable = 0; variable < 2; variable++) {
+    const problem p =
+        split((problem){{{7, 6, 2}, {1, 1, 1}, {1, 1, 1}, {P7_PERIODIC}}, .variable = variable},
+              ctx->ranks);
+    bool failed = true;
+    for (int64_t nth = 1; failed; nth++) {
+      double *coefficient = new_coefficient(ctx, &p);
+      ctx->arena.refuse_at = ctx->rank == 0 ? ctx->arena.serial + nth : 0;
+      p7_operator *op = p7_stencil_create(ctx, &p.grid, coefficient);
+      p7_preconditioner *cycle = op ? new_cycle(ctx, op, P7_SINGLE) : NULL;
+      failed = !cycle;
+      assert_int_equal(ctx->failure.status, failed ? P7_OUT_OF_MEMORY : P7_OK);
+      assert_true(failed || nth > 10);
+      if (cycle)
+        cycle->destroy(ctx, cycle);
+      p7_stencil_destroy(ctx, op);
+      assert_int_equal(ctx->arena.block_count, 0);
+      ctx->arena.refuse_at = 0;
+      p7_recover(ctx);
+    }
+  }
+}
+
+P7_SUITE(structured, P7_TEST(stencil_is_the_defined_operator),
+         P7_TEST(cycle_is_symmetric_contracts_and_ignores_the_partition),
+         P7_TEST(coarse_operators_are_galerkin_products),
+         P7_TEST(any_allocation_may_fail_on_one_rank))
