@@ -141,7 +141,7 @@ void p7_vendor_multiply(p7_context *ctx, p7_spgemm algorithm, const p7_csr *a, c
   p.a = p7_vendor_rows_create(ctx, P7_USE_SCRATCH, a, 0, a->rows, b->rows, P7_DOUBLE);
   p.b = p7_vendor_rows_create(ctx, P7_USE_SCRATCH, b, 0, b->rows, b_columns, P7_DOUBLE);
   p.terms = count_terms(p, a, b);
-  if (p.terms > INT32_MAX && algorithm != P7_SPGEMM_ALG3)
+  if (p.terms > INT32_MAX)
     done(p, CUSPARSE_STATUS_INSUFFICIENT_RESOURCES);
   else if (p.terms > 0)
     compute(p, b_columns, c);
