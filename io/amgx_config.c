@@ -32,11 +32,9 @@ static void parse(p7_context *ctx, p7_amgx_sheet *sheet, p7_amgx_place place, p7
   const char *first = text.begin;
   while (first < text.end && isspace((unsigned char)*first))
     first++;
-  if (first == text.end)
-    p7_refuse_at(ctx, place.source, 0, "the configuration is empty");
-  else if (memchr(text.begin, '\0', (size_t)(text.end - text.begin)))
+  if (memchr(text.begin, '\0', (size_t)(text.end - text.begin)))
     p7_refuse_at(ctx, place.source, 0, "not text in ASCII or UTF-8 (is it UTF-16?)");
-  else if (*first == '{')
+  else if (first < text.end && *first == '{')
     p7_amgx_parse_json(ctx, sheet, place, text);
   else
     p7_amgx_parse_legacy(ctx, sheet, place, text);

@@ -41,6 +41,21 @@ static uint64_t fingerprint(p7_context *ctx, const p7_matrix_file *file) {
   return sum;
 }
 
+/* To the rounding of a file in single precision. */
+static bool rows_sum_to_zero(p7_context *ctx, const p7_matrix_file *file) {
+  bool zero = p7_ok(ctx);
+  for (int32_t i = 0; zero && i < file->rows.count; i++) {
+    double sum = 0;
+    double size = 0;
+    for (int64_t at = file->csr.row_start[i]; at < file->csr.row_start[i + 1]; at++) {
+      sum += file->csr.value[at];
+      size += fabs(file->csr.value[at]);
+    }
+    zero = fabs(sum) <= 1e-6 * size;
+  }
+  return p7_all_true(ctx, zero);
+}
+
 static int64_t *take_file_rows(p7_context *ctx, const p7_rows *rows) {
   int64_t *file_row = P7_NEW_HOST(ctx, P7_USE_IO, rows->count, int64_t);
   for (int64_t i = 0; file_row && i < rows->count; i++)
@@ -75,6 +90,7 @@ void p7_matrix_file_read(p7_context *ctx, p7_matrix_file *file, const p7_matrix_
     renumber_ghosts(ctx, file, contents.split, placement.solver_row);
   p7_scratch_rewind(ctx, mark);
   file->nonzeros = p7_all_sum(ctx, file->entries);
+  file->zero_row_sums = rows_sum_to_zero(ctx, file);
   file->fingerprint = fingerprint(ctx, file);
   if (!p7_ok(ctx))
     p7_matrix_file_destroy(ctx, file);
@@ -84,6 +100,18 @@ p7_ordering p7_matrix_file_ordering(const p7_matrix_file *file) {
   const p7_range *rows = &file->rows;
   return file->file_row ? p7_ordering_of_list(rows->total, file->file_row, rows->count)
                         : p7_ordering_of_range(rows->total, rows->first, rows->count);
+}
+
+/* The product of the factors comes first, which keeps a symmetric matrix exactly so. */
+static double drifted(const p7_matrix_file *file, const double *d, int64_t i, int64_t at) {
+  const p7_csr_arrays *csr = &file->csr;
+  if (!file->zero_row_sums || csr->column[at] != i)
+    return csr->value[at] * (d[i] * d[csr->column[at]]);
+  double diagonal = csr->value[at];
+  for (int64_t k = csr->row_start[i]; k < csr->row_start[i + 1]; k++)
+    if (k != at)
+      diagonal += csr->value[k] * (1 - d[i] * d[csr->column[k]]);
+  return diagonal;
 }
 
 static void upload_drifted(p7_context *ctx, const p7_matrix_file *file, int step, double *values) {
@@ -99,7 +127,7 @@ static void upload_drifted(p7_context *ctx, const p7_matrix_file *file, int step
     for (int64_t k = 0; k < count; k++, at++) {
       while (at == file->csr.row_start[i + 1])
         i++;
-      staged[k] = file->csr.value[at] * (d[i] * d[file->csr.column[at]]); /* keeps symmetry exact */
+      staged[k] = drifted(file, d, i, at);
     }
     p7_upload(ctx, values + at - count, staged, (size_t)count * sizeof *staged);
   }

@@ -13,7 +13,8 @@ typedef struct {
   int64_t *file_row;    /* of each row; NULL if it is rows.first + i */
   int64_t nonzeros;     /* on all ranks, duplicates counted once */
   uint64_t fingerprint; /* of the entries; the same for any format, rank count and partition */
-  double *rhs, *guess;  /* NULL on every rank if the file holds none */
+  bool zero_row_sums;
+  double *rhs, *guess; /* NULL on every rank if the file holds none */
 
   int64_t entries; /* these two and rows.count are the arguments of p7_solver_begin_csr */
   int32_t ghosts;
@@ -34,7 +35,8 @@ p7_ordering p7_matrix_file_ordering(const p7_matrix_file *file);
 
 /* Local. Fills the device arrays of p7_solver_begin_csr with the matrix of step `step`: D A D,
  * where d_i = exp(0.05 (sin(2 pi i / n + 0.1 step) - sin(2 pi i / n))) for row i of the file. Step
- * 0 is the file's matrix, bit for bit. */
+ * 0 is the file's matrix, bit for bit. Where all rows sum to zero, the diagonal keeps the sums
+ * instead, and with them the null space. */
 void p7_matrix_file_fill(p7_context *ctx, const p7_matrix_file *file, int step,
                          const p7_csr_arrays *arrays);
 /* Local. Frees the entries once they will not be handed over again; the rest stays. */

@@ -90,9 +90,12 @@ static void parse_line(parser *p, p7_span line) {
 void p7_amgx_parse_legacy(p7_context *ctx, p7_amgx_sheet *sheet, p7_amgx_place place,
                           p7_span text) {
   parser p = {ctx, sheet, place, 0};
-  for (; p7_ok(ctx) && !p7_span_empty(text); p.place.line += place.line > 0) {
-    const p7_span line = p7_span_trim(p7_span_take(&text, '\n'));
-    if (!p7_span_empty(line) && *line.begin != '#')
-      parse_line(&p, line);
-  }
+  for (; p7_ok(ctx) && !p7_span_empty(text); p.place.line += place.line > 0)
+    for (p7_span lines = p7_span_take(&text, '\n'); p7_ok(ctx) && !p7_span_empty(lines);) {
+      const p7_span line = p7_span_trim(p7_span_take(&lines, '\r'));
+      if (!p7_span_empty(line) && *line.begin != '#')
+        parse_line(&p, line);
+    }
+  if (p.version == 0)
+    P7_AMGX_REFUSE(ctx, place, "the configuration is empty");
 }

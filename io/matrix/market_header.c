@@ -68,6 +68,8 @@ static void read_banner(reader *r) {
   }
   if (memchr(line.begin, '\0', (size_t)(line.end - line.begin)))
     REFUSE(r, "neither PETSc binary nor MatrixMarket text in ASCII or UTF-8 (is it UTF-16?)");
+  if (memchr(line.begin, '\r', (size_t)(line.end - line.begin)))
+    REFUSE(r, "lines end in a lone CR; they must end in LF or CRLF");
   if (!p7_span_is(take_marker(&line), "MatrixMarket"))
     REFUSE(r, "no banner such as '%%%%MatrixMarket matrix coordinate real general'");
   h->vector = take_choice(r, &line, objects, "matrix or vector") == 1;
@@ -76,8 +78,6 @@ static void read_banner(reader *r) {
   h->mirror = mirrors[take_choice(r, &line, kinds, "general, symmetric or skew-symmetric")];
   if (h->array && h->pattern)
     REFUSE(r, "an array cannot be a pattern");
-  if (!p7_span_empty(line))
-    REFUSE(r, "unexpected '%s' after the banner", p7_quote(p7_span_trim(line)).text);
 }
 
 static void read_extension(reader *r, p7_span line) {

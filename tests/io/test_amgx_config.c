@@ -124,7 +124,9 @@ static void legacy_files_are_read_in_both_versions(void **state) {
   assert_int_equal(o.settings.krylov.norm, P7_NORM_MAX);
   assert_int_equal(o.settings.precond, P7_PRECOND_SMOOTHER);
   assert_int_equal(o.settings.smoother.presweeps, 100);
-  o = translate(*state, "solver=JACOBI\nsmoother_weight=0\nconvergence=RELATIVE_MAX\ntolerance=0",
+  o = translate(*state,
+                "# a lone CR ends a line "
+                "too\rsolver=JACOBI\nsmoother_weight=0\nconvergence=RELATIVE_MAX\ntolerance=0",
                 NULL);
   assert_int_equal(o.settings.smoother.kind, P7_SMOOTHER_JACOBI);
   assert_true(o.settings.smoother.weight == 1 && o.settings.krylov.tolerance == 1e-12);
@@ -187,7 +189,7 @@ static void faults_are_refused_with_their_place(void **state) {
       {"\nsolver=KACZMARZ", ":2: default:solver=KACZMARZ is not supported"},
       {"algorithm=AGGREGATION", "selector=PMIS (the default) is not supported here"},
       {"smoother=GMRES", "not supported as a smoother"},
-      {" \n", "is empty"},
+      {" \n# cycle=W\n", "is empty"},
   };
   for (int k = 0; k < P7_COUNT_OF(cases); k++) {
     p7_settings settings;

@@ -128,6 +128,7 @@ static void faults_are_refused_with_their_line(void **state) {
   static const char *const cases[][2] = {
       {"", ":1: the file is empty"},
       {LOWER, ":1: no banner"},
+      {"%%MatrixMarket matrix array real general\r1 1\r1\r", ":1: lines end in a lone CR"},
       {GENERAL "% only this\n", ":2: the file ends before"},
       {"%%MatrixMarket matrix coordinate complex general\n1 1 1\n1 1 1 0\n", ":1: complex"},
       {"%%MatrixMarket matrix coordinate real\n1 1 1\n1 1 1\n", ":1: the banner has ''"},

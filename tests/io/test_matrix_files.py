@@ -37,6 +37,11 @@ def saved(tmp_path):
     return save
 
 
+def drift(rows, step):
+    angle = 2 * np.pi * np.arange(rows) / rows
+    return scipy.sparse.diags(np.exp(0.05 * (np.sin(angle + 0.1 * step) - np.sin(angle))))
+
+
 def uneven_system(rows, seed):
     """Dominant and not symmetric, with values that need all 17 digits."""
     rng = np.random.default_rng(seed)
@@ -124,6 +129,9 @@ def test_a_singular_matrix_gives_the_zero_mean_solution(solve, run, market, tmp_
     _, x = solve("-m", "a.mtx", "--rhs", market(b, "b.mtx"), ranks=ranks)
     assert_allclose(x, np.linalg.pinv(matrix) @ b, atol=1e-7)
     run("-m", "a.mtx", "--rhs", "ones", ranks=ranks, code=2)
+    _, x = solve("-m", "a.mtx", "--rhs", "b.mtx", "--steps", 3, ranks=ranks)
+    drifted = drift(240, 2) @ matrix @ drift(240, 2)
+    assert relative_residual(drifted - np.diag(drifted.sum(axis=1)), x, b) <= 1.01e-8
 
 
 def test_renumbering_changes_little(solve, market):
@@ -169,8 +177,7 @@ def test_a_partition_vector_changes_no_file(solve, run, saved, market, tmp_path)
 def test_steps_scale_the_matrix_as_documented(solve, market):
     matrix, _ = uneven_system(200, 4)
     _, x = solve("-m", market(matrix), "--steps", 4, "-r", 2, ranks=3)
-    angle = 2 * np.pi * np.arange(200) / 200
-    d = scipy.sparse.diags(np.exp(0.05 * (np.sin(angle + 0.1 * 3) - np.sin(angle))))
+    d = drift(200, 3)
     assert relative_residual(d @ matrix @ d, x, np.ones(200)) <= 1.01e-8
 
 
