@@ -29,12 +29,13 @@ static int read_file(p7_context *ctx, const char *path, char *text) {
 
 static void parse(p7_context *ctx, p7_amgx_sheet *sheet, p7_amgx_place place, p7_span text) {
   text = p7_span_without_byte_order_mark(text);
-  const char *first = text.begin;
-  while (first < text.end && isspace((unsigned char)*first))
+  const size_t size = (size_t)(text.end - text.begin);
+  size_t first = 0;
+  while (first < size && isspace((unsigned char)text.begin[first]))
     first++;
-  if (memchr(text.begin, '\0', (size_t)(text.end - text.begin)))
+  if (memchr(text.begin, '\0', size))
     p7_refuse_at(ctx, place.source, 0, "not text in ASCII or UTF-8 (is it UTF-16?)");
-  else if (first < text.end && *first == '{')
+  else if (first < size && text.begin[first] == '{')
     p7_amgx_parse_json(ctx, sheet, place, text);
   else
     p7_amgx_parse_legacy(ctx, sheet, place, text);

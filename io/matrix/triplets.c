@@ -38,6 +38,8 @@ void p7_pile_pour(p7_pile *to, p7_pile *from) {
 }
 
 static bool stays(const p7_context *ctx, const p7_batch *batch, const int64_t *split) {
+  if (!p7_ok(ctx) || !batch->item)
+    return false;
   for (int64_t k = 0; k < batch->count; k++)
     if (batch->item[k].row < split[ctx->rank] || batch->item[k].row >= split[ctx->rank + 1])
       return false;
@@ -46,7 +48,7 @@ static bool stays(const p7_context *ctx, const p7_batch *batch, const int64_t *s
 
 void p7_pile_send(p7_context *ctx, p7_pile *pile, const int64_t *split, p7_triplet *item,
                   int64_t count) {
-  if (p7_all_true(ctx, p7_ok(ctx) && stays(ctx, &(p7_batch){NULL, item, count}, split))) {
+  if (p7_all_true(ctx, stays(ctx, &(p7_batch){NULL, item, count}, split))) {
     p7_pile_push(ctx, pile, item, count);
     return;
   }
@@ -60,7 +62,7 @@ void p7_pile_move(p7_context *ctx, p7_pile *pile, const int64_t *split) {
   p7_pile moved = {0};
   for (;;) {
     p7_batch batch = p7_pile_pop(ctx, pile);
-    for (; p7_ok(ctx) && batch.item && stays(ctx, &batch, split); batch = p7_pile_pop(ctx, pile))
+    for (; stays(ctx, &batch, split); batch = p7_pile_pop(ctx, pile))
       p7_pile_push(ctx, &moved, batch.item, batch.count);
     if (p7_all_sum(ctx, batch.count) == 0)
       break;

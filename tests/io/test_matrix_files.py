@@ -164,7 +164,14 @@ def test_a_written_grid_is_the_same_for_any_ranks_and_solves_alike(run, tmp_path
 def test_a_partition_vector_changes_no_file(solve, run, saved, market, tmp_path):
     matrix, b = uneven_system(300, 2)
     owners = np.random.default_rng(3).choice([0, 1, 3], 300).astype(np.int32)
-    system = ("-m", market(matrix), "--rhs", market(b, "b.mtx"), "-partvec", saved(owners.tobytes()))
+    system = (
+        "-m",
+        market(matrix),
+        "--rhs",
+        market(b, "b.mtx"),
+        "-partvec",
+        saved(owners.tobytes()),
+    )
     done, x = solve(*system, "--write-matrix", "w.mtx", "-cd", "-cs", ranks=4)
     assert relative_residual(matrix, x, b) <= 1e-8
     assert (scipy.io.mmread(tmp_path / "w.mtx") != matrix).nnz == 0
