@@ -36,7 +36,7 @@ static bool strikes(int file, const char *fault, int error) {
   return true;
 }
 
-int open(const char *path, int flags, ...) {
+int faulty_open(const char *path, int flags, ...) {
   va_list arguments;
   va_start(arguments, flags);
   const mode_t mode = flags & (O_CREAT | O_TMPFILE) ? va_arg(arguments, mode_t) : 0;
@@ -47,40 +47,36 @@ int open(const char *path, int flags, ...) {
   return -1;
 }
 
-int fallocate(int file, int mode, off_t offset, off_t length) {
+int faulty_fallocate(int file, int mode, off_t offset, off_t length) {
   if ((length > FREE_BYTES && strikes(file, "full", ENOSPC)) ||
       strikes(file, "full-on-write", EOPNOTSUPP) || strikes(file, "full-on-flush", EOPNOTSUPP))
     return -1;
   return (int)syscall(SYS_fallocate, file, mode, offset, length);
 }
 
-ssize_t pwrite(int file, const void *data, size_t bytes, off_t offset) {
+ssize_t faulty_pwrite(int file, const void *data, size_t bytes, off_t offset) {
   if (bytes > 4096 && offset > FREE_BYTES && strikes(file, "full-on-write", ENOSPC))
     return -1;
   return syscall(SYS_pwrite64, file, data, bytes, offset);
 }
 
-ssize_t pwrite64(int file, const void *data, size_t bytes, off64_t offset) {
-  return pwrite(file, data, bytes, offset);
-}
-
-ssize_t pwritev(int file, const struct iovec *parts, int count, off_t offset) {
+ssize_t faulty_pwritev(int file, const struct iovec *parts, int count, off_t offset) {
   if (offset > FREE_BYTES && strikes(file, "full-on-write", ENOSPC))
     return -1;
   return syscall(SYS_pwritev, file, parts, count, offset, 0);
 }
 
-int fsync(int file) {
+int faulty_fsync(int file) {
   for (int tenth = 0; tenth < 15 && strikes(file, "slow", 0); tenth++)
     usleep(100000);
   return strikes(file, "full-on-flush", ENOSPC) ? -1 : (int)syscall(SYS_fsync, file);
 }
 
-int flock(int file, int operation) {
+int faulty_flock(int file, int operation) {
   return strikes(file, "no-locks", ENOLCK) ? -1 : (int)syscall(SYS_flock, file, operation);
 }
 
-int fcntl(int file, int command, ...) {
+int faulty_fcntl(int file, int command, ...) {
   va_list arguments;
   va_start(arguments, command);
   void *argument = va_arg(arguments, void *);
@@ -89,3 +85,13 @@ int fcntl(int file, int command, ...) {
     return -1;
   return (int)syscall(SYS_fcntl, file, command, argument);
 }
+
+#define REPLACE(name, by) __asm__(".globl " #name "\n.set " #name ", " #by)
+REPLACE(open, faulty_open);
+REPLACE(fallocate, faulty_fallocate);
+REPLACE(pwrite, faulty_pwrite);
+REPLACE(pwrite64, faulty_pwrite);
+REPLACE(pwritev, faulty_pwritev);
+REPLACE(fsync, faulty_fsync);
+REPLACE(flock, faulty_flock);
+REPLACE(fcntl, faulty_fcntl);

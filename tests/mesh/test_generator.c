@@ -62,12 +62,14 @@ static void define_matrix(const p7_grid *grid, const double *k, dense_matrix mat
 }
 
 static int64_t cell_of_global_row(const p7_grid *grid, int64_t row) {
-  for (int rank = 0;; rank++) {
+  for (int rank = 0; rank < MOST_CELLS; rank++) {
     const p7_ordering ordering = p7_ordering_of_grid(grid, rank);
-    if (row < p7_ordering_rows(&ordering))
-      return p7_ordering_file_row(&ordering, row);
-    row -= p7_ordering_rows(&ordering);
+    for (int64_t own = 0; own < p7_ordering_rows(&ordering); own++)
+      if (row-- == 0)
+        return p7_ordering_file_row(&ordering, own);
   }
+  fail_msg("a ghost is no row of any rank");
+  return 0;
 }
 
 static void assemble_dense(p7_context *ctx, const p7_grid *grid, const double *k,
@@ -83,14 +85,16 @@ static void assemble_dense(p7_context *ctx, const p7_grid *grid, const double *k
   const int64_t *ghost = p7_test_to_host(ctx, device.ghost_id, size.ghosts, sizeof *ghost);
   assert_int_equal(start[size.rows], size.entries);
   const p7_ordering ordering = p7_ordering_of_grid(grid, ctx->rank);
+  const int64_t *own =
+      p7_test_to_host(ctx, p7_ordering_list(ctx, &ordering), size.rows, sizeof *own);
   memset(matrix, 0, sizeof(dense_matrix));
-  for (int64_t row = 0; row < p7_ordering_rows(&ordering); row++)
+  for (int64_t row = 0; row < size.rows; row++)
     for (int64_t at = start[row]; at < start[row + 1]; at++) {
       assert_in_range(column[at], 0, size.rows + size.ghosts - 1);
       const int64_t cell = column[at] < size.rows
-                               ? p7_ordering_file_row(&ordering, column[at])
+                               ? own[column[at]]
                                : cell_of_global_row(grid, ghost[column[at] - size.rows]);
-      double *entry = &matrix[p7_ordering_file_row(&ordering, row)][cell];
+      double *entry = &matrix[own[row]][cell];
       assert_true(*entry == 0); /* no column comes twice */
       *entry = value[at];
     }
