@@ -19,7 +19,7 @@ P7_PRINTF(2) static void add(p7_failure *failure, const char *format, ...) {
 
 typedef struct {
   p7_settings settings;
-  bool variable;
+  p7_variety variety;
   double room;
 } limit;
 
@@ -28,7 +28,7 @@ static bool fits(const limit *l, const p7_grid *grid) {
                         (double)grid->cells[0] / grid->parts[0] * (double)grid->cells[1] /
                                 grid->parts[1] * (double)grid->cells[2] / grid->parts[2] <
                             margin * INT32_MAX;
-  return numbered && (double)p7_predict(&l->settings, grid, l->variable).peak_bytes <= l->room;
+  return numbered && (double)p7_predict(&l->settings, grid, l->variety).peak_bytes <= l->room;
 }
 
 /* The side of the largest cube on the same process grid, or 0. */
@@ -60,10 +60,10 @@ static int enough_ranks(const limit *l, p7_grid grid) {
 
 static void advise_on_grid(p7_solver *solver) {
   p7_failure *failure = &solver->failure;
-  limit l = {solver->asked, solver->variable, 0};
+  limit l = {solver->asked, solver->variety, 0};
   if (solver->is_grid)
     l.settings.precond = P7_PRECOND_STRUCTURED;
-  const int64_t needed = p7_predict(&l.settings, &solver->grid, l.variable).peak_bytes;
+  const int64_t needed = p7_predict(&l.settings, &solver->grid, l.variety).peak_bytes;
   /* A refusal below the cap shows that there is less than the cap promises. */
   const bool capped = failure->wanted > failure->allowed - failure->in_use;
   const int64_t room = failure->wanted == 0 ? solver->ctx.arena.compute.cap

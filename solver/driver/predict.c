@@ -3,40 +3,89 @@
 #include "solver/driver/plan.h"
 #include "solver/structured/structured.h"
 
-/* Bytes a row of the fullest rank, b and x aside; docs/memory.md says how they are measured. */
+/* Bytes a row, without b and x: the most during set-up, and what is held afterwards. */
 typedef struct {
-  double setup; /* the most during set-up */
-  double held;  /* the matrix and the preconditioner afterwards */
+  double setup, held;
 } cost;
 
-typedef enum { AGGREGATION, CLASSICAL, ILU0, PARILUT, JACOBI, NONE, FAMILIES } family;
+typedef enum {
+  AGGREGATION,
+  PLAIN,
+  SMOOTHED,
+  PAIRS,
+  FOURS,
+  EIGHTS,
+  CLASSICAL,
+  UNAGGRESSIVE,
+  ILU0,
+  PARILUT,
+  ONE_LEVEL,
+  FAMILIES
+} family;
 
-/* By family, variable coefficient and all-double. */
-static const cost costs[FAMILIES][2][2] = {
-    [AGGREGATION] = {{{93, 30}, {93, 50}}, {{124, 80}, {124, 80}}},
-    [CLASSICAL] = {{{150, 60}, {150, 80}}, {{200, 120}, {200, 130}}},
-    [ILU0] = {{{150, 110}, {150, 110}}, {{180, 140}, {180, 140}}},
-    [PARILUT] = {{{600, 220}, {600, 220}}, {{630, 250}, {630, 250}}},
-    [JACOBI] = {{{93, 5}, {93, 9}}, {{124, 52}, {124, 40}}},
-    [NONE] = {{{93, 1}, {93, 1}}, {{124, 32}, {124, 32}}},
+/* Each is measured alone, and their differences from BASE add up. GHOST is in bytes a ghost. */
+typedef enum {
+  BASE,
+  TWO_VALUES,
+  VARIABLE,
+  TWO_AXES,
+  ONE_AXIS,
+  ALL_DOUBLE,
+  MULTICOLOUR,
+  GHOST,
+  FEATURES
+} feature;
+
+static const cost costs[FAMILIES][FEATURES] = {
+#include "solver/driver/costs.inc"
 };
 
-static family family_of(p7_precond precond) {
-  switch (precond) {
-  case P7_PRECOND_CLASSICAL:
-    return CLASSICAL;
-  case P7_PRECOND_ILU0:
-    return ILU0;
-  case P7_PRECOND_PARILUT:
-    return PARILUT;
-  case P7_PRECOND_JACOBI:
-  case P7_PRECOND_SMOOTHER:
-    return JACOBI;
-  case P7_PRECOND_NONE:
-    return NONE;
-  default:
-    return AGGREGATION;
-  }
+/* Of the 7-point CSR that the costs were measured with, and of its packed form if k varies. */
+static const double csr_row_bytes = 92, band_row_bytes = 32;
+
+static family family_of(const p7_settings *s) {
+  if (s->precond == P7_PRECOND_ILU0 || s->precond == P7_PRECOND_PARILUT)
+    return s->precond == P7_PRECOND_ILU0 ? ILU0 : PARILUT;
+  if (s->precond == P7_PRECOND_JACOBI || s->precond == P7_PRECOND_SMOOTHER ||
+      s->precond == P7_PRECOND_NONE || s->amg.max_levels == 1)
+    return ONE_LEVEL;
+  if (s->amg.selector == P7_SELECTOR_PMIS || s->amg.selector == P7_SELECTOR_HMIS)
+    return s->amg.aggressive_levels > 0 ? CLASSICAL : UNAGGRESSIVE;
+  if (s->amg.plain_levels == 0)
+    return SMOOTHED;
+  if (s->amg.selector == P7_SELECTOR_PAIRWISE)
+    return PAIRS + P7_MIN(s->amg.pairwise_passes, 3) - 1;
+  return s->amg.plain_levels > 1 ? PLAIN : AGGREGATION;
+}
+
+/* The axes along which multigrid coarsens. */
+static int count_strong_axes(const p7_settings *settings, const p7_grid *grid) {
+  double heaviest = 0;
+  for (int d = 0; d < 3; d++)
+    heaviest = fmax(heaviest, grid->cells[d] > 1 ? grid->weight[d] : 0);
+  int axes = 0;
+  for (int d = 0; d < 3; d++)
+    axes += grid->cells[d] > 1 && grid->weight[d] >= settings->amg.strength_threshold * heaviest;
+  return axes;
+}
+
+static cost cost_of(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
+  const cost *measured = costs[family_of(settings)];
+  const int axes = count_strong_axes(settings, grid);
+  const bool has[FEATURES] = {[TWO_VALUES] = variety == P7_VARIETY_TWO_VALUES,
+                              [VARIABLE] =
+                                  variety == P7_VARIETY_ANY || variety == P7_VARIETY_IN_TIME,
+                              [TWO_AXES] = axes == 2,
+                              [ONE_AXIS] = axes == 1,
+                              [ALL_DOUBLE] = settings->all_double,
+                              [MULTICOLOUR] = settings->smoother.kind >= P7_SMOOTHER_GAUSS_SEIDEL};
+  cost sum = measured[BASE];
+  for (int f = 0; f < FEATURES; f++)
+    if (has[f]) {
+      sum.setup += measured[f].setup - measured[BASE].setup;
+      sum.held += measured[f].held - measured[BASE].held;
+    }
+  return sum;
 }
 
 typedef struct {
@@ -61,37 +110,91 @@ static share share_of(const p7_grid *grid) {
   return s;
 }
 
-static double krylov_bytes(const p7_settings *settings) {
-  return settings->all_double ? 32 : 28;
+/* Bytes a row. `recomputes`: the operator spares CG the vector A p. GMRES is taken to fill its
+ * basis, which it may not need to. */
+static double krylov_cost(const p7_settings *s, bool recomputes) {
+  const bool is_multigrid = s->precond >= P7_PRECOND_AMG && s->precond <= P7_PRECOND_STRUCTURED;
+  const double narrow = is_multigrid && !s->all_double ? 4 : 8;
+  const double conversions = narrow == 4 ? 8 : 0;
+  const double steps = P7_MIN(s->krylov.restart, s->krylov.max_iterations);
+  const p7_traits laplacian = {.symmetric = true, .one_sign = true};
+  const p7_method method = s->krylov.method == P7_METHOD_AUTO
+                               ? p7_plan_method((p7_plan_step){0}, &laplacian, s->precond, NULL)
+                               : s->krylov.method;
+  const bool flexible =
+      method == P7_METHOD_FCG || method == P7_METHOD_FGMRES || s->amg.cycle >= P7_CYCLE_F;
+  switch (method) {
+  case P7_METHOD_BICGSTAB:
+    return 48 + conversions;
+  case P7_METHOD_IDR:
+    return 24 + 24 * s->krylov.shadow_dimension + conversions;
+  case P7_METHOD_RICHARDSON:
+    return 16 + conversions;
+  case P7_METHOD_GMRES:
+  case P7_METHOD_FGMRES:
+    return 20 + steps * (flexible || narrow == 4 ? 8 + narrow : 8);
+  default:
+    return 8 + (flexible ? 3 : 2) * narrow + (recomputes ? narrow : 8);
+  }
+}
+
+typedef struct {
+  double input, setup, held, least;
+} need;
+
+static need need_of_matrix(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
+  const share s = share_of(grid);
+  const cost row = cost_of(settings, grid, variety);
+  const cost ghost = costs[family_of(settings)][GHOST];
+  const double csr = 8 * s.rows + 12 * s.entries;
+  need n = {.input = csr + (variety == P7_VARIETY_NONE ? 0 : 8 * s.rows) + 40 * s.ghosts,
+            .setup = row.setup * csr / csr_row_bytes + ghost.setup * s.ghosts,
+            .held = row.held * s.rows + ghost.held * s.ghosts,
+            .least = 0.9 * csr};
+  if (variety == P7_VARIETY_IN_TIME) {
+    const bool refreshes = p7_precond_is_amg(settings->precond);
+    const double kept = 16 * s.rows + (refreshes ? n.held - band_row_bytes * s.rows : 0);
+    n.input += kept;
+    n.setup = fmax(n.setup + 16 * s.rows, kept + csr + band_row_bytes * s.rows);
+  }
+  return n;
+}
+
+static need need_of_stencil(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
+  const double rows = share_of(grid).rows;
+  const bool variable = variety != P7_VARIETY_NONE;
+  int64_t setup = INT64_MAX;
+  int64_t held = INT64_MAX;
+  if (rows < 0x1p52)
+    p7_structured_predict(grid, variable, settings->all_double ? P7_DOUBLE : P7_SINGLE, &setup,
+                          &held);
+  need n = {.input = variable ? 8 * rows : 0,
+            .setup = (double)setup,
+            .held = (double)held,
+            .least = 32 * rows};
+  if (variety == P7_VARIETY_IN_TIME) {
+    n.input += n.held + 16 * rows;
+    n.setup = fmax(n.setup + 16 * rows, n.input);
+  }
+  return n;
 }
 
 static int64_t saturate(double bytes) {
   return bytes < 0x1p63 ? (int64_t)bytes : INT64_MAX;
 }
 
-p7_prediction p7_predict(const p7_settings *asked, const p7_grid *grid, bool variable) {
-  const p7_settings settings = p7_plan_settings(asked, P7_PLAN_ASKED);
-  const share s = share_of(grid);
-  const cost c = costs[family_of(settings.precond)][variable][settings.all_double];
-  double least = 8 * s.rows + 12 * s.entries;
-  double input = least + (variable ? 8 * s.rows : 0);
-  double setup = c.setup * s.rows;
-  double held = c.held * s.rows;
-  if (settings.precond == P7_PRECOND_STRUCTURED) {
-    int64_t bytes[2] = {INT64_MAX, INT64_MAX};
-    if (s.rows < 0x1p52)
-      p7_structured_predict(grid, variable, settings.all_double ? P7_DOUBLE : P7_SINGLE, &bytes[0],
-                            &bytes[1]);
-    input = variable ? 8 * s.rows : 0;
-    setup = (double)bytes[0];
-    held = (double)bytes[1];
-    least = 24 * s.rows;
-  }
-  const double solve = held + (16 + krylov_bytes(&settings)) * s.rows;
-  return (p7_prediction){.peak_bytes = saturate(fmax(input, fmax(setup, solve))),
-                         .phase_bytes = {[P7_PHASE_INPUT] = saturate(input),
-                                         [P7_PHASE_SETUP] = saturate(setup),
+p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
+  const p7_settings resolved = p7_plan_settings(settings, P7_PLAN_ASKED);
+  const bool is_stencil = resolved.precond == P7_PRECOND_STRUCTURED;
+  const need n = (is_stencil ? need_of_stencil : need_of_matrix)(&resolved, grid, variety);
+  const bool is_coded = variety == P7_VARIETY_NONE || variety == P7_VARIETY_TWO_VALUES;
+  const double rows = share_of(grid).rows;
+  const double output = n.held + 16 * rows;
+  const double solve = output + krylov_cost(&resolved, is_stencil || is_coded) * rows;
+  return (p7_prediction){.peak_bytes = saturate(fmax(n.input, fmax(n.setup, solve))),
+                         .phase_bytes = {[P7_PHASE_INPUT] = saturate(n.input),
+                                         [P7_PHASE_SETUP] = saturate(n.setup),
                                          [P7_PHASE_SOLVE] = saturate(solve),
-                                         [P7_PHASE_OUTPUT] = saturate(held + 16 * s.rows)},
-                         .least_bytes = saturate(0.9 * least)};
+                                         [P7_PHASE_OUTPUT] = saturate(output)},
+                         .least_bytes = saturate(n.least)};
 }

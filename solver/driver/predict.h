@@ -4,6 +4,14 @@
 
 #include "solver/base/settings.h"
 
+/* How the coefficient varies, which decides how tightly the matrix packs. */
+typedef enum {
+  P7_VARIETY_NONE,
+  P7_VARIETY_ANY,
+  P7_VARIETY_TWO_VALUES,
+  P7_VARIETY_IN_TIME /* any, and over steps: the last hierarchy lives beside the next matrix */
+} p7_variety;
+
 /* Bytes of the fullest rank, with b and x; INT64_MAX stands for that many or more. */
 typedef struct {
   int64_t peak_bytes;
@@ -11,7 +19,7 @@ typedef struct {
   int64_t least_bytes; /* no run with these settings needs less, whatever it steps down to */
 } p7_prediction;
 
-/* The ranks are those of grid->parts. `variable`: the coefficient is not constant. */
-p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, bool variable);
+/* The ranks are those of grid->parts. */
+p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_variety variety);
 
 #endif

@@ -7,6 +7,7 @@
 #define P7_DRIVER_SOLVER_H
 
 #include "solver/backend/placement.h"
+#include "solver/driver/predict.h"
 #include "solver/krylov/krylov.h"
 #include "solver/linalg/matrix.h"
 #include "solver/poisson7.h"
@@ -31,9 +32,8 @@ bool p7_solver_stop_wanted(p7_solver *solver);
 p7_status p7_solver_conclude(p7_solver *solver);
 
 /* Announces that the systems to come, until the next drop, are this grid's, as CSR or not; they are
- * then known to be symmetric. Refuses a size that no allowed plan can fit, allocating nothing.
- * `variable`: the coefficient is not constant. */
-p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, bool variable);
+ * then known to be symmetric. Refuses a size that no allowed plan can fit, allocating nothing. */
+p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, p7_variety variety);
 /* In place of begin_csr and end_csr: takes over an assembled square matrix, even on failure. */
 p7_status p7_solver_adopt(p7_solver *solver, p7_matrix *matrix, bool reuse);
 /* The solver's own two vectors of this rank's rows, uninitialised, the same until the next drop.

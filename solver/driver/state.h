@@ -34,7 +34,8 @@ struct p7_solver {
   int64_t *ghost_id;
   int32_t ghosts;
   p7_grid grid; /* of the stencil, or as admitted */
-  bool admitted, variable;
+  bool admitted;
+  p7_variety variety;
   double *coefficient; /* until set-up */
   p7_operator *stencil;
   int64_t rows; /* of this rank, in the last system that was complete */

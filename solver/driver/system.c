@@ -136,7 +136,7 @@ static void refuse_hopeless(p7_solver *solver, const p7_settings *settings) {
   const p7_grid *grid = &solver->grid;
   if (!p7_ok(ctx) || ctx->rank != grid->parts[0] * grid->parts[1] * grid->parts[2] - 1)
     return;
-  const int64_t least = p7_predict(settings, grid, solver->variable).least_bytes;
+  const int64_t least = p7_predict(settings, grid, solver->variety).least_bytes;
   const p7_budget *budget = &ctx->arena.compute;
   if (least > budget->cap) {
     p7_fail(ctx, P7_OUT_OF_MEMORY,
@@ -151,19 +151,19 @@ static void refuse_hopeless(p7_solver *solver, const p7_settings *settings) {
   }
 }
 
-static void take_grid(p7_solver *solver, const p7_grid *grid, bool variable,
+static void take_grid(p7_solver *solver, const p7_grid *grid, p7_variety variety,
                       const p7_settings *settings) {
   check_grid(&solver->ctx, grid);
   solver->admitted = p7_team_agree(&solver->team);
   solver->grid = *grid;
-  solver->variable = variable;
+  solver->variety = variety;
   refuse_hopeless(solver, settings);
 }
 
-p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, bool variable) {
+p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, p7_variety variety) {
   if (!p7_call_begin(solver, P7_PHASE_INPUT))
     return solver->failure.status;
-  take_grid(solver, grid, variable, &solver->asked);
+  take_grid(solver, grid, variety, &solver->asked);
   return p7_call_end(solver);
 }
 
@@ -181,13 +181,14 @@ p7_status p7_solver_begin_grid(p7_solver *solver, const p7_grid *grid, double **
   if (!p7_call_begin(solver, P7_PHASE_INPUT))
     return solver->failure.status;
   p7_context *ctx = &solver->ctx;
+  const p7_variety variety = coefficient ? P7_VARIETY_ANY : P7_VARIETY_NONE;
   p7_begin_system(solver, true);
-  if (!is_same_grid(grid, &solver->grid) || solver->variable != (coefficient != NULL))
+  if (!is_same_grid(grid, &solver->grid) || solver->variety != variety)
     p7_start_afresh(solver);
   p7_refuse_guests(solver);
   p7_settings structured = solver->asked;
   structured.precond = P7_PRECOND_STRUCTURED;
-  take_grid(solver, grid, coefficient != NULL, &structured);
+  take_grid(solver, grid, variety, &structured);
   const p7_box box = p7_team_agree(&solver->team) ? p7_grid_box(grid, ctx->rank) : (p7_box){0};
   p7_team_count(&solver->team, p7_box_cells(&box), 0);
   if (coefficient)
