@@ -43,9 +43,12 @@ static bool varies(const p7_settings *s) {
          s->amg.correction != P7_CORRECTION_FIXED;
 }
 
-static p7_precision choose_precision(const p7_settings *settings, const p7_matrix_facts *facts) {
+static p7_precision choose_precision(const p7_settings *settings, const p7_system *system) {
+  const p7_matrix_facts *facts = &system->facts;
+  const bool tiny = system->op.total_rows <= settings->amg.coarse_rows;
   const bool wide = facts->magnitude_max > WIDEST_SINGLE_RANGE * facts->magnitude_min;
-  return settings->all_double || wide || is_one_level(settings->precond) ? P7_DOUBLE : P7_SINGLE;
+  return settings->all_double || wide || tiny || is_one_level(settings->precond) ? P7_DOUBLE
+                                                                                 : P7_SINGLE;
 }
 
 static void refresh(p7_context *ctx, p7_preconditioner *self) {
@@ -59,7 +62,7 @@ static void refresh(p7_context *ctx, p7_preconditioner *self) {
     p7_agree(ctx);
     return;
   }
-  const p7_precision precision = choose_precision(&h->settings, facts);
+  const p7_precision precision = choose_precision(&h->settings, h->system);
   if (precision != self->precision)
     p7_hierarchy_clear(ctx, h);
   self->precision = precision;

@@ -2,7 +2,6 @@
 
 #include "solver/amg/coarsen.h"
 #include "solver/amg/tune.h"
-#include "solver/linalg/product.h"
 #include "solver/linalg/vector.h"
 
 /* Coarsening that keeps more of the rows than this has stalled. */
@@ -37,7 +36,7 @@ static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_
     level->step = settings->amg.overcorrection;
   else if (p->columns.total > 0) {
     p7_prolongator_smooth(ctx, settings, level->matrix, p);
-    level->step = TUNE("STEP1", 1);
+    level->step = level->depth == 1 ? TUNE("STEP1", 1) : TUNE("STEP2", 1);
   }
 }
 
@@ -142,8 +141,8 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
   if (fresh)
     coarsen(ctx, h, level);
   if (level->next)
-    p7_matrix_galerkin(ctx, h->settings.spgemm, &level->restriction.matrix, level->matrix,
-                       &level->prolongation.matrix, level->next->matrix);
+    p7_matrix_galerkin_shaped(ctx, h->settings.spgemm, &level->restriction.matrix, level->matrix,
+                              &level->prolongation.matrix, level->next->matrix, &level->shape);
   if (!level->relay) {
     record_level(ctx, h, level);
     prepare_operators(ctx, h, level);
@@ -184,6 +183,7 @@ void p7_hierarchy_clear(p7_context *ctx, p7_hierarchy *h) {
     release_values(ctx, level);
     transfer_destroy(ctx, &level->prolongation);
     transfer_destroy(ctx, &level->restriction);
+    p7_free(ctx, level->shape.start);
     p7_free(ctx, level);
   }
 }

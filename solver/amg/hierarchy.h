@@ -4,6 +4,7 @@
 
 #include "solver/amg/inverse.h"
 #include "solver/amg/smoother.h"
+#include "solver/linalg/product.h"
 #include "solver/linalg/system.h"
 
 enum { P7_WORK_VECTORS = 3 };
@@ -22,7 +23,8 @@ struct p7_level {
 
   /* What a refresh keeps. */
   p7_transfer prolongation, restriction;
-  double step; /* of the coarse correction */
+  p7_product_shape shape; /* of the next level's matrix */
+  double step;            /* of the coarse correction */
 
   /* What depends on the values. */
   p7_matrix coarse_matrix;

@@ -2,19 +2,25 @@
  * by random priorities; every other coupled row joins a root one or two steps away. */
 #include "solver/amg/coarsen.h"
 #include "solver/amg/mis2_kernels.h"
+#include "solver/amg/tune.h"
 #include "solver/backend/backend.h"
+
+/* When one row in this many is open, those not near a root become roots: that saves the long tail
+ * of rounds for a few aggregates that are smaller than they might be. */
+enum { FEW_OPEN = 1024 };
 
 static void find_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *args) {
   const int32_t n = a->rows.count;
   args->key = P7_SCRATCH(ctx, n + a->halo.ghosts, uint32_t);
   args->near = P7_SCRATCH(ctx, n + a->halo.ghosts, uint32_t);
   p7_launch(ctx, &p7_mis_start_kernel, n, args);
-  do {
+  for (int64_t open = a->rows.total; open > 0; open = p7_all_sum(ctx, (int64_t)p7_sum_take(ctx))) {
+    args->last_round = open < a->rows.total / (int64_t)TUNE("FEW", FEW_OPEN);
     p7_halo_extend(ctx, &a->halo, args->key, n, sizeof *args->key);
     p7_launch(ctx, &p7_mis_spread_kernel, n, args);
     p7_halo_extend(ctx, &a->halo, args->near, n, sizeof *args->near);
     p7_launch(ctx, &p7_mis_decide_kernel, n, args);
-  } while (p7_all_sum(ctx, (int64_t)p7_sum_take(ctx)) > 0);
+  }
   p7_free(ctx, args->near);
 }
 
@@ -22,13 +28,13 @@ static p7_range number_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *a
   const int32_t n = a->rows.count;
   const int64_t groups = p7_divide_up(n, 32);
   args->before = P7_SCRATCH(ctx, groups + 1, int64_t);
+  args->root_bits = P7_SCRATCH(ctx, groups, uint32_t);
   p7_launch(ctx, &p7_mis_count_kernel, groups, args);
+  p7_free(ctx, args->key);
   const p7_range roots = p7_range_create(ctx, (int32_t)p7_scan(ctx, args->before, groups));
   args->first_root = roots.first;
   args->aggregate = P7_SCRATCH(ctx, n + a->halo.ghosts, int64_t);
-  p7_fill_bytes(ctx, args->aggregate, 0xff, (size_t)n * sizeof *args->aggregate);
-  p7_launch(ctx, &p7_mis_number_kernel, groups, args);
-  p7_free(ctx, args->key);
+  p7_launch(ctx, &p7_mis_number_kernel, n, args);
   return roots;
 }
 

@@ -12,35 +12,49 @@ typedef struct {
   uint32_t *key;
   uint32_t *near;  /* the highest key among a row and its strong neighbours */
   int64_t *before; /* the roots before each group of 32 rows */
+  bool last_round;
   int64_t first_root;
+  uint32_t *root_bits;
   int64_t *inner, *aggregate; /* global aggregate numbers, or -1 */
 } p7_mis_args;
 typedef p7_mis_args p7_mis_start_args, p7_mis_spread_args, p7_mis_decide_args, p7_mis_count_args,
     p7_mis_number_args, p7_mis_surround_args, p7_mis_adopt_args;
 
-P7_KERNEL(p7_mis_start) {
-  const p7_row row = p7_row_open(&a->m, (int32_t)i);
-  const p7_coupling coupling = p7_coupling_measure(&a->m, &row, a->threshold);
+/* Returns true if the row has a strong entry. */
+P7_INLINE bool p7_mis_mark(const p7_mis_args *a, const p7_row *row) {
+  const p7_coupling coupling = p7_coupling_measure(&a->m, row, a->threshold);
   bool couples = false;
-  for (int32_t k = 0; k < row.count; k++) {
-    const p7_entry entry = p7_row_entry(&a->m, &row, k);
-    const bool strong = p7_coupling_strength(&coupling, &row, entry) > 0;
-    p7_pattern_set(&a->strong, &row, k, entry.column, strong);
+  for (int32_t k = 0; k < row->count; k++) {
+    const p7_entry entry = p7_row_entry(&a->m, row, k);
+    const bool strong = p7_coupling_strength(&coupling, row, entry) > 0;
+    p7_pattern_set(&a->strong, row, k, entry.column, strong);
     couples |= strong;
   }
+  return couples;
+}
+
+P7_KERNEL(p7_mis_start) {
+  bool couples;
+  P7_WITH_ROW(&a->m, (int32_t)i, row, couples = p7_mis_mark(a, &row));
   a->key[i] =
       couples ? 1 + (uint32_t)(p7_hash((uint64_t)(a->first + i)) >> 33) : (uint32_t)P7_MIS_OUT;
   a->near[i] = 1;
 }
 
-P7_INLINE uint32_t p7_mis_highest(const p7_sparse *strong, const uint32_t *value, int32_t i) {
-  uint32_t highest = value[i];
-  const p7_row row = p7_row_open(strong, i);
-  for (int32_t k = 0; k < row.count; k++) {
-    const int32_t column = p7_row_entry(strong, &row, k).column;
-    const uint32_t other = value[column >= 0 ? column : i];
+P7_INLINE uint32_t p7_mis_highest_in(const p7_sparse *strong, const p7_row *row,
+                                     const uint32_t *value) {
+  uint32_t highest = value[row->index];
+  for (int32_t k = 0; k < row->count; k++) {
+    const int32_t column = p7_row_entry(strong, row, k).column;
+    const uint32_t other = value[column >= 0 ? column : row->index];
     highest = P7_MAX(highest, other);
   }
+  return highest;
+}
+
+P7_INLINE uint32_t p7_mis_highest(const p7_sparse *strong, const uint32_t *value, int32_t i) {
+  uint32_t highest;
+  P7_WITH_PATTERN_ROW(strong, i, row, highest = p7_mis_highest_in(strong, &row, value));
   return highest;
 }
 
@@ -62,51 +76,62 @@ P7_SUM_KERNEL(p7_mis_decide, 1) {
   const uint32_t highest = p7_mis_highest(&a->strong, a->near, (int32_t)i);
   if (highest == P7_MIS_ROOT)
     a->key[i] = P7_MIS_OUT;
-  else if (highest == key)
+  else if (highest == key || a->last_round)
     a->key[i] = P7_MIS_ROOT;
   else
     sum[0] += 1;
 }
 
-/* These two go over groups of 32 rows. */
+/* Over groups of 32 rows. */
 P7_KERNEL(p7_mis_count) {
-  int64_t roots = 0;
+  uint32_t bits = 0;
   for (int64_t row = 32 * i; row < P7_MIN(32 * i + 32, a->m.rows); row++)
-    roots += a->key[row] == P7_MIS_ROOT;
-  a->before[i] = roots;
+    bits |= (uint32_t)(a->key[row] == P7_MIS_ROOT) << (row % 32);
+  a->root_bits[i] = bits;
+  a->before[i] = p7_bit_count(bits);
 }
 
 P7_KERNEL(p7_mis_number) {
-  int64_t next = a->first_root + a->before[i];
-  for (int64_t row = 32 * i; row < P7_MIN(32 * i + 32, a->m.rows); row++)
-    if (a->key[row] == P7_MIS_ROOT)
-      a->aggregate[row] = next++;
+  const uint32_t bits = a->root_bits[i / 32];
+  const uint32_t bit = 1U << (i % 32);
+  const int64_t number = a->first_root + a->before[i / 32] + p7_bit_count(bits & (bit - 1));
+  a->aggregate[i] = bits & bit ? number : -1;
+}
+
+P7_INLINE int64_t p7_mis_root_beside(const p7_mis_args *a, const p7_row *row) {
+  int64_t root = -1;
+  for (int32_t k = 0; k < row->count; k++) {
+    const int32_t column = p7_row_entry(&a->strong, row, k).column;
+    const int64_t other = a->aggregate[column >= 0 ? column : row->index];
+    root = P7_MAX(root, other);
+  }
+  return root;
 }
 
 /* From the roots' numbers in `aggregate`: a root's neighbours join it. */
 P7_KERNEL(p7_mis_surround) {
-  int64_t joined = a->aggregate[i];
-  const p7_row row = p7_row_open(&a->strong, (int32_t)i);
-  for (int32_t k = 0; k < row.count && joined < 0; k++) {
-    const int32_t column = p7_row_entry(&a->strong, &row, k).column;
-    joined = column >= 0 ? a->aggregate[column] : -1;
+  int64_t root;
+  P7_WITH_PATTERN_ROW(&a->strong, (int32_t)i, row, root = p7_mis_root_beside(a, &row));
+  a->inner[i] = a->aggregate[i] >= 0 ? a->aggregate[i] : root;
+}
+
+P7_INLINE void p7_mis_collect(const p7_mis_args *a, const p7_row *row, p7_shares *shares) {
+  const p7_coupling coupling = p7_coupling_measure(&a->m, row, a->threshold);
+  const double unit = 1 / coupling.diagonal;
+  for (int32_t k = 0; k < row->count; k++) {
+    const p7_entry entry = p7_row_entry(&a->m, row, k);
+    const double strength = p7_coupling_strength(&coupling, row, entry);
+    if (strength > 0)
+      p7_shares_add(shares, a->inner[entry.column], (float)(strength * unit));
   }
-  a->inner[i] = joined;
 }
 
 /* The rows left over join the aggregate to which they couple most in all. */
 P7_KERNEL(p7_mis_adopt) {
   int64_t best = a->inner[i];
   if (best < 0) {
-    const p7_row row = p7_row_open(&a->m, (int32_t)i);
-    const p7_coupling coupling = p7_coupling_measure(&a->m, &row, a->threshold);
     p7_shares shares = p7_shares_empty();
-    for (int32_t k = 0; k < row.count; k++) {
-      const p7_entry entry = p7_row_entry(&a->m, &row, k);
-      const double strength = p7_coupling_strength(&coupling, &row, entry);
-      if (strength > 0)
-        p7_shares_add(&shares, a->inner[entry.column], (float)(strength / coupling.diagonal));
-    }
+    P7_WITH_ROW(&a->m, (int32_t)i, row, p7_mis_collect(a, &row, &shares));
     best = p7_shares_take(&shares, (uint64_t)(a->first + i)).aggregate;
   }
   a->aggregate[i] = best;

@@ -4,7 +4,12 @@
 
 #include "solver/backend/kernel.h"
 
-enum { P7_MAX_DIAGONALS = 27, P7_MAX_CODES = 256, P7_SLICE = 32 };
+enum {
+  P7_MAX_DIAGONALS = 27,
+  P7_UNROLLED_DIAGONALS = 7, /* bands of this many get unrolled loops */
+  P7_MAX_CODES = 256,
+  P7_SLICE = 32
+};
 
 /* Entries' values: exact ones, a single-precision copy, both, or neither if all are 1. */
 typedef struct {
@@ -57,6 +62,7 @@ typedef struct {
   int64_t main, rest; /* where the row's two parts start */
   int32_t index, main_count;
   int32_t count; /* positions, holes included */
+  p7_form form;
 } p7_row;
 
 typedef struct {
@@ -92,7 +98,7 @@ P7_INLINE int32_t p7_rest_slot(const p7_sparse *m, int32_t i) {
  *
  * A row holds no column twice. Its columns come in no particular order. */
 P7_INLINE p7_row p7_row_open(const p7_sparse *m, int32_t i) {
-  p7_row row = {0, 0, i, m->diagonals, 0};
+  p7_row row = {0, 0, i, m->diagonals, 0, m->form};
   if (m->form == P7_FORM_SLICED) {
     const int64_t start = m->slice_start[i / P7_SLICE];
     row.main = start + i % P7_SLICE;
@@ -117,36 +123,62 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
     const int64_t at = row->rest + (k - row->main_count);
     entry.column = m->rest.column[at];
     entry.value = p7_values_get(&m->rest.value, at);
-  } else if (m->form == P7_FORM_SLICED) {
+  } else if (row->form == P7_FORM_SLICED) {
     const int64_t at = row->main + (int64_t)k * P7_SLICE;
     entry.column = m->column[at];
     entry.value = p7_values_get(&m->value, at);
-  } else if (m->form == P7_FORM_MASKED) {
+  } else if (row->form == P7_FORM_MASKED) {
     entry.column = ((row->main >> k) & 1) ? row->index + m->offset[k] : -1;
     entry.value = 1;
   } else {
-    entry.value = p7_values_get(&m->value, m->form == P7_FORM_CODED ? row->main + k
-                                                                    : m->shift[k] + row->index);
+    entry.value = p7_values_get(&m->value, row->form == P7_FORM_CODED ? row->main + k
+                                                                      : m->shift[k] + row->index);
     entry.column = entry.value != 0 ? row->index + m->offset[k] : -1;
   }
   return entry;
 }
+
+/* Opens `row` and runs `statement`, of which the compiler gets a copy for each common kind of row,
+ * with the cursor's branches resolved and the loops over a band unrolled. */
+// clang-format off
+#define P7_IF_BAND_ROW(row, kind, statement) \
+  if ((row).form == (kind) && (row).main_count == P7_UNROLLED_DIAGONALS && (row).count == P7_UNROLLED_DIAGONALS) { \
+    (row).form = kind; (row).count = (row).main_count = P7_UNROLLED_DIAGONALS; statement; }
+#define P7_ELSE_ANY_ROW(row, statement) \
+  else if ((row).form == P7_FORM_SLICED && (row).count == (row).main_count) { \
+    (row).form = P7_FORM_SLICED; (row).count = (row).main_count; statement; } \
+  else { statement; }
+#define P7_WITH_ROW(m, i, row, statement) do { \
+  p7_row row = p7_row_open(m, i); \
+  P7_IF_BAND_ROW(row, P7_FORM_CODED, statement) \
+  else P7_IF_BAND_ROW(row, P7_FORM_BAND, statement) \
+  P7_ELSE_ANY_ROW(row, statement) } while (0)
+#define P7_WITH_PATTERN_ROW(m, i, row, statement) do { \
+  p7_row row = p7_row_open(m, i); \
+  P7_IF_BAND_ROW(row, P7_FORM_MASKED, statement) \
+  P7_ELSE_ANY_ROW(row, statement) } while (0)
+// clang-format on
 
 typedef struct {
   double diagonal, sum;
   double magnitude; /* the sum of all magnitudes */
 } p7_row_sums;
 
-P7_INLINE p7_row_sums p7_row_measure(const p7_sparse *m, int32_t i) {
+P7_INLINE p7_row_sums p7_row_add_up(const p7_sparse *m, const p7_row *row) {
   p7_row_sums sums = {0, 0, 0};
-  const p7_row row = p7_row_open(m, i);
-  for (int32_t k = 0; k < row.count; k++) {
-    const p7_entry entry = p7_row_entry(m, &row, k);
+  for (int32_t k = 0; k < row->count; k++) {
+    const p7_entry entry = p7_row_entry(m, row, k);
     const double value = entry.column >= 0 ? entry.value : 0;
-    sums.diagonal += entry.column == i ? value : 0;
+    sums.diagonal += entry.column == row->index ? value : 0;
     sums.sum += value;
     sums.magnitude += fabs(value);
   }
+  return sums;
+}
+
+P7_INLINE p7_row_sums p7_row_measure(const p7_sparse *m, int32_t i) {
+  p7_row_sums sums;
+  P7_WITH_ROW(m, i, row, sums = p7_row_add_up(m, &row));
   return sums;
 }
 
@@ -156,7 +188,7 @@ P7_INLINE void p7_pattern_set(const p7_sparse *pattern, const p7_row *row, int32
                               int32_t column, bool keep) {
   if (k >= row->main_count)
     pattern->rest.column[row->rest + (k - row->main_count)] = keep ? column : -1;
-  else if (pattern->form == P7_FORM_SLICED)
+  else if (row->form == P7_FORM_SLICED)
     pattern->column[row->main + (int64_t)k * P7_SLICE] = keep ? column : -1;
   else
     pattern->mask[row->index] = (k ? pattern->mask[row->index] : 0) | ((uint32_t)keep << k);

@@ -7,6 +7,15 @@
 
 P7_BEGIN_C
 
+enum { P7_SHORT_ROW = 4 };
+
+/* A row that one memory sector holds. It is padded with zeros in its first column, which is -1 if
+ * the row is empty. */
+typedef struct __attribute__((aligned(32))) {
+  int32_t column[P7_SHORT_ROW];
+  float value[P7_SHORT_ROW];
+} p7_short_row;
+
 typedef struct {
   bool has_left; /* else row k of the product is row pick[k], or k, of middle * right */
   const int32_t *pick;
@@ -32,6 +41,10 @@ typedef struct {
   void *workspace;
   int32_t *deferred;
   int64_t *deferred_count;
+  int64_t *misfit; /* set if a row to fill has not the length that out.start gives it */
+  /* Copies of right and its ghosts that are faster to gather from, if its rows allow one. */
+  const int32_t *right_column; /* a single 1 in each row, or none: -1 */
+  const p7_short_row *right_rows;
   double right_max; /* no entry of right or its ghosts is larger */
 } p7_triple_args;
 
@@ -56,7 +69,7 @@ P7_INLINE uint32_t p7_triple_home(int32_t column, int32_t slots) {
 P7_INLINE p7_row p7_triple_left_row(const p7_triple *t, int32_t row) {
   if (t->has_left)
     return p7_row_open(&t->left, row);
-  const p7_row single = {0, 0, t->pick ? t->pick[row] : row, 0, 1};
+  const p7_row single = {0, 0, t->pick ? t->pick[row] : row, 0, 1, P7_FORM_CSR};
   return single;
 }
 

@@ -1,13 +1,11 @@
 #include "solver/linalg/product.h"
 
-#include "solver/linalg/triple_product.h"
-
 /* The rows of middle * right that `halo` names as ghosts, computed by their owners. */
 static p7_csr fetch_product_rows(p7_context *ctx, p7_triple inner, const p7_halo *halo,
                                  p7_numbering *numbering) {
   inner.pick = halo->send_row;
   inner.rows = halo->sends;
-  const p7_csr rows = p7_triple_product(ctx, P7_SPGEMM_OWN, &inner, 0);
+  const p7_csr rows = p7_triple_product(ctx, P7_SPGEMM_OWN, &inner, 0, NULL);
   const p7_parcel parcel = p7_numbering_export(ctx, numbering, &rows);
   p7_free(ctx, rows.column);
   return p7_parcel_fetch(ctx, halo, &parcel, numbering);
@@ -15,7 +13,8 @@ static p7_csr fetch_product_rows(p7_context *ctx, p7_triple inner, const p7_halo
 
 /* `left` may be NULL. */
 static void multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *left,
-                     const p7_matrix *middle, const p7_matrix *right, p7_matrix *c) {
+                     const p7_matrix *middle, const p7_matrix *right, p7_matrix *c,
+                     p7_product_shape *shape) {
   const int64_t mark = p7_scratch_mark(ctx);
   p7_numbering numbering = p7_numbering_create(ctx, right);
   p7_triple triple = {.rows = middle->rows.count, .middle = middle->local, .right = right->local};
@@ -28,7 +27,8 @@ static void multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *left,
     triple.left = left->local;
     triple.rows = left->rows.count;
   }
-  p7_csr rows = p7_triple_product(ctx, spgemm, &triple, right->columns.count + numbering.count);
+  p7_csr rows =
+      p7_triple_product(ctx, spgemm, &triple, right->columns.count + numbering.count, shape);
   p7_matrix_assemble(ctx, c, left ? middle->use : right->use, &rows, right->columns, numbering.id,
                      numbering.count);
   p7_scratch_rewind(ctx, mark);
@@ -36,10 +36,16 @@ static void multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *left,
 
 void p7_matrix_multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *a, const p7_matrix *b,
                         p7_matrix *c) {
-  multiply(ctx, spgemm, NULL, a, b, c);
+  multiply(ctx, spgemm, NULL, a, b, c, NULL);
 }
 
 void p7_matrix_galerkin(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *r, const p7_matrix *a,
                         const p7_matrix *p, p7_matrix *c) {
-  multiply(ctx, spgemm, r, a, p, c);
+  multiply(ctx, spgemm, r, a, p, c, NULL);
+}
+
+void p7_matrix_galerkin_shaped(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *r,
+                               const p7_matrix *a, const p7_matrix *p, p7_matrix *c,
+                               p7_product_shape *shape) {
+  multiply(ctx, spgemm, r, a, p, c, shape);
 }

@@ -5,6 +5,7 @@
 
 #include "solver/base/settings.h"
 #include "solver/linalg/numbering.h"
+#include "solver/linalg/triple_product.h"
 
 /* Sends one row for each item of the halo's plan and returns those received, in scratch. */
 p7_parcel p7_parcel_move(p7_context *ctx, const p7_halo *halo, p7_direction direction,
@@ -25,5 +26,9 @@ void p7_matrix_multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *a, c
 /* c = r * a * p, without storing a * p unless cuSPARSE is asked for. */
 void p7_matrix_galerkin(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *r, const p7_matrix *a,
                         const p7_matrix *p, p7_matrix *c);
+/* The same, for a product that may be formed again with other values. */
+void p7_matrix_galerkin_shaped(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *r,
+                               const p7_matrix *a, const p7_matrix *p, p7_matrix *c,
+                               p7_product_shape *shape);
 
 #endif

@@ -55,30 +55,71 @@ static int32_t choose_slots(p7_context *ctx, p7_triple_args args) {
   return slots;
 }
 
-static double largest_right_value(p7_context *ctx, const p7_triple *triple) {
-  const p7_sparse *right = &triple->right;
-  if (!p7_sparse_has_values(right))
-    return 1;
-  double *largest = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, double);
-  P7_LAUNCH(ctx, p7_largest_value, right->stored, right->value, largest);
-  P7_LAUNCH(ctx, p7_largest_value, right->rest.entries, right->rest.value, largest);
-  P7_LAUNCH(ctx, p7_largest_value, triple->right_ghosts.entries, triple->right_ghosts.value,
-            largest);
-  const double result = p7_read_double(ctx, largest, 0);
-  p7_free(ctx, largest);
-  return result;
+/* Copies right for fast gathers, if its rows are short and nothing would be rounded. */
+static void prepare_right(p7_context *ctx, p7_triple_args *args) {
+  const p7_sparse *right = &args->triple.right;
+  p7_right_args copy = {.right = *right,
+                        .ghosts = p7_sparse_from_csr(&args->triple.right_ghosts, 0)};
+  const int64_t rows = (int64_t)right->rows + copy.ghosts.rows;
+  double maxima[2];
+  copy.maxima = P7_ZEROS(ctx, P7_USE_SCRATCH, 2, double);
+  p7_launch(ctx, &p7_right_measure_kernel, rows, &copy);
+  p7_download(ctx, maxima, copy.maxima, sizeof maxima);
+  args->right_max = maxima[1];
+  if (right->value.exact || right->rest.value.exact || maxima[0] > P7_SHORT_ROW)
+    return;
+  if (maxima[0] <= 1 && !p7_sparse_has_values(right))
+    args->right_column = copy.column = P7_SCRATCH(ctx, rows, int32_t);
+  else
+    args->right_rows = copy.rows = P7_SCRATCH(ctx, rows, p7_short_row);
+  p7_launch(ctx, &p7_right_copy_kernel, rows, &copy);
 }
 
-static p7_csr own_product(p7_context *ctx, const p7_triple *triple) {
-  p7_triple_args args = {.triple = *triple, .items = triple->rows, .stride = 1};
+/* Returns false if the rows have other lengths than args->out.start says. */
+static bool fill_rows(p7_context *ctx, p7_triple_args *args) {
+  args->out.entries = p7_read_int64(ctx, args->out.start, args->out.rows);
+  args->out.column = P7_SCRATCH(ctx, args->out.entries, int32_t);
+  args->out.value.exact = P7_SCRATCH(ctx, args->out.entries, double);
+  args->misfit = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, int64_t);
+  run_passes(ctx, &p7_triple_fill_kernel, *args);
+  if (p7_read_int64(ctx, args->misfit, 0) == 0)
+    return true;
+  p7_free(ctx, args->out.column);
+  p7_free(ctx, args->out.value.exact);
+  return false;
+}
+
+static void count_and_fill(p7_context *ctx, p7_triple_args *args, p7_product_shape *shape) {
+  const size_t bytes = ((size_t)args->out.rows + 1) * sizeof *args->out.start;
+  if (shape && shape->start) {
+    p7_copy(ctx, args->out.start, shape->start, bytes);
+    args->slots = shape->slots;
+    if (fill_rows(ctx, args))
+      return;
+  }
+  args->slots = choose_slots(ctx, *args);
+  run_passes(ctx, &p7_triple_count_kernel, *args);
+  p7_scan(ctx, args->out.start, args->out.rows);
+  fill_rows(ctx, args);
+  if (shape) {
+    if (!shape->start)
+      shape->start = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_TRANSFER, 1, bytes);
+    p7_copy(ctx, shape->start, args->out.start, bytes);
+    shape->slots = args->slots;
+  }
+}
+
+static p7_csr own_product(p7_context *ctx, const p7_triple *triple, p7_product_shape *shape) {
+  const int64_t mark = p7_scratch_mark(ctx);
+  p7_triple_args args = {
+      .triple = *triple, .out = {.rows = triple->rows}, .items = triple->rows, .stride = 1};
   args.out.start = P7_SCRATCH(ctx, (int64_t)triple->rows + 1, int64_t);
   args.deferred_count = P7_SCRATCH(ctx, 1, int64_t);
-  args.slots = choose_slots(ctx, args);
-  run_passes(ctx, &p7_triple_count_kernel, args);
-  args.out = p7_csr_from_counts(ctx, args.out.start, triple->rows, true);
-  args.right_max = largest_right_value(ctx, triple);
-  run_passes(ctx, &p7_triple_fill_kernel, args);
-  p7_free(ctx, args.deferred_count);
+  prepare_right(ctx, &args);
+  count_and_fill(ctx, &args, shape);
+  p7_csr_keep(ctx, &args.out, P7_USE_MATRIX);
+  p7_scratch_rewind(ctx, mark);
+  p7_csr_keep(ctx, &args.out, P7_USE_SCRATCH);
   return args.out;
 }
 
@@ -109,9 +150,9 @@ static p7_csr vendor_product(p7_context *ctx, p7_spgemm spgemm, const p7_sparse 
 }
 
 p7_csr p7_triple_product(p7_context *ctx, p7_spgemm spgemm, const p7_triple *triple,
-                         int32_t columns) {
+                         int32_t columns, p7_product_shape *shape) {
   if (spgemm == P7_SPGEMM_OWN || triple->pick || triple->rows == 0)
-    return own_product(ctx, triple);
+    return own_product(ctx, triple, shape);
   const p7_csr right = stack(ctx, p7_sparse_to_csr(ctx, &triple->right), &triple->right_ghosts);
   const p7_csr inner = vendor_product(ctx, spgemm, &triple->middle, right, columns);
   if (!triple->has_left)

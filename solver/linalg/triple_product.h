@@ -5,8 +5,16 @@
 #include "solver/backend/triple.h"
 #include "solver/base/settings.h"
 
-/* Local. The result is scratch, has values and sorted rows; `columns` bounds its columns. */
+/* The row lengths of an earlier product, which spare a later one with the same pattern its counting
+ * pass. They are checked. Starts zeroed; the owner frees `start`. */
+typedef struct {
+  int64_t *start;
+  int32_t slots;
+} p7_product_shape;
+
+/* Local. The result is scratch, has values and sorted rows; `columns` bounds its columns. `shape`
+ * may be NULL. */
 p7_csr p7_triple_product(p7_context *ctx, p7_spgemm spgemm, const p7_triple *triple,
-                         int32_t columns);
+                         int32_t columns, p7_product_shape *shape);
 
 #endif

@@ -6,26 +6,28 @@
 typedef struct {
   double *sum;
   int32_t *key;   /* -1: free */
-  int32_t *found; /* the keys, in order of arrival */
-  int32_t slots, count;
+  int32_t *found; /* the slots taken, in order of arrival */
+  int32_t slots, count, capacity;
 } table;
 
-P7_INLINE uint32_t find_slot(const table *t, int32_t column) {
-  uint32_t slot = p7_triple_home(column, t->slots);
+/* Returns the column's slot. A table that is over capacity takes no more keys. */
+static uint32_t insert(table *t, int32_t column, uint32_t slot) {
   while (t->key[slot] != column && t->key[slot] >= 0)
     slot = (slot + 1) & (uint32_t)(t->slots - 1);
+  if (t->key[slot] < 0) {
+    t->sum[slot] = 0;
+    if (t->count <= t->capacity) {
+      t->key[slot] = column;
+      t->found[t->count++] = (int32_t)slot;
+    }
+  }
   return slot;
 }
 
-/* A table that is over capacity takes no more keys. */
 P7_INLINE void add(table *t, int32_t column, double value, bool filling) {
-  const uint32_t slot = find_slot(t, column);
-  if (t->key[slot] < 0) {
-    if (t->count > p7_triple_capacity(t->slots))
-      return;
-    t->key[slot] = t->found[t->count++] = column;
-    t->sum[slot] = 0;
-  }
+  uint32_t slot = p7_triple_home(column, t->slots);
+  if (__builtin_expect(t->key[slot] != column, 0))
+    slot = insert(t, column, slot);
   if (filling)
     t->sum[slot] += value;
 }
@@ -35,35 +37,48 @@ P7_INLINE void add_csr_row(table *t, const p7_csr *m, int32_t row, double factor
     add(t, m->column[at], filling ? factor * p7_values_get(&m->value, at) : 0, filling);
 }
 
-P7_INLINE void add_right_row(table *t, const p7_triple *p, int32_t j, double factor, bool filling) {
+static void add_any_right_row(table *t, const p7_triple *p, int32_t j, double factor) {
   if (j >= p->right.rows) {
-    add_csr_row(t, &p->right_ghosts, j - p->right.rows, factor, filling);
-  } else if (p->right.form == P7_FORM_CSR) {
-    add_csr_row(t, &p->right.rest, j, factor, filling);
-  } else {
-    const p7_row row = p7_row_open(&p->right, j);
-    for (int32_t k = 0; k < row.count; k++) {
-      const p7_entry entry = p7_row_entry(&p->right, &row, k);
-      if (entry.column >= 0)
-        add(t, entry.column, factor * entry.value, filling);
+    add_csr_row(t, &p->right_ghosts, j - p->right.rows, factor, true);
+    return;
+  }
+  const p7_row row = p7_row_open(&p->right, j);
+  for (int32_t k = 0; k < row.count; k++) {
+    const p7_entry entry = p7_row_entry(&p->right, &row, k);
+    if (entry.column >= 0)
+      add(t, entry.column, factor * entry.value, true);
+  }
+}
+
+P7_INLINE void add_middle_row(table *t, const p7_triple_args *a, const p7_row *row, double outer,
+                              bool filling) {
+  for (int32_t k = 0; k < row->count; k++) {
+    const p7_entry entry = p7_row_entry(&a->triple.middle, row, k);
+    const double factor = outer * entry.value;
+    if (entry.column < 0)
+      continue;
+    if (a->right_column) {
+      if (a->right_column[entry.column] >= 0)
+        add(t, a->right_column[entry.column], factor, filling);
+    } else if (a->right_rows) {
+      const p7_short_row right = a->right_rows[entry.column];
+      for (int e = 0; e < P7_SHORT_ROW && right.column[0] >= 0; e++)
+        add(t, right.column[e], factor * right.value[e], filling);
+    } else {
+      add_any_right_row(t, &a->triple, entry.column, factor);
     }
   }
 }
 
-P7_INLINE void add_product_row(table *t, const p7_triple *p, int32_t index, bool filling) {
+P7_INLINE void add_product_row(table *t, const p7_triple_args *a, int32_t index, bool filling) {
+  const p7_triple *p = &a->triple;
   const p7_row left = p7_triple_left_row(p, index);
-  for (int32_t l = 0; l < left.count && t->count <= p7_triple_capacity(t->slots); l++) {
+  for (int32_t l = 0; l < left.count && t->count <= t->capacity; l++) {
     const p7_entry outer = p7_triple_left_entry(p, &left, l);
-    if (outer.column >= p->middle.rows) {
+    if (outer.column >= p->middle.rows)
       add_csr_row(t, &p->product_ghosts, outer.column - p->middle.rows, outer.value, filling);
-    } else if (outer.column >= 0) {
-      const p7_row middle = p7_row_open(&p->middle, outer.column);
-      for (int32_t k = 0; k < middle.count; k++) {
-        const p7_entry inner = p7_row_entry(&p->middle, &middle, k);
-        if (inner.column >= 0)
-          add_right_row(t, p, inner.column, outer.value * inner.value, filling);
-      }
-    }
+    else if (outer.column >= 0)
+      P7_WITH_ROW(&p->middle, outer.column, row, add_middle_row(t, a, &row, outer.value, filling));
   }
 }
 
@@ -72,54 +87,71 @@ static int compare_columns(const void *left, const void *right) {
 }
 
 /* Short rows are ranked by counting, which vectorises and does not branch. */
-P7_INLINE void write_sorted(table *t, const p7_csr *out, int64_t start) {
-  const bool is_long = t->count > 256;
-  if (is_long)
-    qsort(t->found, (size_t)t->count, sizeof *t->found, compare_columns);
-  for (int32_t k = 0; k < t->count; k++) {
-    const int32_t column = t->found[k];
-    int32_t rank = is_long ? k : 0;
-    for (int32_t other = 0; other < (is_long ? 0 : t->count); other++)
-      rank += t->found[other] < column;
-    out->column[start + rank] = column;
-    out->value.exact[start + rank] = t->sum[find_slot(t, column)];
+P7_INLINE void write_sorted(table *t, int32_t *column, double *value) {
+  enum { LONGEST_RANKED = 256, LANES = 16 };
+  if (t->count > LONGEST_RANKED) {
+    for (int32_t k = 0; k < t->count; k++)
+      column[k] = t->key[t->found[k]];
+    qsort(column, (size_t)t->count, sizeof *column, compare_columns);
+    for (int32_t k = 0; k < t->count; k++)
+      value[k] = t->sum[insert(t, column[k], p7_triple_home(column[k], t->slots))];
+    return;
+  }
+  int32_t keys[LONGEST_RANKED];
+  for (int32_t k = 0; k < t->count; k++)
+    keys[k] = t->key[t->found[k]];
+  for (int32_t first = 0; first < t->count; first += LANES) {
+    int32_t mine[LANES] = {0};
+    int32_t rank[LANES] = {0};
+    const int32_t lanes = P7_MIN(LANES, t->count - first);
+    memcpy(mine, keys + first, (size_t)lanes * sizeof *keys);
+    for (int32_t other = 0; other < t->count; other++)
+#pragma omp simd
+      for (int l = 0; l < LANES; l++)
+        rank[l] += keys[other] < mine[l];
+    for (int32_t l = 0; l < lanes; l++) {
+      column[rank[l]] = mine[l];
+      value[rank[l]] = t->sum[t->found[first + l]];
+    }
   }
 }
 
 P7_INLINE void run_row(const p7_triple_args *a, table *t, int32_t row, bool filling) {
-  const int32_t capacity = p7_triple_capacity(a->slots);
-  t->count = 0;
-  if (filling && a->out.start[row + 1] - a->out.start[row] > capacity) {
+  const int64_t start = filling ? a->out.start[row] : 0;
+  const int64_t length = filling ? a->out.start[row + 1] - start : 0;
+  if (length <= t->capacity)
+    add_product_row(t, a, row, filling);
+  if (filling ? length > t->capacity : t->count > t->capacity)
     p7_triple_defer(a, row);
-    return;
-  }
-  memset(t->key, 0xff, (size_t)t->slots * sizeof *t->key);
-  add_product_row(t, &a->triple, row, filling);
-  if (filling)
-    write_sorted(t, &a->out, a->out.start[row]);
-  else
+  else if (filling && t->count != length)
+    p7_atomic_max(a->misfit, 1);
+  else if (filling)
+    write_sorted(t, a->out.column + start, a->out.value.exact + start);
+  if (!filling)
     a->out.start[row] = t->count;
-  if (t->count > capacity)
-    p7_triple_defer(a, row);
+  while (t->count > 0)
+    t->key[t->found[--t->count]] = -1;
 }
 
+/* A table on the stack has all the slots that there may be, since sparse tables seldom collide. */
 P7_INLINE void run(const p7_triple_args *args, int64_t begin, int64_t end, bool filling) {
   const p7_triple_args a = *args;
   double sums[P7_TRIPLE_FAST_SLOTS];
   int32_t keys[2 * P7_TRIPLE_FAST_SLOTS];
-  for (int64_t team = begin; team < end; team++) {
-    table t = {sums, keys, keys + P7_TRIPLE_FAST_SLOTS, a.slots, 0};
-    if (a.workspace) {
-      t.sum = (double *)((char *)a.workspace + team * a.slots * P7_TRIPLE_SLOT_BYTES);
-      t.key = (int32_t *)(t.sum + a.slots);
-      t.found = t.key + a.slots;
-    }
+  const int32_t slots = a.workspace ? a.slots : P7_TRIPLE_FAST_SLOTS;
+  table t = {sums, keys, NULL, slots, 0, p7_triple_capacity(slots)};
+  if (a.workspace) {
+    t.sum = (double *)((char *)a.workspace + begin * slots * P7_TRIPLE_SLOT_BYTES);
+    t.key = (int32_t *)(t.sum + slots);
+  }
+  t.found = t.key + slots;
+  memset(t.key, 0xff, (size_t)slots * sizeof *t.key);
+  for (int64_t team = begin; team < end; team++)
     for (int64_t item = team; item < a.items; item += a.teams)
       run_row(&a, &t, p7_triple_item(&a, item), filling);
-  }
 }
 
-P7_VECTORISED static void count_rows(const void *args, int64_t begin, int64_t end, double *sum) {
+static void count_rows(const void *args, int64_t begin, int64_t end, double *sum) {
   (void)sum;
   run(args, begin, end, false);
 }
