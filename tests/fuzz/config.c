@@ -1,7 +1,6 @@
 #include "io/amgx_config.h"
 #include "tests/fuzz/target.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 /* What is accepted must load again from its effective form, with nothing left over. */

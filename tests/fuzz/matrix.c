@@ -1,8 +1,6 @@
 #include "io/matrix_checks.h"
 #include "tests/fuzz/target.h"
 
-#include <assert.h>
-
 /* A small file can never make the arena run out. */
 static void check_outcome(p7_context *ctx) {
   assert(p7_ok(ctx) || ctx->failure.status == P7_BAD_INPUT);

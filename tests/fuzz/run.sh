@@ -29,6 +29,5 @@ OMPI_CC=clang MPICH_CC=clang mpicc -std=c11 -g -O1 -I. -D_GNU_SOURCE -Wno-unknow
 # The words in the parsers' sources make the dictionary.
 grep -ohE '"[A-Za-z%][A-Za-z0-9_-]+"' io/amgx/*.c io/matrix/market_header.c | sort -u >"$work/words"
 
-# MPI keeps memory to the end; the targets check the arena for leaks themselves.
-ASAN_OPTIONS=detect_leaks=0 "$work/fuzzer" -max_total_time="${2:-120}" -max_len=4096 -timeout=10 \
+"$work/fuzzer" -max_total_time="${2:-120}" -max_len=4096 -timeout=10 \
   -dict="$work/words" -artifact_prefix="$work/" "$work/corpus" "$seeds"

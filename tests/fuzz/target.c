@@ -2,7 +2,7 @@
 
 #include "solver/backend/backend.h"
 
-#include <assert.h>
+#include <sanitizer/lsan_interface.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,7 +10,9 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static p7_context ctx;
   if (!ctx.backend) {
+    __lsan_disable(); /* MPI keeps what it allocates here */
     MPI_Init(NULL, NULL);
+    __lsan_enable();
     p7_context_init(&ctx, MPI_COMM_SELF);
     ctx.checking = true;
     p7_backend_open_cpu(&ctx, 1);

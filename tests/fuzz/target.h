@@ -4,6 +4,9 @@
 
 #include "solver/base/context.h"
 
+#undef NDEBUG /* the targets judge by assert */
+#include <assert.h>
+
 /* Each target defines this. It aborts if a reader breaks its promises for the file. */
 void p7_fuzz_file(p7_context *ctx, const char *path);
 
