@@ -49,8 +49,7 @@ typedef struct {
 
 static mending factorise(p7_context *ctx, p7_triangular *t, p7_factor_args *args, int64_t first_row,
                          const char *name) {
-  t->side[P7_LOWER].schedule = p7_schedule_by_level(ctx, &args->to, P7_LOWER);
-  t->side[P7_UPPER].schedule = p7_schedule_by_level(ctx, &args->to, P7_UPPER);
+  p7_triangular_order_by_level(ctx, t, &args->to);
   mending done = {0, INT64_MIN};
   for (; done.attempt < P7_COUNT_OF(attempts); done.attempt++) {
     const int64_t row = attempt(ctx, t, args, (int)done.attempt);

@@ -23,7 +23,8 @@ static int32_t plan_stages(const int32_t *start, int32_t groups, p7_stage_plan *
 static p7_schedule by_group(p7_context *ctx, const int32_t *group, int32_t groups, int32_t rows,
                             bool descending) {
   const int64_t mark = p7_scratch_mark(ctx);
-  p7_schedule schedule = {.order = P7_NEW(ctx, P7_USE_SMOOTHER, rows, int32_t)};
+  p7_schedule schedule = {.order = P7_NEW(ctx, P7_USE_SMOOTHER, rows, int32_t),
+                          .width = (int32_t)p7_divide_up(rows, P7_MAX(groups, 1))};
   p7_schedule_args args = {.group = group,
                            .groups = groups,
                            .rows = rows,

@@ -15,6 +15,7 @@ typedef struct {
 /* Its arrays are lasting. */
 typedef struct {
   int32_t *order; /* device */
+  int32_t width;  /* the mean size of a colour or level, rounded up */
   int32_t stages;
   p7_stage_plan *stage; /* host */
 } p7_schedule;

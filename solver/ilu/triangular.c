@@ -1,12 +1,12 @@
 #include "solver/ilu/triangular.h"
 
+#include "solver/backend/substitute.h"
 #include "solver/ilu/triangular_kernels.h"
 #include "solver/linalg/vector.h"
 
-static void apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z, bool dot) {
-  const p7_triangular *t = (const p7_triangular *)self;
-  const p7_kernel *kernel = self->precision == P7_SINGLE ? &p7_triangle_solve_kernel_single
-                                                         : &p7_triangle_solve_kernel_double;
+static void sweep_stages(p7_context *ctx, const p7_triangular *t, const void *r, void *z) {
+  const p7_kernel *kernel = t->base.precision == P7_SINGLE ? &p7_triangle_solve_kernel_single
+                                                           : &p7_triangle_solve_kernel_double;
   for (p7_side side = P7_LOWER; side <= P7_UPPER; side++) {
     const p7_triangle *triangle = &t->side[side];
     p7_triangle_solve_args args = {.start = triangle->start,
@@ -16,6 +16,25 @@ static void apply(p7_context *ctx, p7_preconditioner *self, const void *r, void 
                                    .r = side == P7_LOWER ? r : NULL,
                                    .z = z};
     p7_schedule_run(ctx, &triangle->schedule, kernel, &args, &args.stage);
+  }
+}
+
+static void substitute(p7_context *ctx, const p7_triangular *t, p7_side side, const double *known,
+                       double *z) {
+  const p7_triangle *triangle = &t->side[side];
+  P7_LAUNCH(ctx, p7_substitute, t->rows, .order = triangle->schedule.order,
+            .start = triangle->start, .column = triangle->column, .value = triangle->value,
+            .inverse = t->inverse, .known = known, .divide = side == P7_LOWER, .z = z,
+            .width = triangle->schedule.width, .ticket = t->ticket);
+}
+
+static void apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z, bool dot) {
+  const p7_triangular *t = (const p7_triangular *)self;
+  if (t->halfway) {
+    substitute(ctx, t, P7_LOWER, r, t->halfway);
+    substitute(ctx, t, P7_UPPER, t->halfway, z);
+  } else {
+    sweep_stages(ctx, t, r, z);
   }
   if (dot)
     p7_vector_dot(ctx, self->precision, t->rows, r, z, 0);
@@ -35,6 +54,8 @@ static void destroy(p7_context *ctx, p7_preconditioner *self) {
     p7_schedule_destroy(ctx, &t->side[side].schedule);
   }
   p7_free(ctx, t->inverse);
+  p7_free(ctx, t->halfway);
+  p7_free(ctx, t->ticket);
   p7_free(ctx, t);
 }
 
@@ -48,6 +69,13 @@ p7_triangular *p7_triangular_create(p7_context *ctx, int32_t rows, p7_precision 
         .inverse = p7_vector_new(ctx, P7_USE_SMOOTHER, precision, rows),
     };
   return t;
+}
+
+void p7_triangular_order_by_level(p7_context *ctx, p7_triangular *t, const p7_ilu_rows *factors) {
+  for (p7_side side = P7_LOWER; side <= P7_UPPER; side++)
+    t->side[side].schedule = p7_schedule_by_level(ctx, factors, side);
+  t->halfway = P7_NEW(ctx, P7_USE_SMOOTHER, t->rows, double);
+  t->ticket = P7_NEW(ctx, P7_USE_SMOOTHER, 1, int64_t);
 }
 
 static void load_side(p7_context *ctx, p7_triangular *t, p7_side side, const p7_ilu_rows *factors,

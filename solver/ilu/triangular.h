@@ -20,11 +20,16 @@ typedef struct {
   int32_t rows;
   p7_triangle side[2];
   void *inverse; /* of D */
+  /* Levels are too many for a launch each: a solve is then two substitutions, through halfway. */
+  double *halfway;
+  int64_t *ticket;
 } p7_triangular;
 
 /* Local. Holds no factors yet; the caller sets the schedules. NULL on failure. */
 p7_triangular *p7_triangular_create(p7_context *ctx, int32_t rows, p7_precision precision,
                                     double scale);
+/* Local. Sets the schedules for factors in the rows' own order. Double precision only. */
+void p7_triangular_order_by_level(p7_context *ctx, p7_triangular *t, const p7_ilu_rows *factors);
 /* Local. Stores scale * factors in place of the ones held. With colours, entry (i, j) is lower if j
  * has a lower colour than i, upper if it has a higher one, and left out if they share one. */
 void p7_triangular_load(p7_context *ctx, p7_triangular *t, const p7_ilu_rows *factors,

@@ -5,16 +5,24 @@ enum { P7_VECTOR_BATCH = 8 };
 typedef struct {
   const double *from, *minus; /* minus may be NULL */
   double scale;
-  double *to, *peak; /* either may be NULL */
+  double *to; /* may be NULL */
+  double *maxima;
 } p7_difference_args;
+typedef p7_difference_args p7_difference_peak_args;
+
+P7_INLINE double p7_difference_at(const p7_difference_args *a, int64_t i) {
+  return a->scale * a->from[i] - (a->minus ? a->minus[i] : 0.0);
+}
+
+P7_MAX_KERNEL(p7_difference_peak, 1) {
+  p7_raise(max, fabs(p7_difference_at(a, i)));
+}
 
 /* d = scale * from - minus, with its sum of squares, of magnitudes and of values. */
 P7_SUM_KERNEL(p7_difference, 3) {
-  const double d = a->scale * a->from[i] - (a->minus ? a->minus[i] : 0.0);
+  const double d = p7_difference_at(a, i);
   if (a->to)
     a->to[i] = d;
-  if (a->peak)
-    p7_atomic_max_abs(a->peak, d);
   sum[0] += d * d;
   sum[1] += fabs(d);
   sum[2] += d;

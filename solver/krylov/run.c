@@ -66,18 +66,20 @@ void p7_run_noise(p7_run *run, double *v, int seed) {
 
 void p7_run_difference(p7_run *run, double *to, double scale, const double *from,
                        const double *minus, double sums[3]) {
-  if (run->peak)
+  const p7_difference_args args = {from, minus, scale, to, run->peak};
+  if (run->peak) {
     p7_fill_bytes(run->ctx, run->peak, 0, sizeof *run->peak);
+    p7_launch(run->ctx, &p7_difference_peak_kernel, run->n, &args);
+  }
   count_traffic(run, (1 + (size_t)(to != NULL) + (size_t)(minus != NULL)) * sizeof *from);
-  P7_LAUNCH(run->ctx, p7_difference, run->n, .from = from, .minus = minus, .scale = scale, .to = to,
-            .peak = run->peak);
+  p7_launch(run->ctx, &p7_difference_kernel, run->n, &args);
   p7_sums_take(run->ctx, sums, 3);
 }
 
 p7_norms p7_run_norms(p7_run *run, const double sums[3]) {
   p7_norms norms = {.l2 = sqrt(sums[0]), .l1 = sums[1], .sum = sums[2]};
   norms.tested = run->settings->norm == P7_NORM_L2 ? norms.l2 : norms.l1;
-  /* MPI_MAX may drop a NaN, so a sum that is not finite stands for the maximum. */
+  /* A maximum drops NaN, so a sum that is not finite stands for the maximum. */
   if (run->settings->norm == P7_NORM_MAX && isfinite(norms.l1))
     norms.tested = p7_all_max(run->ctx, p7_read_double(run->ctx, run->peak, 0));
   return norms;

@@ -205,6 +205,20 @@ static void scaling_and_precision_leave_the_iterations_alone(void **state) {
   }
 }
 
+/* On a GPU, a row waits for its neighbours until they no longer hold a NaN with every bit set. */
+static void nan_passes_through_the_solves(void **state) {
+  p7_context *ctx = *state;
+  const p7_settings settings = p7_settings_default();
+  const p7_graph g = p7_trial_convection(ctx, 5, 1);
+  const p7_matrix a = p7_graph_scatter(ctx, &g, false);
+  p7_preconditioner *m = p7_ilu0_create(ctx, &settings, &a);
+  double *r = P7_SCRATCH(ctx, a.rows.count, double);
+  double *z = P7_SCRATCH(ctx, a.rows.count, double);
+  p7_fill_bytes(ctx, r, 0xff, sizeof *r * (size_t)a.rows.count);
+  m->apply(ctx, m, r, z, true);
+  assert_true(isnan(p7_sum_take(ctx)));
+}
+
 static void any_allocation_may_fail(void **state) {
   p7_context *ctx = *state;
   p7_settings settings = p7_settings_default();
@@ -235,4 +249,4 @@ P7_SUITE(ilu, P7_TEST(ilu0_equals_the_matrix_on_its_pattern),
          P7_TEST(dilu_equals_a_grid_matrix_on_its_pattern),
          P7_TEST(zero_pivots_are_mended_by_a_reported_shift), P7_TEST(unstable_factors_are_shifted),
          P7_TEST(scaling_and_precision_leave_the_iterations_alone),
-         P7_TEST(any_allocation_may_fail))
+         P7_TEST(nan_passes_through_the_solves), P7_TEST(any_allocation_may_fail))
