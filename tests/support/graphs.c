@@ -136,6 +136,8 @@ void p7_graph_assert_partition_free(p7_context *ctx, p7_graph_coarsener *coarsen
 
 void p7_graph_assert_unwinds(p7_context *ctx, p7_graph_coarsener *coarsen,
                              const p7_settings *settings, const p7_graph *g) {
+  if (p7_test_on_cuda() && ctx->ranks > 1)
+    skip(); /* ranks take turns on one GPU: minutes, for the same host code */
   const p7_matrix a = p7_graph_scatter(ctx, g, false);
   const int blocks = ctx->arena.block_count;
   int failures = 0;
