@@ -80,8 +80,10 @@ static void advise_on_grid(p7_solver *solver) {
   l.settings.precond = P7_PRECOND_STRUCTURED;
   if (!solver->is_grid && fits(&l, &solver->grid))
     add(failure, " --precond structured;");
-  add(failure, " %s --arena of %s%s", needed > room ? "an" : "more than an",
-      p7_bytes(P7_MAX(needed, room)).text, needed == INT64_MAX ? " or more" : "");
+  if (needed > room && needed < INT64_MAX / 2)
+    add(failure, " an --arena of %s", p7_bytes((int64_t)((double)needed / margin)).text);
+  else
+    add(failure, " a larger --arena");
 }
 
 void p7_advise(p7_solver *solver) {

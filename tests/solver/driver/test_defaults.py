@@ -1,0 +1,76 @@
+"""The default settings solve the kinds of matrices that people bring."""
+
+import numpy as np
+import pytest
+from matrix_kinds import generate
+from scipy.sparse.linalg import spsolve
+from system_files import relative_residual, solve, write_market
+
+HARD = ["two_phase", "nearly_incompressible", "central", "saddle_point"]
+UNEVEN = ["pore_network", "penalty", "scaled_rows", "scaled_both_sides"]
+OTHERS = ["reservoir", "elasticity", "plate", "upwind", "mixed_signs", "helmholtz"]
+
+
+@pytest.fixture
+def system(tmp_path):
+    """Saves a kind of matrix; gives it, its right-hand side and the options that name them."""
+
+    def save(name, size=1):
+        a, b = generate(name, size)
+        write_market(tmp_path / "a.mtx", a)
+        write_market(tmp_path / "b.mtx", b)
+        return a, b, ("-m", "a.mtx", "--rhs", "b.mtx")
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("name", "ranks"),
+    [(name, 3) for name in HARD + UNEVEN + OTHERS]
+    + [(name, 1) for name in ("reservoir", "elasticity", "central", "pore_network")],
+)
+def test_defaults_agree_with_a_direct_solver(run, tmp_path, system, name, ranks):
+    a, b, files = system(name)
+    x, report = solve(run, tmp_path, *files, "--share-gpu", ranks=ranks)
+    assert relative_residual(a, x, b) <= 1.001e-8
+    assert len(report["residual_history"]) == report["iterations"] + 1 <= 1001
+    # The residual alone says nothing of the light rows of an uneven matrix.
+    exact = spsolve(a.tocsc(), b)
+    assert np.linalg.norm(x - exact) <= 1e-2 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "plan"), [("upwind", 3, "classical"), ("saddle_point", 3.5, "ILU(0)")]
+)
+def test_a_large_matrix_gets_a_sturdier_preconditioner(run, tmp_path, system, name, size, plan):
+    a, b, files = system(name, size)
+    x, report = solve(run, tmp_path, *files)
+    assert relative_residual(a, x, b) <= 1.001e-8
+    assert plan in report["fallbacks"][0]
+
+
+@pytest.mark.parametrize("choice", ["--no-fallback", "--precond=amg", "--solver=gmres"])
+def test_a_chosen_method_is_never_changed(run, system, choice):
+    report = run(*system("central")[2], choice, "--max-iters", 150, code=3).report
+    assert (report["fallbacks"], report["iterations"]) == ([], 150)
+
+
+def test_checkpoints_count_on_through_a_fallback(run, system):
+    saving = ("--checkpoint", "saved", "--checkpoint-every", 1)
+    files = system("central")[2]
+    report = run(*files, *saving).report
+    assert report["fallbacks"]
+    resumed = run(*files, *saving, "--resume").report
+    first = resumed["resumed_from_iteration"]
+    assert first >= max(report["iterations"] - 1, 61)
+    assert resumed["residual_history"][:first] == report["residual_history"][:first]
+
+
+def test_a_matrix_steps_down_when_memory_is_short(run, tmp_path, system):
+    a, b, files = system("isolated_rows", 2)
+    lean = run(*files, "--precond", "jacobi").report["memory"]["peak_bytes"]
+    x, report = solve(run, tmp_path, *files, "--plain-levels", 0, "--arena", lean)
+    assert relative_residual(a, x, b) <= 1.001e-8
+    assert "memory" in report["fallbacks"][0]
+    refused = run(*files, "--plain-levels", 0, "--arena", lean, "--no-fallback", code=4).report
+    assert "--precond jacobi" in refused["message"]

@@ -1,0 +1,52 @@
+/* Nothing piles up in a solver that is used again and again. */
+#include "tests/support/library.h"
+
+enum { ROUNDS = 300 };
+
+/* MPI hands out the lowest free handle, so a leaked communicator moves the next one. */
+static int64_t next_handle(void) {
+  MPI_Comm comm;
+  MPI_Comm_dup(MPI_COMM_SELF, &comm);
+  const int64_t handle = MPI_Comm_c2f(comm);
+  MPI_Comm_free(&comm);
+  return handle;
+}
+
+static void go_round(bool updates) {
+  p7_solver *solver = P7_TEST_SOLVER("coarse-rows", "16");
+  const p7_arena *arena = &p7_solver_context(solver)->arena;
+  int64_t second[3] = {0};
+  /* On a GPU that ranks share, every launch waits for its turn. */
+  const int rounds = p7_test_on_cuda() && p7_solver_context(solver)->ranks > 1 ? 4 : ROUNDS;
+  for (int k = 1; k <= rounds; k++) {
+    p7_test_system s = p7_test_system_create((p7_test_recipe){.n = 6, .scale = k});
+    for (int32_t i = 0; i < s.rows; i++) {
+      s.b[i] /= k;
+      s.exact[i] /= k;
+    }
+    assert_solver_ok(solver, updates && k > 1 ? p7_solver_update_values(solver, P7_MEMORY_HOST,
+                                                                        s.start, s.column, s.value)
+                                              : p7_test_system_give(solver, &s));
+    assert_solver_ok(solver, p7_test_system_solve(solver, &s));
+    assert_true(p7_solver_outcome(solver)->reused == (updates && k > 1));
+    p7_test_system_destroy(&s);
+    const int64_t now[3] = {arena->block_count, arena->compute.used + arena->host.used,
+                            next_handle()};
+    if (k <= 2)
+      memcpy(second, now, sizeof now);
+    assert_memory_equal(now, second, sizeof now);
+  }
+  p7_solver_destroy(solver);
+}
+
+static void new_matrices_leave_memory_flat(void **state) {
+  (void)state;
+  go_round(false);
+}
+
+static void new_values_leave_memory_flat(void **state) {
+  (void)state;
+  go_round(true);
+}
+
+P7_SUITE(rounds, P7_TEST(new_matrices_leave_memory_flat), P7_TEST(new_values_leave_memory_flat))
