@@ -29,7 +29,7 @@ def poisson(n):
 
 
 def reservoir(rng, n):
-    """Thin layers of rough permeability, two wells, rows scaled by mobility, a negative diagonal."""
+    """Thin layers of rough permeability, two wells, rows scaled by mobility, diagonal < 0."""
     field = gaussian_filter(rng.standard_normal((n // 2, n, n)), (0, 1.5, 1.5))
     a = diffusion(np.exp(2.5 * field / field.std()), (100, 1, 1))
     wells = np.zeros(a.shape[0])

@@ -31,9 +31,9 @@ def system(tmp_path):
 )
 def test_defaults_agree_with_a_direct_solver(run, tmp_path, system, name, ranks):
     a, b, files = system(name)
-    x, report = solve(run, tmp_path, *files, "--share-gpu", ranks=ranks)
+    done, x = solve(run, tmp_path, *files, "--share-gpu", ranks=ranks)
     assert relative_residual(a, x, b) <= 1.001e-8
-    assert len(report["residual_history"]) == report["iterations"] + 1 <= 1001
+    assert len(done.report["residual_history"]) == done.report["iterations"] + 1 <= 1001
     # The residual alone says nothing of the light rows of an uneven matrix.
     exact = spsolve(a.tocsc(), b)
     assert np.linalg.norm(x - exact) <= 1e-2 * np.linalg.norm(exact)
@@ -44,9 +44,9 @@ def test_defaults_agree_with_a_direct_solver(run, tmp_path, system, name, ranks)
 )
 def test_a_large_matrix_gets_a_sturdier_preconditioner(run, tmp_path, system, name, size, plan):
     a, b, files = system(name, size)
-    x, report = solve(run, tmp_path, *files)
+    done, x = solve(run, tmp_path, *files)
     assert relative_residual(a, x, b) <= 1.001e-8
-    assert plan in report["fallbacks"][0]
+    assert plan in done.report["fallbacks"][0]
 
 
 @pytest.mark.parametrize("choice", ["--no-fallback", "--precond=amg", "--solver=gmres"])
@@ -69,8 +69,8 @@ def test_checkpoints_count_on_through_a_fallback(run, system):
 def test_a_matrix_steps_down_when_memory_is_short(run, tmp_path, system):
     a, b, files = system("isolated_rows", 2)
     lean = run(*files, "--precond", "jacobi").report["memory"]["peak_bytes"]
-    x, report = solve(run, tmp_path, *files, "--plain-levels", 0, "--arena", lean)
+    done, x = solve(run, tmp_path, *files, "--plain-levels", 0, "--arena", lean)
     assert relative_residual(a, x, b) <= 1.001e-8
-    assert "memory" in report["fallbacks"][0]
+    assert "memory" in done.report["fallbacks"][0]
     refused = run(*files, "--plain-levels", 0, "--arena", lean, "--no-fallback", code=4).report
     assert "--precond jacobi" in refused["message"]
