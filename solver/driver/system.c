@@ -28,8 +28,7 @@ void p7_discard_system(p7_solver *solver) {
 
 void p7_start_afresh(p7_solver *solver) {
   p7_discard_preconditioner(solver);
-  if (solver->stencil)
-    p7_stencil_destroy(&solver->ctx, solver->stencil);
+  p7_stencil_destroy(&solver->ctx, solver->stencil);
   solver->stencil = NULL;
   solver->plan = (p7_plan){0};
 }

@@ -8,7 +8,7 @@ from system_files import relative_residual, solve, write_market
 
 HARD = ["two_phase", "nearly_incompressible", "central", "saddle_point"]
 UNEVEN = ["pore_network", "penalty", "scaled_rows", "scaled_both_sides"]
-OTHERS = ["reservoir", "elasticity", "plate", "upwind", "mixed_signs", "helmholtz"]
+OTHERS = ["reservoir", "elasticity", "plate", "upwind", "mixed_signs", "helmholtz", "isolated_rows"]
 
 
 @pytest.fixture
@@ -64,13 +64,3 @@ def test_checkpoints_count_on_through_a_fallback(run, system):
     first = resumed["resumed_from_iteration"]
     assert first >= max(report["iterations"] - 1, 61)
     assert resumed["residual_history"][:first] == report["residual_history"][:first]
-
-
-def test_a_matrix_steps_down_when_memory_is_short(run, tmp_path, system):
-    a, b, files = system("isolated_rows", 2)
-    lean = run(*files, "--precond", "jacobi").report["memory"]["peak_bytes"]
-    done, x = solve(run, tmp_path, *files, "--plain-levels", 0, "--arena", lean)
-    assert relative_residual(a, x, b) <= 1.001e-8
-    assert "memory" in done.report["fallbacks"][0]
-    refused = run(*files, "--plain-levels", 0, "--arena", lean, "--no-fallback", code=4).report
-    assert "--precond jacobi" in refused["message"]

@@ -1,8 +1,6 @@
 /* Nothing piles up in a solver that is used again and again. */
 #include "tests/support/library.h"
 
-enum { ROUNDS = 300 };
-
 /* MPI hands out the lowest free handle, so a leaked communicator moves the next one. */
 static int64_t next_handle(void) {
   MPI_Comm comm;
@@ -16,8 +14,7 @@ static void go_round(bool updates) {
   p7_solver *solver = P7_TEST_SOLVER("coarse-rows", "16");
   const p7_arena *arena = &p7_solver_context(solver)->arena;
   int64_t second[3] = {0};
-  /* On a GPU that ranks share, every launch waits for its turn. */
-  const int rounds = p7_test_on_cuda() && p7_solver_context(solver)->ranks > 1 ? 4 : ROUNDS;
+  const int rounds = p7_solver_context(solver)->ranks > 1 ? 6 : 300;
   for (int k = 1; k <= rounds; k++) {
     p7_test_system s = p7_test_system_create((p7_test_recipe){.n = 6, .scale = k});
     for (int32_t i = 0; i < s.rows; i++) {

@@ -68,8 +68,12 @@ static bool refuse_one(const trial *t, p7_status (*run)(const trial *), int64_t 
 
 static void starve(p7_solver *solver, p7_status (*run)(const trial *), p7_plan_kind plan) {
   trial t = {solver, p7_test_system_create((p7_test_recipe){5, 1, 1, 0}), plan};
-  /* On a GPU that ranks share, every launch waits for its turn, so they take a sample. */
-  const int stride = p7_test_on_cuda() && solver->ctx.ranks > 1 ? 97 : 1;
+  /* A sample does where amg has been through the same allocations, and on a GPU that ranks share,
+   * where every launch waits for its turn. */
+  const bool shares_gpu = p7_test_on_cuda() && solver->ctx.ranks > 1;
+  const int stride = shares_gpu                                                 ? 97
+                     : plan == P7_PLAN_ASKED && p7_plan_is_open(&solver->asked) ? 7
+                                                                                : 1;
   int64_t nth = 1;
   while (refuse_one(&t, run, nth))
     nth += stride;
@@ -77,6 +81,39 @@ static void starve(p7_solver *solver, p7_status (*run)(const trial *), p7_plan_k
   solver->ctx.arena.refuse_at = 0;
   assert_solver_ok(solver, run(&t));
   p7_test_system_destroy(&t.system);
+  p7_solver_destroy(solver);
+}
+
+/* Sets up, cuts the last rank's arena to `cap` and solves. Gives what the solve has taken there. */
+static p7_status solve_within(p7_solver *solver, int64_t *cap) {
+  p7_context *ctx = &solver->ctx;
+  p7_test_system s = p7_test_system_create((p7_test_recipe){12, 1, 1, 0});
+  assert_solver_ok(solver, p7_test_system_give(solver, &s));
+  assert_solver_ok(solver, p7_solver_setup(solver));
+  if (ctx->rank == ctx->ranks - 1)
+    ctx->arena.compute.cap = P7_MIN(*cap, ctx->arena.compute.cap);
+  const p7_status status = p7_test_system_solve(solver, &s);
+  *cap = ctx->arena.phase_peak[P7_PHASE_SOLVE];
+  p7_test_system_destroy(&s);
+  return status;
+}
+
+static void a_matrix_steps_down_as_far_as_jacobi(void **state) {
+  (void)state;
+  int64_t cap = INT64_MAX;
+  p7_solver *solver = P7_TEST_SOLVER("precond", "jacobi");
+  assert_solver_ok(solver, solve_within(solver, &cap));
+  p7_solver_destroy(solver);
+
+  solver = P7_TEST_SOLVER("no-fallback", "true");
+  assert_int_equal(solve_within(solver, &(int64_t){cap}), P7_OUT_OF_MEMORY);
+  assert_non_null(strstr(p7_solver_message(solver), "--precond jacobi"));
+  p7_solver_destroy(solver);
+
+  solver = P7_TEST_SOLVER(NULL);
+  assert_solver_ok(solver, solve_within(solver, &cap));
+  assert_int_equal(solver->outcome.settings.precond, P7_PRECOND_JACOBI);
+  assert_int_equal(solver->outcome.fallback_count, 2);
   p7_solver_destroy(solver);
 }
 
@@ -89,7 +126,7 @@ static void starve(p7_solver *solver, p7_status (*run)(const trial *), p7_plan_k
 STARVE(amg, run_matrix, P7_PLAN_ASKED, "precond", "amg")
 STARVE(classical, run_matrix, P7_PLAN_ASKED, "precond", "classical")
 STARVE(aggregation, run_matrix, P7_PLAN_ASKED, "precond", "aggregation", "selector", "pairwise",
-       "cycle", "k")
+       "cycle", "k", "max-levels", "2")
 STARVE(structured, run_grid, P7_PLAN_ASKED, "precond", "structured")
 STARVE(ilu0, run_matrix, P7_PLAN_ASKED, "precond", "ilu0", "solver", "bicgstab")
 STARVE(parilut, run_matrix, P7_PLAN_ASKED, "precond", "parilut")
@@ -99,6 +136,6 @@ STARVE(stepping_down, run_matrix, P7_PLAN_ASKED, NULL)
 STARVE(balanced, run_matrix, P7_PLAN_BALANCED, "max-levels", "1", "no-fallback", "true")
 STARVE(direct, run_matrix, P7_PLAN_DIRECT, "no-fallback", "true")
 
-P7_SUITE(starvation, P7_TEST(none), P7_TEST(jacobi), P7_TEST(direct), P7_TEST(ilu0),
-         P7_TEST(parilut), P7_TEST(amg), P7_TEST(classical), P7_TEST(aggregation),
-         P7_TEST(stepping_down), P7_TEST(balanced), P7_TEST(structured))
+P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none), P7_TEST(jacobi),
+         P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(classical),
+         P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(balanced), P7_TEST(structured))
