@@ -36,7 +36,7 @@ static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_
     level->step = settings->amg.overcorrection;
   else if (p->columns.total > 0) {
     p7_prolongator_smooth(ctx, settings, level->matrix, p);
-    level->step = level->depth == 1 ? TUNE("STEP1", 1) : TUNE("STEP2", 1);
+    level->step = level->depth == 1 ? TUNE("STEP1", 1.2) : TUNE("STEP2", 1.3);
   }
 }
 
@@ -81,10 +81,10 @@ static void prepare_operators(p7_context *ctx, p7_hierarchy *h, p7_level *level)
   } else {
     const p7_matrix_facts facts = first ? h->system->facts : p7_matrix_survey(ctx, m);
     p7_smoother_settings tuned = settings->smoother;
-    if (level->depth == 1)
-      tuned.degree = (int)TUNE("DEG1", tuned.degree);
-    if (level->depth > 1)
-      tuned.degree = (int)TUNE("DEG2", tuned.degree);
+    if (level->depth == 1 && tuned.kind == P7_SMOOTHER_AUTO)
+      tuned.degree = (int)TUNE("DEG1", 1);
+    if (level->depth > 1 && tuned.kind == P7_SMOOTHER_AUTO)
+      tuned.degree = (int)TUNE("DEG2", 4);
     p7_smoother_create(ctx, &level->smoother, &tuned, m, &facts, h->base.scale, precision,
                        &level->a);
   }

@@ -44,7 +44,7 @@ void p7_prolongator_smooth(p7_context *ctx, const p7_settings *settings, const p
   table.weight = P7_SCRATCH(ctx, table.rows * table.width, float);
   P7_LAUNCH(ctx, p7_prolongator_rows, table.rows, .m = a->local, .aggregate = aggregate,
             .first = a->rows.first, .threshold = TUNE("PTH", 1) * settings->amg.strength_threshold,
-            .damping = TUNE("DAMP", 0.85), .least_share = (float)TUNE("LEAST", 0.05),
+            .damping = TUNE("DAMP", 0.95), .least_share = (float)TUNE("LEAST", 0.05),
             .table = table);
   p7_free(ctx, aggregate);
   assemble(ctx, table, columns, p);

@@ -74,9 +74,10 @@ P7_KERNEL(p7_prolongator_rows) {
     }
   }
   double kept = 0;
+  bool keep = true;
   for (int k = 0; k < a->table.width; k++) {
     const p7_share share = p7_shares_take(&shares, (uint64_t)(a->first + i));
-    const bool keep = share.weight >= a->least_share * (float)kept;
+    keep = keep && share.weight >= a->least_share * (float)kept;
     a->table.aggregate[k * a->table.rows + i] = keep ? share.aggregate : -1;
     a->table.weight[k * a->table.rows + i] = share.weight;
     kept += keep ? (double)share.weight : 0;

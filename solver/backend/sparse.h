@@ -42,6 +42,7 @@ typedef struct {
   p7_values value; /* of the main part */
   int64_t stored;  /* elements in `value` */
   int64_t *slice_start;
+  int32_t uniform_width; /* of all slices, or 0 if they may differ */
   int32_t *column;
   int diagonals, centre;            /* centre: the diagonal with offset 0 */
   int32_t offset[P7_MAX_DIAGONALS]; /* column - row, ascending */

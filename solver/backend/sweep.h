@@ -14,7 +14,7 @@ P7_BEGIN_C
 typedef enum {
   P7_SWEEP_DOUBLE,
   P7_SWEEP_SINGLE, /* narrow values, and every vector in single precision */
-  P7_SWEEP_MIXED   /* x and dot_with in single precision, all else in double */
+  P7_SWEEP_MIXED   /* x in single precision, all else in double; dot_with is not b */
 } p7_sweep_precision;
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
   const void *b;      /* NULL: 0 */
   const void *weight; /* w; NULL: 1 */
   double alpha, gamma, delta;
-  const void *dot_with; /* if set, accumulator 0 += dot_with . y */
+  const void *dot_with; /* NULL, x or b: accumulator 0 += dot_with . y */
 } p7_sweep;
 
 typedef struct {

@@ -79,8 +79,11 @@ static void find_peers(p7_context *ctx, p7_halo *halo, p7_range owned) {
 void p7_halo_create(p7_context *ctx, p7_halo *halo, p7_range owned, const int64_t *ghost_id,
                     int32_t ghosts) {
   *halo = (p7_halo){.ghosts = ghosts};
-  if (ctx->ranks == 1)
+  if (ctx->ranks == 1) {
+    if (ghosts > 0)
+      p7_fail(ctx, P7_ERROR, "internal error: a column lies outside its matrix");
     return;
+  }
   const int64_t mark = p7_scratch_mark(ctx);
   halo->ghost_id = P7_NEW(ctx, P7_USE_HALO, ghosts, int64_t);
   p7_copy(ctx, halo->ghost_id, ghost_id, (size_t)ghosts * sizeof *ghost_id);

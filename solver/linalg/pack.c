@@ -16,9 +16,12 @@ bool p7_pack_slices(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   const int64_t slices = p7_divide_up(csr->rows, P7_SLICE);
   packed->form = P7_FORM_SLICED;
   packed->slice_start = P7_SCRATCH(ctx, slices + 1, int64_t);
-  P7_LAUNCH(ctx, p7_slice_measure, slices, .csr = *csr, .m = *packed,
+  double *largest = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, double);
+  P7_LAUNCH(ctx, p7_slice_measure, slices, .maxima = largest, .csr = *csr, .m = *packed,
             .widest = (int32_t)(2 * mean + 2));
   packed->stored = p7_scan(ctx, packed->slice_start, slices);
+  if ((int64_t)p7_read_double(ctx, largest, 0) * slices == packed->stored)
+    packed->uniform_width = (int32_t)(packed->stored / slices / P7_SLICE);
   packed->column = P7_SCRATCH(ctx, packed->stored, int32_t);
   packed->value.exact = csr->value.exact ? P7_SCRATCH(ctx, packed->stored, double) : NULL;
   P7_LAUNCH(ctx, p7_slice_fill, slices * P7_SLICE, .csr = *csr, .m = *packed);

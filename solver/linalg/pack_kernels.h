@@ -5,17 +5,19 @@ typedef struct {
   p7_sparse m;
   int32_t widest;
   int64_t *count;
+  double *maxima;
 } p7_pack_args;
 typedef p7_pack_args p7_slice_measure_args, p7_slice_fill_args, p7_rest_count_rows_args,
     p7_rest_list_rows_args, p7_rest_copy_args;
 
-/* Over the slices: the elements that each takes. */
-P7_KERNEL(p7_slice_measure) {
+/* Over the slices: the elements that each takes, and the most. */
+P7_MAX_KERNEL(p7_slice_measure, 1) {
   const int64_t end = P7_MIN((i + 1) * P7_SLICE, a->csr.rows);
   int64_t width = 0;
   for (int64_t row = i * P7_SLICE; row < end; row++)
     width = P7_MAX(width, a->csr.start[row + 1] - a->csr.start[row]);
   a->m.slice_start[i] = P7_MIN(width, a->widest) * P7_SLICE;
+  p7_raise(&max[0], (double)a->m.slice_start[i]);
 }
 
 /* Over the rows, rounded up to whole slices. The main part takes the first owned entries. */

@@ -1,7 +1,7 @@
 /* Sweeps on the CPU. */
 #include "solver/backend/sweep.h"
 
-enum { BLOCK = 8 * P7_SLICE, UNROLLED_DIAGONALS = 7, DOT_LANES = 16 };
+enum { BLOCK = 8 * P7_SLICE, DOT_LANES = 16 };
 
 /* Separate lanes let the sum vectorise in an order that does not depend on the processor. */
 #define P7_ADD_DOT(sum, count, x, y)                                                               \

@@ -73,9 +73,9 @@ P7_INLINE void NAME(any_rows)(const p7_sparse *m, const IN *x, int64_t first, in
 /* Coded rows are all taken for the common one, and the others then done again. */
 P7_INLINE void NAME(band_product)(const p7_sparse *m, const IN *x, int64_t first, int count,
                                   REAL *restrict y) {
-  if (m->diagonals == UNROLLED_DIAGONALS && first + m->offset[0] >= 0 &&
-      first + count + m->offset[UNROLLED_DIAGONALS - 1] <= m->rows)
-    NAME(inner_rows)(m, UNROLLED_DIAGONALS, x, first, count, y);
+  if (m->diagonals == P7_UNROLLED_DIAGONALS && first + m->offset[0] >= 0 &&
+      first + count + m->offset[P7_UNROLLED_DIAGONALS - 1] <= m->rows)
+    NAME(inner_rows)(m, P7_UNROLLED_DIAGONALS, x, first, count, y);
   else
     NAME(any_rows)(m, x, first, count, y);
   for (int group = 0; m->form == P7_FORM_CODED && group < count; group += 8) {

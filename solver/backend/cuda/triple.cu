@@ -1,10 +1,10 @@
 // The sparse triple product on the GPU: a team of threads to a row, its table in shared memory.
 //
-// Sums are kept in 64-bit fixed point, scaled by a bound on the row. Integer additions commute, so
-// the team may add in any order and the result still repeats bit for bit.
+// Every loop runs until the whole warp is done with it. Lanes left to themselves drift apart at the
+// atomics and never meet again, which costs a factor of five.
 #include "solver/amg/tune.h"
 #include "solver/backend/cuda/device.cuh"
-#include "solver/backend/triple.h"
+#include "solver/backend/cuda/triple_table.cuh"
 
 namespace {
 
@@ -13,119 +13,62 @@ struct Shape {
   int inner_lanes; // of those, the ones that share a row of middle
 };
 
-struct Tally {
-  int count, exponent;
-};
+__device__ bool any_lane(bool wish) {
+  return __any_sync(~0U, wish);
+}
 
-struct Table {
-  int *key, *found;
-  unsigned *low, *high;
-  Tally *tally;
-  int slots;
+// A row that a lane may lack: index -1 opens an empty one.
+__device__ p7_row open_row(const p7_sparse &m, int index) {
+  return index >= 0 ? p7_row_open(&m, index) : p7_row{};
+}
 
-  // Returns the column's slot, or -1 if the table is full.
-  __device__ int insert(int column) const {
-    unsigned slot = p7_triple_home(column, slots);
-    for (int probe = 0; probe < slots; probe++, slot = (slot + 1) & (slots - 1)) {
-      int seen = *(volatile int *)&key[slot];
-      if (seen < 0)
-        seen = atomicCAS(&key[slot], -1, column);
-      if (seen < 0)
-        found[atomicAdd(&tally->count, 1)] = column;
-      if (seen < 0 || seen == column)
-        return (int)slot;
-    }
-    return -1;
-  }
-
-  __device__ void add(int slot, long long term) const {
-    const unsigned bottom = (unsigned)term;
-    const unsigned carry = atomicAdd(&low[slot], bottom) > ~bottom;
-    atomicAdd(&high[slot], (unsigned)(term >> 32) + carry);
-  }
-
-  __device__ long long sum(int column) const {
-    unsigned slot = p7_triple_home(column, slots);
-    while (key[slot] != column)
-      slot = (slot + 1) & (slots - 1);
-    return (long long)((unsigned long long)high[slot] << 32 | low[slot]);
-  }
-};
-
-// One thread's way into the table. Most terms of a Galerkin product fall on the diagonal: those are
-// added up in a register first.
-template <bool Fill> struct Adder {
-  const Table &table;
-  int diagonal;
-  double diagonal_sum = 0;
-  bool has_diagonal = false, full = false;
-
-  __device__ void deposit(int column, double term) {
-    const int slot = full ? -1 : table.insert(column);
-    full = slot < 0;
-    if (Fill && !full)
-      table.add(slot, __double2ll_rn(term));
-  }
-
-  __device__ void operator()(int column, double term) {
-    if (column != diagonal) {
-      deposit(column, term);
-    } else {
-      has_diagonal = true;
-      diagonal_sum += term;
-    }
-  }
-};
+__device__ p7_entry entry_or_hole(const p7_sparse &m, const p7_row &row, int k) {
+  return k < row.count ? p7_row_entry(&m, &row, k) : p7_entry{-1, 0};
+}
 
 template <class Take>
 __device__ void walk_csr_row(const p7_csr &m, int row, int first, int step, double factor,
                              Take &take) {
-  const int64_t end = m.start[row + 1];
-  for (int64_t at = m.start[row] + first; at < end; at += step)
-    take(m.column[at], factor * p7_values_get(&m.value, at));
+  const int64_t end = row >= 0 ? m.start[row + 1] : 0;
+  for (int64_t at = row >= 0 ? m.start[row] + first : 0; any_lane(at < end); at += step)
+    take(at < end ? m.column[at] : -1, at < end ? factor * p7_values_get(&m.value, at) : 0);
 }
 
-template <class Take>
-__device__ void walk_row(const p7_sparse &m, int index, int first, int step, double factor,
-                         Take &take) {
-  const p7_row row = p7_row_open(&m, index);
-  for (int k = first; k < row.count; k += step) {
-    const p7_entry entry = p7_row_entry(&m, &row, k);
-    if (entry.column >= 0)
-      take(entry.column, factor * entry.value);
-  }
-}
-
-// Gives this lane's rows of middle to `inner`, with their factors from left and the first position
-// that is this lane's, and its terms that come finished from other ranks to `finished`.
+// Gives this lane's rows of middle to `inner`, with the first position that is this lane's and the
+// factor from left, and its terms that come finished from other ranks to `finished`.
 template <class Inner, class Finished>
 __device__ void walk_share(const p7_triple &p, int index, Shape shape, int lane, double factor,
                            Inner &inner, Finished &finished) {
   const int first = lane & (shape.inner_lanes - 1), shift = __ffs(shape.inner_lanes) - 1;
-  const p7_row left = p7_triple_left_row(&p, index);
-  for (int l = lane >> shift; l < left.count; l += shape.team >> shift) {
-    const p7_entry outer = p7_triple_left_entry(&p, &left, l);
-    if (outer.column >= p.middle.rows)
+  const p7_row left = index >= 0 ? p7_triple_left_row(&p, index) : p7_row{};
+  for (int l = lane >> shift; any_lane(l < left.count); l += shape.team >> shift) {
+    const p7_entry outer = l < left.count ? p7_triple_left_entry(&p, &left, l) : p7_entry{-1, 0};
+    inner(outer.column < p.middle.rows ? outer.column : -1, first, factor * outer.value);
+    if (p.product_ghosts.rows > 0)
       walk_csr_row(p.product_ghosts, outer.column - p.middle.rows, first, shape.inner_lanes,
                    factor * outer.value, finished);
-    else if (outer.column >= 0)
-      inner(outer.column, first, factor * outer.value);
   }
 }
 
 constexpr int least_exponent = -950; // keeps the scale finite
 
 // 2^exponent exceeds the sum of the magnitudes of this lane's terms.
-__device__ int bound_share(const p7_triple_args &a, int row, Shape shape, int lane) {
+__device__ int bound_share(const p7_triple_args &a, int index, Shape shape, int lane) {
+  const p7_sparse &middle = a.triple.middle;
   double bound = 0;
   auto finished = [&](int, double term) { bound += fabs(term); };
   auto inner = [&](int i, int first, double factor) {
-    if (shape.inner_lanes == 1)
-      bound += fabs(factor) * a.right_max * p7_row_measure(&a.triple.middle, i).magnitude;
-    else
-      walk_row(a.triple.middle, i, first, shape.inner_lanes, factor * a.right_max, finished);
+    double magnitude = 0;
+    if (shape.inner_lanes == 1 && i >= 0) {
+      magnitude = p7_row_measure(&middle, i).magnitude;
+    } else {
+      const p7_row row = open_row(middle, i);
+      for (int k = first; k < row.count; k += shape.inner_lanes)
+        magnitude += fabs(p7_row_entry(&middle, &row, k).value);
+    }
+    bound += fabs(factor) * a.right_max * magnitude;
   };
-  walk_share(a.triple, row, shape, lane, 1, inner, finished);
+  walk_share(a.triple, index, shape, lane, 1, inner, finished);
   return (int)((__double_as_longlong(bound) >> 52) & 0x7ff) - 1022;
 }
 
@@ -139,8 +82,7 @@ struct OneColumn {
   }
   template <class Take>
   __device__ void give(const p7_triple_args &, double factor, Take &take) const {
-    if (column >= 0)
-      take(column, factor);
+    take(column, factor);
   }
 };
 
@@ -151,18 +93,14 @@ struct ShortRow {
 
   __device__ void load(const p7_triple_args &a, int j) {
     column = j >= 0 ? __ldg((const int4 *)a.right_rows[j].column) : make_int4(-1, -1, -1, -1);
-    value = __ldg((const float4 *)a.right_rows[max(j, 0)].value);
+    value = j >= 0 ? __ldg((const float4 *)a.right_rows[j].value) : float4{};
   }
   template <class Take>
   __device__ void give(const p7_triple_args &, double factor, Take &take) const {
-    if (column.x >= 0)
-      take(column.x, factor * value.x);
-    if (column.y != column.x)
-      take(column.y, factor * value.y);
-    if (column.z != column.x)
-      take(column.z, factor * value.z);
-    if (column.w != column.x)
-      take(column.w, factor * value.w);
+    take(column.x, factor * value.x);
+    take(column.y != column.x ? column.y : -1, factor * value.y);
+    take(column.z != column.x ? column.z : -1, factor * value.z);
+    take(column.w != column.x ? column.w : -1, factor * value.w);
   }
 };
 
@@ -175,10 +113,14 @@ struct AnyRow {
   }
   template <class Take>
   __device__ void give(const p7_triple_args &a, double factor, Take &take) const {
-    if (index >= a.triple.right.rows)
-      walk_csr_row(a.triple.right_ghosts, index - a.triple.right.rows, 0, 1, factor, take);
-    else if (index >= 0)
-      walk_row(a.triple.right, index, 0, 1, factor, take);
+    const p7_triple &p = a.triple;
+    const p7_row row = open_row(p.right, index < p.right.rows ? index : -1);
+    for (int k = 0; any_lane(k < row.count); k++) {
+      const p7_entry entry = entry_or_hole(p.right, row, k);
+      take(entry.column, factor * entry.value);
+    }
+    if (p.right_ghosts.rows > 0)
+      walk_csr_row(p.right_ghosts, index - p.right.rows, 0, 1, factor, take);
   }
 };
 
@@ -187,18 +129,17 @@ __device__ void read_entries(const p7_sparse &m, const p7_row &row, int first, i
                              p7_entry (&entry)[Batch]) {
 #pragma unroll
   for (int e = 0; e < Batch; e++)
-    entry[e] =
-        first + e * step < row.count ? p7_row_entry(&m, &row, first + e * step) : p7_entry{-1, 0};
+    entry[e] = entry_or_hole(m, row, first + e * step);
 }
 
 template <bool Fill, class Right>
 __device__ void add_share(const p7_triple_args &a, int index, Shape shape, int lane, double scale,
-                          const Table &table) {
-  Adder<Fill> adder{table, index};
+                          const p7_table &table) {
+  p7_adder<Fill> adder{table, index};
   auto inner = [&](int i, int first, double factor) {
     const p7_sparse &middle = a.triple.middle;
-    const p7_row row = p7_row_open(&middle, i);
-    for (int k = first; k < row.count; k += Right::batch * shape.inner_lanes) {
+    const p7_row row = open_row(middle, i);
+    for (int k = first; any_lane(k < row.count); k += Right::batch * shape.inner_lanes) {
       p7_entry entry[Right::batch];
       Right right[Right::batch];
       read_entries(middle, row, k, shape.inner_lanes, entry);
@@ -211,12 +152,11 @@ __device__ void add_share(const p7_triple_args &a, int index, Shape shape, int l
     }
   };
   walk_share(a.triple, index, shape, lane, scale, inner, adder);
-  if (adder.has_diagonal)
-    adder.deposit(index, adder.diagonal_sum);
+  adder.finish();
 }
 
-__device__ void write_sorted(const Table &table, const p7_csr &out, int row, Shape shape, int lane,
-                             double unit) {
+__device__ void write_sorted(const p7_table &table, const p7_csr &out, int row, Shape shape,
+                             int lane, double unit) {
   const int count = table.tally->count;
   for (int k = lane; k < count; k += shape.team) {
     const int column = table.found[k];
@@ -238,7 +178,7 @@ __device__ void team_sync(Shape shape) {
 // All threads of a block pass every barrier; `row` is -1 for a team without work.
 template <bool Fill, class Right>
 __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
-                        const Table &table) {
+                        const p7_table &table) {
   const int capacity = p7_triple_capacity(a.slots);
   const int64_t length = Fill && row >= 0 ? a.out.start[row + 1] - a.out.start[row] : 0;
   const bool too_long = length > capacity;
@@ -251,12 +191,11 @@ __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
   if (lane == 0)
     *table.tally = {0, least_exponent};
   team_sync(shape);
-  if (Fill && active)
-    atomicMax(&table.tally->exponent, bound_share(a, row, shape, lane));
+  if (Fill)
+    atomicMax(&table.tally->exponent, bound_share(a, active ? row : -1, shape, lane));
   team_sync(shape);
   const int bits = Fill ? 62 - (__ffs(shape.team) - 1) - table.tally->exponent : 0;
-  if (active)
-    add_share<Fill, Right>(a, row, shape, lane, ldexp(1.0, bits), table);
+  add_share<Fill, Right>(a, active ? row : -1, shape, lane, ldexp(1.0, bits), table);
   team_sync(shape);
   if (Fill && active && table.tally->count != length)
     p7_atomic_max(a.misfit, 1);
@@ -278,17 +217,17 @@ template <bool Fill, bool Fast, class Right>
 __global__ void __launch_bounds__(512, 2)
     triple(const __grid_constant__ p7_triple_args a, Shape shape) {
   extern __shared__ int shared_words[];
-  __shared__ Tally tallies[64];
+  __shared__ p7_table_tally tallies[64];
   const int local_team = (int)threadIdx.x / shape.team, lane = (int)threadIdx.x % shape.team;
   const int teams = (int)blockDim.x / shape.team;
   int *words = Fast ? shared_words + local_team * table_words<Fill>(a.slots)
                     : (int *)a.workspace + (int64_t)blockIdx.x * 4 * a.slots;
-  const Table table = {words,
-                       words + a.slots,
-                       (unsigned *)words + 2 * (int64_t)a.slots,
-                       (unsigned *)words + 3 * (int64_t)a.slots,
-                       &tallies[local_team],
-                       a.slots};
+  const p7_table table = {words,
+                          words + a.slots,
+                          (unsigned *)words + 2 * (int64_t)a.slots,
+                          (unsigned *)words + 3 * (int64_t)a.slots,
+                          &tallies[local_team],
+                          a.slots};
   for (int64_t first = (int64_t)blockIdx.x * teams; first < a.items;
        first += (int64_t)gridDim.x * teams) {
     const int64_t item = first + local_team;
@@ -307,10 +246,11 @@ Shape choose_shape(const p7_device *device, const p7_triple_args &a) {
   const double pairs = outer * mean_length(a.triple.middle);
   int team = a.workspace ? 512 : P7_MAX(a.slots / (int)TUNE("TEAM", 8), 2);
   while (team < 512 && team < pairs &&
-         (pairs > 32.0 * team || (int64_t)a.items * team < device->multiprocessors * 2048))
+         (pairs > TUNE("PAIRS", 32.0) * team ||
+          (int64_t)a.items * team < device->multiprocessors * 2048))
     team *= 2;
   int outer_lanes = 1;
-  while (outer_lanes < team && 3 * outer_lanes <= outer)
+  while (outer_lanes < team && TUNE("OUTER", 3) * outer_lanes <= outer)
     outer_lanes *= 2;
   return {team, team / outer_lanes};
 }

@@ -1,0 +1,160 @@
+// Sweeps over diagonals.
+#include "solver/amg/tune.h"
+#include "solver/backend/cuda/sweep.cuh"
+
+namespace {
+
+constexpr int thread_rows = 4, tile = thread_rows * threads;
+
+// A block takes a tile of consecutive rows, then the tiles about one longest offset further on,
+// whose values of x it has just brought into its cache.
+template <class Real> struct Plan {
+  int stride, stride_tiles, steps;
+  int64_t tasks;
+  Real common[P7_MAX_DIAGONALS];
+
+  explicit Plan(const p7_sparse &m) {
+    const int longest = m.offset[m.diagonals - 1] / 32 * 32;
+    const bool marches = longest >= 8 * tile && m.rows >= 4096 * tile;
+    stride = marches ? longest : tile;
+    stride_tiles = (int)p7_divide_up(stride, tile);
+    steps = marches ? (int)TUNE("Z", 4) : 1;
+    tasks = stride_tiles * p7_divide_up(m.rows, (int64_t)steps * stride);
+    for (int k = 0; k < P7_MAX_DIAGONALS; k++)
+      common[k] = (Real)m.common[k];
+  }
+};
+
+// The advance of CG for one row.
+template <class In> struct Advance {
+  double r, solution;
+
+  __device__ void load(const Sweep<In, double> &s, int i) {
+    r = __ldcs(s.b + i);
+    solution = __ldcs(s.args.solution + i);
+  }
+
+  __device__ double store(const Sweep<In, double> &s, int i, double p, double product) const {
+    const double next = r + s.delta * product;
+    __stcs(s.y + i, next);
+    __stcs(s.args.solution + i, solution - s.delta * p);
+    if (s.args.scaled)
+      __stcs(static_cast<In *>(s.args.scaled) + i, (In)(s.args.scale * next));
+    return next * next;
+  }
+};
+
+// A coded row whose diagonals lie inside x.
+template <class In, class Real, int Diagonals>
+__device__ __noinline__ Real uncommon_row(const Sweep<In, Real> &s, int i, int code) {
+  const p7_sparse &m = s.args.matrix;
+  const int diagonals = Diagonals ? Diagonals : m.diagonals;
+  const Real *value = values_of<Real>(m.value) + code * diagonals;
+  Real product = 0;
+#pragma unroll P7_UNROLLED_DIAGONALS
+  for (int k = 0; k < diagonals; k++)
+    product += __ldg(value + k) * __ldg(s.x + (i + m.offset[k]));
+  return product;
+}
+
+// Those of the rows i, i + threads, ... that are below `end`. All their diagonals lie inside x.
+template <class In, class Real, class Finish, bool Coded, int Diagonals>
+__device__ Real inner_rows(const Sweep<In, Real> &s, const Real *common, int i, int end) {
+  const p7_sparse &m = s.args.matrix;
+  Finish finish[thread_rows];
+  Real product[thread_rows] = {}, own[thread_rows], sum = 0;
+  int code[thread_rows];
+#pragma unroll
+  for (int r = 0; r < thread_rows; r++) {
+    code[r] = Coded ? __ldcs(m.code + i + r * threads) : 0;
+    finish[r].load(s, i + r * threads);
+  }
+#pragma unroll P7_UNROLLED_DIAGONALS
+  for (int k = (Diagonals ? Diagonals : m.diagonals) - 1; k >= 0; k--) {
+    const In *column = s.x + (i + m.offset[k]);
+    const Real *value = Coded ? nullptr : values_of<Real>(m.value) + m.shift[k] + i;
+#pragma unroll
+    for (int r = 0; r < thread_rows; r++) {
+      const Real x = __ldg(column + r * threads);
+      product[r] += (Coded ? common[k] : __ldg(value + r * threads)) * x;
+      own[r] = k == (Diagonals ? Diagonals / 2 : m.centre) ? x : own[r];
+    }
+  }
+#pragma unroll
+  for (int r = 0; r < thread_rows; r++) {
+    if (code[r])
+      product[r] = uncommon_row<In, Real, Diagonals>(s, i + r * threads, code[r]);
+    if (i + r * threads < end)
+      sum += finish[r].store(s, i + r * threads, own[r], product[r]);
+  }
+  return sum;
+}
+
+// A value that would reach outside x is zero.
+template <class In, class Real, class Finish, bool Coded>
+__device__ __noinline__ Real outer_row(const Sweep<In, Real> &s, int i) {
+  const p7_sparse &m = s.args.matrix;
+  const Real *values = values_of<Real>(m.value);
+  Finish finish;
+  finish.load(s, i);
+  Real product = 0;
+  for (int k = 0; k < m.diagonals; k++) {
+    const Real value = values[Coded ? m.code[i] * m.diagonals + k : m.shift[k] + i];
+    product += value * s.x[P7_MIN(P7_MAX((int64_t)i + m.offset[k], 0), m.rows - 1)];
+  }
+  return finish.store(s, i, s.x[i], product);
+}
+
+template <class In, class Real, class Finish, bool Coded, int Diagonals, int Blocks>
+__global__ void __launch_bounds__(threads, Blocks)
+    band(const __grid_constant__ Sweep<In, Real> s, const __grid_constant__ Plan<Real> plan) {
+  const p7_sparse &m = s.args.matrix;
+  const int64_t lowest = -m.offset[0], highest = (int64_t)m.rows - tile - m.offset[m.diagonals - 1];
+  double sum = 0;
+  for (unsigned task = blockIdx.x; task < plan.tasks; task += gridDim.x) {
+    const int within = (int)(task % plan.stride_tiles) * tile,
+              length = min(tile, plan.stride - within);
+    int64_t first = (int64_t)(task / plan.stride_tiles) * plan.steps * plan.stride + within;
+    for (int step = 0; step < plan.steps; step++, first += plan.stride) {
+      if (first >= lowest && first <= highest)
+        sum += inner_rows<In, Real, Finish, Coded, Diagonals>(
+            s, plan.common, (int)(first + threadIdx.x), (int)first + length);
+      else
+        for (int64_t i = first + threadIdx.x; i < P7_MIN(first + length, m.rows); i += threads)
+          sum += outer_row<In, Real, Finish, Coded>(s, (int)i);
+    }
+  }
+  if (s.partials)
+    p7_store_block_sums<1>(&sum, s.partials);
+}
+
+template <class Finish, bool Coded, class In, class Real>
+void launch_form(p7_device *device, const Sweep<In, Real> &s) {
+  const p7_sparse &m = s.args.matrix;
+  const Plan<Real> plan(m);
+  const bool unrolled = m.diagonals == P7_UNROLLED_DIAGONALS && m.centre == m.diagonals / 2;
+  launch(device, plan.tasks,
+         !unrolled           ? band<In, Real, Finish, Coded, 0, 3>
+         : TUNE("B", 4) == 3 ? band<In, Real, Finish, Coded, P7_UNROLLED_DIAGONALS, 3>
+                             : band<In, Real, Finish, Coded, P7_UNROLLED_DIAGONALS, 4>,
+         s, plan);
+}
+
+template <class In, class Real> void launch_band(p7_device *device, const Sweep<In, Real> &s) {
+  if (s.args.matrix.form == P7_FORM_CODED)
+    launch_form<Formula<In, Real>, true>(device, s);
+  else
+    launch_form<Formula<In, Real>, false>(device, s);
+}
+
+} // namespace
+
+P7_SWEEP_ENTRY(band)
+
+extern "C" void p7_sweep_advance_cuda(p7_device *device, const void *args, int64_t) {
+  const auto &a = *static_cast<const p7_sweep_args *>(args);
+  if (a.sweep.precision == P7_SWEEP_MIXED)
+    launch_form<Advance<float>, true>(device, Sweep<float, double>(device, a, true));
+  else
+    launch_form<Advance<double>, true>(device, Sweep<double, double>(device, a, true));
+}
