@@ -58,6 +58,6 @@ void p7_dry_run(p7_run *run) {
   p7_report_set(run->report, "computing_ranks", json_integer(computing));
   p7_summary_size(run);
   const p7_prediction prediction =
-      p7_predict(&options->settings, &grid, p7_problem_is_variable(options));
+      p7_predict(&options->settings, &grid, p7_problem_variety(options));
   record_prediction(run, &prediction);
 }

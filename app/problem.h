@@ -7,6 +7,7 @@
 #include "app/options.h"
 #include "app/vector_source.h"
 #include "io/matrix_file.h"
+#include "solver/driver/predict.h"
 
 typedef enum {
   P7_RHS_ONES,
@@ -39,8 +40,8 @@ p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums
 /* Local. */
 void p7_problem_destroy(p7_problem *problem);
 
-/* Local. Does any step have a coefficient other than 1? */
-bool p7_problem_is_variable(const p7_options *options);
+/* Local. How the coefficient varies, over all steps. */
+p7_variety p7_problem_variety(const p7_options *options);
 /* Local. Gives `grid` parts for so many ranks, unless it has them. */
 void p7_problem_partition(p7_grid *grid, int ranks);
 
