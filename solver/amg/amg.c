@@ -30,7 +30,10 @@ void p7_amg_resolve(p7_settings *settings) {
     amg->selector = settings->precond == P7_PRECOND_CLASSICAL ? P7_SELECTOR_PMIS : P7_SELECTOR_MIS2;
   DEFAULT(amg->strength_threshold, 0.25);
   DEFAULT(amg->plain_levels, amg->cycle == P7_CYCLE_K ? P7_MAX_LEVELS : 1);
-  DEFAULT(amg->overcorrection, amg->plain_levels == 1 ? 1.8 : 1);
+  /* One V-cycle stays positive definite whatever its steps, but repeating it could diverge. */
+  const bool once = amg->cycle == P7_CYCLE_V && settings->precond_repeats == 1 &&
+                    settings->krylov.method != P7_METHOD_RICHARDSON;
+  DEFAULT(amg->overcorrection, once && amg->plain_levels == 1 ? 1.7 : 1);
   DEFAULT(amg->coarse_rows, 128);
 }
 

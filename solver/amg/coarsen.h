@@ -17,15 +17,15 @@ void p7_pairwise_coarsen(p7_context *ctx, const p7_settings *settings, const p7_
                          p7_matrix *p);
 
 /* Aggregates round a distance-two independent set; p is a pattern of ones. */
-void p7_mis2_coarsen(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
-                     p7_matrix *p);
+void p7_mis2_coarsen(p7_context *ctx, double threshold, const p7_matrix *a, p7_matrix *p);
 
 /* Such a pattern from each row's global aggregate, or -1. Frees `aggregate`. */
 void p7_prolongator_from_aggregates(p7_context *ctx, int64_t *aggregate, int32_t rows,
                                     p7_range columns, p7_matrix *p);
 
-/* Replaces such a pattern by its product with one Jacobi step on the strong part of a. */
-void p7_prolongator_smooth(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
+/* Replaces such a pattern by its product with one Jacobi step on the strong part of a,
+ * keeping at most `width` entries in a row. */
+void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, const p7_matrix *a,
                            p7_matrix *p);
 
 #endif

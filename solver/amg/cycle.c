@@ -1,6 +1,5 @@
 /* V-, W-, F- and K-cycles. */
 #include "solver/amg/hierarchy.h"
-#include "solver/amg/tune.h"
 #include "solver/linalg/vector.h"
 
 /* An optimal step is taken along the correction after this much smoothing, within these bounds. */
@@ -73,12 +72,6 @@ static void correct(const cycle *c, p7_level *level, p7_cycle kind, const void *
 static void solve_coarse(const cycle *c, p7_level *level, p7_cycle kind) {
   visit v = {
       .kind = kind == P7_CYCLE_F ? P7_CYCLE_W : kind, .b = level->b, .x = level->x, .zero = true};
-  if (kind == P7_CYCLE_V && level->depth == (int)TUNE("WLEV", -1) && level->next && !level->relay) {
-    run_visit(c, level, v);
-    v.zero = false;
-    run_visit(c, level, v);
-    return;
-  }
   if (level->relay) {
     correct(c, level, kind, level->b, level->x, false, 1);
   } else if (kind == P7_CYCLE_V || !level->next) {

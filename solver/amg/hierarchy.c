@@ -1,11 +1,16 @@
 #include "solver/amg/hierarchy.h"
 
 #include "solver/amg/coarsen.h"
-#include "solver/amg/tune.h"
 #include "solver/linalg/vector.h"
 
 /* Coarsening that keeps more of the rows than this has stalled. */
 static const double MOST_KEPT = 0.85;
+/* A smoothed prolongator spreads the next level's couplings over more, and weaker, entries. */
+static const double SPREAD_THRESHOLD = 0.5;
+/* The share of a plain prolongator's overcorrection that a smoothed one still gains from. */
+static const double SMOOTHED_OVERCORRECTION = 0.3;
+/* A coarse level with less than this share of the system's entries is cheap to smooth. */
+static const double CHEAP_LEVEL = 0.08;
 
 static p7_level *level_create(p7_context *ctx, int depth, int rank_stride) {
   p7_level *level = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_level);
@@ -22,21 +27,17 @@ static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_
     p7_classical_coarsen(ctx, settings, level->depth, level->matrix, p);
     return;
   }
-  p7_settings tuned = *settings;
-  if (level->depth == 1)
-    tuned.amg.strength_threshold = TUNE("TH1", settings->amg.strength_threshold);
-  if (level->depth > 1)
-    tuned.amg.strength_threshold = TUNE("TH2", settings->amg.strength_threshold);
-  settings = &tuned;
+  const p7_amg_settings *amg = &settings->amg;
+  const bool spread = level->depth > amg->plain_levels;
+  const double threshold = amg->strength_threshold * (spread ? SPREAD_THRESHOLD : 1);
   if (selector == P7_SELECTOR_PAIRWISE)
     p7_pairwise_coarsen(ctx, settings, level->matrix, p);
   else
-    p7_mis2_coarsen(ctx, settings, level->matrix, p);
-  if (level->depth < settings->amg.plain_levels)
-    level->step = settings->amg.overcorrection;
-  else if (p->columns.total > 0) {
-    p7_prolongator_smooth(ctx, settings, level->matrix, p);
-    level->step = level->depth == 1 ? TUNE("STEP1", 1.2) : TUNE("STEP2", 1.3);
+    p7_mis2_coarsen(ctx, threshold, level->matrix, p);
+  level->step = amg->overcorrection;
+  if (level->depth >= amg->plain_levels && p->columns.total > 0) {
+    p7_prolongator_smooth(ctx, threshold, amg->interpolation_width, level->matrix, p);
+    level->step = 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1);
   }
 }
 
@@ -71,6 +72,16 @@ static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
   level->next = level_create(ctx, level->depth + !level->relay, P7_MAX(stride, level->rank_stride));
 }
 
+/* The automatic smoother halves its degree on costly coarse levels and doubles it on cheap ones. */
+static p7_smoother_settings smoother_of(const p7_hierarchy *h, const p7_level *level) {
+  p7_smoother_settings smoother = h->settings.smoother;
+  const bool cheap =
+      (double)level->matrix->nonzeros < CHEAP_LEVEL * (double)h->system->matrix.nonzeros;
+  if (smoother.kind == P7_SMOOTHER_AUTO && level != h->first)
+    smoother.degree = cheap ? 2 * smoother.degree : (smoother.degree + 1) / 2;
+  return smoother;
+}
+
 static void prepare_operators(p7_context *ctx, p7_hierarchy *h, p7_level *level) {
   const p7_settings *settings = &h->settings;
   const p7_precision precision = h->base.precision;
@@ -80,12 +91,8 @@ static void prepare_operators(p7_context *ctx, p7_hierarchy *h, p7_level *level)
     p7_inverse_create(ctx, &level->direct, m, h->base.scale, h->system->op.singular);
   } else {
     const p7_matrix_facts facts = first ? h->system->facts : p7_matrix_survey(ctx, m);
-    p7_smoother_settings tuned = settings->smoother;
-    if (level->depth == 1 && tuned.kind == P7_SMOOTHER_AUTO)
-      tuned.degree = (int)TUNE("DEG1", 1);
-    if (level->depth > 1 && tuned.kind == P7_SMOOTHER_AUTO)
-      tuned.degree = (int)TUNE("DEG2", 4);
-    p7_smoother_create(ctx, &level->smoother, &tuned, m, &facts, h->base.scale, precision,
+    const p7_smoother_settings smoother = smoother_of(h, level);
+    p7_smoother_create(ctx, &level->smoother, &smoother, m, &facts, h->base.scale, precision,
                        &level->a);
   }
   if (!first && precision == P7_SINGLE)

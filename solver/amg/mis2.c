@@ -2,12 +2,11 @@
  * by random priorities; every other coupled row joins a root one or two steps away. */
 #include "solver/amg/coarsen.h"
 #include "solver/amg/mis2_kernels.h"
-#include "solver/amg/tune.h"
 #include "solver/backend/backend.h"
 
 /* When one row in this many is open, those not near a root become roots: that saves the long tail
  * of rounds for a few aggregates that are smaller than they might be. */
-enum { FEW_OPEN = 1024 };
+enum { FEW_OPEN = 256 };
 
 static void find_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *args) {
   const int32_t n = a->rows.count;
@@ -15,7 +14,7 @@ static void find_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *args) {
   args->near = P7_SCRATCH(ctx, n + a->halo.ghosts, uint32_t);
   p7_launch(ctx, &p7_mis_start_kernel, n, args);
   for (int64_t open = a->rows.total; open > 0; open = p7_all_sum(ctx, (int64_t)p7_sum_take(ctx))) {
-    args->last_round = open < a->rows.total / (int64_t)TUNE("FEW", FEW_OPEN);
+    args->last_round = open < a->rows.total / FEW_OPEN;
     p7_halo_extend(ctx, &a->halo, args->key, n, sizeof *args->key);
     p7_launch(ctx, &p7_mis_spread_kernel, n, args);
     p7_halo_extend(ctx, &a->halo, args->near, n, sizeof *args->near);
@@ -38,13 +37,12 @@ static p7_range number_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *a
   return roots;
 }
 
-void p7_mis2_coarsen(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
-                     p7_matrix *p) {
+void p7_mis2_coarsen(p7_context *ctx, double threshold, const p7_matrix *a, p7_matrix *p) {
   const int64_t mark = p7_scratch_mark(ctx);
   const int32_t n = a->rows.count;
   p7_mis_args args = {.m = a->local,
                       .strong = p7_pattern_create(ctx, &a->local),
-                      .threshold = settings->amg.strength_threshold,
+                      .threshold = threshold,
                       .first = a->rows.first};
   find_roots(ctx, a, &args);
   const p7_range roots = number_roots(ctx, a, &args);

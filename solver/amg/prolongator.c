@@ -1,8 +1,10 @@
 /* The prolongators of aggregation: plain and smoothed. */
 #include "solver/amg/coarsen.h"
 #include "solver/amg/prolongator_kernels.h"
-#include "solver/amg/tune.h"
 #include "solver/backend/backend.h"
+
+static const double DAMPING = 0.95;
+static const float LEAST_SHARE = 0.05F; /* of the heavier ones together */
 
 /* Frees the table's arrays. */
 static void assemble(p7_context *ctx, p7_share_table table, p7_range columns, p7_matrix *p) {
@@ -32,20 +34,18 @@ static int64_t *read_aggregates(p7_context *ctx, const p7_matrix *a, const p7_ma
   return aggregate;
 }
 
-void p7_prolongator_smooth(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
+void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, const p7_matrix *a,
                            p7_matrix *p) {
   const p7_range columns = p->columns;
   const int64_t *aggregate = read_aggregates(ctx, a, p);
   p7_matrix_destroy(ctx, p);
-  const int width = settings->amg.interpolation_width;
   p7_share_table table = {.rows = a->rows.count,
                           .width = width > 0 ? P7_MIN(width, P7_MAX_SHARES) : P7_MAX_SHARES};
   table.aggregate = P7_SCRATCH(ctx, table.rows * table.width, int64_t);
   table.weight = P7_SCRATCH(ctx, table.rows * table.width, float);
   P7_LAUNCH(ctx, p7_prolongator_rows, table.rows, .m = a->local, .aggregate = aggregate,
-            .first = a->rows.first, .threshold = TUNE("PTH", 1) * settings->amg.strength_threshold,
-            .damping = TUNE("DAMP", 0.95), .least_share = (float)TUNE("LEAST", 0.05),
-            .table = table);
+            .first = a->rows.first, .threshold = threshold, .damping = DAMPING,
+            .least_share = LEAST_SHARE, .table = table);
   p7_free(ctx, aggregate);
   assemble(ctx, table, columns, p);
 }

@@ -1,7 +1,6 @@
 #include "solver/amg/smoother.h"
 
 #include "solver/amg/smoother_kernels.h"
-#include "solver/amg/tune.h"
 #include "solver/ilu/ilu.h"
 #include "solver/linalg/vector.h"
 
@@ -33,9 +32,8 @@ static void set_steps(p7_smoother *smoother, const p7_smoother_settings *setting
   const double bound = kind == P7_SMOOTHER_CHEBYSHEV ? gershgorin : 1;
   const double high = settings->lambda_max > 0 ? settings->lambda_max : bound;
   /* A higher degree can cover more of the spectrum. */
-  const double low = settings->lambda_min > 0
-                         ? settings->lambda_min
-                         : high / (TUNE("LOW0", 2) + TUNE("LOW", 2) * degree * degree);
+  const double low =
+      settings->lambda_min > 0 ? settings->lambda_min : high / (2 + 1.5 * degree * degree);
   set_chebyshev_steps(smoother, degree, low, high);
 }
 

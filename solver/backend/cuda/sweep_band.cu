@@ -1,5 +1,4 @@
 // Sweeps over diagonals.
-#include "solver/amg/tune.h"
 #include "solver/backend/cuda/sweep.cuh"
 
 namespace {
@@ -18,7 +17,7 @@ template <class Real> struct Plan {
     const bool marches = longest >= 8 * tile && m.rows >= 4096 * tile;
     stride = marches ? longest : tile;
     stride_tiles = (int)p7_divide_up(stride, tile);
-    steps = marches ? (int)TUNE("Z", 4) : 1;
+    steps = marches ? (int)P7_MIN(m.rows / (4096 * tile), 8) : 1;
     tasks = stride_tiles * p7_divide_up(m.rows, (int64_t)steps * stride);
     for (int k = 0; k < P7_MAX_DIAGONALS; k++)
       common[k] = (Real)m.common[k];
@@ -105,8 +104,8 @@ __device__ __noinline__ Real outer_row(const Sweep<In, Real> &s, int i) {
   return finish.store(s, i, s.x[i], product);
 }
 
-template <class In, class Real, class Finish, bool Coded, int Diagonals, int Blocks>
-__global__ void __launch_bounds__(threads, Blocks)
+template <class In, class Real, class Finish, bool Coded, int Diagonals>
+__global__ void __launch_bounds__(threads, Diagonals ? 4 : 3)
     band(const __grid_constant__ Sweep<In, Real> s, const __grid_constant__ Plan<Real> plan) {
   const p7_sparse &m = s.args.matrix;
   const int64_t lowest = -m.offset[0], highest = (int64_t)m.rows - tile - m.offset[m.diagonals - 1];
@@ -134,9 +133,8 @@ void launch_form(p7_device *device, const Sweep<In, Real> &s) {
   const Plan<Real> plan(m);
   const bool unrolled = m.diagonals == P7_UNROLLED_DIAGONALS && m.centre == m.diagonals / 2;
   launch(device, plan.tasks,
-         !unrolled           ? band<In, Real, Finish, Coded, 0, 3>
-         : TUNE("B", 4) == 3 ? band<In, Real, Finish, Coded, P7_UNROLLED_DIAGONALS, 3>
-                             : band<In, Real, Finish, Coded, P7_UNROLLED_DIAGONALS, 4>,
+         unrolled ? band<In, Real, Finish, Coded, P7_UNROLLED_DIAGONALS>
+                  : band<In, Real, Finish, Coded, 0>,
          s, plan);
 }
 

@@ -1,5 +1,4 @@
 // Sweeps over rows with column indices: slices, and the rest in CSR.
-#include "solver/amg/tune.h"
 #include "solver/backend/cuda/sweep.cuh"
 
 namespace {
@@ -83,11 +82,10 @@ template <class In, class Real> void launch_sliced(p7_device *device, const Swee
   const bool ones = !values_of<Real>(m.value);
   if (m.uniform_width == 1 && ones && !s.needs_own_x && !s.partials)
     launch(device, p7_divide_up(m.rows, 4 * threads), single_column<In, Real, 4>, s);
-  else if (m.stored <= TUNE("W2", 2) * (int64_t)m.rows)
+  else if (m.stored <= 5 * (int64_t)m.rows)
     launch(device, p7_divide_up(m.rows, 2 * threads), sliced<In, Real, 2, 4>, s);
   else
-    launch(device, p7_divide_up(m.rows, threads),
-           ones && TUNE("D8", 1) ? sliced<In, Real, 1, 8> : sliced<In, Real, 1, 4>, s);
+    launch(device, p7_divide_up(m.rows, threads), sliced<In, Real, 1, 4>, s);
 }
 
 // Returns the row's term of the dot product.

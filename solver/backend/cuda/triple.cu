@@ -2,7 +2,6 @@
 //
 // Every loop runs until the whole warp is done with it. Lanes left to themselves drift apart at the
 // atomics and never meet again, which costs a factor of five.
-#include "solver/amg/tune.h"
 #include "solver/backend/cuda/device.cuh"
 #include "solver/backend/cuda/triple_table.cuh"
 
@@ -244,13 +243,12 @@ double mean_length(const p7_sparse &m) {
 Shape choose_shape(const p7_device *device, const p7_triple_args &a) {
   const double outer = a.triple.has_left ? mean_length(a.triple.left) : 1;
   const double pairs = outer * mean_length(a.triple.middle);
-  int team = a.workspace ? 512 : P7_MAX(a.slots / (int)TUNE("TEAM", 8), 2);
+  int team = a.workspace ? 512 : P7_MAX(a.slots / 8, 2);
   while (team < 512 && team < pairs &&
-         (pairs > TUNE("PAIRS", 32.0) * team ||
-          (int64_t)a.items * team < device->multiprocessors * 2048))
+         (pairs > 32.0 * team || (int64_t)a.items * team < device->multiprocessors * 2048))
     team *= 2;
   int outer_lanes = 1;
-  while (outer_lanes < team && TUNE("OUTER", 3) * outer_lanes <= outer)
+  while (outer_lanes < team && 3 * outer_lanes <= outer)
     outer_lanes *= 2;
   return {team, team / outer_lanes};
 }
