@@ -1,0 +1,122 @@
+#include "solver/amg/amg.h"
+#include "solver/amg/coarsen.h"
+#include "solver/linalg/vector.h"
+#include "tests/support/graphs.h"
+
+static const double THRESHOLD = 0.25;
+
+static void plain(p7_context *ctx, const p7_settings *settings, const p7_matrix *a, p7_matrix *p) {
+  (void)settings;
+  p7_mis2_coarsen(ctx, THRESHOLD, a, p);
+}
+
+static void smoothed(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
+                     p7_matrix *p) {
+  plain(ctx, settings, a, p);
+  p7_prolongator_smooth(ctx, THRESHOLD, 3, a, p);
+}
+
+static int aggregate_of(const p7_graph *p, int i) {
+  int found = -1;
+  for (int c = 0; c < p->columns; c++)
+    if (p7_graph_row(p, i)[c] != 0) {
+      assert_int_equal(found, -1);
+      found = c;
+    }
+  return found;
+}
+
+static void aggregates_follow_the_strong_axis(void **state) {
+  enum { SIDE = 8 };
+  const p7_graph g = p7_graph_cube(*state, SIDE, (double[]){1, 100, 1});
+  const p7_graph p = p7_graph_coarsen(*state, plain, NULL, &g);
+  assert_in_range(p.columns, 2 * SIDE * SIDE, 3 * SIDE * SIDE);
+  for (int i = 0; i < g.rows; i++) {
+    assert_true(aggregate_of(&p, i) >= 0);
+    for (int j = 0; j < i; j++)
+      if (aggregate_of(&p, i) == aggregate_of(&p, j))
+        assert_true((i - j) % SIDE == 0 && i / (SIDE * SIDE) == j / (SIDE * SIDE) &&
+                    i - j <= 4 * SIDE);
+  }
+}
+
+static void prolongators_keep_the_constant_on_any_partition(void **state) {
+  p7_context *ctx = *state;
+  for (uint64_t seed = 0; seed < 8; seed++) {
+    const int kind = (int)(seed % P7_GRAPH_KINDS);
+    const p7_graph g = p7_graph_random(ctx, 120, kind, seed);
+    const p7_graph p = p7_graph_coarsen(ctx, smoothed, NULL, &g);
+    assert_in_range(p.columns, 1, g.rows / 2);
+    for (int i = 0; i < g.rows; i++) {
+      double sum = 0;
+      int entries = 0;
+      for (int c = 0; c < p.columns; c++) {
+        sum += p7_graph_row(&p, i)[c];
+        entries += p7_graph_row(&p, i)[c] != 0;
+      }
+      assert_in_range(entries, 0, 3);
+      assert_true(sum < 1 + 1e-6 && sum > (kind & P7_GRAPH_ROUGH ? -1e-6 : 1 - 1e-6));
+    }
+    const p7_graph aggregates = p7_graph_coarsen(ctx, plain, NULL, &g);
+    for (int i = 0; i < g.rows && !(kind & P7_GRAPH_ROUGH); i++)
+      assert_true(aggregate_of(&aggregates, i) >= 0);
+  }
+}
+
+static void a_failed_allocation_unwinds(void **state) {
+  const p7_graph g = p7_graph_random(*state, 40, 0, 1);
+  p7_graph_assert_unwinds(*state, smoothed, NULL, &g);
+}
+
+/* u . M v for two vectors of noise. */
+static double bilinear(p7_context *ctx, p7_preconditioner *m, p7_range rows, uint64_t u,
+                       uint64_t v) {
+  double *host = P7_SCRATCH_HOST(ctx, 2 * (int64_t)rows.count, double);
+  assert_ok(ctx);
+  for (int32_t i = 0; i < rows.count; i++) {
+    host[i] = p7_hash_unit(u + 8 * (uint64_t)(rows.first + i)) - 0.3;
+    host[rows.count + i] = p7_hash_unit(v + 8 * (uint64_t)(rows.first + i)) - 0.3;
+  }
+  const double *both = p7_test_to_device(ctx, host, 2 * (int64_t)rows.count, sizeof *host);
+  double *z = P7_SCRATCH(ctx, rows.count, double);
+  m->apply(ctx, m, both + rows.count, z, u == v);
+  if (u != v)
+    p7_vector_dot(ctx, P7_DOUBLE, rows.count, both, z, 0);
+  double sum = p7_sum_take(ctx);
+  p7_all_sum_fused(ctx, &sum, 1);
+  return sum;
+}
+
+/* CG relies on this wherever a cycle does not declare that it varies. */
+static void fixed_cycles_are_symmetric_and_positive(void **state) {
+  p7_context *ctx = *state;
+  const p7_graph g = p7_graph_cube(ctx, 9, (double[]){1, 2, 1});
+  p7_system system = {.matrix = p7_graph_scatter(ctx, &g, true)};
+  p7_system_prepare(ctx, &system, false);
+  for (int variant = 0; variant < 3 * (P7_SMOOTHER_DILU + 1); variant++) {
+    p7_settings s = p7_settings_default();
+    s.precond = variant % 3 == 2 ? P7_PRECOND_CLASSICAL : P7_PRECOND_AMG;
+    s.amg.cycle = variant % 3 == 1 ? P7_CYCLE_W : P7_CYCLE_V;
+    s.smoother.kind = (p7_smoother_kind)(variant / 3);
+    s.smoother.presweeps = 1 + variant % 2;
+    s.amg.coarse_rows = 8;
+    s.all_double = true;
+    p7_amg_resolve(&s);
+    p7_preconditioner *m = p7_amg_create(ctx, &s, &system);
+    assert_ok(ctx);
+    assert_true(m->level_count >= 3);
+    assert_int_equal(m->levels[1].ranks, 1);
+    assert_int_equal(m->varies, s.smoother.kind == P7_SMOOTHER_GAUSS_SEIDEL);
+    const p7_range rows = system.matrix.rows;
+    const double cross = bilinear(ctx, m, rows, 1, 2);
+    if (!m->varies)
+      assert_close(bilinear(ctx, m, rows, 2, 1), cross, 1e-11 * fabs(cross));
+    assert_true(cross * cross < bilinear(ctx, m, rows, 1, 1) * bilinear(ctx, m, rows, 2, 2));
+    m->destroy(ctx, m);
+  }
+  p7_system_destroy(ctx, &system);
+}
+
+P7_SUITE(aggregation, P7_TEST(aggregates_follow_the_strong_axis),
+         P7_TEST(prolongators_keep_the_constant_on_any_partition),
+         P7_TEST(a_failed_allocation_unwinds), P7_TEST(fixed_cycles_are_symmetric_and_positive))

@@ -1,0 +1,130 @@
+/* Transposes and products, row by row against dense sums over the recipes. */
+#include "solver/linalg/product.h"
+#include "tests/support/recipes.h"
+
+typedef struct {
+  const p7_recipe *factor[3];
+  int count;
+} chain;
+
+/* Adds weight * (row `index` of the product from factor `from` on) to a dense row. */
+static void add_row(const chain *c, int from, int64_t index, double weight, double *sum,
+                    bool *present) {
+  static p7_recipe_row rows[3];
+  p7_recipe_row *row = &rows[from];
+  p7_recipe_get_row(c->factor[from], index, row);
+  for (int k = 0; k < row->length; k++)
+    if (from + 1 < P7_MIN(c->count, P7_COUNT_OF(rows))) {
+      add_row(c, from + 1, row->column[k], weight * row->value[k], sum, present);
+    } else {
+      sum[row->column[k]] += weight * row->value[k];
+      present[row->column[k]] = true;
+    }
+}
+
+static void assert_product(p7_context *ctx, const p7_matrix *m, chain c, double tolerance) {
+  static double sum[P7_RECIPE_LONGEST];
+  static bool present[P7_RECIPE_LONGEST];
+  const p7_parcel rows = p7_matrix_export(ctx, m, NULL, m->rows.count);
+  const int64_t *start = p7_test_to_host(ctx, rows.start, rows.rows + 1, sizeof *start);
+  const int64_t *column = p7_test_to_host(ctx, rows.column, rows.entries, sizeof *column);
+  const double *value =
+      rows.value ? p7_test_to_host(ctx, rows.value, rows.entries, sizeof *value) : NULL;
+  assert_int_equal(m->rows.total, c.factor[0]->rows);
+  assert_int_equal(m->columns.total, c.factor[c.count - 1]->columns);
+  for (int32_t i = 0; i < rows.rows; i++) {
+    memset(sum, 0, sizeof sum);
+    add_row(&c, 0, m->rows.first + i, 1, sum, present);
+    for (int64_t at = start[i]; at < start[i + 1]; at++) {
+      assert_true(present[column[at]]);
+      present[column[at]] = false;
+      assert_close(value ? value[at] : 1, sum[column[at]], tolerance);
+    }
+    assert_null(memchr(present, true, sizeof present));
+  }
+}
+
+static void check_triple(p7_context *ctx, p7_recipe left, p7_recipe middle, p7_recipe right,
+                         bool narrow) {
+  const int64_t mark = p7_scratch_mark(ctx);
+  p7_matrix m[4] = {p7_recipe_build(ctx, &left), p7_recipe_build(ctx, &middle),
+                    p7_recipe_build(ctx, &right)};
+  for (int k = 0; k < 3 && left.seed % 2; k++)
+    p7_matrix_pack(ctx, &m[k]);
+  if (narrow)
+    p7_matrix_narrow(ctx, &m[2], 1);
+  const p7_spgemm last = p7_test_on_cuda() ? P7_SPGEMM_ALG1 : P7_SPGEMM_OWN;
+  for (p7_spgemm spgemm = P7_SPGEMM_OWN; spgemm <= last; spgemm++) {
+    p7_matrix_galerkin(ctx, spgemm, &m[0], &m[1], &m[2], &m[3]);
+    assert_product(ctx, &m[3], (chain){{&left, &middle, &right}, 3}, narrow ? 1e-5 : 1e-12);
+    p7_matrix_destroy(ctx, &m[3]);
+    p7_matrix_multiply(ctx, spgemm, &m[1], &m[2], &m[3]);
+    assert_product(ctx, &m[3], (chain){{&middle, &right}, 2}, narrow ? 1e-5 : 1e-12);
+    p7_matrix_destroy(ctx, &m[3]);
+  }
+  for (int k = 0; k < 3; k++)
+    p7_matrix_destroy(ctx, &m[k]);
+  p7_scratch_rewind(ctx, mark);
+}
+
+static void products_match_dense_sums(void **state) {
+  for (uint64_t seed = 0; seed < 6; seed++) {
+    const p7_recipe left = {P7_RECIPE_SCATTERED, 90, 700, 4 + 5 * (int)seed, 0, 0, seed};
+    const p7_recipe middle = {(p7_recipe_kind)(seed % 5), 700, 700, 7, 6, 0, seed + 10};
+    check_triple(*state, left, middle, (p7_recipe){P7_RECIPE_ONES, 700, 90, 1, 0, 0, seed}, false);
+    check_triple(*state, left, middle, (p7_recipe){P7_RECIPE_SCATTERED, 700, 90, 4, 0, 0, seed},
+                 true);
+    check_triple(*state, left, middle, (p7_recipe){P7_RECIPE_SCATTERED, 700, 333, 9, 0, 0, seed},
+                 false);
+  }
+}
+
+static void rows_too_long_for_fast_tables_still_work(void **state) {
+  check_triple(*state, (p7_recipe){P7_RECIPE_SCATTERED, 600, 3000, 2, 0, 2500, 1},
+               (p7_recipe){P7_RECIPE_SCATTERED, 3000, 3000, 3, 0, 3000, 2},
+               (p7_recipe){P7_RECIPE_SCATTERED, 3000, 4000, 4, 0, 300, 3}, false);
+}
+
+static void a_stale_shape_is_noticed(void **state) {
+  p7_context *ctx = *state;
+  const p7_recipe outer = {P7_RECIPE_SCATTERED, 300, 300, 3, 0, 0, 1};
+  const p7_matrix p = p7_recipe_build(ctx, &outer);
+  p7_product_shape shape = {0};
+  const int widths[] = {2, 2, 40, 3};
+  for (int round = 0; round < P7_COUNT_OF(widths); round++) {
+    const p7_recipe middle = {P7_RECIPE_SCATTERED, 300, 300, widths[round], 0, 0, 7};
+    const p7_matrix a = p7_recipe_build(ctx, &middle);
+    p7_matrix c;
+    p7_matrix_galerkin_shaped(ctx, P7_SPGEMM_OWN, &p, &a, &p, &c, &shape);
+    assert_product(ctx, &c, (chain){{&outer, &middle, &outer}, 3}, 1e-12);
+  }
+}
+
+static void the_transpose_swaps_indices_and_undoes_itself(void **state) {
+  p7_context *ctx = *state;
+  static p7_recipe_row row;
+  for (uint64_t seed = 0; seed < 4; seed++) {
+    const p7_recipe recipe = {
+        seed % 2 ? P7_RECIPE_ONES : P7_RECIPE_SCATTERED, 400, 173, 6, 0, 170, seed};
+    p7_matrix m[3] = {p7_recipe_build(ctx, &recipe)};
+    if (seed >= 2)
+      p7_matrix_pack(ctx, &m[0]);
+    p7_matrix_transpose(ctx, &m[0], &m[1]);
+    const p7_parcel t = p7_matrix_export(ctx, &m[1], NULL, P7_MIN(m[1].rows.count, 1));
+    const int64_t *sources = p7_test_to_host(ctx, t.column, t.entries, sizeof *sources);
+    for (int64_t k = 0; k < t.entries; k++) {
+      p7_recipe_get_row(&recipe, sources[k], &row);
+      int matches = 0;
+      for (int e = 0; e < row.length; e++)
+        matches += row.column[e] == m[1].rows.first;
+      assert_int_equal(matches, 1);
+    }
+    assert_int_equal(m[1].nonzeros, m[0].nonzeros);
+    p7_matrix_transpose(ctx, &m[1], &m[2]);
+    assert_product(ctx, &m[2], (chain){{&recipe}, 1}, 0);
+  }
+}
+
+P7_SUITE(products, P7_TEST(products_match_dense_sums),
+         P7_TEST(rows_too_long_for_fast_tables_still_work), P7_TEST(a_stale_shape_is_noticed),
+         P7_TEST(the_transpose_swaps_indices_and_undoes_itself))

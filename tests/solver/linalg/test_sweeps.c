@@ -1,0 +1,163 @@
+/* Every storage, in every precision, against the rows of the recipe. */
+#include "solver/linalg/system.h"
+#include "solver/linalg/vector.h"
+#include "tests/support/recipes.h"
+
+enum { X = 1, B, WEIGHT };
+
+/* Exact in single precision. */
+static double element(int which, int64_t index) {
+  return (float)(p7_hash_unit(4 * (uint64_t)index + (uint64_t)which) - 0.4);
+}
+
+static void *device_vector(p7_context *ctx, int which, p7_range range, p7_precision precision) {
+  double *host = P7_SCRATCH_HOST(ctx, range.count, double);
+  assert_ok(ctx);
+  for (int32_t i = 0; i < range.count; i++)
+    host[i] = element(which, range.first + i);
+  void *device = p7_vector_new(ctx, P7_USE_SCRATCH, precision, range.count);
+  p7_vector_convert(ctx, range.count, precision, device, 1, P7_DOUBLE,
+                    p7_test_to_device(ctx, host, range.count, sizeof *host));
+  return device;
+}
+
+static const double *host_vector(p7_context *ctx, const void *device, int32_t n,
+                                 p7_precision precision) {
+  double *wide = P7_SCRATCH(ctx, n, double);
+  p7_vector_convert(ctx, n, P7_DOUBLE, wide, 1, precision, device);
+  return p7_test_to_host(ctx, wide, n, sizeof *wide);
+}
+
+static double row_times_x(const p7_recipe *recipe, int64_t index) {
+  static p7_recipe_row row;
+  p7_recipe_get_row(recipe, index, &row);
+  double product = 0;
+  for (int k = 0; k < row.length; k++)
+    product += row.value[k] * element(X, row.column[k]);
+  return product;
+}
+
+static void check_sweep(p7_context *ctx, const p7_recipe *recipe, const p7_matrix *m,
+                        p7_sweep_precision precision, bool vendor) {
+  const int64_t mark = p7_scratch_mark(ctx);
+  const p7_precision real = precision == P7_SWEEP_SINGLE ? P7_SINGLE : P7_DOUBLE;
+  const bool square = recipe->rows == recipe->columns;
+  p7_applier applier;
+  p7_applier_create(ctx, &applier, m, real, 1, vendor);
+  p7_sweep s = {.precision = precision, .alpha = square ? 0.5 : 0, .gamma = 2, .delta = -3};
+  s.x = device_vector(ctx, X, m->columns, precision == P7_SWEEP_DOUBLE ? P7_DOUBLE : P7_SINGLE);
+  s.b = device_vector(ctx, B, m->rows, real);
+  s.weight = device_vector(ctx, WEIGHT, m->rows, real);
+  s.y = p7_vector_new(ctx, P7_USE_SCRATCH, real, m->rows.count);
+  s.dot_with = !square ? NULL : precision == P7_SWEEP_SINGLE ? s.b : s.x;
+  p7_apply(ctx, &applier, s);
+  const double dot = p7_sum_take(ctx);
+  const double *y = host_vector(ctx, s.y, m->rows.count, real);
+  const double tolerance = real == P7_SINGLE ? 1e-4 : 1e-12;
+  double expected_dot = 0;
+  for (int64_t i = m->rows.first; i < m->rows.first + m->rows.count; i++) {
+    const double expected =
+        s.alpha * element(X, i) +
+        element(WEIGHT, i) * (s.gamma * element(B, i) + s.delta * row_times_x(recipe, i));
+    assert_close(y[i - m->rows.first], expected, tolerance);
+    expected_dot += square ? expected * element(s.dot_with == s.b ? B : X, i) : 0;
+  }
+  assert_close(dot, expected_dot, tolerance * (1 + m->rows.count / 100.0));
+  p7_applier_destroy(ctx, &applier);
+  p7_scratch_rewind(ctx, mark);
+}
+
+static void check_recipe(p7_context *ctx, p7_recipe recipe, p7_form form) {
+  recipe.columns = recipe.columns ? recipe.columns : recipe.rows;
+  p7_matrix m = p7_recipe_build(ctx, &recipe);
+  for (int precision = 0; precision <= P7_SWEEP_MIXED && recipe.rows < 100000; precision++) {
+    check_sweep(ctx, &recipe, &m, precision, false);
+    if (p7_test_on_cuda())
+      check_sweep(ctx, &recipe, &m, precision, true);
+  }
+  p7_matrix_pack(ctx, &m);
+  if (m.rows.count > 0)
+    assert_int_equal(m.local.form, form);
+  for (int precision = 0; precision <= P7_SWEEP_MIXED; precision++)
+    check_sweep(ctx, &recipe, &m, precision, false);
+  p7_matrix_destroy(ctx, &m);
+}
+
+static void bands_take_the_leanest_exact_form(void **state) {
+  for (int width = 3; width <= 9; width += 2) {
+    p7_recipe r = {.rows = 5003, .width = width, .side = 11, .long_row = width == 5 ? 700 : 0};
+    const p7_form forms[] = {P7_FORM_CODED, P7_FORM_BAND, P7_FORM_BAND, P7_FORM_BAND};
+    for (r.kind = P7_RECIPE_CONSTANT; r.kind <= P7_RECIPE_UNSYMMETRIC; r.kind++)
+      check_recipe(*state, r, forms[r.kind]);
+  }
+}
+
+static void only_a_symmetric_band_is_halved(void **state) {
+  p7_context *ctx = *state;
+  for (p7_recipe_kind kind = P7_RECIPE_SYMMETRIC; kind <= P7_RECIPE_UNSYMMETRIC; kind++) {
+    p7_matrix m = p7_recipe_build(ctx, &(p7_recipe){kind, 6000, 6000, 7, 9, 0, 1});
+    p7_matrix_pack(ctx, &m);
+    if (m.rows.count > 0)
+      assert_int_equal(m.local.stored / m.rows.count, kind == P7_RECIPE_SYMMETRIC ? 4 : 7);
+  }
+}
+
+static void scattered_rows_are_sliced_unless_long_and_few(void **state) {
+  for (uint64_t seed = 0; seed < 4; seed++) {
+    const int64_t rows = 900 + 37 * (int64_t)seed;
+    check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 0, 12, 0, 150, seed},
+                 P7_FORM_SLICED);
+    check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 211, 5, 0, 0, seed},
+                 P7_FORM_SLICED);
+    check_recipe(*state, (p7_recipe){P7_RECIPE_ONES, rows, 97, 1, 0, 0, seed}, P7_FORM_SLICED);
+    check_recipe(*state, (p7_recipe){P7_RECIPE_ONES, 130, rows, 200, 0, 0, seed}, P7_FORM_CSR);
+  }
+}
+
+/* Only on a band this large does the GPU march from plane to plane. */
+static void a_large_band_is_swept_whole(void **state) {
+  p7_context *ctx = *state;
+  if (!p7_test_on_cuda() || ctx->ranks > 1)
+    skip();
+  check_recipe(ctx, (p7_recipe){.rows = 8400013, .width = 7, .side = 101}, P7_FORM_CODED);
+}
+
+static void the_advance_of_cg_equals_its_parts(void **state) {
+  p7_context *ctx = *state;
+  const p7_recipe recipe = {P7_RECIPE_CONSTANT, 4100, 4100, 7, 9, 40, 0};
+  p7_system system = {.matrix = p7_recipe_build(ctx, &recipe)};
+  p7_system_prepare(ctx, &system, false);
+  assert_non_null(system.op.advance);
+  const p7_range rows = system.matrix.rows;
+  for (p7_precision precision = P7_DOUBLE; precision <= P7_SINGLE; precision++) {
+    const p7_advance step = {precision,
+                             device_vector(ctx, X, rows, precision),
+                             0.25,
+                             device_vector(ctx, WEIGHT, rows, P7_DOUBLE),
+                             device_vector(ctx, B, rows, P7_DOUBLE),
+                             p7_vector_new(ctx, P7_USE_SCRATCH, precision, rows.count),
+                             8};
+    system.op.multiply(ctx, &system.op, precision, step.p, NULL, true);
+    double energy = p7_sum_take(ctx);
+    system.op.advance(ctx, &system.op, &step);
+    double norm = p7_sum_take(ctx);
+    const double *x = host_vector(ctx, step.x, rows.count, P7_DOUBLE);
+    const double *r = host_vector(ctx, step.r, rows.count, P7_DOUBLE);
+    const double *scaled = host_vector(ctx, step.scaled, rows.count, precision);
+    for (int64_t k = 0, i = rows.first; k < rows.count; k++, i++) {
+      assert_close(x[k], element(WEIGHT, i) + 0.25 * element(X, i), 1e-15);
+      assert_close(r[k], element(B, i) - 0.25 * row_times_x(&recipe, i), 1e-14);
+      assert_close(scaled[k], 8 * r[k], 1e-5);
+      energy -= element(X, i) * row_times_x(&recipe, i);
+      norm -= r[k] * r[k];
+    }
+    assert_close(energy, 0, 1e-9);
+    assert_close(norm, 0, 1e-9);
+  }
+  p7_system_destroy(ctx, &system);
+}
+
+P7_SUITE(sweeps, P7_TEST(bands_take_the_leanest_exact_form),
+         P7_TEST(only_a_symmetric_band_is_halved),
+         P7_TEST(scattered_rows_are_sliced_unless_long_and_few),
+         P7_TEST(a_large_band_is_swept_whole), P7_TEST(the_advance_of_cg_equals_its_parts))
