@@ -109,8 +109,8 @@ static void compute(product &p, int32_t columns, p7_csr *c) {
   int64_t unused = 0;
   if (plan(p, columns) && stage(p))
     done(p, cusparseSpMatGetSize(p.c.descriptor, &unused, &unused, &c->entries));
-  if (c->entries < 0)
-    done(p, CUSPARSE_STATUS_INSUFFICIENT_RESOURCES);
+  if (c->entries > INT32_MAX) // ALG3 takes any number of terms, and reports such a size as success
+    p7_vendor_fail_overflow(p.ctx, p.name, "entries of the product", c->entries);
 }
 
 static void copy_out(const product &p, p7_csr *c) {
@@ -141,7 +141,7 @@ void p7_vendor_multiply(p7_context *ctx, p7_spgemm algorithm, const p7_csr *a, c
   p.a = p7_vendor_rows_create(ctx, P7_USE_SCRATCH, a, 0, a->rows, b->rows, P7_DOUBLE);
   p.b = p7_vendor_rows_create(ctx, P7_USE_SCRATCH, b, 0, b->rows, b_columns, P7_DOUBLE);
   p.terms = count_terms(p, a, b);
-  if (p.terms > INT32_MAX)
+  if (p.terms > INT32_MAX && algorithm != P7_SPGEMM_ALG3)
     done(p, CUSPARSE_STATUS_INSUFFICIENT_RESOURCES);
   else if (p.terms > 0)
     compute(p, b_columns, c);

@@ -138,18 +138,17 @@ static void a_short_arena_is_lack_of_memory(void **state) {
   }
 }
 
-/* A full column times a full row has 60000^2 entries. */
+/* A full column times a full row has 60000^2 terms. ALG3 has no limit on those. */
 static void too_many_terms_are_an_index_overflow(void **state) {
   p7_context *ctx = *state;
   if (!p7_test_on_cuda())
     skip();
   const p7_csr a = create_matrix(ctx, (shape){70000, 1, 100, 1});
   const p7_csr b = create_matrix(ctx, (shape){1, 60000, 100, 2});
-  for (int m = 0; m < P7_COUNT_OF(algorithms); m++) {
+  for (int m = 0; algorithms[m] != P7_SPGEMM_ALG3; m++) {
     p7_csr c;
     ctx->arena.compute.cap = 1 << 28;
     p7_vendor_multiply(ctx, algorithms[m], &a, &b, 60000, &c);
-    print_message("%s\n", ctx->failure.message);
     assert_int_equal(ctx->failure.status, P7_ERROR);
     assert_non_null(strstr(ctx->failure.message, "index overflow"));
     assert_non_null(strstr(ctx->failure.message, "3600000000"));
