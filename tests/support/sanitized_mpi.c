@@ -13,8 +13,10 @@ const char *__asan_default_options(void) {
   return "allocator_may_return_null=1:print_suppressions=0";
 }
 
+/* HDF5 loses object headers that fail their checksum. */
 const char *__lsan_default_suppressions(void) {
-  return "leak:/mca_\nleak:libpmix.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libevent\n";
+  return "leak:libhdf5\nleak:mca_\nleak:libpmix.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:"
+         "libevent\n";
 }
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
