@@ -1,10 +1,12 @@
 #include "io/words.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <stdlib.h>
 #include <strings.h>
 
-enum { LONGEST_NUMBER = 511, SAFE_DIGITS = 18 };
+enum { LONGEST_NUMBER = 511 };
+#define LARGEST_INDEX (1ULL << 53)
 
 p7_span p7_span_without_byte_order_mark(p7_span text) {
   if (text.end - text.begin >= 3 && memcmp(text.begin, "\xEF\xBB\xBF", 3) == 0)
@@ -17,31 +19,70 @@ bool p7_span_is(p7_span text, const char *word) {
   return (size_t)(text.end - text.begin) == length && strncasecmp(text.begin, word, length) == 0;
 }
 
-static bool digits_to_integer(p7_span word, int64_t *value) {
-  if (p7_span_empty(word) || word.end - word.begin > SAFE_DIGITS)
-    return false;
-  int64_t sum = 0;
-  for (const char *at = word.begin; at < word.end; at++) {
-    if (*at < '0' || *at > '9')
-      return false;
-    sum = 10 * sum + (*at - '0');
-  }
-  *value = sum;
-  return true;
+static bool take_character(p7_span *word, char c) {
+  const bool found = !p7_span_empty(*word) && *word->begin == c;
+  word->begin += found;
+  return found;
 }
 
-/* Stencils are mostly small integers, for which strtod would take a fifth of the reading time. */
-static bool integer_to_real(p7_span word, double *value) {
-  const bool negative = !p7_span_empty(word) && *word.begin == '-';
-  int64_t magnitude = 0;
-  if (!digits_to_integer((p7_span){word.begin + negative, word.end}, &magnitude))
+static bool take_minus(p7_span *word) {
+  return !take_character(word, '+') && take_character(word, '-');
+}
+
+/* Appends digits to `sum` while it can hold them, and returns how many. */
+static int take_digits(p7_span *word, uint64_t *sum) {
+  const char *begin = word->begin;
+  const char *at = begin;
+  uint64_t value = *sum;
+  for (; at < word->end && *at >= '0' && *at <= '9' && value < UINT64_MAX / 10; at++)
+    value = 10 * value + (uint64_t)(*at - '0');
+  *sum = value;
+  word->begin = at;
+  return (int)(at - begin);
+}
+
+/* digits * 10^power, correctly rounded. With a 64-bit significand both factors are exact and their
+ * product is rounded once; rounding it again can go wrong only if it lies midway between doubles.
+ */
+static bool scale_exactly(uint64_t digits, int power, double *value) {
+  static const long double tens[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
+                                     1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
+                                     1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
+                                     1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+  if (power == 0) {
+    *value = (double)digits;
+    return true;
+  }
+  if (LDBL_MANT_DIG != 64 || abs(power) >= P7_COUNT_OF(tens))
     return false;
-  *value = negative ? -(double)magnitude : (double)magnitude;
+  const long double wide = power < 0 ? digits / tens[-power] : digits * tens[power];
+  *value = (double)wide;
+  const long double beyond = wide + (wide - *value);
+  return beyond == wide || (double)beyond != beyond;
+}
+
+/* The common spellings, for which strtod would take half of the time of reading a file. */
+static bool decimal_to_real(p7_span word, double *value) {
+  const bool negative = take_minus(&word);
+  uint64_t digits = 0;
+  const int whole = take_digits(&word, &digits);
+  const int fraction = take_character(&word, '.') ? take_digits(&word, &digits) : 0;
+  int power = -fraction;
+  if (take_character(&word, 'e') || take_character(&word, 'E')) {
+    const int sign = take_minus(&word) ? -1 : 1;
+    uint64_t exponent = 0;
+    if (take_digits(&word, &exponent) == 0 || exponent > LONGEST_NUMBER)
+      return false;
+    power += sign * (int)exponent;
+  }
+  if (whole + fraction == 0 || !p7_span_empty(word) || !scale_exactly(digits, power, value))
+    return false;
+  *value = negative ? -*value : *value;
   return true;
 }
 
 bool p7_span_to_real(p7_span word, double *value) {
-  if (integer_to_real(word, value))
+  if (decimal_to_real(word, value))
     return true;
   const size_t length = (size_t)(word.end - word.begin);
   if (length == 0 || length > LONGEST_NUMBER)
@@ -59,10 +100,14 @@ bool p7_span_to_real(p7_span word, double *value) {
 }
 
 bool p7_span_to_index(p7_span word, int64_t *value) {
-  if (digits_to_integer(word, value))
+  p7_span rest = word;
+  uint64_t digits = 0;
+  if (take_digits(&rest, &digits) > 0 && p7_span_empty(rest) && digits < LARGEST_INDEX) {
+    *value = (int64_t)digits;
     return true;
+  }
   double real = 0;
-  if (!p7_span_to_real(word, &real) || !(real >= 0 && real < 0x1p53) || real != floor(real))
+  if (!p7_span_to_real(word, &real) || !(real >= 0 && real < LARGEST_INDEX) || real != floor(real))
     return false;
   *value = (int64_t)real;
   return true;

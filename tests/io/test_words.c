@@ -1,0 +1,58 @@
+#include "io/words.h"
+#include "tests/support/harness.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static p7_span span_of(const char *text) {
+  return (p7_span){text, text + strlen(text)};
+}
+
+static void assert_as_strtod(const char *text) {
+  const double expected = strtod(text, NULL);
+  double value = NAN;
+  if (!p7_span_to_real(span_of(text), &value) || value != expected ||
+      signbit(value) != signbit(expected))
+    fail_msg("%s gave %a, not %a", text, value, expected);
+}
+
+/* One random decimal in 2,048 lands midway between two doubles when rounded to 64 bits. */
+static void reals_are_rounded_as_by_strtod(void **state) {
+  (void)state;
+  static const char *const cases[] = {"-0",
+                                      "+.5",
+                                      "5.",
+                                      "1e27",
+                                      "1e28",
+                                      "9007199254740993",
+                                      "9007199254740993.0",
+                                      "18446744073709551615",
+                                      "18446744073709551616",
+                                      "0.000000000000000000000000000001",
+                                      "4.9e-324",
+                                      "1e-99999999999999999999"};
+  for (int k = 0; k < P7_COUNT_OF(cases); k++)
+    assert_as_strtod(cases[k]);
+  for (uint64_t k = 0; k < 200000; k++) {
+    const uint64_t shape = p7_hash(~k);
+    char text[64];
+    snprintf(text, sizeof text, "%s%d.%" PRIu64 "e%d", shape & 1 ? "-" : "", (int)(shape % 3),
+             p7_hash(k) >> (shape >> 8) % 32, (int)((shape >> 16) % 70) - 20);
+    assert_as_strtod(text);
+  }
+}
+
+static void broken_numbers_are_refused(void **state) {
+  (void)state;
+  static const char *const cases[] = {"", "-", ".", "e5", "1e", "1e+", "+-1", "1.2.3", "1,5", "1x"};
+  for (int k = 0; k < P7_COUNT_OF(cases); k++) {
+    assert_false(p7_span_to_real(span_of(cases[k]), &(double){0}));
+    assert_false(p7_span_to_index(span_of(cases[k]), &(int64_t){0}));
+  }
+  assert_false(p7_span_to_index(span_of("-1"), &(int64_t){0}));
+  assert_false(p7_span_to_index(span_of("1.5"), &(int64_t){0}));
+  assert_false(p7_span_to_index(span_of("18446744073709551617"), &(int64_t){0}));
+}
+
+P7_SUITE(words, P7_TEST(reals_are_rounded_as_by_strtod), P7_TEST(broken_numbers_are_refused))
