@@ -31,6 +31,7 @@ extern const p7_backend p7_cpu_backend, p7_cuda_backend;
 /* Host memory, for both back ends. */
 void *p7_host_take(p7_context *ctx, p7_space space, size_t bytes);
 void p7_host_give(p7_context *ctx, p7_space space, void *memory, size_t bytes);
+void p7_host_release_spares(p7_context *ctx);
 
 void p7_cpu_scan(p7_context *ctx, int64_t *counts, int64_t n);
 int64_t p7_cpu_sort_unique(p7_context *ctx, int64_t *keys, int64_t n);

@@ -136,9 +136,13 @@ int64_t p7_scratch_mark(const p7_context *ctx) {
 }
 
 void p7_scratch_rewind(p7_context *ctx, int64_t mark) {
+  p7_arena_rewind(ctx, mark, P7_USE_SCRATCH);
+}
+
+void p7_arena_rewind(p7_context *ctx, int64_t mark, p7_use use) {
   p7_block *blocks = ctx->arena.blocks;
   for (int k = ctx->arena.block_count - 1; k >= 0 && blocks[k].serial > mark; k--)
-    if (blocks[k].use == P7_USE_SCRATCH)
+    if (blocks[k].use == use)
       release(ctx, &blocks[k]);
 }
 

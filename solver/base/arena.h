@@ -56,6 +56,7 @@ typedef struct {
   int64_t serial;    /* allocations asked for so far */
   int64_t refuse_at; /* tests: the allocation with this serial, counted from 1, fails */
   bool pinning_refused;
+  void *spare_pages; /* the host source's: see solver/backend/cpu/memory.c */
 } p7_arena;
 
 /* Uninitialised memory, aligned to 64 bytes or more and not NULL for a count of 0. Returns NULL
@@ -76,6 +77,8 @@ void p7_keep(p7_context *ctx, const void *memory, p7_use use);
 /* Rewinding frees the scratch allocated since the mark. */
 int64_t p7_scratch_mark(const p7_context *ctx);
 void p7_scratch_rewind(p7_context *ctx, int64_t mark);
+/* The same for blocks of another purpose. */
+void p7_arena_rewind(p7_context *ctx, int64_t mark, p7_use use);
 
 /* Bytes that P7_SPACE_DEVICE may still give. */
 int64_t p7_arena_room(const p7_context *ctx);

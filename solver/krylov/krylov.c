@@ -145,13 +145,6 @@ static void conclude(p7_run *run, p7_krylov_result *result) {
     p7_agree(run->ctx);
 }
 
-static void release(p7_context *ctx, int64_t mark) {
-  const p7_block *blocks = ctx->arena.blocks;
-  for (int k = ctx->arena.block_count - 1; k >= 0 && blocks[k].serial > mark; k--)
-    if (blocks[k].use == P7_USE_KRYLOV)
-      p7_free(ctx, blocks[k].memory);
-}
-
 void p7_krylov_solve(p7_context *ctx, const p7_krylov_settings *settings, bool may_shrink,
                      p7_operator *op, p7_preconditioner *preconditioner, const double *b, double *x,
                      const p7_krylov_hooks *hooks, p7_krylov_result *result) {
@@ -180,5 +173,5 @@ void p7_krylov_solve(p7_context *ctx, const p7_krylov_settings *settings, bool m
     begin(&run, restored);
   iterate(&run);
   conclude(&run, result);
-  release(ctx, mark);
+  p7_arena_rewind(ctx, mark, P7_USE_KRYLOV);
 }

@@ -5,12 +5,12 @@
 #include "solver/linalg/pack_kernels.h"
 
 /* A slice gives each row one thread, which suits short rows, and longer ones if they are many. */
-enum { SHORT_ROW = 8, LONG_ROW = 64, ROWS_FOR_EACH_ENTRY = 1024 };
+enum { SHORT_ROW = 8, LONG_ROW = 64, ROWS_FOR_EACH_ENTRY = 1024, CPU_ROWS_FOR_EACH_ENTRY = 32 };
 
 bool p7_pack_slices(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   const int64_t mean = p7_divide_up(csr->entries, csr->rows);
-  const bool suits =
-      mean <= SHORT_ROW || (mean <= LONG_ROW && csr->rows >= ROWS_FOR_EACH_ENTRY * mean);
+  const int64_t enough = ctx->device ? ROWS_FOR_EACH_ENTRY : CPU_ROWS_FOR_EACH_ENTRY;
+  const bool suits = mean <= SHORT_ROW || (mean <= LONG_ROW && csr->rows >= enough * mean);
   if (!suits || packed->columns == 0)
     return false;
   const int64_t slices = p7_divide_up(csr->rows, P7_SLICE);

@@ -10,10 +10,6 @@ static void open_cpu(p7_context *ctx, int ordinal) {
   snprintf(ctx->device_name, sizeof ctx->device_name, "CPU");
 }
 
-static void close_cpu(p7_context *ctx) {
-  (void)ctx;
-}
-
 /* The chunks depend on n alone and their sums are added in order, so no result depends on the
  * number of threads. Checking runs small chunks backwards, to expose a reliance on order. */
 static void launch(p7_context *ctx, const p7_kernel *kernel, int64_t n, const void *args) {
@@ -64,7 +60,7 @@ static void fill(p7_context *ctx, void *to, int byte, size_t bytes) {
 }
 
 const p7_backend p7_cpu_backend = {.open = open_cpu,
-                                   .close = close_cpu,
+                                   .close = p7_host_release_spares,
                                    .memory = {p7_host_take, p7_host_give},
                                    .launch = launch,
                                    .take_sums = take_sums,

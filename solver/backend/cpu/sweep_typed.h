@@ -27,11 +27,13 @@ P7_INLINE void NAME(finish)(const p7_sweep *s, int64_t first, int count, REAL *r
     memcpy((REAL *)s->y + first, y, (size_t)count * sizeof *y);
 }
 
-P7_INLINE REAL NAME(coded_row)(const p7_sparse *m, const IN *x, int64_t i) {
-  const REAL *value = m->value.VALUES + (size_t)m->code[i] * (size_t)m->diagonals;
+/* A row that is not `inner` may have diagonals outside x, whose values are zero. */
+P7_INLINE REAL NAME(coded_row)(const p7_sparse *m, int diagonals, bool inner, const IN *x,
+                               int64_t i) {
+  const REAL *value = m->value.VALUES + (size_t)m->code[i] * (size_t)diagonals;
   REAL product = 0;
-  for (int k = 0; k < m->diagonals; k++)
-    if (value[k] != 0)
+  for (int k = 0; k < diagonals; k++)
+    if (inner || value[k] != 0)
       product += value[k] * x[i + m->offset[k]];
   return product;
 }
@@ -70,21 +72,28 @@ P7_INLINE void NAME(any_rows)(const p7_sparse *m, const IN *x, int64_t first, in
   }
 }
 
-/* Coded rows are all taken for the common one, and the others then done again. */
-P7_INLINE void NAME(band_product)(const p7_sparse *m, const IN *x, int64_t first, int count,
-                                  REAL *restrict y) {
-  if (m->diagonals == P7_UNROLLED_DIAGONALS && first + m->offset[0] >= 0 &&
-      first + count + m->offset[P7_UNROLLED_DIAGONALS - 1] <= m->rows)
-    NAME(inner_rows)(m, P7_UNROLLED_DIAGONALS, x, first, count, y);
-  else
-    NAME(any_rows)(m, x, first, count, y);
+P7_INLINE void NAME(uncommon_rows)(const p7_sparse *m, int diagonals, bool inner, const IN *x,
+                                   int64_t first, int count, REAL *restrict y) {
   for (int group = 0; m->form == P7_FORM_CODED && group < count; group += 8) {
     uint64_t codes = 1;
     if (group + 8 <= count)
       memcpy(&codes, m->code + first + group, sizeof codes);
     for (int r = group; codes && r < P7_MIN(group + 8, count); r++)
       if (m->code[first + r])
-        y[r] = NAME(coded_row)(m, x, first + r);
+        y[r] = NAME(coded_row)(m, diagonals, inner, x, first + r);
+  }
+}
+
+/* Coded rows are all taken for the common one, and the others then done again. */
+P7_INLINE void NAME(band_product)(const p7_sparse *m, const IN *x, int64_t first, int count,
+                                  REAL *restrict y) {
+  if (m->diagonals == P7_UNROLLED_DIAGONALS && first + m->offset[0] >= 0 &&
+      first + count + m->offset[P7_UNROLLED_DIAGONALS - 1] <= m->rows) {
+    NAME(inner_rows)(m, P7_UNROLLED_DIAGONALS, x, first, count, y);
+    NAME(uncommon_rows)(m, P7_UNROLLED_DIAGONALS, true, x, first, count, y);
+  } else {
+    NAME(any_rows)(m, x, first, count, y);
+    NAME(uncommon_rows)(m, m->diagonals, false, x, first, count, y);
   }
 }
 
@@ -116,18 +125,24 @@ P7_VECTORISED static void NAME(advance)(const p7_sweep_args *a, int64_t begin, i
   }
 }
 
+/* A hole gathers x[0], to multiply it by zero. */
 P7_INLINE void NAME(slice_product)(const p7_sparse *m, const IN *x, int64_t slice,
                                    REAL *restrict y) {
-  memset(y, 0, P7_SLICE * sizeof *y);
-  for (int64_t at = m->slice_start[slice]; at < m->slice_start[slice + 1]; at += P7_SLICE) {
-    const int32_t *column = m->column + at;
-    if (m->value.VALUES) /* a hole has the value 0 */
-      for (int r = 0; r < P7_SLICE; r++)
-        y[r] += m->value.VALUES[at + r] * x[P7_MAX(column[r], 0)];
-    else
-      for (int r = 0; r < P7_SLICE; r++)
-        y[r] += (REAL)(column[r] >= 0) * x[P7_MAX(column[r], 0)];
-  }
+  const int64_t begin = m->slice_start[slice];
+  const int64_t end = m->slice_start[slice + 1];
+  const int32_t *column = m->column;
+  const REAL *value = m->value.VALUES;
+  REAL product[P7_SLICE] = {0};
+  for (int64_t at = begin; value && at < end; at += P7_SLICE)
+#pragma omp simd
+    for (int r = 0; r < P7_SLICE; r++)
+      product[r] += value[at + r] * x[column[at + r] & ~(column[at + r] >> 31)];
+  for (int64_t at = begin; !value && at < end; at += P7_SLICE)
+#pragma omp simd
+    for (int r = 0; r < P7_SLICE; r++)
+      product[r] +=
+          (REAL)(1 + (column[at + r] >> 31)) * x[column[at + r] & ~(column[at + r] >> 31)];
+  memcpy(y, product, sizeof product);
 }
 
 P7_VECTORISED static void NAME(sliced)(const p7_sweep_args *a, int64_t begin, int64_t end,
@@ -141,17 +156,25 @@ P7_VECTORISED static void NAME(sliced)(const p7_sweep_args *a, int64_t begin, in
   }
 }
 
+P7_INLINE REAL NAME(rest_term)(const p7_sweep_args *a, int64_t at) {
+  const p7_sparse *m = &a->matrix;
+  const int32_t column = m->rest.column[at];
+  const IN *x = column < m->columns ? (const IN *)a->sweep.x + column
+                                    : (const IN *)a->ghost + (column - m->columns);
+  return m->rest.value.VALUES ? m->rest.value.VALUES[at] * *x : *x;
+}
+
+/* Four sums, so that an addition need not wait for the last. */
 P7_INLINE REAL NAME(rest_product)(const p7_sweep_args *a, int64_t slot) {
-  const p7_csr *rest = &a->matrix.rest;
-  const int32_t owned = a->matrix.columns;
-  REAL product = 0;
-  for (int64_t at = rest->start[slot]; at < rest->start[slot + 1]; at++) {
-    const int32_t column = rest->column[at];
-    const REAL x =
-        column < owned ? ((const IN *)a->sweep.x)[column] : ((const IN *)a->ghost)[column - owned];
-    product += rest->value.VALUES ? rest->value.VALUES[at] * x : x;
-  }
-  return product;
+  const int64_t end = a->matrix.rest.start[slot + 1];
+  int64_t at = a->matrix.rest.start[slot];
+  REAL part[4] = {0};
+  for (; at + 4 <= end; at += 4)
+    for (int k = 0; k < 4; k++)
+      part[k] += NAME(rest_term)(a, at + k);
+  for (; at < end; at++)
+    part[0] += NAME(rest_term)(a, at);
+  return (part[0] + part[1]) + (part[2] + part[3]);
 }
 
 static void NAME(rest)(const p7_sweep_args *a, int64_t begin, int64_t end, double *sum) {
