@@ -72,6 +72,15 @@ static void apply_vendor(p7_context *ctx, p7_applier *applier, const p7_sweep_ar
                  .product = applier->vendor_y);
 }
 
+/* A sweep that stores nothing is bound by arithmetic, so the profile lists it apart. */
+static void apply_main(p7_context *ctx, const p7_sweep_args *args) {
+  p7_kernel kernel =
+      args->matrix.form == P7_FORM_SLICED ? p7_sweep_sliced_kernel : p7_sweep_band_kernel;
+  if (!args->sweep.y)
+    kernel.name = "p7_sweep_energy";
+  p7_launch(ctx, &kernel, p7_divide_up(args->matrix.rows, P7_SLICE), args);
+}
+
 void p7_apply(p7_context *ctx, p7_applier *applier, p7_sweep sweep) {
   if (ctx->agreed)
     return;
@@ -84,9 +93,7 @@ void p7_apply(p7_context *ctx, p7_applier *applier, p7_sweep sweep) {
   p7_channel_begin(ctx, channel);
   ctx->timers.next_bytes = applier->vendor ? 0 : least_traffic(applier, &sweep);
   if (args.matrix.form != P7_FORM_CSR)
-    p7_launch(ctx,
-              args.matrix.form == P7_FORM_SLICED ? &p7_sweep_sliced_kernel : &p7_sweep_band_kernel,
-              p7_divide_up(args.matrix.rows, P7_SLICE), &args);
+    apply_main(ctx, &args);
   p7_channel_finish(ctx, channel);
   if (applier->vendor)
     apply_vendor(ctx, applier, &args);
