@@ -120,7 +120,9 @@ static void a_matrix_steps_down_as_far_as_jacobi(void **state) {
 #define STARVE(name, run, plan, ...)                                                               \
   static void name(void **state) {                                                                 \
     (void)state;                                                                                   \
-    starve(P7_TEST_SOLVER("coarse-rows", "16", __VA_ARGS__), run, plan);                           \
+    starve(P7_TEST_SOLVER("checking", p7_test_on_cuda() ? "false" : "true", "coarse-rows", "16",   \
+                          __VA_ARGS__),                                                            \
+           run, plan);                                                                             \
   }
 
 STARVE(amg, run_matrix, P7_PLAN_ASKED, "precond", "amg")
