@@ -45,7 +45,10 @@ typedef struct {
   /* Copies of right and its ghosts that are faster to gather from, if its rows allow one. */
   const int32_t *right_column; /* a single 1 in each row, or none: -1 */
   const p7_short_row *right_rows;
-  double right_max; /* no entry of right or its ghosts is larger */
+  /* The GPU's bounds on a row's sums: no entry of right or its ghosts is above right_max, and
+   * middle_bound has the upper word of a double above the l1 norm of each row of middle. */
+  double right_max;
+  const int32_t *middle_bound;
 } p7_triple_args;
 
 extern const p7_kernel p7_triple_count_kernel, p7_triple_fill_kernel;

@@ -116,6 +116,11 @@ static p7_csr own_product(p7_context *ctx, const p7_triple *triple, p7_product_s
   args.out.start = P7_SCRATCH(ctx, (int64_t)triple->rows + 1, int64_t);
   args.deferred_count = P7_SCRATCH(ctx, 1, int64_t);
   prepare_right(ctx, &args);
+  if (ctx->device && triple->rows > 0) {
+    int32_t *bound = P7_SCRATCH(ctx, triple->middle.rows, int32_t);
+    P7_LAUNCH(ctx, p7_bound_rows, triple->middle.rows, .m = triple->middle, .bound = bound);
+    args.middle_bound = bound;
+  }
   count_and_fill(ctx, &args, shape);
   p7_csr_keep(ctx, &args.out, P7_USE_MATRIX);
   p7_scratch_rewind(ctx, mark);

@@ -42,6 +42,16 @@ P7_KERNEL(p7_right_copy) {
 }
 
 typedef struct {
+  p7_sparse m;
+  int32_t *bound;
+} p7_bound_rows_args;
+
+P7_KERNEL(p7_bound_rows) {
+  const int64_t bits = p7_double_bits(p7_row_measure(&a->m, (int32_t)i).magnitude) & INT64_MAX;
+  a->bound[i] = (int32_t)P7_MIN((bits >> 32) + 1, INT32_MAX);
+}
+
+typedef struct {
   const int64_t *length;
   int32_t stride;
   double *maxima;

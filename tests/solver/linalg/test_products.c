@@ -33,14 +33,14 @@ static void assert_product(p7_context *ctx, const p7_matrix *m, chain c, double 
   assert_int_equal(m->rows.total, c.factor[0]->rows);
   assert_int_equal(m->columns.total, c.factor[c.count - 1]->columns);
   for (int32_t i = 0; i < rows.rows; i++) {
-    memset(sum, 0, sizeof sum);
+    memset(sum, 0, (size_t)m->columns.total * sizeof *sum);
     add_row(&c, 0, m->rows.first + i, 1, sum, present);
     for (int64_t at = start[i]; at < start[i + 1]; at++) {
       assert_true(present[column[at]]);
       present[column[at]] = false;
       assert_close(value ? value[at] : 1, sum[column[at]], tolerance);
     }
-    assert_null(memchr(present, true, sizeof present));
+    assert_null(memchr(present, true, (size_t)m->columns.total));
   }
 }
 
@@ -76,6 +76,19 @@ static void products_match_dense_sums(void **state) {
                  true);
     check_triple(*state, left, middle, (p7_recipe){P7_RECIPE_SCATTERED, 700, 333, 9, 0, 0, seed},
                  false);
+  }
+}
+
+/* As in aggregation, and with rows enough that a GPU gives each a small team. */
+static void many_short_rows_of_packed_factors(void **state) {
+  p7_context *ctx = *state;
+  const int64_t rows = p7_test_on_cuda() && ctx->ranks == 1 ? 80000 : 2000;
+  for (p7_recipe_kind kind = P7_RECIPE_CONSTANT; kind <= P7_RECIPE_SCATTERED; kind += 2) {
+    const p7_recipe left = {P7_RECIPE_ONES, rows, 3000, 12, 0, 0, 1};
+    const p7_recipe middle = {kind, 3000, 3000, 7, 9, 30, 2};
+    const bool ones = kind != P7_RECIPE_SCATTERED;
+    check_triple(ctx, left, middle,
+                 (p7_recipe){ones ? P7_RECIPE_ONES : kind, 3000, 20, ones ? 1 : 4, 0, 0, 3}, !ones);
   }
 }
 
@@ -125,6 +138,6 @@ static void the_transpose_swaps_indices_and_undoes_itself(void **state) {
   }
 }
 
-P7_SUITE(products, P7_TEST(products_match_dense_sums),
+P7_SUITE(products, P7_TEST(products_match_dense_sums), P7_TEST(many_short_rows_of_packed_factors),
          P7_TEST(rows_too_long_for_fast_tables_still_work), P7_TEST(a_stale_shape_is_noticed),
          P7_TEST(the_transpose_swaps_indices_and_undoes_itself))

@@ -1,0 +1,205 @@
+// How one lane of a team walks its share of the terms of a row of the triple product.
+//
+// Every loop runs until the whole warp is done with it. Lanes left to themselves drift apart at the
+// atomics and never meet again, which costs a factor of five.
+#ifndef P7_BACKEND_CUDA_TRIPLE_TERMS_CUH
+#define P7_BACKEND_CUDA_TRIPLE_TERMS_CUH
+
+#include "solver/backend/cuda/triple_table.cuh"
+
+namespace {
+
+struct Shape {
+  int team;        // threads to a row: a power of two; above 32, the whole block
+  int inner_lanes; // of those, the ones that share a row of middle
+};
+
+__device__ bool any_lane(bool wish) {
+  return __any_sync(~0U, wish);
+}
+
+// A row that a lane may lack: index -1 opens an empty one.
+__device__ p7_row open_row(const p7_sparse &m, int index) {
+  return index >= 0 ? p7_row_open(&m, index) : p7_row{};
+}
+
+__device__ p7_entry entry_or_hole(const p7_sparse &m, const p7_row &row, int k) {
+  return k < row.count ? p7_row_entry(&m, &row, k) : p7_entry{-1, 0};
+}
+
+template <class Take>
+__device__ void walk_csr_row(const p7_csr &m, int row, int first, int step, double factor,
+                             Take &take) {
+  const int64_t end = row >= 0 ? m.start[row + 1] : 0;
+  for (int64_t at = row >= 0 ? m.start[row] + first : 0; any_lane(at < end); at += step)
+    take(at < end ? m.column[at] : -1, at < end ? factor * p7_values_get(&m.value, at) : 0);
+}
+
+// Gives this lane's rows of middle to `inner`, with the first position that is this lane's and the
+// factor from left, and its terms that come finished from other ranks to `finished`.
+template <class Inner, class Finished>
+__device__ void walk_share(const p7_triple &p, int index, Shape shape, int lane, double factor,
+                           Inner &inner, Finished &finished) {
+  const int first = lane & (shape.inner_lanes - 1), shift = __ffs(shape.inner_lanes) - 1;
+  const p7_row left = index >= 0 ? p7_triple_left_row(&p, index) : p7_row{};
+  for (int l = lane >> shift; any_lane(l < left.count); l += shape.team >> shift) {
+    const p7_entry outer = l < left.count ? p7_triple_left_entry(&p, &left, l) : p7_entry{-1, 0};
+    inner(outer.column < p.middle.rows ? outer.column : -1, first, factor * outer.value);
+    if (p.product_ghosts.rows > 0)
+      walk_csr_row(p.product_ghosts, outer.column - p.middle.rows, first, shape.inner_lanes,
+                   factor * outer.value, finished);
+  }
+}
+
+constexpr int least_exponent = -950; // keeps the scale finite
+
+// 2^exponent exceeds the sum of the magnitudes of this lane's terms.
+__device__ int bound_share(const p7_triple_args &a, int index, Shape shape, int lane) {
+  double bound = 0;
+  auto finished = [&](int, double term) { bound += fabs(term); };
+  auto inner = [&](int i, int, double factor) {
+    if (i >= 0)
+      bound += fabs(factor) * a.right_max * __hiloint2double(__ldg(a.middle_bound + i), 0);
+  };
+  walk_share(a.triple, index, shape, lane, 1, inner, finished);
+  return (int)((__double_as_longlong(bound) >> 52) & 0x7ff) - 1022;
+}
+
+// The ways to read rows of right. Each loads `batch` rows before it adds the first.
+struct OneColumn {
+  static constexpr int batch = P7_UNROLLED_DIAGONALS;
+  int column;
+
+  __device__ void load(const p7_triple_args &a, int j) {
+    column = j >= 0 ? __ldg(a.right_column + j) : -1;
+  }
+  template <class Take>
+  __device__ void give(const p7_triple_args &, double factor, Take &take) const {
+    take(column, factor);
+  }
+};
+
+struct ShortRow {
+  static constexpr int batch = 2;
+  int4 column;
+  float4 value;
+
+  __device__ void load(const p7_triple_args &a, int j) {
+    column = j >= 0 ? __ldg((const int4 *)a.right_rows[j].column) : make_int4(-1, -1, -1, -1);
+    value = j >= 0 ? __ldg((const float4 *)a.right_rows[j].value) : float4{};
+  }
+  template <class Take>
+  __device__ void give(const p7_triple_args &, double factor, Take &take) const {
+    take(column.x, factor * value.x);
+    take(column.y != column.x ? column.y : -1, factor * value.y);
+    take(column.z != column.x ? column.z : -1, factor * value.z);
+    take(column.w != column.x ? column.w : -1, factor * value.w);
+  }
+};
+
+struct AnyRow {
+  static constexpr int batch = 1;
+  int index;
+
+  __device__ void load(const p7_triple_args &, int j) {
+    index = j;
+  }
+  template <class Take>
+  __device__ void give(const p7_triple_args &a, double factor, Take &take) const {
+    const p7_triple &p = a.triple;
+    const p7_row row = open_row(p.right, index < p.right.rows ? index : -1);
+    for (int k = 0; any_lane(k < row.count); k++) {
+      const p7_entry entry = entry_or_hole(p.right, row, k);
+      take(entry.column, factor * entry.value);
+    }
+    if (p.right_ghosts.rows > 0)
+      walk_csr_row(p.right_ghosts, index - p.right.rows, 0, 1, factor, take);
+  }
+};
+
+// Adds factor * (entries of middle) * right, where read(e) gives entry e of a batch.
+template <class Right, class Read, class Take>
+__device__ void add_batch(const p7_triple_args &a, Read read, double factor, Take &take) {
+  p7_entry entry[Right::batch];
+  Right right[Right::batch];
+#pragma unroll
+  for (int e = 0; e < Right::batch; e++)
+    entry[e] = read(e);
+#pragma unroll
+  for (int e = 0; e < Right::batch; e++)
+    right[e].load(a, entry[e].column);
+#pragma unroll
+  for (int e = 0; e < Right::batch; e++)
+    right[e].give(a, factor * entry[e].value, take);
+}
+
+// The ways to read the main part of a row of middle without the general cursor, whose branches
+// would cost more than the sums. Each returns the first position that it leaves to the cursor.
+struct AnyMain {
+  template <class Right, class Take>
+  static __device__ int add(const p7_triple_args &, const p7_row &, int first, int, double,
+                            Take &) {
+    return first;
+  }
+};
+
+// For one lane to a row, and a batch that takes the whole band.
+struct BandMain {
+  template <class Right, class Take>
+  static __device__ int add(const p7_triple_args &a, const p7_row &row, int, int, double factor,
+                            Take &take) {
+    const p7_sparse &m = a.triple.middle;
+    const bool coded = m.form == P7_FORM_CODED;
+    const double *values = m.value.exact + (coded ? row.main : row.index);
+    auto read = [&](int k) {
+      const double value = row.count > 0 ? __ldg(values + (coded ? k : m.shift[k])) : 0;
+      return p7_entry{value != 0 ? row.index + m.offset[k] : -1, value};
+    };
+    add_batch<Right>(a, read, factor, take);
+    return row.main_count;
+  }
+};
+
+struct SlicedMain {
+  template <class Right, class Take>
+  static __device__ int add(const p7_triple_args &a, const p7_row &row, int first, int step,
+                            double factor, Take &take) {
+    const int32_t *columns = a.triple.middle.column + row.main;
+    const double *values = a.triple.middle.value.exact + row.main;
+    // Holes come last, so a lane is done at its first.
+    int end = row.main_count;
+    for (int k = first; any_lane(k < end); k += Right::batch * step) {
+      auto read = [&](int e) {
+        const int at = k + e * step;
+        const p7_entry entry = {at < end ? __ldg(columns + at * P7_SLICE) : -1,
+                                at < end ? __ldg(values + at * P7_SLICE) : 0};
+        if (e == Right::batch - 1 && entry.column < 0)
+          end = 0;
+        return entry;
+      };
+      add_batch<Right>(a, read, factor, take);
+    }
+    return row.main_count + first;
+  }
+};
+
+template <bool Fill, class Main, class Right>
+__device__ void add_share(const p7_triple_args &a, int index, Shape shape, int lane, double scale,
+                          const p7_table &table) {
+  p7_adder<Fill> adder{table, index};
+  auto inner = [&](int i, int first, double factor) {
+    const p7_sparse &middle = a.triple.middle;
+    const p7_row row = open_row(middle, i);
+    const int step = shape.inner_lanes;
+    for (int k = Main::template add<Right>(a, row, first, step, factor, adder);
+         any_lane(k < row.count); k += Right::batch * step)
+      add_batch<Right>(
+          a, [&](int e) { return entry_or_hole(middle, row, k + e * step); }, factor, adder);
+  };
+  walk_share(a.triple, index, shape, lane, scale, inner, adder);
+  adder.finish();
+}
+
+} // namespace
+
+#endif
