@@ -38,7 +38,7 @@ typedef p7_pair_args p7_pair_store_args;
 P7_INLINE int64_t p7_pair_key(const p7_pair_args *a, int64_t i, p7_entry edge) {
   const int32_t j = edge.column;
   const int64_t own = a->first + i;
-  const int64_t other = j < a->matrix.rows ? a->first + j : a->ghost_id[j - a->matrix.rows];
+  const int64_t other = p7_column_id(j, a->matrix.rows, a->first, a->ghost_id);
   const int64_t low = P7_MIN(own, other);
   const int64_t distance = P7_MAX(own, other) - low;
   /* The factor moves the steps away from simple fractions, where rounding would decide. */

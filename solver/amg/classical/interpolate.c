@@ -2,6 +2,7 @@
 
 #include "solver/amg/classical/donors.h"
 #include "solver/amg/classical/interpolate_kernels.h"
+#include "solver/amg/classical/symmetry.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/product.h"
 
@@ -96,9 +97,14 @@ void p7_interpolate_extended(p7_context *ctx, const p7_splitting *splitting, int
   const p7_matrix *a = splitting->matrix;
   const int64_t mark = p7_scratch_mark(ctx);
   p7_interpolate_args sweep = begin(ctx, splitting, P7_LINKS_WEIGHTED, width, p);
-  p7_numbering numbering = p7_numbering_create(ctx, a);
-  const p7_csr ghost_rows = p7_matrix_fetch_rows(ctx, a, &a->halo, &numbering);
-  sweep.ghost_matrix = p7_sparse_from_csr(&ghost_rows, a->columns.count);
+  const p7_symmetry symmetry = p7_symmetry_probe(ctx, a);
+  sweep.symmetric = symmetry.symmetric;
+  sweep.sign = symmetry.scale;
+  if (!sweep.symmetric) {
+    p7_numbering numbering = p7_numbering_create(ctx, a);
+    const p7_csr ghost_rows = p7_matrix_fetch_rows(ctx, a, &a->halo, &numbering);
+    sweep.ghost_matrix = p7_sparse_from_csr(&ghost_rows, a->columns.count);
+  }
   sweep.extended = true;
   sweep_rows(ctx, a, sweep, p);
   p7_scratch_rewind(ctx, mark);

@@ -5,12 +5,14 @@
 /* One sweep makes a new row for some fine points from their donors' rows, and copies the rest. */
 typedef struct {
   p7_sparse matrix, strong;
-  p7_sparse ghost_matrix; /* extended+i only: the ghosts' rows of the matrix */
   const uint8_t *state;
   p7_donors donors;
-  bool extended;
   int32_t width;
   int64_t first; /* the global index of row 0 */
+
+  bool extended, symmetric;
+  const double *sign;     /* extended+i: has the sign of the diagonal */
+  p7_sparse ghost_matrix; /* extended+i, unless symmetric: the ghosts' rows of the matrix */
 
   /* Row i has the slots from slot_start[i] on. Those of one chunk of rows exist at a time. */
   int64_t *slot_start;
@@ -124,24 +126,29 @@ P7_INLINE void p7_interpolate_finish(const p7_interpolate_args *a, int32_t i, co
   p7_interpolate_store(a, i, table->column, table->weight, scale);
 }
 
-/* |a_ki| if its sign is opposite to that of a_kk, else 0. */
-P7_INLINE double p7_interpolate_pull(const p7_interpolate_args *a, int32_t k, int32_t i) {
-  const bool owned = k < a->matrix.rows;
-  const p7_sparse *m = owned ? &a->matrix : &a->ghost_matrix;
-  const p7_row row = p7_row_open(m, owned ? k : k - a->matrix.rows);
-  const double value = p7_row_find(m, &row, i);
-  const double pull = p7_row_find(m, &row, k) < 0 ? value : -value;
+/* For the entry a_ik: |a_ki| if its sign is opposite to that of a_kk, else 0. */
+P7_INLINE double p7_interpolate_pull(const p7_interpolate_args *a, int32_t i, p7_entry entry) {
+  const int32_t k = entry.column;
+  double value = entry.value;
+  if (!a->symmetric) {
+    const bool owned = k < a->matrix.rows;
+    const p7_sparse *m = owned ? &a->matrix : &a->ghost_matrix;
+    const p7_row row = p7_row_open(m, owned ? k : k - a->matrix.rows);
+    value = p7_row_find(m, &row, i);
+  }
+  const double pull = a->sign[k] < 0 ? value : -value;
   return P7_MAX(pull, 0);
 }
 
 /* Shares out |a_ik| among the table's points and i, in the proportions of row k. Returns the part
  * that falls to i. */
-P7_INLINE double p7_interpolate_share(const p7_interpolate_args *a, int32_t i, int32_t k,
-                                      double amount, const p7_table *table) {
-  const p7_donor donor = p7_donor_open(&a->donors, k);
+P7_INLINE double p7_interpolate_share(const p7_interpolate_args *a, int32_t i, p7_entry entry,
+                                      const p7_table *table) {
+  const p7_donor donor = p7_donor_open(&a->donors, entry.column);
+  const double amount = fabs(entry.value);
   if (donor.count == 0)
     return amount;
-  const double back = p7_interpolate_pull(a, k, i);
+  const double back = p7_interpolate_pull(a, i, entry);
   double total = back;
   for (int64_t d = 0; d < donor.count; d++)
     if (donor.value[d] > 0 || p7_table_find(table, donor.column[d]))
@@ -169,7 +176,7 @@ P7_KERNEL(p7_interpolate_extended) {
   }
   const p7_row row = p7_row_open(&a->matrix, point);
   const p7_row strong = p7_row_open(&a->strong, point);
-  const double sign = p7_row_sign(&a->matrix, &row);
+  const double sign = a->sign[point] < 0 ? -1 : 1;
   double diagonal = 0;
   for (int32_t k = 0; k < row.count; k++) {
     const p7_entry entry = p7_row_entry(&a->matrix, &row, k);
@@ -183,7 +190,7 @@ P7_KERNEL(p7_interpolate_extended) {
     if (weight)
       *weight -= value;
     else if (p7_row_column(&a->strong, &strong, k) >= 0)
-      diagonal -= p7_interpolate_share(a, point, j, -value, &table);
+      diagonal -= p7_interpolate_share(a, point, entry, &table);
     else
       diagonal += value;
   }

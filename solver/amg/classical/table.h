@@ -57,7 +57,7 @@ P7_INLINE int32_t p7_table_pack(const p7_table *table, double *total) {
 /* Orders a row's entries by their share, taken to 16 bits so that rounding errors do not count,
  * and then by a hash of the global row and column. */
 P7_INLINE int64_t p7_entry_rank(double share, int64_t row, int64_t column) {
-  const uint64_t hash = p7_hash((uint64_t)row * 0x100000001b3ULL + (uint64_t)column);
+  const uint64_t hash = p7_hash(p7_entry_seed(row, column));
   const int64_t rounded = (p7_double_bits(share) + ((int64_t)1 << 35)) >> 36;
   return (rounded << 36) + (int64_t)(hash >> 28);
 }
@@ -71,9 +71,8 @@ P7_INLINE double p7_table_truncate(const p7_table *table, int32_t count, int32_t
     int32_t best = place;
     int64_t best_rank = -1;
     for (int32_t k = place; k < count; k++) {
-      const int32_t c = table->column[k];
       const int64_t id =
-          c < donors->columns ? donors->first + c : donors->foreign_id[c - donors->columns];
+          p7_column_id(table->column[k], donors->columns, donors->first, donors->foreign_id);
       const int64_t rank = p7_entry_rank(table->weight[k] * unit, row, id);
       best = rank > best_rank ? k : best;
       best_rank = P7_MAX(rank, best_rank);

@@ -72,15 +72,27 @@ static p7_selector selector_of(int seed) {
   return seed / P7_GRAPH_KINDS % 2 ? P7_SELECTOR_HMIS : P7_SELECTOR_PMIS;
 }
 
+/* Its fine points reach dozens of coarse ones. */
+static p7_graph crowded_graph(p7_context *ctx) {
+  const p7_graph g = p7_graph_zeros(ctx, 400, 400);
+  for (int i = 0; i < g.rows; i++)
+    for (int j = 0; j < i; j++)
+      if (p7_hash_unit(p7_entry_seed(i, j)) < 0.05)
+        p7_graph_connect(&g, i, j, 1 + p7_hash_unit(p7_entry_seed(j, i)));
+  return g;
+}
+
 static p7_graph graph_of(p7_context *ctx, int seed) {
+  if (seed > RANDOM_CASES)
+    return crowded_graph(ctx);
   if (seed == RANDOM_CASES)
     return p7_graph_cube(ctx, 5, isotropic);
   return p7_graph_random(ctx, 60 + 7 * seed, seed % P7_GRAPH_KINDS, (uint64_t)seed);
 }
 
-/* Runs a check on random graphs of every kind, and on a cube. */
+/* Runs a check on random graphs of every kind, a cube and a crowded graph. */
 static void for_examples(p7_context *ctx, void (*check)(p7_context *, example *, p7_selector)) {
-  for (int seed = 0; seed <= RANDOM_CASES; seed++) {
+  for (int seed = 0; seed < RANDOM_CASES + 2; seed++) {
     const int64_t mark = p7_scratch_mark(ctx);
     const p7_graph g = graph_of(ctx, seed);
     example e;

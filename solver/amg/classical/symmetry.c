@@ -1,0 +1,17 @@
+#include "solver/amg/classical/symmetry.h"
+
+#include "solver/amg/classical/symmetry_kernels.h"
+#include "solver/backend/backend.h"
+
+p7_symmetry p7_symmetry_probe(p7_context *ctx, const p7_matrix *a) {
+  const int32_t n = a->rows.count;
+  const p7_skew_args args = {a->local, a->rows.first, a->halo.ghost_id,
+                             P7_SCRATCH(ctx, (int64_t)n + a->halo.ghosts, double)};
+  p7_launch(ctx, &p7_skew_scale_kernel, n, &args);
+  p7_halo_extend(ctx, &a->halo, args.scale, n, sizeof *args.scale);
+  p7_launch(ctx, &p7_skew_sum_kernel, n, &args);
+  double sums[2];
+  p7_sums_take(ctx, sums, 2);
+  p7_all_reduce(ctx, sums, 2, MPI_DOUBLE, MPI_SUM);
+  return (p7_symmetry){isfinite(sums[1]) && fabs(sums[0]) <= 1e-9 * sqrt(sums[1]), args.scale};
+}

@@ -1,0 +1,34 @@
+#include "solver/amg/classical/points.h"
+
+typedef struct {
+  p7_sparse matrix;
+  int64_t first; /* the global index of row 0 */
+  const int64_t *ghost_id;
+  double *scale;
+} p7_skew_args;
+
+typedef p7_skew_args p7_skew_scale_args;
+typedef p7_skew_args p7_skew_sum_args;
+
+P7_KERNEL(p7_skew_scale) {
+  const p7_row row = p7_row_open(&a->matrix, (int32_t)i);
+  const double diagonal = p7_row_find(&a->matrix, &row, (int32_t)i);
+  a->scale[i] = (diagonal < 0 ? -1 : 1) / sqrt(fabs(diagonal));
+}
+
+/* Sums the scaled entries times random weights g_ij = -g_ji, and the squares of these terms. */
+P7_SUM_KERNEL(p7_skew_sum, 2) {
+  const p7_row row = p7_row_open(&a->matrix, (int32_t)i);
+  const int64_t own = a->first + i;
+  for (int32_t k = 0; k < row.count; k++) {
+    const p7_entry entry = p7_row_entry(&a->matrix, &row, k);
+    const int32_t j = entry.column;
+    if (j < 0 || j == i)
+      continue;
+    const int64_t other = p7_column_id(j, a->matrix.rows, a->first, a->ghost_id);
+    const double weight = p7_hash_unit(p7_entry_seed(P7_MIN(own, other), P7_MAX(own, other)));
+    const double term = entry.value * a->scale[i] * a->scale[j] * (own < other ? weight : -weight);
+    sum[0] += term;
+    sum[1] += term * term;
+  }
+}
