@@ -1,0 +1,1 @@
+"""Studies and benchmarks that run poisson7 and read its reports."""

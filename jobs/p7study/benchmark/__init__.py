@@ -1,0 +1,1 @@
+"""The benchmark command: fixed cases, beside other solvers."""

@@ -1,0 +1,55 @@
+"""The cases, whose names say what they are: METHOD-N[-PROBLEM]."""
+
+import re
+from dataclasses import dataclass
+
+from p7study.files import Refused
+
+NAME = re.compile(
+    r"(amg|classical|aggregation|structured)-([1-9][0-9]{0,3})(?:-(lognormal|27point|shuffled))?"
+    r"|(counts|cores)-([1-9][0-9]{0,3})"
+)
+GROUPS = {
+    "amg": "amg-256 amg-400 amg-600 amg-599 amg-600-lognormal",
+    "classical": "classical-256 classical-400 classical-600 classical-599",
+    "structured": "structured-256 structured-600 structured-599 structured-1000 structured-1300 "
+    "structured-600-lognormal",
+    "matrices": "amg-128-27point amg-192-shuffled",
+    "gpu": "amg classical structured matrices",
+    "cpu": "amg-160 amg-160-lognormal structured-160 structured-160-lognormal",
+    "cores": "cores-160",
+    "counts": "counts-32",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    method: str  # a preconditioner, `counts` or `cores`
+    n: int
+    problem: str  # empty for the plain one
+
+    @property
+    def from_file(self) -> bool:
+        return self.problem in ("27point", "shuffled")
+
+    @property
+    def grid_words(self) -> list[str]:
+        return ["-p", *[str(self.n)] * 3, *["--coeff=lognormal:1"] * (self.problem == "lognormal")]
+
+
+def parse(name: str) -> Case:
+    match = NAME.fullmatch(name)
+    if not match:
+        raise Refused(f"{name!r} is neither a case such as amg-256 nor one of {', '.join(GROUPS)}")
+    case = Case(name, match[1] or match[4], int(match[2] or match[5]), match[3] or "")
+    if case.from_file and case.method == "structured":
+        raise Refused(f"{name}: structured needs a grid, not a matrix file")
+    if case.from_file and case.n**3 * (27 if case.problem == "27point" else 7) >= 2**31:
+        raise Refused(f"{name}: the matrix's entries would not fit a file with 32-bit indices")
+    return case
+
+
+def expand(names: list[str]) -> list[Case]:
+    found = [expand(GROUPS[name].split()) if name in GROUPS else [parse(name)] for name in names]
+    return list(dict.fromkeys(case for cases in found for case in cases))

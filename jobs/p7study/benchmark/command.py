@@ -1,0 +1,155 @@
+"""The command line of poisson7-benchmark."""
+
+import argparse
+import shutil
+import sys
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from p7study import options, projection
+from p7study.benchmark import cases, markdown, measures, peers
+from p7study.benchmark.bench import Bench
+from p7study.files import Json, Refused, find_program, read_json, write_json, write_text
+from p7study.launch import run_command
+from p7study.report import CONVERGED, OUT_OF_MEMORY, machine_facts
+
+FORMAT_VERSION = 1
+PROFILED = (
+    "amg-600 amg-600-lognormal structured-600 structured-600-lognormal amg-160 structured-160"
+)
+PEER_OPTIONS = {"amgx": "--amgx", "boomeramg": "--hypre-ij", "pfmg": "--hypre-struct"}
+CASES = """A case is METHOD-N[-PROBLEM]: amg, classical, aggregation or structured on N^3 cells of the plain
+problem, or lognormal, 27point or shuffled. counts-N is weak scaling with N^3 cells a CPU rank;
+cores-N is the gain from a second core. Words after -- go to poisson7.
+
+groups:
+"""
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="poisson7-benchmark",
+        description="Measures poisson7 beside hypre and AMGX; writes Markdown and JSON.",
+        epilog=CASES + "\n".join(f"  {name:11} {group}" for name, group in cases.GROUPS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add, count = parser.add_argument, {"type": options.positive, "metavar": "N"}
+    add("cases", nargs="*", metavar="CASE", help="cases or groups (default: gpu, or else cpu)")
+    add("--out", type=Path, default=Path("benchmark"), help="default: %(default)s")
+    add("--backend", choices=("auto", "cpu", "cuda"), default="auto")
+    add("--ranks", help="default: 1 on a GPU, 2 on the CPU", **count)
+    add("--rounds", default=4, help="of a launch, the first one cold (default: 4)", **count)
+    add("--repeats", default=1, help="turns that each solver takes (default: 1)", **count)
+    add("--profile", nargs="*", default=PROFILED.split(), metavar="CASE", help="list their kernels")
+    add("--count-ranks", nargs="+", default=[1, 8, 27, 64], help="default: 1 8 27 64", **count)
+    for key, option in PEER_OPTIONS.items():
+        add(option, dest=key, metavar="PATH", help="that program, built for the GPU")
+    options.add_launch_options(parser)
+    options.add_network_options(parser)
+    return parser
+
+
+def peer_programs(given: argparse.Namespace) -> dict[str, str]:
+    programs = {key: path for key in PEER_OPTIONS if (path := getattr(given, key))}
+    for key, path in programs.items():
+        if not shutil.which(path):
+            raise Refused(f"{PEER_OPTIONS[key]}: no program {path}")
+    if programs and (given.ranks or 1) > 1:
+        raise Refused("the peers' own programs are run on one rank only")
+    return programs
+
+
+def survey(given: argparse.Namespace) -> tuple[Bench, Json]:
+    """Finds the back end, and measures triad on the ranks that the cases get."""
+    arguments = ["--backend", given.backend, *given.arguments]
+    program, logs = find_program(given.program), given.out.absolute() / "runs"
+    logs.mkdir(parents=True, exist_ok=True)
+    bench = Bench(program, given.launcher, logs, given.minutes, arguments, given.rounds)
+    ranks = given.ranks or (1 if peer_programs(given) else None)
+    outcome = replace(bench, ranks=ranks or 1).solve("triad", "--triad").outcome
+    if outcome.status == "dry_run" and not ranks and outcome.report["backend"] == "cpu":
+        outcome = replace(bench, ranks=2).solve("triad", "--triad").outcome
+    if outcome.status != "dry_run":
+        raise OSError(f"poisson7 --triad failed: {outcome.message}")
+    report = outcome.report
+    return replace(bench, ranks=report["ranks"], on_gpu=report["backend"] == "cuda"), report
+
+
+@dataclass
+class Session:
+    given: argparse.Namespace
+    bench: Bench
+    results: Json
+    counted: tuple[str, Json] | None = None
+    driver: list[Path | None] = field(default_factory=list)  # built on first use
+
+    def peers_of(self, case: cases.Case) -> list[peers.Peer]:
+        if (programs := peer_programs(self.given)) or self.bench.on_gpu:
+            return peers.gpu_peers(case, programs)
+        if not self.driver:
+            self.driver.append(peers.build_driver(self.bench.folder))
+            if not self.driver[0]:
+                self.results["notes"].append("hypre was not run: see runs/hypre-build.log.")
+        return peers.cpu_peers(case, self.driver[0], self.given.rounds)
+
+    def measure(self, case: cases.Case) -> None:
+        if case.method == "cores":
+            self.results["cores"] += measures.measure_cores(self.bench, case)
+        elif case.method == "counts":
+            for ranks in sorted(self.given.count_ranks):
+                row, report = measures.measure_counts(self.bench, case, ranks)
+                self.results["counts"].append(row)
+                if report and projection.can_project(report):
+                    self.counted = f"{case.name} on {ranks} ranks", report
+        else:
+            triad = self.results["triad"]["rank_bytes_per_second"]
+            wanted = triad if case.name in self.given.profile else None
+            row = measures.measure_case(
+                self.bench, case, self.peers_of(case), self.given.repeats, wanted
+            )
+            self.results["cases"].append(row)
+
+    def project(self) -> Json | None:
+        """Needs counts, and a plain amg case for a rank's size and compute time."""
+        solved = [cases.parse(r["case"]) for r in self.results["cases"] if r["status"] == CONVERGED]
+        plain = [case for case in solved if case.method == "amg" and not case.problem]
+        if not self.counted or not plain:
+            return None
+        timed, network = max(plain, key=lambda case: case.n).name, options.network(self.given)
+        report = read_json(self.bench.folder / f"{timed}.json")
+        points = [asdict(point) for point in projection.project(self.counted[1], report, network)]
+        return {
+            "counted": self.counted[0],
+            "timed": timed,
+            "network": str(network),
+            "points": points,
+        }
+
+
+def run_benchmark(given: argparse.Namespace) -> int:
+    chosen = cases.expand(given.cases)
+    peer_programs(given)
+    bench, report = survey(given)
+    results: Json = {"format_version": FORMAT_VERSION, "machine": machine_facts(report)}
+    results |= {"ranks": bench.ranks, "triad": report["triad"], "cases": [], "cores": []}
+    results |= {"counts": [], "projection": None, "notes": []}
+    results["baselines"] = {key: peers.BASELINES[key] for key in ("card", "method")}
+    session = Session(given, bench, results)
+    chosen = chosen or cases.expand(["gpu" if bench.on_gpu else "cpu"])
+    for number, case in enumerate(chosen, 1):
+        print(f"[{number}/{len(chosen)}] {case.name}", file=sys.stderr, flush=True)
+        session.measure(case)
+        results["projection"] = session.project()
+        write_json(given.out / "benchmark.json", results)
+        write_text(given.out / "benchmark.md", markdown.render(results))
+    print(markdown.render(results), end="")
+    rows = [row for key in ("cases", "cores", "counts") for row in results[key]]
+    for row in rows:
+        if row["status"] != CONVERGED:
+            print(f"{row['case']}: {row['status']}: {row['message']}", file=sys.stderr)
+    return 0 if all(row["status"] in (CONVERGED, OUT_OF_MEMORY) for row in rows) else 1
+
+
+def main() -> int:
+    given = options.parse(make_parser())
+    return run_command("poisson7-benchmark", lambda: run_benchmark(given))

@@ -1,0 +1,115 @@
+"""benchmark.json as Markdown tables."""
+
+from p7study import projection
+from p7study.files import Json
+from p7study.report import CONVERGED
+
+
+def table(title: str, note: str, rows: list[list[str]]) -> list[str]:
+    """Nothing if there is only the head."""
+    head, *body = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows]
+    lines = ["| " + " | ".join(row) + " |" for row in [head, ["---"] * len(head), *body]]
+    return [f"## {title}", "", *([note, ""] if note else []), *lines, ""] if body else []
+
+
+def cell(value: float | None, form: str, unit: float = 1) -> str:
+    return "" if value is None else format(value / unit, form)
+
+
+def count_or_status(row: Json) -> str:
+    return str(row["iterations"] if row["status"] == CONVERGED else row["status"])
+
+
+def time_cells(row: Json) -> list[str]:
+    times = ("setup_seconds", "solve_seconds", "seconds", "first_seconds")
+    sizes = ("arena_bytes_per_unknown", "card_bytes_per_unknown")
+    figures = [cell(row.get(key), "#.3g") for key in times]
+    return [count_or_status(row), *figures, *(cell(row.get(key), ".0f") for key in sizes)]
+
+
+def times(results: Json) -> list[str]:
+    rows = [
+        "Case,Solver,Iterations,Set-up s,Solve s,Total s,First round s,Arena B/unknown,"
+        "Card B/unknown,Time over ours".split(",")
+    ]
+    for case in results["cases"]:
+        rows.append([case["case"], "poisson7", *time_cells(case), ""])
+        for peer in case["peers"]:
+            ratio = cell(peer.get("seconds"), ".1f", case["seconds"]) if "seconds" in case else ""
+            rows.append(
+                ["", peer["solver"] + " (quoted)" * peer["quoted"], *time_cells(peer), ratio]
+            )
+    note = (
+        "Times are of the median warm round; the first round also pays for loading and first use."
+    )
+    if any(peer["quoted"] for case in results["cases"] for peer in case["peers"]):
+        source = results["baselines"]
+        note += (
+            f" Quoted rows were not run here. They are from {source['card']}. {source['method']}"
+        )
+    return table("Times and memory", note, rows)
+
+
+def kernels(results: Json) -> list[str]:
+    head = "Case,Kernel,Level,Calls,Share of solve,MB a call,GB/s,Share of triad".split(",")
+    rows = [
+        [case["case"], f"`{k['name']}`", str(k["level"]), str(k["calls"])]
+        + [cell(k["share_of_solve"], ".0%"), cell(k["bytes"] or None, ",.1f", 1e6 * k["calls"])]
+        + [cell(k["bytes_per_second"], ",.0f", 1e9), cell(k["share_of_triad"], ".0%")]
+        for case in results["cases"]
+        for k in case.get("kernels", [])
+    ]
+    note = "From a launch with `--profile`, on rank 0. Bytes are the least that must move."
+    return table("Main kernels of the solve", note, [head, *rows])
+
+
+def cores(results: Json) -> list[str]:
+    head = "Case,Ranks,Threads,Iterations,Total s,Gain,Triad GB/s,Triad's gain".split(",")
+    rows = [
+        [row["case"], str(row["ranks"]), str(row["threads"]), count_or_status(row)]
+        + [cell(row.get("seconds"), "#.3g"), cell(row.get("gain"), ".2f")]
+        + [cell(row.get("triad"), ".1f", 1e9), cell(row.get("triad_gain"), ".2f")]
+        for row in results["cores"]
+    ]
+    return table("A second core", "", [head, *rows])
+
+
+def counts(results: Json) -> list[str]:
+    head = "Case,Ranks,Iterations,Levels,Peak MB,Messages by level,kB by level,Reductions".split(
+        ","
+    )
+    rows = [
+        [row["case"], str(row["ranks"]), count_or_status(row), cell(row.get("levels"), ".0f")]
+        + [cell(row.get("peak_bytes"), ".2f", 1e6)]
+        + [", ".join(cell(count, ".0f") for count in row.get("messages_by_level", []))]
+        + [", ".join(cell(count, ".1f", 1e3) for count in row.get("message_bytes_by_level", []))]
+        + [cell(sum(row.get("reductions_by_level", [])) or None, ".1f")]
+        for row in results["counts"]
+    ]
+    note = "On CPU ranks that may share cores. Counts are the busiest rank's, over the iterations."
+    return table("Weak scaling: counts, not times", note, [head, *rows])
+
+
+def model(results: Json) -> list[str]:
+    if not (found := results["projection"]):
+        return []
+    note = (
+        f"A model, not a measurement. Each rank has the cells, iterations and compute time of "
+        f"{found['timed']}. The counts of {found['counted']} are extended to more neighbours and "
+        f"levels, and priced at {found['network']}, with no overlap and no contention."
+    )
+    points = [projection.Projected(**point) for point in found["points"]]
+    return table("Projection to 4,096 ranks (model)", note, projection.table(points))
+
+
+def render(results: Json) -> str:
+    facts = results["machine"] | {"Ranks": str(results["ranks"])}
+    facts["Triad"] = f"{results['triad']['bytes_per_second'] / 1e9:,.1f} GB/s"
+    lines = [
+        "# poisson7 benchmark",
+        "",
+        *table("Machine", "", [["", ""], *map(list, facts.items())]),
+    ]
+    for section in (times, kernels, cores, counts, model):
+        lines += section(results)
+    return "\n".join(lines + [f"- {note}" for note in results["notes"]]).rstrip() + "\n"

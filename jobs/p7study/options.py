@@ -1,0 +1,44 @@
+"""Options that the study and the benchmark command share."""
+
+import argparse
+import math
+import sys
+
+from p7study.launch import MPIRUN
+from p7study.projection import Network
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= 10**6:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to a million")
+    return int(text)
+
+
+def positive_real(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+    return float(text)
+
+
+def add_launch_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--program", metavar="PATH", help="default: $P7_PROGRAM, this tree's, or that on PATH")
+    add("--launcher", default=MPIRUN, metavar="WORDS", help="default: '%(default)s'")
+    add("--minutes", type=positive, default=30, metavar="N", help="limit of a launch (default: 30)")
+
+
+def add_network_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the network of the projection's model").add_argument
+    add("--latency", type=positive_real, default=5, metavar="US", help="µs a message (default: 5)")
+    add("--bandwidth", type=positive_real, default=25, metavar="GB/S", help="a rank (default: 25)")
+
+
+def network(options: argparse.Namespace) -> Network:
+    return Network(options.latency * 1e-6, options.bandwidth * 1e9)
+
+
+def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """What follows `--` is poisson7's, and is left in `arguments`."""
+    words = sys.argv[1:]
+    end = words.index("--") if "--" in words else len(words)
+    return parser.parse_args(words[:end], argparse.Namespace(arguments=words[end + 1 :]))

@@ -1,0 +1,154 @@
+"""A study's plan and its folder.
+
+study.json          the plan
+runs/NAME/          one launch: log.txt, report.json, and outcome.json once it is judged
+"""
+
+import hashlib
+import itertools
+import json
+import re
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from p7study.files import Refused, read_json, write_json
+from p7study.launch import split_words
+from p7study.report import CONVERGED, Outcome, judge
+
+FORMAT_VERSION = 1
+LARGEST, GIVEN = "max", "given"  # sizes: found by running; left to the program's options
+
+
+def size_words(size: str) -> list[str]:
+    if size in (LARGEST, GIVEN):
+        return ["--find-max"] if size == LARGEST else []
+    if not re.fullmatch(r"[1-9][0-9]*((x[1-9][0-9]*){2})?", size):
+        raise Refused(f"a size is N, NXxNYxNZ, {LARGEST} or {GIVEN}, not {size!r}")
+    return ["-p", *(size.split("x") * 3)[:3]]
+
+
+def size_label(size: str) -> str:
+    return f"{size}³" if size.isdigit() else size.replace("x", " x ", 2 * size[0].isdigit())
+
+
+@dataclass(frozen=True)
+class Point:
+    setting: str
+    size: str
+    ranks: int
+
+    @property
+    def setting_label(self) -> str:
+        return self.setting.removeprefix("--precond ").lstrip("-") or "default"
+
+    def __str__(self) -> str:
+        ranks = f"{self.ranks} rank" + "s" * (self.ranks > 1)
+        return f"{self.setting_label}, {size_label(self.size)}, {ranks}"
+
+
+@dataclass(frozen=True)
+class Run:
+    title: str
+    ranks: int
+    arguments: tuple[str, ...]
+    folder: Path
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "log.txt"
+
+    def prepare(self) -> list[str]:
+        """Empties the folder and gives the program's arguments."""
+        self.forget()
+        self.folder.mkdir(parents=True)
+        return [*self.arguments, "--no-fallback", "--json", str(self.folder / "report.json")]
+
+    def forget(self) -> None:
+        if self.folder.exists():
+            shutil.rmtree(self.folder)
+
+    def conclude(self) -> Outcome:
+        outcome = judge(self.folder / "report.json", self.log, self.ranks)
+        write_json(self.folder / "outcome.json", asdict(outcome))
+        return outcome
+
+    def outcome(self) -> Outcome | None:
+        path = self.folder / "outcome.json"
+        return Outcome(**read_json(path)) if path.exists() else None
+
+
+@dataclass(frozen=True)
+class Plan:
+    kind: str
+    name: str
+    ranks: list[int]
+    sizes: list[str]
+    settings: list[str]
+    arguments: list[str]
+    repeats: int
+    rounds: int
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: Path
+    plan: Plan
+
+    def points(self) -> list[Point]:
+        plan = self.plan
+        return [Point(*at) for at in itertools.product(plan.settings, plan.sizes, plan.ranks)]
+
+    def options(self, point: Point) -> list[str]:
+        return [*self.plan.arguments, *split_words(point.setting)]
+
+    def make_run(self, title: str, ranks: int, arguments: list[str], suffix: str) -> Run:
+        """The folder is named after the arguments, so no result is taken for another's."""
+        digest = hashlib.sha256(json.dumps(arguments).encode()).hexdigest()[:12]
+        folder = self.folder / "runs" / f"np{ranks}-{digest}-{suffix}"
+        return Run(title, ranks, tuple(arguments), folder)
+
+    def runs(self, point: Point) -> list[Run]:
+        arguments = [*self.options(point), *size_words(point.size), "-r", str(self.plan.rounds)]
+        arguments += ["--weak"] * (self.plan.kind == "weak")
+        return [
+            self.make_run(f"{point}, run {k}", point.ranks, arguments, str(k))
+            for k in range(1, self.plan.repeats + 1)
+        ]
+
+    def outcomes(self, point: Point) -> list[Outcome]:
+        return [outcome for run in self.runs(point) if (outcome := run.outcome())]
+
+    def has_results(self) -> bool:
+        return any(o.status == CONVERGED for p in self.points() for o in self.outcomes(p))
+
+
+def load(folder: Path) -> Study:
+    path = folder / "study.json"
+    if not path.exists():
+        raise Refused(f"{folder} holds no study")
+    stored = read_json(path)
+    if stored.get("format_version") != FORMAT_VERSION:
+        raise Refused(f"{path} is not a study of format {FORMAT_VERSION}")
+    return Study(folder.absolute(), Plan(**stored["plan"]))
+
+
+def begin(folder: Path, plan: Plan) -> Study:
+    """Makes the folder, or takes up the study in it, whose points and repeats may change."""
+    study = Study(folder.absolute(), plan)
+    for point in study.points():
+        study.runs(point)  # refuses a malformed size or setting before anything is written
+    if (folder / "study.json").exists():
+        old = load(folder)
+        same = all(
+            getattr(old.plan, k) == getattr(plan, k) for k in ("kind", "arguments", "rounds")
+        )
+        if not same and old.has_results():
+            raise Refused(
+                f"{folder} holds a study of another kind or with other options: use --out"
+            )
+    elif folder.exists() and any(folder.iterdir()):
+        raise Refused(f"{folder} is neither empty nor a study: choose another with --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    write_json(folder / "study.json", {"format_version": FORMAT_VERSION, "plan": asdict(plan)})
+    return study
