@@ -160,7 +160,7 @@ void p7_summary_times(const p7_run *run) {
            (int)p7_report_integer(report, "checkpoints.files"), p7_bytes(written).text,
            p7_bytes((int64_t)p7_report_real(report, "checkpoints.bytes_per_second")).text);
   if (!isnan(solve))
-    p7_say(run, "Time     set-up %.4f s + solve %.4f s = %.4f s: %.3g million unknowns/s", setup,
+    p7_say(run, "Time     set-up %.4f s + solve %.4f s = %.4f s: %.2f million unknowns/s", setup,
            solve, setup + solve,
            1e-6 * systems * p7_report_real(report, "unknowns") / (setup + solve));
   if (!isnan(p7_report_real(report, "error_l2")))
