@@ -77,7 +77,7 @@ static const p7_option multigrid_options[] = {
     {INTEGER("aggressive-levels", amg.aggressive_levels), .most = P7_MAX_LEVELS,
      .help = "Classical: the finest levels that are coarsened aggressively"},
     {INTEGER("interp-width", amg.interpolation_width), .most = INT32_MAX,
-     .help = "Classical: entries kept in a row of the interpolation; 0 keeps all"},
+     .help = "Entries kept in a row of the interpolation; 0 keeps all (aggregation: 8)"},
     {INTEGER("pairwise-passes", amg.pairwise_passes), .least = 1, .most = 16,
      .help = "Pairwise: aggregates have about 2^N rows"},
     {INTEGER("plain-levels", amg.plain_levels), .most = P7_MAX_LEVELS, .automatic = true,

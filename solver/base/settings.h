@@ -112,7 +112,7 @@ typedef struct {
   double strength_threshold;
   double max_row_sum;      /* classical: 1 or more switches the test off */
   int aggressive_levels;   /* classical */
-  int interpolation_width; /* classical: entries kept in a row of P; 0 keeps all */
+  int interpolation_width; /* entries kept in a row of P; 0 keeps all */
   int pairwise_passes;     /* aggregates of about 2^passes rows */
   int plain_levels;        /* aggregation: the finest levels whose prolongator is not smoothed */
   double overcorrection;   /* the fixed step of a correction through a plain prolongator */
