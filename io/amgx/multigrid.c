@@ -4,6 +4,8 @@
 static void translate_classical(const p7_amgx_solver *amg, p7_amg_settings *settings) {
   const int selector = p7_amgx_choice(amg, "selector", "PMIS|HMIS|AGGRESSIVE_PMIS|AGGRESSIVE_HMIS");
   settings->selector = selector % 2 ? P7_SELECTOR_HMIS : P7_SELECTOR_PMIS;
+  if (settings->selector == P7_SELECTOR_HMIS)
+    p7_amgx_note(amg, "HMIS grows its first pass from many seeds at once, not from one point");
   const int aggressive = selector < 2 ? p7_amgx_integer(amg, "aggressive_levels") : P7_MAX_LEVELS;
   settings->aggressive_levels = P7_MIN(aggressive, P7_MAX_LEVELS);
   const char *interpolator = p7_amgx_word(amg, "interpolator");
