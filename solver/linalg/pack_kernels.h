@@ -20,24 +20,36 @@ P7_MAX_KERNEL(p7_slice_measure, 1) {
   p7_raise(&max[0], (double)a->m.slice_start[i]);
 }
 
-/* Over the rows, rounded up to whole slices. The main part takes the first owned entries. */
+P7_INLINE void p7_slice_put(const p7_sparse *m, int64_t at, int32_t column, double value) {
+  m->column[at] = column;
+  if (m->value.exact)
+    m->value.exact[at] = value;
+}
+
+/* Over the rows, rounded up to whole slices. The main part takes the first owned entries, which are
+ * loaded several at a time so that a GPU thread does not wait for each. */
 P7_KERNEL(p7_slice_fill) {
+  enum { BATCH = 4 };
   const int64_t base = a->m.slice_start[i / P7_SLICE] + i % P7_SLICE;
   const int32_t width = p7_slice_width(&a->m, i);
   const int64_t begin = i < a->csr.rows ? a->csr.start[i] : 0;
   const int64_t end = i < a->csr.rows ? a->csr.start[i + 1] : 0;
-  int64_t at = begin;
-  int32_t taken = 0;
-  for (int64_t k = 0; k < width; k++, at++) {
-    while (at < end && a->csr.column[at] >= a->m.columns)
-      at++;
-    taken += at < end;
-    a->m.column[base + k * P7_SLICE] = at < end ? a->csr.column[at] : -1;
-    if (a->m.value.exact)
-      a->m.value.exact[base + k * P7_SLICE] = at < end ? a->csr.value.exact[at] : 0;
+  int64_t taken = 0;
+  for (int64_t at = begin; at < end && taken < width; at += BATCH) {
+    int32_t column[BATCH];
+    double value[BATCH];
+    for (int e = 0; e < BATCH; e++) {
+      column[e] = at + e < end ? a->csr.column[at + e] : INT32_MAX;
+      value[e] = at + e < end && a->csr.value.exact ? a->csr.value.exact[at + e] : 0;
+    }
+    for (int e = 0; e < BATCH; e++)
+      if (column[e] < a->m.columns && taken < width)
+        p7_slice_put(&a->m, base + P7_SLICE * taken++, column[e], value[e]);
   }
   if (taken < end - begin)
     p7_rest_flag(&a->m, i);
+  for (; taken < width; taken++)
+    p7_slice_put(&a->m, base + P7_SLICE * taken, -1, 0);
 }
 
 /* These two go over the words of rest_bits. */
