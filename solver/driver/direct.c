@@ -68,7 +68,7 @@ static p7_parcel gather_matrix(p7_context *ctx, const layout *rows, const p7_mat
   whole.start = P7_SCRATCH_HOST(ctx, whole.rows + 1, int64_t);
   whole.column = P7_SCRATCH_HOST(ctx, whole.entries, int64_t);
   whole.value = P7_SCRATCH_HOST(ctx, whole.entries, double);
-  if (!p7_agree(ctx))
+  if (!p7_agree(ctx) || !rows->count || !entries.first || !whole.start)
     return whole;
   gather(ctx, rows, MPI_INT64_T, own.start, whole.start);
   gather(ctx, &entries, MPI_INT64_T, own.column, whole.column);
