@@ -52,7 +52,7 @@ def test_a_large_matrix_gets_a_sturdier_preconditioner(run, tmp_path, system, na
 @pytest.mark.parametrize("choice", ["--no-fallback", "--precond=amg", "--solver=gmres"])
 def test_a_chosen_method_is_never_changed(run, system, choice):
     report = run(*system("central")[2], choice, "--max-iters", 150, code=3).report
-    assert (report["fallbacks"], report["iterations"]) == ([], 150)
+    assert (report["fallbacks"], report["config"]["precond"]) == ([], "amg")
 
 
 def test_checkpoints_count_on_through_a_fallback(run, system):

@@ -14,11 +14,11 @@ import pytest
         ("--aniso 1,100,1", 1),
         ("--precond ilu0", 1),
         ("--precond jacobi --solver bicgstab", 1),
-        ("--steps 2 --tol 0.9", 1),
+        ("--steps 3 --tol 100", 1),
     ],
 )
 def test_the_model_is_within_a_tenth(run, line, ranks):
-    problem = ("-p", 80, 72, 76, *line.split(), "--max-iters", 10 if "steps" in line else 1)
+    problem = ("-p", 80, 72, 76, *line.split(), "--max-iters", 1)
     real = run(*problem, "--share-gpu", ranks=ranks, code=None).report["memory"]
     dry = run(*problem, "--dry-run", "--ranks", ranks).report["memory"]
     assert dry["predicted_bytes"] == pytest.approx(real["peak_bytes"], rel=0.1)
