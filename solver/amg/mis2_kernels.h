@@ -41,12 +41,19 @@ P7_KERNEL(p7_mis_start) {
   a->near[i] = 1;
 }
 
+/* Neighbour k, or for a hole the row itself. It has no branch, which a CPU would mispredict. */
+P7_INLINE int32_t p7_mis_neighbour(const p7_sparse *strong, const p7_row *row, int32_t k) {
+  if (row->form == P7_FORM_MASKED && k < row->main_count)
+    return row->index + (strong->offset[k] & -(int32_t)((row->main >> k) & 1));
+  const int32_t column = p7_row_entry(strong, row, k).column;
+  return column + ((row->index + 1) & -(int32_t)((uint32_t)column >> 31));
+}
+
 P7_INLINE uint32_t p7_mis_highest_in(const p7_sparse *strong, const p7_row *row,
                                      const uint32_t *value) {
   uint32_t highest = value[row->index];
   for (int32_t k = 0; k < row->count; k++) {
-    const int32_t column = p7_row_entry(strong, row, k).column;
-    const uint32_t other = value[column >= 0 ? column : row->index];
+    const uint32_t other = value[p7_mis_neighbour(strong, row, k)];
     highest = P7_MAX(highest, other);
   }
   return highest;
@@ -101,8 +108,7 @@ P7_KERNEL(p7_mis_number) {
 P7_INLINE int64_t p7_mis_root_beside(const p7_mis_args *a, const p7_row *row) {
   int64_t root = -1;
   for (int32_t k = 0; k < row->count; k++) {
-    const int32_t column = p7_row_entry(&a->strong, row, k).column;
-    const int64_t other = a->aggregate[column >= 0 ? column : row->index];
+    const int64_t other = a->aggregate[p7_mis_neighbour(&a->strong, row, k)];
     root = P7_MAX(root, other);
   }
   return root;
