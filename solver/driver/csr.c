@@ -248,14 +248,3 @@ p7_status p7_solver_end_csr(p7_solver *solver, bool reuse) {
   assemble_filled(solver);
   return p7_end_system(solver, reuse);
 }
-
-p7_status p7_solver_adopt(p7_solver *solver, p7_matrix *matrix, bool reuse) {
-  if (!p7_call_begin(solver, P7_PHASE_INPUT))
-    return solver->failure.status;
-  p7_begin_system(solver, false);
-  solver->system.matrix = *matrix;
-  p7_refuse_guests(solver);
-  p7_team_count(&solver->team, matrix->rows.count, matrix->local.rest.entries);
-  *matrix = (p7_matrix){0};
-  return p7_end_system(solver, reuse);
-}

@@ -25,8 +25,7 @@ static void prepare_matrix(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
   p7_system_prepare(ctx, &solver->system, solver->asked.vendor_spmv);
   if (p7_agree(ctx))
-    solver->traits = p7_traits_find(ctx, &solver->system, solver->admitted,
-                                    solver->asked.krylov.method == P7_METHOD_AUTO);
+    solver->traits = p7_traits_find(ctx, &solver->system, solver->admitted);
   if (!p7_agree(ctx))
     p7_applier_destroy(ctx, &solver->system.applier);
 }

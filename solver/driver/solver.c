@@ -134,10 +134,6 @@ p7_context *p7_solver_context(p7_solver *solver) {
   return &solver->ctx;
 }
 
-bool p7_solver_computes(const p7_solver *solver) {
-  return solver->placement.computes;
-}
-
 const p7_placement *p7_solver_placement(const p7_solver *solver) {
   return &solver->placement;
 }

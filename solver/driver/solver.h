@@ -15,7 +15,6 @@
 /* Local. The context spans the computing ranks; elsewhere it has no back end and must not be used.
  * Rank 0 of the solver's communicator is rank 0 of the context. */
 p7_context *p7_solver_context(p7_solver *solver);
-bool p7_solver_computes(const p7_solver *solver);
 const p7_placement *p7_solver_placement(const p7_solver *solver);
 
 /* Collective over all ranks. The computing ranks run `job`, in which the solver's calls are
@@ -34,8 +33,6 @@ p7_status p7_solver_conclude(p7_solver *solver);
 /* Announces that the systems to come, until the next drop, are this grid's, as CSR or not; they are
  * then known to be symmetric. Refuses a size that no allowed plan can fit, allocating nothing. */
 p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, p7_variety variety);
-/* In place of begin_csr and end_csr: takes over an assembled square matrix, even on failure. */
-p7_status p7_solver_adopt(p7_solver *solver, p7_matrix *matrix, bool reuse);
 /* The solver's own two vectors of this rank's rows, uninitialised, the same until the next drop.
  * Ask after set-up: they then take the room that the CSR has left, and the solver can step down to
  * a leaner plan for them. Pass them to p7_solver_solve as P7_MEMORY_DEVICE. */
@@ -69,7 +66,5 @@ typedef struct {
 
 /* Local. */
 const p7_outcome *p7_solver_outcome(const p7_solver *solver);
-/* Local. Lists a fallback, unless it is listed already, and logs it as a warning. */
-void p7_solver_note_fallback(p7_solver *solver, const char *format, ...) P7_PRINTF(2);
 
 #endif

@@ -92,6 +92,8 @@ p7_krylov_result p7_iterate(p7_solver *solver, const p7_krylov_settings *goal,
  * iterations to outcome.krylov. */
 void p7_polish(p7_solver *solver, const double *b, double *x);
 
+/* Local. Lists a fallback, unless it is listed already, and logs it as a warning. */
+void p7_solver_note_fallback(p7_solver *solver, const char *format, ...) P7_PRINTF(2);
 /* Local. Appends what would fit to the message of solver->failure. */
 void p7_advise(p7_solver *solver);
 

@@ -28,9 +28,9 @@ static bool is_symmetric(p7_context *ctx, p7_system *system) {
   return fabs(sums[0]) <= asymmetry_allowed * sqrt(sums[1]);
 }
 
-p7_traits p7_traits_find(p7_context *ctx, p7_system *system, bool known, bool matters) {
+p7_traits p7_traits_find(p7_context *ctx, p7_system *system, bool known) {
   const p7_matrix_facts *facts = &system->facts;
-  return (p7_traits){.symmetric = known || (matters && is_symmetric(ctx, system)),
+  return (p7_traits){.symmetric = known || is_symmetric(ctx, system),
                      .one_sign =
                          facts->diagonal_min > 0 ||
                          facts->diagonal_max<0, .uneven = facts->magnitude_max> uneven_from *
