@@ -34,21 +34,31 @@ Words after -- go to poisson7. The same command picks up an interrupted study.""
 
 
 def add_sweep_options(parser: argparse.ArgumentParser, kind: str) -> None:
-    add, count = parser.add_argument, {"type": options.positive, "metavar": "N"}
+    add = parser.add_argument
     timed = kind != "memory"
     sizes = f"N, NXxNYxNZ or max (default: {' '.join(KINDS[kind][1])}, or the problem after --)"
     add("--out", type=Path, default=Path(f"study-{kind}"), help="default: %(default)s")
     add("--name", help="the study's name on pages (default: its folder's)")
-    add("--ranks", nargs="+", help="the rank counts", **count)
+    add("--ranks", nargs="+", help="the rank counts", **options.COUNT)
     add("--sizes", nargs="+", metavar="SIZE", help=sizes)
     add("--precond", nargs="+", metavar="NAME", help="preconditioners to compare")
     add("--setting", action="append", metavar="WORDS", help="options to compare; repeat it")
-    add("--repeats", default=1 + 2 * timed, help="launches of a point (%(default)s)", **count)
-    add("--rounds", default=1 + timed, help="of a launch; the last counts (%(default)s)", **count)
+    add(
+        "--repeats",
+        default=1 + 2 * timed,
+        help="launches of a point (%(default)s)",
+        **options.COUNT,
+    )
+    add(
+        "--rounds",
+        default=1 + timed,
+        help="of a launch; the last counts (%(default)s)",
+        **options.COUNT,
+    )
     add("--retry", action="store_true", help="run again every point that did not converge")
     via = "--launcher here (default), a job for each run, or steps of the running job"
     add("--via", choices=("mpirun", "sbatch", "srun"), default="mpirun", help=via)
-    add("--queued", default=16, help="the most jobs in the queue (default: 16)", **count)
+    add("--queued", default=16, help="the most jobs in the queue (default: 16)", **options.COUNT)
     options.add_launch_options(parser)
     options.add_network_options(parser)
 
@@ -142,6 +152,10 @@ def show(folder: Path, studies: list[study.Study], given: argparse.Namespace) ->
     return 0
 
 
+def rewrite_page(given: argparse.Namespace) -> int:
+    return show(given.folder, [study.load(given.folder)], given)
+
+
 def compare(given: argparse.Namespace) -> int:
     studies = [study.load(folder) for folder in given.folders]
     if len({one.plan.kind for one in studies}) > 1:
@@ -159,5 +173,5 @@ def compare(given: argparse.Namespace) -> int:
 
 def main() -> int:
     given = options.parse(make_parser())
-    commands = {"compare": compare, "page": lambda g: show(g.folder, [study.load(g.folder)], g)}
+    commands = {"compare": compare, "page": rewrite_page}
     return run_command("poisson7-study", lambda: commands.get(given.kind, run_study)(given))

@@ -3,6 +3,7 @@
 import argparse
 import math
 import sys
+from typing import Any
 
 from p7study.launch import MPIRUN
 from p7study.projection import Network
@@ -12,6 +13,9 @@ def positive(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) <= 10**6:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to a million")
     return int(text)
+
+
+COUNT: dict[str, Any] = {"type": positive, "metavar": "N"}
 
 
 def positive_real(text: str) -> float:
@@ -24,7 +28,7 @@ def add_launch_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--program", metavar="PATH", help="default: $P7_PROGRAM, this tree's, or that on PATH")
     add("--launcher", default=MPIRUN, metavar="WORDS", help="default: '%(default)s'")
-    add("--minutes", type=positive, default=30, metavar="N", help="limit of a launch (default: 30)")
+    add("--minutes", default=30, help="the limit of a launch (default: 30)", **COUNT)
 
 
 def add_network_options(parser: argparse.ArgumentParser) -> None:

@@ -138,7 +138,7 @@ def draw_memory(curves: list[Curve], ylabel: str, scale: Callable[[Json, float],
 
 def plot_bytes(curves: list[Curve]) -> Plot:
     axes = draw_memory(curves, "bytes an unknown", report.per_unknown)
-    caption = "The limit is the arena: what the card or host had free for a rank, or --arena."
+    caption = "The limit is the arena: what the card or host had free for a rank, unless capped."
     return finish(axes, "bytes", "Bytes an unknown", caption)
 
 
@@ -162,7 +162,7 @@ def plot_convergence(curves: list[Curve]) -> Plot:
 
 def plot_slice(name: str, plane: Json, owner: str) -> Plot:
     values, axis = plane["values"], plane["axis"]
-    across, up = "xyz".replace(axis, "") if axis else ("row, as a share of all", "solution")
+    across, up = list("xyz".replace(axis, "")) if axis else ["row, as a share of all", "solution"]
     if len(values) == 1:
         axes = new_axes(f"{across} / N{across.upper()}" if axis else across, "solution")
         axes.plot([(k + 0.5) / len(values[0]) for k in range(len(values[0]))], values[0])

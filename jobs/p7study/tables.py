@@ -12,8 +12,8 @@ RUN_COLUMNS = (
     "study kind setting size ranks status computing_ranks backend grid unknowns iterations "
     "relative_residual seconds setup_seconds solve_seconds communication_seconds "
     "first_round_seconds peak_bytes arena_bytes bytes_per_unknown"
-).split()
-POINT_COLUMNS = [*RUN_COLUMNS, "runs", "least_seconds", "most_seconds", "speedup", "efficiency"]
+)
+POINT_COLUMNS = RUN_COLUMNS + " runs least_seconds most_seconds speedup efficiency"
 
 
 def run_row(curve: Curve, result: Result, outcome: report.Outcome) -> Json:
@@ -53,9 +53,9 @@ def as_cell(value: object) -> object:
     return f"'{value}" if is_formula else value
 
 
-def write_csv(path: Path, columns: list[str], rows: list[Json]) -> None:
+def write_csv(path: Path, columns: str, rows: list[Json]) -> None:
     text = io.StringIO()
-    writer = csv.DictWriter(text, [*columns, "message"])
+    writer = csv.DictWriter(text, [*columns.split(), "message"])
     writer.writeheader()
     writer.writerows({key: as_cell(value) for key, value in row.items()} for row in rows)
     write_text(path, text.getvalue())

@@ -18,8 +18,9 @@ PROFILED = (
     "amg-600 amg-600-lognormal structured-600 structured-600-lognormal amg-160 structured-160"
 )
 PEER_OPTIONS = {"amgx": "--amgx", "boomeramg": "--hypre-ij", "pfmg": "--hypre-struct"}
-CASES = """A case is METHOD-N[-PROBLEM]: amg, classical, aggregation or structured on N^3 cells of the plain
-problem, or lognormal, 27point or shuffled. counts-N is weak scaling with N^3 cells a CPU rank;
+CASES = """\
+A case is METHOD-N[-PROBLEM]: amg, classical, aggregation or structured on N^3 cells.
+PROBLEM is lognormal, 27point or shuffled. counts-N is weak scaling with N^3 cells a CPU rank;
 cores-N is the gain from a second core. Words after -- go to poisson7.
 
 groups:
@@ -33,15 +34,21 @@ def make_parser() -> argparse.ArgumentParser:
         epilog=CASES + "\n".join(f"  {name:11} {group}" for name, group in cases.GROUPS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    add, count = parser.add_argument, {"type": options.positive, "metavar": "N"}
+    add = parser.add_argument
     add("cases", nargs="*", metavar="CASE", help="cases or groups (default: gpu, or else cpu)")
     add("--out", type=Path, default=Path("benchmark"), help="default: %(default)s")
     add("--backend", choices=("auto", "cpu", "cuda"), default="auto")
-    add("--ranks", help="default: 1 on a GPU, 2 on the CPU", **count)
-    add("--rounds", default=4, help="of a launch, the first one cold (default: 4)", **count)
-    add("--repeats", default=1, help="turns that each solver takes (default: 1)", **count)
+    add("--ranks", help="default: 1 on a GPU, 2 on the CPU", **options.COUNT)
+    add("--rounds", default=4, help="of a launch, the first one cold (default: 4)", **options.COUNT)
+    add("--repeats", default=1, help="turns that each solver takes (default: 1)", **options.COUNT)
     add("--profile", nargs="*", default=PROFILED.split(), metavar="CASE", help="list their kernels")
-    add("--count-ranks", nargs="+", default=[1, 8, 27, 64], help="default: 1 8 27 64", **count)
+    add(
+        "--count-ranks",
+        nargs="+",
+        default=[1, 8, 27, 64],
+        help="default: 1 8 27 64",
+        **options.COUNT,
+    )
     for key, option in PEER_OPTIONS.items():
         add(option, dest=key, metavar="PATH", help="that program, built for the GPU")
     options.add_launch_options(parser)

@@ -28,10 +28,9 @@ def time_cells(row: Json) -> list[str]:
 
 
 def times(results: Json) -> list[str]:
-    rows = [
-        "Case,Solver,Iterations,Set-up s,Solve s,Total s,First round s,Arena B/unknown,"
-        "Card B/unknown,Time over ours".split(",")
-    ]
+    head = "Case,Solver,Iterations,Set-up s,Solve s,Total s,First round s,"
+    head += "Arena B/unknown,Card B/unknown,Time over ours"
+    rows = [head.split(",")]
     for case in results["cases"]:
         rows.append([case["case"], "poisson7", *time_cells(case), ""])
         for peer in case["peers"]:
@@ -51,7 +50,7 @@ def times(results: Json) -> list[str]:
 
 
 def kernels(results: Json) -> list[str]:
-    head = "Case,Kernel,Level,Calls,Share of solve,MB a call,GB/s,Share of triad".split(",")
+    head = "Case,Kernel,Level,Calls,Share of solve,MB a call,GB/s,Share of triad"
     rows = [
         [case["case"], f"`{k['name']}`", str(k["level"]), str(k["calls"])]
         + [cell(k["share_of_solve"], ".0%"), cell(k["bytes"] or None, ",.1f", 1e6 * k["calls"])]
@@ -60,24 +59,22 @@ def kernels(results: Json) -> list[str]:
         for k in case.get("kernels", [])
     ]
     note = "From a launch with `--profile`, on rank 0. Bytes are the least that must move."
-    return table("Main kernels of the solve", note, [head, *rows])
+    return table("Main kernels of the solve", note, [head.split(","), *rows])
 
 
 def cores(results: Json) -> list[str]:
-    head = "Case,Ranks,Threads,Iterations,Total s,Gain,Triad GB/s,Triad's gain".split(",")
+    head = "Case,Ranks,Threads,Iterations,Total s,Gain,Triad GB/s,Triad's gain"
     rows = [
         [row["case"], str(row["ranks"]), str(row["threads"]), count_or_status(row)]
         + [cell(row.get("seconds"), "#.3g"), cell(row.get("gain"), ".2f")]
         + [cell(row.get("triad"), ".1f", 1e9), cell(row.get("triad_gain"), ".2f")]
         for row in results["cores"]
     ]
-    return table("A second core", "", [head, *rows])
+    return table("A second core", "", [head.split(","), *rows])
 
 
 def counts(results: Json) -> list[str]:
-    head = "Case,Ranks,Iterations,Levels,Peak MB,Messages by level,kB by level,Reductions".split(
-        ","
-    )
+    head = "Case,Ranks,Iterations,Levels,Peak MB,Messages by level,kB by level,Reductions"
     rows = [
         [row["case"], str(row["ranks"]), count_or_status(row), cell(row.get("levels"), ".0f")]
         + [cell(row.get("peak_bytes"), ".2f", 1e6)]
@@ -87,7 +84,7 @@ def counts(results: Json) -> list[str]:
         for row in results["counts"]
     ]
     note = "On CPU ranks that may share cores. Counts are the busiest rank's, over the iterations."
-    return table("Weak scaling: counts, not times", note, [head, *rows])
+    return table("Weak scaling: counts, not times", note, [head.split(","), *rows])
 
 
 def model(results: Json) -> list[str]:

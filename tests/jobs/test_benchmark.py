@@ -1,0 +1,117 @@
+"""poisson7-benchmark, its matrices and its driver for hypre."""
+
+import json
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import scipy.sparse
+from job_tools import call, tool_words, write_script
+from p7study.benchmark import card, cases, matrices, peers
+from system_files import read_petsc
+
+needs_hypre = pytest.mark.skipif(
+    not Path("/usr/include/hypre/HYPRE.h").exists(), reason="libhypre-dev is missing"
+)
+HYPRE_OUTPUT = """PCG Setup:
+  wall clock time = {0} seconds
+PCG Solve:
+  wall clock time = 0.500000 seconds
+Iterations = 27
+Final Relative Residual Norm = {1}
+"""
+
+
+@pytest.fixture
+def benchmark(tmp_path, command):
+    launcher, _, _, program, *_ = command()
+
+    def run(*words, env=None):
+        own = ["--program", program, "--launcher", f"{launcher} -n {{ranks}}", "--backend", "cpu"]
+        done = call(tool_words("benchmark", *words, *own, "--rounds", 2), tmp_path, env=env)
+        assert done.stdout == (tmp_path / "benchmark" / "benchmark.md").read_text()
+        return json.loads((tmp_path / "benchmark" / "benchmark.json").read_text()), done.stdout
+
+    return run
+
+
+def test_the_matrices_are_the_laplacians(tmp_path):
+    def written(points, shuffled):
+        matrices.write_stencil(tmp_path / "a", 4, points, shuffled)
+        return read_petsc(tmp_path / "a")[0].toarray()
+
+    near = np.eye(4, k=1) + np.eye(4) + np.eye(4, k=-1)
+    assert np.array_equal(written(27, False), 27 * np.eye(64) - np.kron(near, np.kron(near, near)))
+    line = scipy.sparse.csr_matrix(3 * np.eye(4) - near)
+    seven = scipy.sparse.kronsum(line, scipy.sparse.kronsum(line, line)).toarray()
+    shuffled = written(7, True)
+    assert np.array_equal(written(7, False), seven) and not np.array_equal(shuffled, seven)
+    assert np.allclose(np.linalg.eigvalsh(shuffled), np.linalg.eigvalsh(seven))
+
+
+@needs_hypre
+def test_hypre_solves_our_matrix(run, tmp_path, command):
+    driver = peers.build_driver(tmp_path)
+    run("-p", 13, 13, 13, "--coeff", "lognormal:1", "--output", "x.h5")
+    with h5py.File(tmp_path / "x.h5") as file:
+        ours = file["solution"][...].sum()
+    for solver in ("boomeramg", "pfmg"):
+        printed = call([*command(ranks=4)[:3], driver, solver, 13, 1, 1], tmp_path).stdout
+        assert peers.parse_driver(printed)["solution_sum"] == pytest.approx(ours, rel=1e-7)
+
+
+@needs_hypre
+def test_the_cpu_benchmark(benchmark, tmp_path):
+    names = ["amg-16", "structured-16-lognormal", "amg-6-27point", "counts-10", "cores-8"]
+    results, text = benchmark(*names, "--profile", "amg-16", "--count-ranks", 1, 2)
+    amg, structured, matrix = results["cases"]
+    solvers = [[(p["solver"], p["status"]) for p in c["peers"]] for c in (amg, structured, matrix)]
+    assert solvers == [[("hypre BoomerAMG", "converged")], [("hypre PFMG", "converged")], []]
+    report = json.loads((tmp_path / "benchmark/runs/amg-16.json").read_text())
+    cold, warm = (r["setup_seconds"] + r["solve_seconds"] for r in report["rounds"])
+    assert (amg["first_seconds"], amg["seconds"], report["ranks"]) == (cold, warm, 2)
+    assert amg["arena_bytes_per_unknown"] == 2 * report["memory"]["peak_bytes"] / 16**3
+    kernel = next(kernel for kernel in amg["kernels"] if kernel["bytes"])
+    rate = kernel["share_of_triad"] * results["triad"]["rank_bytes_per_second"]
+    assert rate == pytest.approx(kernel["bytes"] / kernel["seconds"])
+    assert [row["messages_by_level"][0] > 0 for row in results["counts"]] == [False, True]
+    assert [(row["ranks"], row["threads"]) for row in results["cores"]] == [(1, 1), (2, 1), (1, 2)]
+    assert results["projection"]["points"][-1]["unknowns"] == 4096 * 16**3 / 2
+    assert "A model, not a measurement" in text and "quoted" not in text
+
+
+def test_programs_of_peers_are_read_and_judged(benchmark, tmp_path, command):
+    """poisson7 takes AMGX's command line and prints its lines, so it stands in for AMGX."""
+    amgx = write_script(tmp_path / "amgx", f'exec "{command()[3]}" "$@" --backend cpu')
+    two_rounds = HYPRE_OUTPUT.format(9, 1e-9) + HYPRE_OUTPUT.format(0.25, 1e-9)
+    ij = write_script(tmp_path / "ij", f"echo '{two_rounds}'")
+    struct = write_script(tmp_path / "struct", f"echo '{HYPRE_OUTPUT.format(1, 1e-5)}'")
+    programs = ["--amgx", amgx, "--hypre-ij", ij, "--hypre-struct", struct]
+    amg, structured = benchmark("amg-16", "structured-8", *programs)[0]["cases"]
+    assert [(p["status"], p["iterations"] > 5) for p in amg["peers"]] == [("converged", True)] * 2
+    assert (amg["peers"][0]["seconds"], amg["peers"][0]["iterations"]) == (0.75, 27)
+    assert [peer["status"] for peer in structured["peers"]] == ["not_converged"]
+
+
+def test_a_missing_hypre_is_said(benchmark):
+    results, text = benchmark("amg-4", env={"P7_HYPRE_FLAGS": "-lno_such_hypre"})
+    assert results["cases"][0]["peers"] == [] and "hypre was not run" in text
+
+
+def test_figures_are_quoted_for_their_own_problem_only():
+    def quoted(name, measured=()):
+        return [round(row["seconds"], 2) for row in peers.quoted(cases.parse(name), measured)]
+
+    assert quoted("amg-600") == [4.06, 5.87] and quoted("amg-600", ["amgx"]) == [4.06]
+    assert quoted("amg-599") == quoted("amg-600-lognormal") == quoted("amg-256-shuffled") == []
+
+
+def test_the_peak_of_the_cards_is_their_rise(tmp_path, monkeypatch):
+    lines = "GPU-a, 100\nGPU-b, 7\nGPU-a, 612\nGPU-b, [N/A]\nGPU-a, 300\n"
+    write_script(tmp_path / "nvidia-smi", f"cat <<<'{lines}'; exec sleep 300")
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    with card.sampling(True) as samples:
+        pass
+    assert samples.peak_bytes() == 512 * 2**20

@@ -1,0 +1,154 @@
+"""poisson7-study from the outside."""
+
+import base64
+import json
+import shutil
+import signal
+import subprocess
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+from job_tools import call, read_rows, tool_words, wait_for, write_script
+
+AWKWARD = '=1+1 <script>alert("x")</script> $a_$ é'
+
+
+class Page(HTMLParser):
+    def __init__(self, folder):
+        super().__init__()
+        self.tags, self.text, self.images = set(), "", {}
+        self.feed((folder / "index.html").read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        found = dict(attributes)
+        assert "href" not in found
+        if "src" in found:
+            self.images[found["alt"]] = base64.b64decode(found["src"].split("png;base64,")[1])
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture
+def words(command):
+    """A study's command line, with this suite's program and back end."""
+    launcher, _, _, program, *backend = command()
+
+    def make(kind, *options, then=()):
+        own = ["--program", program, "--launcher", f"{launcher} -n {{ranks}}", "--repeats", 1]
+        return tool_words("study", kind, *own, *options, "--", *backend, "--share-gpu", *then)
+
+    return make
+
+
+def test_a_strong_study_agrees_with_its_reports(words, tmp_path):
+    sweep = ["--ranks", 1, 2, "--sizes", "5x3x3", "--precond", "amg", "jacobi", "--repeats", 2]
+    call(words("strong", *sweep, "--name", AWKWARD), tmp_path)
+    folder = tmp_path / "study-strong"
+    rows = read_rows(folder / "results.csv")
+    assert [(r["setting"], r["ranks"]) for r in rows] == [
+        (s, r) for s in ("amg", "jacobi") for r in "12"
+    ]
+    reports = [json.loads(path.read_text()) for path in folder.glob("runs/*/report.json")]
+    assert len(reports) == len(read_rows(folder / "runs.csv")) == 8
+    assert all(report["config"]["no-fallback"] and len(report["rounds"]) == 2 for report in reports)
+    for row in rows:
+        own = [
+            r
+            for r in reports
+            if (r["config"]["precond"], str(r["ranks"])) == (row["setting"], row["ranks"])
+        ]
+        times = sorted(r["setup_seconds"] + r["solve_seconds"] for r in own)
+        assert [float(row["least_seconds"]), float(row["most_seconds"])] == times
+        peak = own[0]["memory"]["peak_bytes"] * own[0]["ranks"]
+        assert float(row["bytes_per_unknown"]) == pytest.approx(peak / 45)
+    speedup = float(rows[0]["seconds"]) / float(rows[1]["seconds"])
+    assert [float(rows[1][key]) for key in ("speedup", "efficiency")] == pytest.approx(
+        [speedup, speedup / 2]
+    )
+    assert rows[0]["study"] == "'" + AWKWARD
+    page = Page(folder)
+    assert AWKWARD in page.text and "script" not in page.tags
+    assert reports[0]["build"]["mpi"] in page.text
+    wanted = {"Time", "Speed-up", "Efficiency", "Set-up, solve and communication", "Iterations"}
+    assert wanted | {"Bytes an unknown", "Convergence", "A slice of the solution"} <= set(
+        page.images
+    )
+    assert all(png.startswith(b"\x89PNG") for png in page.images.values())
+
+
+def test_an_interrupted_study_is_picked_up(words, tmp_path, command):
+    """The launcher counts its calls, and hangs in the first one for two ranks."""
+    hang = "[[ $1 == 2 && ! -e hung ]] && echo $$ >hung && exec sleep 300"
+    script = f'echo "$1" >>calls; {hang}\nexec {command()[0]} -n "$@"'
+    launcher = write_script(tmp_path / "launch", script)
+    study = words("weak", "--ranks", 1, 2, "--sizes", 3, "--launcher", f"{launcher} {{ranks}}")
+    with subprocess.Popen(study, cwd=tmp_path) as first:
+        try:
+            hung = wait_for(
+                lambda: (tmp_path / "hung").exists() and (tmp_path / "hung").read_text(), "run 2"
+            )
+        finally:
+            first.send_signal(signal.SIGTERM)
+    assert first.returncode == 5 and not Path("/proc", hung.strip()).exists()
+    assert "1 of 2 runs are settled" in call(study, tmp_path).stdout
+    assert (tmp_path / "calls").read_text().split() == ["1", "2", "2", "1"]  # the last is the slice
+    rows = read_rows(tmp_path / "study-weak" / "results.csv")
+    assert [row["grid"] for row in rows] == ["3x3x3", "3x3x6"]
+    assert float(rows[1]["efficiency"]) == pytest.approx(
+        float(rows[0]["seconds"]) / float(rows[1]["seconds"])
+    )
+    plane = json.loads((tmp_path / "study-weak" / "slice.json").read_text())["values"]
+    edge, face = 9 / 17, 67 / 102
+    assert np.allclose(plane, [[edge, face, edge], [face, 14 / 17, face], [edge, face, edge]])
+    assert "other options" in call([*study, "--tol", "1e-3"], tmp_path, code=2).stderr
+
+
+def test_points_that_do_not_solve_are_recorded_and_not_repeated(words, tmp_path):
+    settings = ["--setting=", "--setting", "--max-iters 1", "--setting=--<b>"]
+    sweep = ["--sizes", 16, 100, "--repeats", 2, *settings]
+    call(words("size", *sweep, then=["--arena", "8MiB"]), tmp_path, code=1)
+    rows = read_rows(tmp_path / "study-size" / "results.csv")
+    statuses = ["converged", "out_of_memory", "not_converged", "out_of_memory"] + ["bad_input"] * 2
+    assert [row["status"] for row in rows] == statuses
+    assert [row["runs"] for row in rows] == list("211111")
+    assert [bool(row["seconds"]) for row in rows] == [True] + [False] * 5
+    page = Page(tmp_path / "study-size")
+    assert "out of memory" in page.text and "--<b>" in page.text and "b" not in page.tags
+
+
+def test_a_launcher_that_starts_other_ranks_fails_the_point(words, tmp_path):
+    sweep = ["--ranks", 2, "--sizes", 4, "--launcher", "env IGNORED={ranks}"]
+    call(words("strong", *sweep), tmp_path, code=1)
+    (row,) = read_rows(tmp_path / "study-strong" / "results.csv")
+    assert row["status"] == "failed" and "the program saw 1" in row["message"]
+
+
+def test_memory_studies_overlay(words, tmp_path):
+    call(words("memory", "--out", "a/s", then=["--arena", "2MiB"]), tmp_path)
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    call(tool_words("study", "compare", "a/s", "b/s", "--out", "both"), tmp_path)
+    rows = read_rows(tmp_path / "both" / "results.csv")
+    assert [row["study"] for row in rows] == ["a/s", "b/s"]
+    assert 0.7 * 2**21 < int(rows[1]["peak_bytes"]) <= 2**21
+    assert "Memory of a rank" in Page(tmp_path / "both").images
+    refused = call(tool_words("study", "compare", "a/s", "b/s", "--out", "a/s"), tmp_path, code=2)
+    assert "neither empty nor a comparison" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--sizes", "8x8"], "a size is"),
+        (["--setting", "a 'b"], "cannot split"),
+        (["--launcher", "mpirun"], "{ranks}"),
+        (["--out", "."], "neither empty nor a study"),
+    ],
+)
+def test_bad_requests_change_nothing(words, tmp_path, options, cause):
+    (tmp_path / "index.html").write_text("mine")
+    assert cause in call(words("strong", *options), tmp_path, code=2).stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
