@@ -63,7 +63,7 @@ class Cluster:
 
 @pytest.fixture
 def cluster(slurm, tmp_path, command):
-    folder = tmp_path / "a 100%j $(touch x) folder"
+    folder = tmp_path / "a $(touch made) folder"
     folder.mkdir()
     return Cluster(folder, {**slurm, "P7_PROGRAM": command()[3]})
 
@@ -142,7 +142,19 @@ def test_a_cancelled_job_is_not_requeued(cluster):
 
 def test_a_study_finds_its_queued_jobs_again(cluster):
     cluster.site.write_text(SITE + "sbatch_options+=(--hold)")
-    sweep = ["--via", "sbatch", "--ranks", 1, 2, "--sizes", 8, "--repeats", 1]
+    sweep = [
+        "--via",
+        "sbatch",
+        "--out",
+        "study-100%j",
+        "--ranks",
+        1,
+        2,
+        "--sizes",
+        8,
+        "--repeats",
+        1,
+    ]
     words = tool_words("study", "strong", *sweep, "--", *CPU)
     with subprocess.Popen(
         ["env", *map("=".join, cluster.env.items()), *words], cwd=cluster.folder
@@ -158,7 +170,7 @@ def test_a_study_finds_its_queued_jobs_again(cluster):
     cluster.call(*words)
     assert all(path.read_text() == job for path, job in jobs.items())
     assert all("converged" in path.with_name("log.txt").read_text() for path in jobs)
-    rows = read_rows(cluster.folder / "study-strong" / "results.csv")
+    rows = read_rows(cluster.folder / "study-100%j" / "results.csv")
     assert [(row["computing_ranks"], row["status"]) for row in rows] == [
         (r, "converged") for r in "12"
     ]
