@@ -13,6 +13,14 @@ target_compile_definitions(p7_flags INTERFACE _GNU_SOURCE OMPI_SKIP_MPICXX MPICH
 target_compile_options(p7_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wstrict-prototypes;-fno-math-errno>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+# GCC's generic tuning leaves the CPU's sparse products without vector gathers. Tuning changes no
+# instruction set: the wider loops are picked at run time.
+include(CheckCCompilerFlag)
+check_c_compiler_flag("-mtune=icelake-server -mprefer-vector-width=512" P7_CAN_TUNE_FOR_GATHERS)
+if(P7_CAN_TUNE_FOR_GATHERS AND NOT CMAKE_C_FLAGS MATCHES "-m(arch|tune)=")
+  target_compile_options(p7_flags INTERFACE
+    "$<$<COMPILE_LANGUAGE:C>:-mtune=icelake-server;-mprefer-vector-width=512>")
+endif()
 if(P7_WERROR)
   target_compile_options(p7_flags INTERFACE
     "$<$<COMPILE_LANGUAGE:C>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
