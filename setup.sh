@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # ./setup.sh run  [CMAKE OPTIONS]  installs what is missing, builds and runs the main job
 # ./setup.sh test [CMAKE OPTIONS]  installs what is missing, builds and runs the tests
+# ./setup.sh study KIND [OPTIONS]  installs what is missing, builds and runs poisson7-study
 #
 # Packages are installed on Debian and Ubuntu. For other systems see docs/building.md.
 set -euo pipefail
@@ -111,6 +112,13 @@ run_tests() {
   [[ ! $(list_gpus) ]] || ! has_cuda || say "tests/gpu.sh runs the same tests on the GPU"
 }
 
+run_study() {
+  local python=python3
+  ! is_installed python3-matplotlib || python=/usr/bin/python3
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  "$python" jobs/poisson7-study "${@:-strong}"
+}
+
 main() {
   local packages
   cd "$(dirname "${BASH_SOURCE[0]}")"
@@ -120,12 +128,20 @@ main() {
     read -ra packages <<<"$(build_packages | xargs)"
     targets=(--target poisson7)
     ;;
+  study)
+    read -ra packages <<<"$(build_packages | xargs) python3-h5py python3-matplotlib"
+    install_packages "${packages[@]}"
+    targets=(--target poisson7)
+    build
+    run_study "${@:2}"
+    return
+    ;;
   test)
     read -ra packages <<<"$( (build_packages && test_packages) | xargs)"
     targets=()
     ;;
   *)
-    sed -n '2,5s/^# \?//p' setup.sh >&2
+    sed -n '2,6s/^# \?//p' setup.sh >&2
     exit 2
     ;;
   esac

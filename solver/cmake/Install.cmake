@@ -10,12 +10,13 @@ install(DIRECTORY docs TYPE DOC OPTIONAL)
 install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
 
 # Python follows the link and finds the package p7study beside the script.
-file(RELATIVE_PATH study ${CMAKE_INSTALL_FULL_BINDIR}
-     ${CMAKE_INSTALL_FULL_DATADIR}/poisson7/jobs/poisson7-study)
+file(RELATIVE_PATH jobs_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/poisson7/jobs)
 set(staged ${PROJECT_BINARY_DIR}/staged)
 file(MAKE_DIRECTORY ${staged})
-file(CREATE_LINK ${study} ${staged}/poisson7-study SYMBOLIC)
-install(PROGRAMS ${staged}/poisson7-study TYPE BIN)
+foreach(command poisson7-study poisson7-benchmark)
+  file(CREATE_LINK ${jobs_dir}/${command} ${staged}/${command} SYMBOLIC)
+  install(PROGRAMS ${staged}/${command} TYPE BIN)
+endforeach()
 
 # The program writes its own man page and completion, from its option table.
 function(p7_install_output option name destination)

@@ -77,8 +77,10 @@ def test_manuals_and_cases_come_along(prefix):
     assert any((share / "poisson7/inputs").iterdir())
 
 
-def test_the_study_command_starts(prefix, tmp_path):
-    assert "usage" in sh(prefix / "bin/poisson7-study", "--help", cwd=tmp_path).lower()
+def test_the_study_command_finds_its_program(prefix, tmp_path):
+    study = [prefix / "bin/poisson7-study", "size", "--sizes", 4, "--repeats", 1]
+    assert "index.html" in sh(*study, cwd=tmp_path, env={"P7_PROGRAM": ""})
+    assert "usage" in sh(prefix / "bin/poisson7-benchmark", "--help", cwd=tmp_path)
 
 
 def test_the_example_links_through_cmake(prefix, tmp_path):
