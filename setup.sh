@@ -69,14 +69,16 @@ install_cuda() {
   fi
 }
 
+# Each GPU generation takes minutes to compile: only those present are built, or else one.
 build() {
-  local options=()
-  [[ ! $(list_gpus) ]] || has_cuda || install_cuda
+  local architectures options=()
+  architectures=$(list_gpus | sort -u | paste -sd ';')
+  [[ ! $architectures ]] || has_cuda || install_cuda
   if has_cuda; then
-    [[ ! $(list_gpus) ]] || options=("-DCMAKE_CUDA_ARCHITECTURES=$(list_gpus | sort -u | paste -sd ';')")
-    options+=("-DCMAKE_CUDA_COMPILER=$(command -v nvcc)" -DP7_CUDA=ON)
+    options=(-DP7_CUDA=ON "-DCMAKE_CUDA_COMPILER=$(command -v nvcc)"
+      "-DCMAKE_CUDA_ARCHITECTURES=${architectures:-90}")
   else
-    [[ ! $(list_gpus) ]] || say "there is a GPU but no CUDA Toolkit 12 or later: building for the CPU"
+    [[ ! $architectures ]] || say "there is a GPU but no CUDA Toolkit 12 or later: building for the CPU"
     ! command -v nvcc >/dev/null || options=(-DP7_CUDA=OFF)
   fi
   cmake -S . -B build "${options[@]}" "$@"

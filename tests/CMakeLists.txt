@@ -26,6 +26,6 @@ endforeach()
 # `cmake --install build --component gpu-tests --prefix DIR` packs what tests/gpu.sh needs.
 set(pack COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 install(TARGETS poisson7 p7_tests RUNTIME DESTINATION bin ${pack})
-install(DIRECTORY ../tests ../inputs ../jobs ../docs DESTINATION . USE_SOURCE_PERMISSIONS OPTIONAL
+install(DIRECTORY ../tests ../inputs ../jobs ../docs DESTINATION . USE_SOURCE_PERMISSIONS
         ${pack} PATTERN __pycache__ EXCLUDE)
 install(FILES ../pyproject.toml DESTINATION . ${pack})
