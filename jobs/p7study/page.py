@@ -54,7 +54,7 @@ def warnings(curves: list[Curve]) -> list[str]:
         for result in curve.results:
             where, verdict = f"{curve.study.plan.name}: {result.point}", result.verdict
             if not result.solved:
-                found.append(f"{where}: {verdict.status.replace('_', ' ')}. {verdict.message}")
+                found.append(f"{where} [{verdict.status}] {verdict.message}")
             elif (computing := result.report["computing_ranks"]) < result.point.ranks:
                 found.append(f"{where}: ranks shared GPUs, so only {computing} computed.")
     return [tag("p", text, ' class="warning"') for text in found]

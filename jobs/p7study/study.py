@@ -18,6 +18,7 @@ from p7study.report import CONVERGED, Outcome, judge
 
 FORMAT_VERSION = 1
 LARGEST, GIVEN = "max", "given"  # sizes: found by running; left to the program's options
+INPUT_OPTIONS = {"--options", "-m", "--matrix", "-c", "--config", "--coeff", "--rhs", "--x0"}
 
 
 def size_words(size: str) -> list[str]:
@@ -123,6 +124,20 @@ class Study:
         return any(o.status == CONVERGED for p in self.points() for o in self.outcomes(p))
 
 
+def input_digests(study: Study) -> dict[str, str]:
+    """The size and first MiB of each file that the runs are told to read."""
+    digests = {}
+    for point in study.points():
+        options = study.options(point)
+        words = [part for w in options for part in (w.split("=", 1) if w[:2] == "--" else [w])]
+        for option, name in itertools.pairwise(words):
+            if option in INPUT_OPTIONS and Path(name).is_file():
+                with open(name, "rb") as file:
+                    start = hashlib.sha256(file.read(2**20)).hexdigest()
+                digests[name] = f"{Path(name).stat().st_size}:{start}"
+    return digests
+
+
 def load(folder: Path) -> Study:
     path = folder / "study.json"
     if not path.exists():
@@ -133,22 +148,29 @@ def load(folder: Path) -> Study:
     return Study(folder.absolute(), Plan(**stored["plan"]))
 
 
+def check_continues(old: Study, plan: Plan, inputs: dict[str, str]) -> None:
+    if not old.has_results():
+        return
+    if any(getattr(old.plan, key) != getattr(plan, key) for key in ("kind", "arguments", "rounds")):
+        raise Refused(
+            f"{old.folder} holds a study of another kind or with other options: use --out"
+        )
+    for name, digest in read_json(old.folder / "study.json")["inputs"].items():
+        if inputs.get(name, digest) != digest:
+            raise Refused(f"{name} has changed since the study in {old.folder} began: use --out")
+
+
 def begin(folder: Path, plan: Plan) -> Study:
     """Makes the folder, or takes up the study in it, whose points and repeats may change."""
     study = Study(folder.absolute(), plan)
-    for point in study.points():
-        study.runs(point)  # refuses a malformed size or setting before anything is written
+    for size in plan.sizes:
+        size_words(size)  # refuses a malformed one before anything is written
+    inputs = input_digests(study)
     if (folder / "study.json").exists():
-        old = load(folder)
-        same = all(
-            getattr(old.plan, k) == getattr(plan, k) for k in ("kind", "arguments", "rounds")
-        )
-        if not same and old.has_results():
-            raise Refused(
-                f"{folder} holds a study of another kind or with other options: use --out"
-            )
+        check_continues(load(folder), plan, inputs)
     elif folder.exists() and any(folder.iterdir()):
         raise Refused(f"{folder} is neither empty nor a study: choose another with --out")
     folder.mkdir(parents=True, exist_ok=True)
-    write_json(folder / "study.json", {"format_version": FORMAT_VERSION, "plan": asdict(plan)})
+    stored = {"format_version": FORMAT_VERSION, "plan": asdict(plan), "inputs": inputs}
+    write_json(folder / "study.json", stored)
     return study

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -192,3 +193,15 @@ def test_example_sites_give_sbatch_their_settings(site, tmp_path, command):
     per_node = int(stated.get("ranks_per_node", stated["gpus_per_node"]))
     assert {f"--ntasks-per-node={per_node}", f"--nodes={-(-17 // per_node)}", "a b"} <= set(words)
     assert any("--gpus-per-node" in word for word in words) == (stated["gpus_per_node"] != "0")
+
+
+def test_a_fresh_clone_is_built_before_the_job_is_submitted(tmp_path):
+    shutil.copytree(JOBS, tmp_path / "jobs")
+    (tmp_path / "CMakeLists.txt").touch()
+    for name in ("cmake", "sbatch"):
+        write_script(tmp_path / name, f'echo "{name} $1 $P7_PROGRAM" >>calls')
+    env = {"P7_SITE": "", "P7_PROGRAM": "", "PATH": f"{tmp_path}:{private_slurm.PATH}"}
+    call(["jobs/submit", "strong"], tmp_path, env=env)
+    steps = ["cmake -S", "cmake --build", "sbatch --export=ALL"]
+    expected = [f"{step} {tmp_path}/build/poisson7" for step in steps]
+    assert (tmp_path / "calls").read_text().splitlines() == expected

@@ -127,6 +127,15 @@ def test_a_launcher_that_starts_other_ranks_fails_the_point(words, tmp_path):
     assert row["status"] == "failed" and "the program saw 1" in row["message"]
 
 
+def test_a_changed_options_file_is_not_mixed_with_its_old_results(words, tmp_path):
+    (tmp_path / "case").write_text("-p 9 1 1")
+    study = words("strong", "--ranks", 1, then=["--options=case"])
+    call(study, tmp_path)
+    assert read_rows(tmp_path / "study-strong" / "results.csv")[0]["grid"] == "9x1x1"
+    (tmp_path / "case").write_text("-p 8 1 1")
+    assert "case has changed" in call(study, tmp_path, code=2).stderr
+
+
 def test_memory_studies_overlay(words, tmp_path):
     call(words("memory", "--out", "a/s", then=["--arena", "2MiB"]), tmp_path)
     shutil.copytree(tmp_path / "a", tmp_path / "b")
