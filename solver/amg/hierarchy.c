@@ -7,6 +7,8 @@
 static const double MOST_KEPT = 0.85;
 /* A smoothed prolongator spreads the next level's couplings over more, and weaker, entries. */
 static const double SPREAD_THRESHOLD = 0.5;
+/* Keeps an entry that lies on the threshold strong, however the matrix is scaled and rounded. */
+static const double TIE = 1 - 1e-10;
 /* The share of a plain prolongator's overcorrection that a smoothed one still gains from. */
 static const double SMOOTHED_OVERCORRECTION = 0.3;
 /* A coarse level with less than this share of the system's entries is cheap to smooth. */
@@ -29,7 +31,7 @@ static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_
   }
   const p7_amg_settings *amg = &settings->amg;
   const bool spread = level->depth > amg->plain_levels;
-  const double threshold = amg->strength_threshold * (spread ? SPREAD_THRESHOLD : 1);
+  const double threshold = amg->strength_threshold * (spread ? SPREAD_THRESHOLD : 1) * TIE;
   if (selector == P7_SELECTOR_PAIRWISE)
     p7_pairwise_coarsen(ctx, settings, level->matrix, p);
   else
@@ -88,7 +90,7 @@ static void prepare_operators(p7_context *ctx, p7_hierarchy *h, p7_level *level)
   const bool first = level == h->first;
   p7_matrix *m = level->matrix;
   if (!level->next && settings->amg.direct_coarse && m->rows.total <= P7_MAX_DIRECT_ROWS) {
-    p7_inverse_create(ctx, &level->direct, m, h->base.scale, h->system->op.singular);
+    p7_inverse_create(ctx, &level->direct, m, h->base.scale, precision, h->system->op.singular);
   } else {
     const p7_matrix_facts facts = first ? h->system->facts : p7_matrix_survey(ctx, m);
     const p7_smoother_settings smoother = smoother_of(h, level);
@@ -150,6 +152,8 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
   if (level->next)
     p7_matrix_galerkin_shaped(ctx, h->settings.spgemm, &level->restriction.matrix, level->matrix,
                               &level->prolongation.matrix, level->next->matrix, &level->shape);
+  if (level->next && !level->relay)
+    p7_level_anchor_islands(ctx, h, level);
   if (!level->relay) {
     record_level(ctx, h, level);
     prepare_operators(ctx, h, level);

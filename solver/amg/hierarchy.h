@@ -56,6 +56,10 @@ void p7_hierarchy_clear(p7_context *ctx, p7_hierarchy *hierarchy);
  * from fewer ranks and returns those ranks' stride; else returns 0. */
 int p7_level_gather(p7_context *ctx, const p7_level *level, p7_matrix *p);
 
+/* Collective. Where a row of the next level, just formed, is uncoupled and its diagonal has
+ * cancelled, gives it the restriction of this level's diagonal instead. */
+void p7_level_anchor_islands(p7_context *ctx, const p7_hierarchy *h, p7_level *level);
+
 /* The preconditioner's application. */
 void p7_hierarchy_apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z, bool dot);
 

@@ -4,9 +4,9 @@
 #include "solver/amg/smoother.h"
 #include "solver/linalg/vector.h"
 
-/* Pivots below these, after scaling to a unit diagonal, are taken for zeros. */
-static const double LEAST_PIVOT = 1e-13;
-static const double LEAST_SINGULAR_PIVOT = 1e-9;
+double p7_least_pivot(p7_precision precision, bool singular) {
+  return singular || precision == P7_SINGLE ? 1e-9 : 1e-13;
+}
 
 /* The whole matrix, row by row, on every rank's host. */
 static double *gather_dense(p7_context *ctx, const p7_matrix *m) {
@@ -43,15 +43,15 @@ static void eliminate(double *a, size_t n, size_t p) {
 }
 
 /* Takes the largest diagonal pivot left, which keeps a symmetric matrix symmetric. The unknowns of
- * the pivots not taken are held at zero. */
-static void invert(double *a, size_t n, bool singular) {
+ * the pivots not taken are held at zero if the matrix is known to be singular, else just scaled. */
+static void invert(double *a, size_t n, double least_pivot, bool singular) {
   double unit[P7_MAX_DIRECT_ROWS];
   bool taken[P7_MAX_DIRECT_ROWS] = {false};
   for (size_t i = 0; i < n; i++)
     unit[i] = fabs(a[i * n + i]);
   for (size_t step = singular ? 1 : 0; step < n; step++) {
     size_t best = n;
-    double largest = singular ? LEAST_SINGULAR_PIVOT : LEAST_PIVOT;
+    double largest = least_pivot;
     for (size_t i = 0; i < n; i++)
       if (!taken[i] && unit[i] > 0 && fabs(a[i * n + i]) > largest * unit[i]) {
         largest = fabs(a[i * n + i]) / unit[i];
@@ -69,7 +69,7 @@ static void invert(double *a, size_t n, bool singular) {
 }
 
 void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, double scale,
-                       bool singular) {
+                       p7_precision precision, bool singular) {
   const int64_t mark = p7_scratch_mark(ctx);
   const int64_t n = m->rows.total;
   double *dense = gather_dense(ctx, m);
@@ -82,7 +82,7 @@ void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, 
   if (p7_ok(ctx) && rows.rows > 0) {
     for (int64_t k = 0; k < n * n; k++)
       dense[k] *= scale;
-    invert(dense, (size_t)n, singular);
+    invert(dense, (size_t)n, p7_least_pivot(precision, singular), singular);
     p7_upload(ctx, rows.value, dense + m->rows.first * n, (size_t)rows.entries * sizeof *dense);
   }
   p7_matrix_from_parcel(ctx, &direct->inverse, P7_USE_SMOOTHER, &rows, m->rows);

@@ -12,10 +12,13 @@ typedef struct {
   double *b, *x;
 } p7_inverse;
 
-/* Collective. Inverts scale * m, which has exact values; a generalised inverse if it is singular.
- */
+/* A pivot below this share of the diagonal that it came from is taken for a rounded zero. */
+double p7_least_pivot(p7_precision precision, bool singular);
+
+/* Collective. Inverts scale * m, which has exact values, for a cycle in `precision`; a generalised
+ * inverse if it is singular. */
 void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, double scale,
-                       bool singular);
+                       p7_precision precision, bool singular);
 void p7_inverse_destroy(p7_context *ctx, p7_inverse *direct);
 void p7_inverse_solve(p7_context *ctx, p7_inverse *direct, p7_precision precision, const void *b,
                       void *x);

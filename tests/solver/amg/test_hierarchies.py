@@ -1,0 +1,52 @@
+"""Matrices and partitions that are hard on a hierarchy, with no other plan to fall back on."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from system_files import relative_residual, solve, write_market
+
+
+def cube(n):
+    line = sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(n, n))
+    return sparse.kronsum(sparse.kronsum(line, line), line)
+
+
+def cavity(n, random):
+    """A cube with closed walls and uneven couplings, whose rows sum to zero only up to rounding."""
+    upper = sparse.triu(cube(n), 1, format="coo")
+    upper.data *= random.uniform(0.5, 2, upper.nnz)
+    couplings = upper + upper.T
+    return couplings - sparse.diags(np.ravel(couplings.sum(axis=1)))
+
+
+@pytest.fixture
+def solved(run, tmp_path):
+    def launch(a, b, *options, ranks=1):
+        write_market(tmp_path / "a.mtx", a)
+        write_market(tmp_path / "b.mtx", b)
+        files = ("-m", "a.mtx", "--rhs", "b.mtx")
+        done, x = solve(run, tmp_path, *files, "--share-gpu", *options, ranks=ranks)
+        assert relative_residual(a, x, b) <= 1.001e-8
+        return done.report
+
+    return launch
+
+
+@pytest.mark.parametrize("with_open_block", [False, True])
+@pytest.mark.parametrize(
+    ("options", "ranks"),
+    [("--precond amg", 3), ("--precond amg --all-double", 1), ("--precond classical", 1)],
+)
+def test_closed_cavities(solved, with_open_block, options, ranks):
+    random = np.random.default_rng(1)
+    blocks = [cavity(n, random) for n in (2, 3, 4, 5, 6, 7, 2, 3) * 2]
+    a = sparse.block_diag(blocks + [cube(12)] * with_open_block, format="csr")
+    report = solved(a, a @ random.normal(size=a.shape[0]), *options.split(), ranks=ranks)
+    assert report["iterations"] <= 25
+
+
+def test_scaling_leaves_the_levels_alone(solved):
+    a = cube(16).tocsr()
+    reports = [solved(scale * a, np.ones(16**3)) for scale in (1, 1e-60, 0.1, 1e60)]
+    assert len({tuple(level["rows"] for level in report["levels"]) for report in reports}) == 1
+    assert len({report["iterations"] for report in reports}) == 1
