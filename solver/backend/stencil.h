@@ -2,26 +2,28 @@
  * CPU and in tiles that march along z on a GPU. In a *_kernels.h file:
  *
  *   typedef struct { p7_walk walk; ... } p7_blur_args;
- *   P7_INLINE p7_math p7_blur_find(const p7_blur_args *a, p7_cell cell) { ... }
- *   P7_INLINE double p7_blur_put(const p7_blur_args *a, p7_cell cell, p7_math value) { ... }
- *   P7_REAL_BOX_KERNEL(p7_blur, variants, light)
+ *   P7_INLINE p7_found p7_blur_find(const p7_blur_args *a, p7_cell cell) { ... }
+ *   P7_INLINE double p7_blur_put(const p7_blur_args *a, p7_cell cell, p7_found found) { ... }
+ *   P7_REAL_BOX_KERNEL(p7_blur, variants, group)
  *
  * `find` only reads, so that a thread can have the loads of several cells in flight. `put` stores
- * the cell's result and returns its term of a sum. The including file defines the type p7_math. */
+ * the cell's result and returns its term of a sum. The including file defines the type p7_found. */
 #ifndef P7_BACKEND_STENCIL_H
 #define P7_BACKEND_STENCIL_H
 
 #include "solver/backend/kernel.h"
 
-#if defined(__CUDA_ARCH__)
-#define P7_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__) || !defined(NDEBUG)
-#define P7_UNROLL
+#ifdef __CUDA_ARCH__
+#define P7_UNROLL_ON_GPU _Pragma("unroll")
+#else
+#define P7_UNROLL_ON_GPU
+#endif
+
+#if defined(__CUDACC__) || !defined(NDEBUG)
+#define P7_UNROLL P7_UNROLL_ON_GPU
 #else
 #define P7_UNROLL _Pragma("GCC unroll 27")
 #endif
-
-enum { P7_NO_AXIS = 3 };
 
 /* A launch covers either the bulk, a box within the box, or the shell around it. */
 typedef struct {
@@ -32,12 +34,12 @@ typedef struct {
   bool sum; /* accumulator 0 += the terms */
 } p7_walk;
 
-/* All but `at` and `index` are constants where the body is compiled. */
 typedef struct {
   int at[3];
   int64_t index;
+  /* The rest are constants where the body is compiled. */
   int variant;
-  int inner; /* an axis along which both neighbours lie in the box, or P7_NO_AXIS */
+  int inner; /* a bit for each axis along which both neighbours are known to lie in the box */
   bool shell;
 } p7_cell;
 
@@ -45,8 +47,9 @@ P7_INLINE int64_t p7_volume(const int size[3]) {
   return (int64_t)size[0] * size[1] * size[2];
 }
 
+/* An x-y plane must have fewer than 2^31 cells. */
 P7_INLINE int64_t p7_flatten(const int size[3], int i, int j, int k) {
-  return i + (int64_t)size[0] * j + (int64_t)size[0] * size[1] * k;
+  return (int64_t)(size[0] * size[1]) * k + (i + size[0] * j);
 }
 
 P7_INLINE void p7_unflatten(const int size[3], int64_t index, int at[3]) {
@@ -74,7 +77,7 @@ P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant)
   p7_unflatten(extent, index, at);
   for (int d = 0; d < 3; d++)
     at[d] += d > axis ? walk->first[d] : d == axis && at[d] >= walk->first[d] ? walk->count[d] : 0;
-  p7_cell cell = p7_cell_at(walk->size, at[0], at[1], at[2], variant, P7_NO_AXIS);
+  p7_cell cell = p7_cell_at(walk->size, at[0], at[1], at[2], variant, 0);
   cell.shell = true;
   return cell;
 }
@@ -84,20 +87,20 @@ P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant)
 #elif defined(P7_BACKEND_CPU_EXPAND_H)
 #include "solver/backend/cpu/stencil.h"
 #else
-#define P7_EMIT_BOX(name, suffix, variants, light)
+#define P7_EMIT_BOX(name, suffix, variants, group)
 #endif
 
 #ifdef P7_EXPAND_SINGLE
-#define P7_EMIT_REAL_BOX(name, variants, light) P7_EMIT_BOX(name, _single, variants, light)
+#define P7_EMIT_REAL_BOX(name, variants, group) P7_EMIT_BOX(name, _single, variants, group)
 #else
-#define P7_EMIT_REAL_BOX(name, variants, light) P7_EMIT_BOX(name, _double, variants, light)
+#define P7_EMIT_REAL_BOX(name, variants, group) P7_EMIT_BOX(name, _double, variants, group)
 #endif
 
-/* The body is compiled for each variant from 0 to variants - 1, at most six. The first
- * `light` of them are small enough for a GPU thread to hold several cells in its registers. */
-#define P7_REAL_BOX_KERNEL(name, variants, light)                                                  \
+/* The body is compiled for each variant from 0 to variants - 1, at most six. `group`, an expression
+ * in `variant`, is how many cells' loads a GPU thread has in flight together. */
+#define P7_REAL_BOX_KERNEL(name, variants, group)                                                  \
   extern const p7_kernel name##_kernel_single, name##_kernel_double;                               \
-  P7_EMIT_REAL_BOX(name, variants, light)
+  P7_EMIT_REAL_BOX(name, variants, group)
 
 #define P7_KERNEL_OF(name, precision)                                                              \
   ((precision) == P7_SINGLE ? &name##_kernel_single : &name##_kernel_double)

@@ -8,7 +8,7 @@
 #include "solver/base/portable.h"
 #include "solver/poisson7_types.h"
 
-enum { P7_MAX_AXIS_CELLS = 1 << 30 };
+enum { P7_MAX_AXIS_CELLS = 1 << 29 };
 
 typedef struct {
   int finest; /* cells before any halving */

@@ -3,7 +3,7 @@
 #include "solver/linalg/vector.h"
 #include "solver/structured/coarsen_kernels.h"
 
-enum { STRENGTH_SAMPLES = 16384 };
+enum { FEWEST_SAMPLES = 8192, CELLS_PER_SAMPLE = 512, MOST_SAMPLES = 1 << 20 };
 
 /* The cycle sees no axis weight or k below this part of the largest, lest its products underflow.
  */
@@ -19,11 +19,12 @@ double p7_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_stage 
                               const p7_stencil *stencil) {
   const p7_weights *given = &stencil->weights;
   p7_weights *weights = &finest->weights;
-  const double scale = p7_unit_scale(fmax(given->axis[0], fmax(given->axis[1], given->axis[2])));
+  const p7_scalar *axis = given->axis;
+  const double scale = p7_unit_scale(fmax(axis[0].wide, fmax(axis[1].wide, axis[2].wide)));
   weights->kind = given->kind;
   for (int d = 0; d < 3; d++) {
-    weights->axis[d] = given->axis[d] > 0 ? fmax(scale * given->axis[d], weakest) : 0;
-    weights->wall[d] = given->wall[d] > 0 ? weights->axis[d] : 0;
+    weights->axis[d] = p7_scalar_of(axis[d].wide > 0 ? fmax(scale * axis[d].wide, weakest) : 0);
+    weights->dirichlet[d] = given->dirichlet[d];
   }
   if (given->kind == P7_WEIGHTS_CELLS) {
     void *resistance = p7_vector_new(ctx, P7_USE_MATRIX, precision, stencil->op.rows);
@@ -39,17 +40,22 @@ static bool varies(const p7_stage *stage) {
   return stage->weights.kind == P7_WEIGHTS_CELLS || stage->weights.kind == P7_WEIGHTS_STORED;
 }
 
-int p7_stage_strong_axes(p7_context *ctx, p7_precision precision, const p7_stage *level) {
+p7_survey p7_stage_survey(p7_context *ctx, p7_precision precision, const p7_stage *level) {
+  const p7_scalar *axis = level->weights.axis;
+  const double weight[3] = {axis[0].wide, axis[1].wide, axis[2].wide};
   if (!varies(level))
-    return p7_layout_uniform_axes(&level->layout, level->weights.axis);
+    return (p7_survey){p7_layout_uniform_axes(&level->layout, weight), 1};
   const p7_axis *axes = level->layout.axes;
-  double strength[3];
-  P7_LAUNCH_REAL(ctx, precision, p7_strength_sample,
-                 P7_MIN(STRENGTH_SAMPLES, p7_layout_cells(&level->layout)),
-                 .axes = {axes[0], axes[1], axes[2]}, .weights = level->weights);
-  p7_sums_take(ctx, strength, 3);
-  p7_all_reduce(ctx, strength, 3, MPI_DOUBLE, MPI_SUM);
-  return p7_layout_strong_axes(&level->layout, strength);
+  const int64_t cells = p7_layout_cells(&level->layout);
+  const int64_t wanted = P7_MIN(FEWEST_SAMPLES + cells / CELLS_PER_SAMPLE, MOST_SAMPLES);
+  const int64_t samples = P7_MIN(wanted, cells);
+  double sums[5];
+  P7_LAUNCH_REAL(ctx, precision, p7_strength_sample, samples, .axes = {axes[0], axes[1], axes[2]},
+                 .weights = level->weights);
+  p7_sums_take(ctx, sums, P7_COUNT_OF(sums));
+  p7_all_reduce(ctx, sums, P7_COUNT_OF(sums), MPI_DOUBLE, MPI_SUM);
+  return (p7_survey){p7_layout_strong_axes(&level->layout, sums),
+                     sqrt(sums[3] / (double)samples) * sums[4] / (double)samples};
 }
 
 void p7_stage_tabulate(p7_context *ctx, p7_precision precision, p7_stage *level) {

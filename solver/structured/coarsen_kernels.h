@@ -24,7 +24,7 @@ P7_REAL_KERNEL(p7_tensor_fill) {
   const bool closed = p7_axis_boundary(axis) == P7_NEUMANN && point % p7_axis_cells(axis) == 0;
   ((p7_real *)a->weights.values)[i] = (p7_real)(mass     ? length / 2
                                                 : closed ? 0
-                                                         : a->weights.axis[d] / length);
+                                                         : a->weights.axis[d].wide / length);
 }
 
 /* A point's share of the value below it, from its couplings to the two sides. A kept point has 1,
@@ -64,16 +64,17 @@ P7_REAL_KERNEL(p7_resistance_scale) {
 }
 
 P7_INLINE p7_cell p7_setup_cell(const p7_brick *brick, const int at[3]) {
-  p7_cell cell = p7_cell_at(brick->size, at[0], at[1], at[2], 0, P7_NO_AXIS);
+  p7_cell cell = p7_cell_at(brick->size, at[0], at[1], at[2], 0, 0);
   cell.shell = true;
   return cell;
 }
 
-P7_INLINE p7_real p7_any_weight(const p7_weights *w, p7_cell cell, const int step[3]) {
-  if (w->kind == P7_WEIGHTS_STORED)
-    return p7_weights_couple(P7_WEIGHTS_STORED, step) ? p7_weight(w, P7_WEIGHTS_STORED, cell, step)
-                                                      : 0;
-  return p7_weights_couple(P7_WEIGHTS_CELLS, step) ? p7_weight(w, P7_WEIGHTS_CELLS, cell, step) : 0;
+/* `kind` is stored or cells. */
+P7_INLINE p7_real p7_any_weight(const p7_weights *w, int kind, p7_cell cell, const int step[3]) {
+  if (!p7_weights_couple(kind, step))
+    return 0;
+  return kind == P7_WEIGHTS_STORED ? p7_weight(w, P7_WEIGHTS_STORED, cell, step)
+                                   : p7_weight(w, P7_WEIGHTS_CELLS, cell, step);
 }
 
 /* The step of `along` on the axis, to one of the nine lines that run along it; line 4 is its own.
@@ -91,18 +92,19 @@ P7_INLINE double p7_side_coupling(const p7_weights *w, p7_cell cell, int axis, i
   double sum = 0;
   for (int line = 4 - spread, step[3]; line <= 4 + spread; line++) {
     p7_line_step(axis, side, line, step);
-    sum += p7_any_weight(w, cell, step);
+    sum += p7_any_weight(w, w->kind, cell, step);
   }
   return P7_MAX(sum, 0);
 }
 
-/* Sums each axis's part of the coupling over a sample of cells that no partition changes. */
+/* Over a sample of cells that no partition changes, sums each axis's part of a cell's coupling c,
+ * then c^2 and 1 / c. */
 typedef struct {
   p7_axis axes[3];
   p7_weights weights;
 } p7_strength_sample_args;
 
-P7_REAL_SUM_KERNEL(p7_strength_sample, 3) {
+P7_REAL_SUM_KERNEL(p7_strength_sample, 5) {
   const p7_brick *brick = &a->weights.brick;
   int at[3];
   for (int d = 0; d < 3; d++) {
@@ -118,8 +120,12 @@ P7_REAL_SUM_KERNEL(p7_strength_sample, 3) {
           fmax(coupling[k / 2],
                p7_side_coupling(&a->weights, p7_setup_cell(brick, at), k / 2, k % 2 * 2 - 1));
   const double total = coupling[0] + coupling[1] + coupling[2];
+  if (total <= 0)
+    return;
   for (int d = 0; d < 3; d++)
-    sum[d] += total > 0 ? coupling[d] / total : 0;
+    sum[d] += coupling[d] / total;
+  sum[3] += total * total;
+  sum[4] += 1 / total;
 }
 
 typedef struct {
@@ -146,8 +152,8 @@ P7_REAL_KERNEL(p7_shares_derive) {
 P7_INLINE void p7_weight_store(const p7_weights *w, const int at[3], const int step[3],
                                double weight) {
   bool outside = false;
-  for (int d = 0; d < 3; d++)
-    outside |= at[d] + step[d] < 0 || at[d] + step[d] >= w->brick.size[d];
+  P7_UNROLL for (int d = 0; d < 3; d++) outside |=
+      step[d] != 0 && at[d] == (step[d] < 0 ? 0 : w->brick.size[d] - 1);
   if (outside || p7_direction_of(step) > P7_CENTRE)
     ((p7_real *)w->values)[p7_stored_index(w->brick.size, at, step)] = (p7_real)weight;
 }
@@ -169,7 +175,8 @@ P7_REAL_KERNEL(p7_rows_copy) {
     step[d] = p7_direction_step((int)(i % P7_DIRECTIONS), d);
   }
   if (a->exporting)
-    rows[i] = p7_any_weight(&a->weights, p7_setup_cell(&a->weights.brick, at), step);
+    rows[i] =
+        p7_any_weight(&a->weights, a->weights.kind, p7_setup_cell(&a->weights.brick, at), step);
   else
     p7_weight_store(&a->weights, at, step, rows[i]);
 }
@@ -189,17 +196,16 @@ typedef struct {
   double share, total;  /* its entry of P; the sum of the weights read so far */
 } p7_fine_row;
 
-/* The share at a neighbour of the kept point. Lines in a wall take that of the line beside them. */
-P7_INLINE double p7_galerkin_share(const p7_galerkin_args *a, p7_cell kept, int side, int line) {
+/* The place of a neighbour of the kept cell. Lines in a wall take the share of the line beside. */
+P7_INLINE p7_place p7_galerkin_place(const p7_galerkin_args *a, p7_cell kept, int axis, int side,
+                                     int line) {
   int step[3];
-  p7_line_step(a->axis, side, line, step);
-  return P7_FIELD_VALUE(p7_real, &a->shares, p7_brick_neighbour(&a->fine.brick, kept, step));
+  p7_line_step(axis, side, line, step);
+  return p7_brick_neighbour(&a->fine.brick, kept, step);
 }
 
-P7_INLINE p7_fine_row p7_galerkin_row(const p7_galerkin_args *a, p7_cell kept, int side) {
-  int step[3];
-  p7_line_step(a->axis, side, 4, step);
-  const p7_place place = p7_brick_neighbour(&a->fine.brick, kept, step);
+P7_INLINE p7_fine_row p7_galerkin_row(const p7_galerkin_args *a, p7_cell kept, int axis, int side) {
+  const p7_place place = p7_galerkin_place(a, kept, axis, side, 4);
   const double share = P7_FIELD_VALUE(p7_real, &a->shares, place);
   p7_fine_row row = {p7_setup_cell(&a->fine.brick, place.at), NULL, 0, 0};
   row.share = place.wall ? 0 : side == 0 ? 1 : side < 0 ? 1 - share : share;
@@ -208,16 +214,19 @@ P7_INLINE p7_fine_row p7_galerkin_row(const p7_galerkin_args *a, p7_cell kept, i
   return row;
 }
 
-/* Row (P^T A) on the five points of one line. The own line comes last: its diagonal needs the
+/* The row of -P^T A on the five points of one line. The own line comes last: its diagonal needs the
  * sums of all other weights. */
-P7_INLINE void p7_galerkin_line(const p7_galerkin_args *a, p7_fine_row rows[3], int line,
-                                double entries[5]) {
+P7_INLINE void p7_galerkin_line(const p7_galerkin_args *a, p7_fine_row rows[3], int axis, int kind,
+                                int line, double entries[5]) {
   P7_UNROLL for (int r = 0; r < 3; r++) {
     P7_UNROLL for (int along = -1; along <= 1; along++) {
       int step[3];
-      p7_line_step(a->axis, along, line, step);
-      const double weight = rows[r].ghost ? rows[r].ghost[p7_direction_of(step)]
-                                          : p7_any_weight(&a->fine, rows[r].cell, step);
+      p7_line_step(axis, along, line, step);
+      if (!p7_weights_couple(kind, step))
+        continue;
+      p7_real weight = p7_any_weight(&a->fine, kind, rows[r].cell, step);
+      if (rows[r].ghost)
+        weight = rows[r].ghost[p7_direction_of(step)];
       rows[r].total += weight;
       entries[1 + r + along] += rows[r].share * weight;
     }
@@ -226,29 +235,42 @@ P7_INLINE void p7_galerkin_line(const p7_galerkin_args *a, p7_fine_row rows[3], 
   }
 }
 
-P7_REAL_KERNEL(p7_galerkin) {
+P7_INLINE void p7_galerkin_cell(const p7_galerkin_args *a, const int at[3], int axis, int kind) {
   const p7_brick *fine = &a->fine.brick;
-  int at[3], point[3], step[3];
-  p7_unflatten(a->coarse.brick.size, i, at);
-  for (int d = 0; d < 3; d++)
-    point[d] = d == a->axis ? P7_MIN(2 * at[d] + a->offset, fine->size[d] - 1) : at[d];
+  int point[3], step[3];
+  P7_UNROLL for (int d = 0; d < 3; d++) {
+    point[d] = d == axis ? P7_MIN(2 * at[d] + a->offset, fine->size[d] - 1) : at[d];
+  }
   const p7_cell kept = p7_setup_cell(fine, point);
-  p7_fine_row rows[3] = {p7_galerkin_row(a, kept, -1), p7_galerkin_row(a, kept, 0),
-                         p7_galerkin_row(a, kept, 1)};
-  p7_line_step(a->axis, 1, 4, step);
-  const bool ends = p7_brick_neighbour(fine, kept, step).wall;
-  for (int turn = 0; turn < 9; turn++) {
+  p7_fine_row rows[3] = {p7_galerkin_row(a, kept, axis, -1), p7_galerkin_row(a, kept, axis, 0),
+                         p7_galerkin_row(a, kept, axis, 1)};
+  P7_UNROLL_ON_GPU for (int turn = 0; turn < 9; turn++) {
     const int line = (turn + 5) % 9;
     double e[5] = {0, 0, 0, 0, 0};
-    p7_galerkin_line(a, rows, line, e);
-    const double low = p7_galerkin_share(a, kept, -1, line);
-    const double high = ends ? 0 : p7_galerkin_share(a, kept, 1, line);
+    p7_galerkin_line(a, rows, axis, kind, line, e);
+    const double low =
+        P7_FIELD_VALUE(p7_real, &a->shares, p7_galerkin_place(a, kept, axis, -1, line));
+    const double high =
+        p7_galerkin_place(a, kept, axis, 1, 4).wall
+            ? 0
+            : P7_FIELD_VALUE(p7_real, &a->shares, p7_galerkin_place(a, kept, axis, 1, line));
     const double weights[3] = {e[0] + low * e[1], (1 - low) * e[1] + e[2] + high * e[3],
                                (1 - high) * e[3] + e[4]};
     const double folded = weights[0] + weights[1] + weights[2];
     P7_UNROLL for (int along = -1; along <= 1; along++) {
-      p7_line_step(a->axis, along, line, step);
+      p7_line_step(axis, along, line, step);
       p7_weight_store(&a->coarse, at, step, !a->folds ? weights[1 + along] : along ? 0 : folded);
     }
+  }
+}
+
+/* A GPU gets a copy of the body for each axis and kind. */
+P7_REAL_KERNEL(p7_galerkin) {
+  int at[3];
+  p7_unflatten(a->coarse.brick.size, i, at);
+  P7_UNROLL_ON_GPU for (int variant = 0; variant < 6; variant++) {
+    const int kind = variant < 3 ? P7_WEIGHTS_CELLS : P7_WEIGHTS_STORED;
+    if (variant % 3 == a->axis && kind == (int)a->fine.kind)
+      p7_galerkin_cell(a, at, variant % 3, kind);
   }
 }

@@ -24,7 +24,7 @@ static double uniform_inverse(const p7_stage *level) {
   for (int d = 0; d < 3; d++) {
     const p7_axis axis = level->layout.axes[d];
     const bool one_sided = axis.boundary == P7_NEUMANN && axis.finest == 2;
-    diagonal += (one_sided ? 1 : 2) * level->weights.axis[d];
+    diagonal += (one_sided ? 1 : 2) * level->weights.axis[d].wide;
   }
   return diagonal > 0 ? 1 / diagonal : 0;
 }
@@ -36,7 +36,7 @@ static p7_relax_args relax_args(const p7_stage *level, const void *f, const void
                          .f = f,
                          .old = u,
                          .out = out,
-                         .gain = 1};
+                         .gain = p7_scalar_of(1)};
 }
 
 /* With NULL for u, starts from 0. */
@@ -65,15 +65,15 @@ static void smooth(p7_context *ctx, const p7_structured *self, p7_stage *level, 
     void *in = k % 2 ? self->spare : u, *out = k % 2 ? u : self->spare;
     p7_relax_args args = relax_args(level, f, from_zero && k == 0 ? NULL : in, out);
     args.walk.sum = dot && k == level->degree - 1;
-    args.keep = now.keep;
-    *(uniform ? &args.plain : &args.step) = factor * now.step;
+    args.keep = p7_scalar_of(now.keep);
+    *(uniform ? &args.plain : &args.step) = p7_scalar_of(factor * now.step);
     if (now.back != 0 && !(from_zero && k == 1)) {
-      args.back = now.back;
+      args.back = p7_scalar_of(now.back);
       args.old = out;
     }
     if (uniform && from_zero) { /* the first step's result is a multiple of f */
       args.old = args.u.data = f;
-      args.keep = args.gain = factor * chebyshev_step(level->degree, 0).step;
+      args.keep = args.gain = p7_scalar_of(factor * chebyshev_step(level->degree, 0).step);
     }
     relax(ctx, level, &args);
   }
@@ -93,7 +93,7 @@ static void transfer(p7_context *ctx, p7_stage *stage, bool down, const void *fr
                            .offset = p7_stage_offset(stage),
                            .shares = stage->shares,
                            .from = p7_route_field(halo, from, halo->channel.receive),
-                           .base = adding ? to : NULL,
+                           .adding = adding,
                            .to = to};
   const double reals = down ? 3 + vary : 1.5 + vary + adding;
   p7_route_run(ctx, halo, from,
@@ -112,7 +112,7 @@ static void visit(p7_context *ctx, const p7_structured *self, p7_stage *stage, c
   smooth(ctx, self, stage, f, u, true, false);
   if (next && stage->degree > 0) {
     p7_relax_args residual = relax_args(stage, f, u, self->spare);
-    residual.plain = 1;
+    residual.plain = p7_scalar_of(1);
     relax(ctx, stage, &residual);
   }
   if (next) {

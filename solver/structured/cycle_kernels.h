@@ -12,49 +12,47 @@ typedef struct {
   p7_field u;
   const void *f, *old;
   void *out;
-  double keep, back, plain, step, gain;
+  p7_scalar keep, back, plain, step, gain;
 } p7_relax_args;
 
 /* Only the single cell of a singular problem has D = 0, and its step is 0. */
 P7_INLINE p7_real p7_relax_factor(const p7_relax_args *a, p7_real diagonal) {
-  return p7_quotient((p7_real)a->step, diagonal + (p7_real)1e-35);
+  return p7_quotient(p7_scalar_value(a->step), diagonal + (p7_real)1e-35);
 }
 
-P7_INLINE p7_real p7_relax_find(const p7_relax_args *a, p7_cell cell) {
+P7_INLINE p7_found p7_relax_find(const p7_relax_args *a, p7_cell cell) {
+  const bool finest = cell.variant <= P7_WEIGHTS_CELLS; /* has no `back`; only it has the sum */
+  const p7_real f = ((const p7_real *)a->f)[cell.index];
   const p7_flux flux = p7_flux_at(&a->weights, cell.variant, &a->u, cell);
-  const p7_real kept = (p7_real)a->keep * ((const p7_real *)a->u.data)[cell.index];
-  const p7_real defect = ((const p7_real *)a->f)[cell.index] - (p7_real)a->gain * flux.product;
-  if (cell.variant == P7_WEIGHTS_UNIFORM)
-    return kept + (p7_real)a->plain * defect;
-  const p7_real change = ((p7_real)a->plain + p7_relax_factor(a, flux.diagonal)) * defect;
-  if (cell.variant == P7_WEIGHTS_CELLS)
-    return kept + change;
-  return kept - (p7_real)a->back * ((const p7_real *)a->old)[cell.index] + change;
+  p7_real value = p7_scalar_value(a->keep) * flux.centre, factor = p7_scalar_value(a->plain);
+  if (cell.variant != P7_WEIGHTS_UNIFORM)
+    factor += p7_relax_factor(a, flux.diagonal);
+  if (!finest)
+    value -= p7_scalar_value(a->back) * ((const p7_real *)a->old)[cell.index];
+  value += factor * (f - p7_scalar_value(a->gain) * flux.product);
+  return p7_found_pair(value, finest ? f * value : 0);
 }
 
-P7_INLINE double p7_relax_put(const p7_relax_args *a, p7_cell cell, p7_real value) {
-  const bool finest = cell.variant <= P7_WEIGHTS_CELLS;
-  const double term = finest ? value * ((const p7_real *)a->f)[cell.index] : 0;
-  ((p7_real *)a->out)[cell.index] = value;
-  return term;
+P7_INLINE double p7_relax_put(const p7_relax_args *a, p7_cell cell, p7_found found) {
+  ((p7_real *)a->out)[cell.index] = found.value;
+  return found.other;
 }
 
-P7_REAL_BOX_KERNEL(p7_relax, 4, P7_WEIGHTS_STORED)
+P7_REAL_BOX_KERNEL(p7_relax, 4, variant == P7_WEIGHTS_STORED ? 1 : 4)
 
-/* out = step f / D: the step from u = 0. */
+/* out = step u / D: with f in the place of u, the step from 0. */
 typedef p7_relax_args p7_relax_start_args;
 
-P7_INLINE p7_real p7_relax_start_find(const p7_relax_args *a, p7_cell cell) {
-  const p7_real diagonal = p7_flux_at(&a->weights, cell.variant, &a->u, cell).diagonal;
-  return p7_relax_factor(a, diagonal) * ((const p7_real *)a->f)[cell.index];
+P7_INLINE p7_found p7_relax_start_find(const p7_relax_args *a, p7_cell cell) {
+  const p7_flux flux = p7_flux_at(&a->weights, cell.variant, &a->u, cell);
+  return p7_found_pair(p7_relax_factor(a, flux.diagonal) * flux.centre, 0);
 }
 
-P7_INLINE double p7_relax_start_put(const p7_relax_args *a, p7_cell cell, p7_real value) {
-  ((p7_real *)a->out)[cell.index] = value;
-  return 0;
+P7_INLINE double p7_relax_start_put(const p7_relax_args *a, p7_cell cell, p7_found found) {
+  return p7_relax_put(a, cell, found);
 }
 
-P7_REAL_BOX_KERNEL(p7_relax_start, 4, P7_WEIGHTS_STORED)
+P7_REAL_BOX_KERNEL(p7_relax_start, 4, variant == P7_WEIGHTS_STORED ? 1 : 4)
 
 /* Each fine point takes its share from the kept point below it, and the rest from the one above.
  * The variant is the axis, plus P7_SHARES_VARY if the shares are a field and not a table along the
@@ -66,8 +64,8 @@ typedef struct {
   p7_brick fine, coarse;
   int offset; /* the box's first kept point */
   p7_field shares, from;
-  const void *base; /* prolongation adds to this */
   void *to;
+  bool adding; /* a prolongation adds to what is there */
 } p7_restrict_args;
 
 P7_INLINE p7_real p7_share_at(const p7_restrict_args *a, p7_cell cell, int point) {
@@ -84,36 +82,38 @@ P7_INLINE int p7_transfer_coordinate(p7_cell cell) {
 P7_INLINE p7_real p7_transfer_source(const p7_restrict_args *a, const p7_brick *brick, p7_cell cell,
                                      int point) {
   const p7_place place = p7_brick_along(brick, cell, cell.variant % 3, point);
-  return (p7_real)!place.wall * P7_FIELD_VALUE(p7_real, &a->from, place);
+  return (p7_real)(1 - place.wall) * P7_FIELD_VALUE(p7_real, &a->from, place);
 }
 
-P7_INLINE p7_real p7_restrict_find(const p7_restrict_args *a, p7_cell cell) {
+P7_INLINE p7_found p7_restrict_find(const p7_restrict_args *a, p7_cell cell) {
   const int axis = cell.variant % 3, regular = 2 * p7_transfer_coordinate(cell) + a->offset;
-  const int point = cell.inner == axis ? regular : P7_MIN(regular, a->fine.size[axis] - 1);
-  return (1 - p7_share_at(a, cell, point - 1)) * p7_transfer_source(a, &a->fine, cell, point - 1) +
-         p7_transfer_source(a, &a->fine, cell, point) +
-         p7_share_at(a, cell, point + 1) * p7_transfer_source(a, &a->fine, cell, point + 1);
+  const int point = cell.inner >> axis & 1 ? regular : P7_MIN(regular, a->fine.size[axis] - 1);
+  const p7_real below = p7_transfer_source(a, &a->fine, cell, point - 1);
+  const p7_real above = p7_transfer_source(a, &a->fine, cell, point + 1);
+  const p7_real beside =
+      (1 - p7_share_at(a, cell, point - 1)) * below + p7_share_at(a, cell, point + 1) * above;
+  return p7_found_pair(p7_transfer_source(a, &a->fine, cell, point) + beside, 0);
 }
 
-P7_INLINE double p7_restrict_put(const p7_restrict_args *a, p7_cell cell, p7_real value) {
-  ((p7_real *)a->to)[cell.index] = value;
+P7_INLINE double p7_restrict_put(const p7_restrict_args *a, p7_cell cell, p7_found found) {
+  ((p7_real *)a->to)[cell.index] = found.value;
   return 0;
 }
 
-P7_REAL_BOX_KERNEL(p7_restrict, 6, 6)
+P7_REAL_BOX_KERNEL(p7_restrict, 6, 4)
 
 typedef p7_restrict_args p7_prolong_args;
 
-P7_INLINE p7_real p7_prolong_find(const p7_prolong_args *a, p7_cell cell) {
+P7_INLINE p7_found p7_prolong_find(const p7_prolong_args *a, p7_cell cell) {
   const int point = p7_transfer_coordinate(cell), twice = point - a->offset;
   const p7_real below = p7_transfer_source(a, &a->coarse, cell, twice >> 1);
   const p7_real above = p7_transfer_source(a, &a->coarse, cell, (twice + 1) >> 1);
   const p7_real value = above + p7_share_at(a, cell, point) * (below - above);
-  return a->base ? ((const p7_real *)a->base)[cell.index] + value : value;
+  return p7_found_pair(a->adding ? ((const p7_real *)a->to)[cell.index] + value : value, 0);
 }
 
-P7_INLINE double p7_prolong_put(const p7_prolong_args *a, p7_cell cell, p7_real value) {
-  return p7_restrict_put(a, cell, value);
+P7_INLINE double p7_prolong_put(const p7_prolong_args *a, p7_cell cell, p7_found found) {
+  return p7_restrict_put(a, cell, found);
 }
 
-P7_REAL_BOX_KERNEL(p7_prolong, 6, 6)
+P7_REAL_BOX_KERNEL(p7_prolong, 6, 8)

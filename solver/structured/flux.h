@@ -5,13 +5,40 @@
 
 #include "solver/structured/weights.h"
 
-/* Within 2 ulp in single precision on a GPU. */
+/* What the box kernels carry from `find` to `put`. */
+typedef struct {
+  p7_math value, other;
+} p7_found;
+
+P7_INLINE p7_found p7_found_pair(p7_math value, p7_math other) {
+  const p7_found found = {value, other};
+  return found;
+}
+
+P7_INLINE p7_math p7_scalar_value(p7_scalar scalar) {
+  return sizeof(p7_math) == sizeof(float) ? scalar.narrow : (p7_math)scalar.wide;
+}
+
+P7_INLINE int p7_step_axis(const int step[3]) {
+  return step[0] ? 0 : step[1] ? 1 : 2;
+}
+
+/* For a positive, normal b. A GPU's exact division has a branch that would hold up the loads behind
+ * it; its estimate, refined twice for doubles, is within 2 ulp. */
 P7_INLINE p7_math p7_quotient(p7_math a, p7_math b) {
 #ifdef __CUDA_ARCH__
-  if (sizeof a == sizeof(float))
-    return __fdividef((float)a, (float)b);
-#endif
+  if (sizeof b == sizeof(float)) {
+    float inverse;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"((float)b));
+    return a * inverse;
+  }
+  double inverse;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"((double)b));
+  inverse += inverse * (1 - b * inverse);
+  return (p7_math)(a * (inverse + inverse * (1 - b * inverse)));
+#else
   return a / b;
+#endif
 }
 
 P7_INLINE p7_math p7_tensor_weight(const p7_weights *w, p7_cell cell, const int step[3]) {
@@ -30,33 +57,46 @@ P7_INLINE p7_math p7_weight(const p7_weights *w, int kind, p7_cell cell, const i
     return ((const p7_math *)w->values)[p7_stored_index(w->brick.size, cell.at, step)];
   if (kind == P7_WEIGHTS_TENSOR)
     return p7_tensor_weight(w, cell, step);
-  const int axis = step[0] ? 0 : step[1] ? 1 : 2;
-  const p7_place place = p7_brick_neighbour(&w->brick, cell, step);
-  const p7_math inside = (p7_math)w->axis[axis], outside = (p7_math)w->wall[axis];
-  const p7_math weight = place.wall ? outside : inside;
+  const int axis = p7_step_axis(step);
   if (kind == P7_WEIGHTS_UNIFORM)
-    return weight;
-  return p7_quotient(2 * weight, ((const p7_math *)w->resistance.data)[cell.index] +
-                                     P7_FIELD_VALUE(p7_math, &w->resistance, place));
+    return p7_scalar_value(w->axis[axis]);
+  const p7_place place = p7_brick_neighbour(&w->brick, cell, step);
+  const p7_math weight =
+      p7_scalar_value(w->axis[axis]) * (p7_math)(1 - place.wall * !w->dirichlet[axis]);
+  return p7_quotient(2 * weight,
+                     P7_FIELD_VALUE(p7_math, &w->resistance, p7_brick_own(&w->brick, cell)) +
+                         P7_FIELD_VALUE(p7_math, &w->resistance, place));
 }
 
 typedef struct {
-  p7_math product;  /* (A u)(cell) */
-  p7_math diagonal; /* the sum of the positive weights: no eigenvalue of D^-1 A exceeds 2 */
+  p7_math centre, product; /* u and A u at the cell */
+  p7_math diagonal;        /* the sum of the positive weights: no eigenvalue of D^-1 A exceeds 2 */
 } p7_flux;
 
+/* Uniform weights are the same towards a Neumann wall, beyond which u repeats the cell's value. */
+P7_INLINE p7_flux p7_flux_add(p7_flux flux, const p7_weights *w, int kind, const p7_field *u,
+                              p7_cell cell, int direction) {
+  const int step[3] = {p7_direction_step(direction, 0), p7_direction_step(direction, 1),
+                       p7_direction_step(direction, 2)};
+  const p7_place place = p7_brick_neighbour(&w->brick, cell, step);
+  const int zero = place.wall * (kind != P7_WEIGHTS_UNIFORM || w->dirichlet[p7_step_axis(step)]);
+  const p7_math weight = p7_weight(w, kind, cell, step);
+  flux.product += weight * (flux.centre - (p7_real)(1 - zero) * P7_FIELD_VALUE(p7_real, u, place));
+  flux.diagonal += kind == P7_WEIGHTS_STORED ? (weight + (p7_math)fabs(weight)) / 2 : weight;
+  return flux;
+}
+
 P7_INLINE p7_flux p7_flux_at(const p7_weights *w, int kind, const p7_field *u, p7_cell cell) {
-  const p7_math centre = ((const p7_real *)u->data)[cell.index];
-  p7_flux flux = {0, 0};
-  P7_UNROLL for (int direction = 0; direction < P7_DIRECTIONS; direction++) {
-    const int step[3] = {p7_direction_step(direction, 0), p7_direction_step(direction, 1),
-                         p7_direction_step(direction, 2)};
-    if (!p7_weights_couple(kind, step))
-      continue;
-    const p7_place place = p7_brick_neighbour(&w->brick, cell, step);
-    const p7_math weight = p7_weight(w, kind, cell, step);
-    flux.product += weight * (centre - (p7_math)!place.wall * P7_FIELD_VALUE(p7_real, u, place));
-    flux.diagonal += kind != P7_WEIGHTS_STORED || weight > 0 ? weight : 0;
+  p7_flux flux = {P7_FIELD_VALUE(p7_real, u, p7_brick_own(&w->brick, cell)), 0, 0};
+  if (kind != P7_WEIGHTS_STORED) {
+    P7_UNROLL for (int face = 0; face < 6; face++) {
+      const int distance = face < 2 ? 1 : face < 4 ? 3 : 9;
+      flux = p7_flux_add(flux, w, kind, u, cell, P7_CENTRE + (face % 2 ? distance : -distance));
+    }
+  } else {
+    P7_UNROLL for (int other = 0; other < P7_DIRECTIONS - 1; other++) {
+      flux = p7_flux_add(flux, w, kind, u, cell, other + (other >= P7_CENTRE));
+    }
   }
   return flux;
 }

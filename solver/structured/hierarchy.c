@@ -2,32 +2,34 @@
 
 #include "solver/linalg/vector.h"
 
+enum { HIGHEST_DEGREE = 64 };
+
 static p7_stage *new_stage(p7_context *ctx, const p7_layout *layout) {
   p7_stage *stage = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_stage);
   if (stage)
     *stage = (p7_stage){.layout = *layout,
-                        .weights.brick = p7_layout_brick(layout, ctx->rank),
+                        .weights.brick = p7_brick_claim(ctx, layout),
                         .level = ctx->level,
                         .move = P7_MOVE_NONE};
   return stage;
 }
 
 /* An island of large k that the next level cannot see is left to the smoother, whose reach grows
- * with the square of its degree. Small levels afford that cheaply. */
-static int choose_degree(const p7_structured *self, const p7_stage *level) {
-  if (level->weights.kind != P7_WEIGHTS_STORED)
-    return 2;
+ * with the square of its degree. The smaller a level, the higher a degree it can afford. Lumped
+ * masses make a coarse solve less exact, which a degree of 4 mends. */
+static int choose_degree(const p7_structured *self, const p7_stage *level, double contrast) {
   const double cells = (double)p7_layout_cells(&level->layout);
-  const double affordable = pow((double)self->stencil->op.total_rows / cells, 2.0 / 3);
-  const double useful = fmin(2 * cbrt(cells), 32);
-  return 2 * (int)fmax(1, round(fmin(affordable, useful) / 2));
+  const double needed = level->weights.kind == P7_WEIGHTS_TENSOR ? 4 : 2 * sqrt(contrast);
+  const double affordable = 2 * pow((double)self->stencil->op.total_rows / cells, 2.0 / 3);
+  const double useful = fmin(2 * cbrt(cells), HIGHEST_DEGREE);
+  return 2 * (int)fmax(1, round(fmin(needed, fmin(affordable, useful)) / 2));
 }
 
-static void make_level(p7_context *ctx, p7_structured *self, p7_stage *stage) {
+static void make_level(p7_context *ctx, p7_structured *self, p7_stage *stage, double contrast) {
   static const char *const storage[] = {"uniform", "cells", "tensor", "stencil"};
   const p7_weights_kind kind = stage->weights.kind;
   stage->level = ctx->level = self->base.level_count++;
-  stage->degree = choose_degree(self, stage);
+  stage->degree = choose_degree(self, stage, contrast);
   p7_stage_tabulate(ctx, self->base.precision, stage);
   self->base.levels[stage->level] =
       (p7_level_facts){.rows = p7_layout_cells(&stage->layout),
@@ -89,10 +91,10 @@ static void build(p7_context *ctx, p7_structured *self) {
   if (stage)
     self->base.scale = p7_stage_scale_weights(ctx, precision, stage, self->stencil);
   while (stage) {
-    make_level(ctx, self, stage);
-    const int axes = p7_stage_strong_axes(ctx, precision, stage);
-    const bool last = axes == 0 || self->base.level_count == P7_MAX_LEVELS;
-    stage = last ? NULL : descend(ctx, precision, stage, axes);
+    const p7_survey survey = p7_stage_survey(ctx, precision, stage);
+    make_level(ctx, self, stage, survey.contrast);
+    const bool last = survey.axes == 0 || self->base.level_count == P7_MAX_LEVELS;
+    stage = last ? NULL : descend(ctx, precision, stage, survey.axes);
   }
   equip(ctx, self);
 }

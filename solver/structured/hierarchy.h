@@ -37,8 +37,12 @@ static inline int p7_stage_offset(const p7_stage *stage) {
 /* coarsen.c; collective. Gives the finest stage the stencil's weights times the scale returned. */
 double p7_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_stage *finest,
                               const p7_stencil *stencil);
-/* The axes to halve below a level. */
-int p7_stage_strong_axes(p7_context *ctx, p7_precision precision, const p7_stage *level);
+/* What a level's weights ask for. */
+typedef struct {
+  int axes;        /* to halve */
+  double contrast; /* 1 where all cells are coupled alike */
+} p7_survey;
+p7_survey p7_stage_survey(p7_context *ctx, p7_precision precision, const p7_stage *level);
 /* Makes the stage's shares and, for variable coefficients, the next stage's weights. */
 void p7_stage_coarsen(p7_context *ctx, p7_precision precision, p7_stage *stage);
 /* Local. Makes a level's weights for constant coefficients. */

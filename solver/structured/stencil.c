@@ -38,9 +38,19 @@ static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) 
                          &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil)});
 }
 
+p7_brick p7_brick_claim(p7_context *ctx, const p7_layout *layout) {
+  const p7_brick brick = p7_layout_brick(layout, ctx->rank);
+  if ((int64_t)(brick.size[0] + 2) * (brick.size[1] + 2) > INT32_MAX)
+    p7_fail(ctx, P7_BAD_INPUT,
+            "rank %d would hold x-y planes of %d x %d cells, and the structured solver needs them "
+            "below 2^31: use more ranks, or turn the grid so that z is a long axis",
+            ctx->rank, brick.size[0], brick.size[1]);
+  return brick;
+}
+
 static void describe(p7_context *ctx, p7_stencil *stencil, const p7_grid *grid) {
   stencil->layout = p7_layout_of(grid);
-  stencil->weights.brick = p7_layout_brick(&stencil->layout, ctx->rank);
+  stencil->weights.brick = p7_brick_claim(ctx, &stencil->layout);
   stencil->op = (p7_operator){.rows = p7_volume(stencil->weights.brick.size),
                               .total_rows = p7_layout_cells(&stencil->layout),
                               .singular = true,
@@ -52,8 +62,8 @@ static void describe(p7_context *ctx, p7_stencil *stencil, const p7_grid *grid) 
   }
   for (int d = 0; d < 3; d++) {
     const bool dirichlet = grid->boundary[d] == P7_DIRICHLET;
-    stencil->weights.axis[d] = dirichlet || grid->cells[d] > 1 ? grid->weight[d] : 0;
-    stencil->weights.wall[d] = dirichlet ? grid->weight[d] : 0;
+    stencil->weights.axis[d] = p7_scalar_of(dirichlet || grid->cells[d] > 1 ? grid->weight[d] : 0);
+    stencil->weights.dirichlet[d] = dirichlet;
     stencil->op.singular &= !dirichlet;
   }
 }

@@ -14,4 +14,7 @@ typedef struct {
   p7_route halos[2]; /* by precision */
 } p7_stencil;
 
+/* Local. This rank's box; fails if it is too wide for the kernels' indices. */
+p7_brick p7_brick_claim(p7_context *ctx, const p7_layout *layout);
+
 #endif

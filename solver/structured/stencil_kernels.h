@@ -23,19 +23,19 @@ typedef struct {
   double *y;
 } p7_stencil_multiply_args;
 
-P7_INLINE double p7_stencil_multiply_find(const p7_stencil_multiply_args *a, p7_cell cell) {
-  return p7_flux_at(&a->weights, cell.variant % P7_STORES_PRODUCT, &a->x, cell).product;
+P7_INLINE p7_found p7_stencil_multiply_find(const p7_stencil_multiply_args *a, p7_cell cell) {
+  const p7_flux flux = p7_flux_at(&a->weights, cell.variant % P7_STORES_PRODUCT, &a->x, cell);
+  return p7_found_pair(flux.product, flux.centre);
 }
 
 P7_INLINE double p7_stencil_multiply_put(const p7_stencil_multiply_args *a, p7_cell cell,
-                                         double product) {
-  const double energy = product * ((const p7_real *)a->x.data)[cell.index];
+                                         p7_found product) {
   if (cell.variant >= P7_STORES_PRODUCT)
-    a->y[cell.index] = product;
-  return energy;
+    a->y[cell.index] = product.value;
+  return product.value * product.other;
 }
 
-P7_REAL_BOX_KERNEL(p7_stencil_multiply, 4, 4)
+P7_REAL_BOX_KERNEL(p7_stencil_multiply, 4, variant % P7_STORES_PRODUCT == P7_WEIGHTS_CELLS ? 2 : 4)
 
 typedef struct {
   p7_walk walk;
@@ -46,15 +46,18 @@ typedef struct {
   double alpha, scale;
 } p7_stencil_advance_args;
 
-P7_INLINE double p7_stencil_advance_find(const p7_stencil_advance_args *a, p7_cell cell) {
-  return a->r[cell.index] - a->alpha * p7_flux_at(&a->weights, cell.variant, &a->p, cell).product;
+P7_INLINE p7_found p7_stencil_advance_find(const p7_stencil_advance_args *a, p7_cell cell) {
+  const double r = a->r[cell.index], x = a->x[cell.index];
+  const p7_flux flux = p7_flux_at(&a->weights, cell.variant, &a->p, cell);
+  return p7_found_pair(r - a->alpha * flux.product, x + a->alpha * flux.centre);
 }
 
-P7_INLINE double p7_stencil_advance_put(const p7_stencil_advance_args *a, p7_cell cell, double r) {
-  a->x[cell.index] += a->alpha * ((const p7_real *)a->p.data)[cell.index];
-  a->r[cell.index] = r;
-  ((p7_real *)a->scaled)[cell.index] = (p7_real)(a->scale * r);
-  return r * r;
+P7_INLINE double p7_stencil_advance_put(const p7_stencil_advance_args *a, p7_cell cell,
+                                        p7_found moved) {
+  a->x[cell.index] = moved.other;
+  a->r[cell.index] = moved.value;
+  ((p7_real *)a->scaled)[cell.index] = (p7_real)(a->scale * moved.value);
+  return moved.value * moved.value;
 }
 
-P7_REAL_BOX_KERNEL(p7_stencil_advance, 2, 2)
+P7_REAL_BOX_KERNEL(p7_stencil_advance, 2, variant == P7_WEIGHTS_CELLS ? 2 : 4)

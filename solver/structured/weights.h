@@ -5,6 +5,18 @@
 
 #include "solver/structured/field.h"
 
+/* A kernel's argument in both precisions: a GPU thread has no registers to spare for converted
+ * ones. */
+typedef struct {
+  double wide;
+  float narrow;
+} p7_scalar;
+
+P7_INLINE p7_scalar p7_scalar_of(double value) {
+  const p7_scalar scalar = {value, (float)value};
+  return scalar;
+}
+
 typedef enum {
   P7_WEIGHTS_UNIFORM, /* 7 points: one weight for each axis */
   P7_WEIGHTS_CELLS,   /* 7 points: that times the harmonic mean of the two cells' k */
@@ -15,8 +27,9 @@ typedef enum {
 typedef struct {
   p7_weights_kind kind;
   p7_brick brick;
-  double axis[3], wall[3]; /* uniform and cells: towards a cell and towards a wall */
-  p7_field resistance;     /* cells: 1 / k */
+  p7_scalar axis[3];
+  bool dirichlet[3];
+  p7_field resistance; /* cells: 1 / k */
   /* Tensor: for each axis the size + 1 edges and the size masses. Stored: for each of the 13
    * forward directions an array over the box and one more layer. */
   void *values;

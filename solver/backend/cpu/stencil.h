@@ -4,11 +4,21 @@
 #define P7_BACKEND_CPU_STENCIL_H
 
 // clang-format off
-#define P7_RUN_VARIANT(name, variants, v) \
+#define P7_RUN_VARIANT(function, variants, v) \
   if ((v) < (variants) && a.walk.variant == (v)) \
-    total = name##_bulk(&a, begin, end, v);
+    return function(&a, begin, end, v);
 
-#define P7_EMIT_BOX(name, suffix, variants, light) \
+/* The arguments are copied so that no store can alias them. */
+#define P7_EMIT_VARIANTS(name, function, variants) \
+  static double function##_any(const name##_args *args, int64_t begin, int64_t end) { \
+    const name##_args a = *args; \
+    P7_RUN_VARIANT(function, variants, 0) P7_RUN_VARIANT(function, variants, 1) \
+    P7_RUN_VARIANT(function, variants, 2) P7_RUN_VARIANT(function, variants, 3) \
+    P7_RUN_VARIANT(function, variants, 4) P7_RUN_VARIANT(function, variants, 5) \
+    return 0; \
+  }
+
+#define P7_EMIT_BOX(name, suffix, variants, group) \
   P7_INLINE double name##_cell(const name##_args *a, int i, int j, int k, int variant, int inner) { \
     const p7_cell cell = p7_cell_at(a->walk.size, i, j, k, variant, inner); \
     return name##_put(a, cell, name##_find(a, cell)); \
@@ -24,30 +34,29 @@
       const int last = walk->size[0] - 1, low = P7_MAX(from, 1), high = P7_MIN(to, last); \
       _Pragma("omp simd reduction(+ : total)") \
       for (int i = low; i < high; i++) \
-        total += name##_cell(a, i, j, k, variant, 0); \
+        total += name##_cell(a, i, j, k, variant, 1); \
       for (int i = from == 0 ? 0 : last; i < to; i += P7_MAX(last, 1)) \
-        total += name##_cell(a, i, j, k, variant, P7_NO_AXIS); \
+        total += name##_cell(a, i, j, k, variant, 0); \
       begin += length; \
       at[1] = at[1] + 1 < walk->count[1] ? at[1] + 1 : 0; \
       at[2] += at[1] == 0; \
     } \
     return total; \
   } \
-  P7_VECTORISED static double name##_rows(const name##_args *args, int64_t begin, int64_t end) { \
-    const name##_args a = *args; \
+  P7_INLINE double name##_shell(const name##_args *a, int64_t begin, int64_t end, int variant) { \
     double total = 0; \
-    P7_RUN_VARIANT(name, variants, 0) P7_RUN_VARIANT(name, variants, 1) \
-    P7_RUN_VARIANT(name, variants, 2) P7_RUN_VARIANT(name, variants, 3) \
-    P7_RUN_VARIANT(name, variants, 4) P7_RUN_VARIANT(name, variants, 5) \
-    return total; \
-  } \
-  static void name##_cpu(const void *args, int64_t begin, int64_t end, double *sum) { \
-    const name##_args *a = args; \
-    double total = a->walk.shell ? 0 : name##_rows(a, begin, end); \
-    for (int64_t i = begin; a->walk.shell && i < end; i++) { \
-      const p7_cell cell = p7_shell_cell(&a->walk, i, a->walk.variant); \
+    for (int64_t i = begin; i < end; i++) { \
+      const p7_cell cell = p7_shell_cell(&a->walk, i, variant); \
       total += name##_put(a, cell, name##_find(a, cell)); \
     } \
+    return total; \
+  } \
+  P7_VECTORISED P7_EMIT_VARIANTS(name, name##_bulk, variants) \
+  P7_EMIT_VARIANTS(name, name##_shell, variants) \
+  static void name##_cpu(const void *args, int64_t begin, int64_t end, double *sum) { \
+    const name##_args *a = args; \
+    const double total = a->walk.shell ? name##_shell_any(a, begin, end) \
+                                       : name##_bulk_any(a, begin, end); \
     sum[0] += a->walk.sum ? total : 0; \
   } \
   p7_cuda_entry name##_cuda##suffix; \

@@ -3,9 +3,6 @@
 #ifndef P7_BACKEND_CUDA_STENCIL_CUH
 #define P7_BACKEND_CUDA_STENCIL_CUH
 
-// The cells along z whose loads a thread has in flight together.
-constexpr int p7_march_group = 4;
-
 struct p7_tiling {
   int width_bits, height_bits; // threads of a block along x and y; the others go along z
   int depth;                   // cells along z for each thread
@@ -20,14 +17,14 @@ inline int p7_bits_to_cover(int count, int most) {
 }
 
 // Marches as far as leaves several waves of blocks; a small box gets a thread for each cell.
-inline p7_tiling p7_tiling_choose(const p7_device *device, const p7_walk &walk) {
+inline p7_tiling p7_tiling_choose(const p7_device *device, const p7_walk &walk, int group) {
   p7_tiling tiling;
-  tiling.width_bits = p7_bits_to_cover(walk.count[0], walk.count[1] < 4 ? 8 : 6);
+  tiling.width_bits = p7_bits_to_cover(walk.count[0], walk.count[1] < 4 ? 8 : 5);
   tiling.height_bits = p7_bits_to_cover(walk.count[1], 8 - tiling.width_bits);
   const int layers = p7_block_threads >> (tiling.width_bits + tiling.height_bits);
-  const int64_t groups =
-      p7_volume(walk.count) / (p7_march_group * p7_block_threads) / device->multiprocessors;
-  tiling.depth = groups < 4 ? 1 : p7_march_group * (int)P7_MIN(P7_MAX(groups / 32, 1), 8);
+  const int64_t turns = p7_volume(walk.count) / p7_block_threads / device->multiprocessors;
+  const int64_t depth = P7_MIN(turns / 16, 32);
+  tiling.depth = turns < 4 * group ? 1 : group * (int)P7_MAX(depth / group, 1);
   tiling.tiles[0] = (unsigned)p7_divide_up(walk.count[0], 1 << tiling.width_bits);
   tiling.tiles[1] = (unsigned)p7_divide_up(walk.count[1], 1 << tiling.height_bits);
   tiling.tiles[2] = (unsigned)p7_divide_up(walk.count[2], (int64_t)layers * tiling.depth);
@@ -38,36 +35,39 @@ template <class Body, int Variant, int Group>
 __device__ __forceinline__ double p7_march(const typename Body::args &a, int i, int j, int k,
                                            int end) {
   const int *size = a.walk.size;
+  constexpr int inner = 1 << 2;
+  const int limit = P7_MIN(end, size[2] - 1);
   double total = 0;
-  while (k < end) {
-    if (Group > 1 && k > 0 && k + Group <= P7_MIN(end, size[2] - 1)) {
+  for (;; k++) {
+#pragma unroll 1
+    for (; Group > 1 && k > 0 && k + Group <= limit; k += Group) {
       typename Body::value found[Group];
 #pragma unroll
       for (int g = 0; g < Group; g++)
-        found[g] = Body::find(&a, p7_cell_at(size, i, j, k + g, Variant, 2));
+        found[g] = Body::find(&a, p7_cell_at(size, i, j, k + g, Variant, inner));
 #pragma unroll
       for (int g = 0; g < Group; g++)
-        total += Body::put(&a, p7_cell_at(size, i, j, k + g, Variant, 2), found[g]);
-      k += Group;
-    } else {
-      const p7_cell cell = p7_cell_at(size, i, j, k++, Variant, P7_NO_AXIS);
-      total += Body::put(&a, cell, Body::find(&a, cell));
+        total += Body::put(&a, p7_cell_at(size, i, j, k + g, Variant, inner), found[g]);
     }
+    if (k >= end)
+      return total;
+    const p7_cell cell = p7_cell_at(size, i, j, k, Variant, 0);
+    total += Body::put(&a, cell, Body::find(&a, cell));
   }
-  return total;
 }
 
 template <class Body, int Variant, int Group>
-__global__ void __launch_bounds__(p7_block_threads, Group > 1 ? 4 : 2)
+__global__ void __launch_bounds__(p7_block_threads, Group > 1 ? 3 : 2)
     p7_walk_bulk(const __grid_constant__ typename Body::args a, p7_tiling t, double *partials) {
   const p7_walk &walk = a.walk;
   const int thread = (int)threadIdx.x, plane_bits = t.width_bits + t.height_bits;
   double total = 0;
   for (unsigned tile = blockIdx.x; tile < t.tiles[0] * t.tiles[1] * t.tiles[2]; tile += gridDim.x) {
     const unsigned row = tile / t.tiles[0], slab = row / t.tiles[1];
-    const int i = ((int)(tile - row * t.tiles[0]) << t.width_bits) + thread % (1 << t.width_bits);
+    const int i =
+        ((int)(tile - row * t.tiles[0]) << t.width_bits) + (thread & ((1 << t.width_bits) - 1));
     const int j = ((int)(row - slab * t.tiles[1]) << t.height_bits) +
-                  (thread % (1 << plane_bits) >> t.width_bits);
+                  ((thread & ((1 << plane_bits) - 1)) >> t.width_bits);
     const int k = ((int)slab * (p7_block_threads >> plane_bits) + (thread >> plane_bits)) * t.depth;
     if (i < walk.count[0] && j < walk.count[1])
       total +=
@@ -96,7 +96,8 @@ void p7_walk_launch(p7_device *device, const typename Body::args &a, int64_t n) 
   if constexpr (Variant > 0)
     if (a.walk.variant != Variant)
       return p7_walk_launch<Body, Variant - 1>(device, a, n);
-  const p7_tiling tiling = p7_tiling_choose(device, a.walk);
+  constexpr int group = Body::group_of(Variant);
+  const p7_tiling tiling = p7_tiling_choose(device, a.walk, group);
   const int64_t tiles = a.walk.shell ? p7_divide_up(n, p7_block_threads)
                                      : (int64_t)tiling.tiles[0] * tiling.tiles[1] * tiling.tiles[2];
   const int blocks = (int)P7_MIN(tiles, a.walk.sum ? p7_max_sum_blocks : INT32_MAX);
@@ -104,18 +105,18 @@ void p7_walk_launch(p7_device *device, const typename Body::args &a, int64_t n) 
     p7_walk_shell<Body, Variant>
         <<<blocks, p7_block_threads, 0, device->stream>>>(a, n, device->partials);
   else
-    p7_walk_bulk<Body, Variant, Body::is_heavy(Variant) ? 1 : p7_march_group>
+    p7_walk_bulk<Body, Variant, group>
         <<<blocks, p7_block_threads, 0, device->stream>>>(a, tiling, device->partials);
   if (a.walk.sum)
     p7_finish_sums(device, 1, blocks);
 }
 
-#define P7_EMIT_BOX(name, suffix, variants, light)                                                 \
+#define P7_EMIT_BOX(name, suffix, variants, group)                                                 \
   struct name##_body##suffix {                                                                     \
     using args = name##_args;                                                                      \
-    using value = p7_math;                                                                         \
-    static constexpr bool is_heavy(int variant) {                                                  \
-      return variant >= (light);                                                                   \
+    using value = p7_found;                                                                        \
+    static constexpr int group_of([[maybe_unused]] int variant) {                                  \
+      return group;                                                                                \
     }                                                                                              \
     static __device__ __forceinline__ value find(const args *a, p7_cell cell) {                    \
       return name##_find(a, cell);                                                                 \

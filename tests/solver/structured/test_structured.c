@@ -41,7 +41,7 @@ static problem random_problem(int number, int longest, int ranks) {
 
 /* Large enough for a level on several ranks, and for a GPU's threads to march. */
 static problem large_problem(int number, int ranks) {
-  problem p = {{{131, 67, p7_test_on_cuda() ? 150 : 27}, {1, 1, 1}, {1, 1, 1}, {P7_DIRICHLET}},
+  problem p = {{{131, 67, p7_test_on_cuda() ? 70 : 27}, {1, 1, 1}, {1, 1, 1}, {P7_DIRICHLET}},
                number % 2,
                (uint64_t)number};
   for (int d = 0; d < 3; d++)
@@ -376,7 +376,20 @@ static void any_allocation_may_fail_on_one_rank(void **state) {
   }
 }
 
+static void grids_beyond_the_indices_are_refused(void **state) {
+  p7_context *ctx = *state;
+  const int64_t cells[2][3] = {{1, 1, 1LL << 32}, {50000, 50000, 1}};
+  for (int k = 0; k < 2; k++) {
+    const p7_grid grid = {{cells[k][0], cells[k][1], cells[k][2]}, {1, 1, 1}, {1, 1, 1}, {0}};
+    assert_null(p7_stencil_create(ctx, &grid, NULL));
+    assert_int_equal(ctx->failure.status, P7_BAD_INPUT);
+    assert_int_equal(ctx->arena.block_count, 0);
+    p7_recover(ctx);
+  }
+}
+
 P7_SUITE(structured, P7_TEST(stencil_is_the_defined_operator),
          P7_TEST(cycle_is_symmetric_contracts_and_ignores_the_partition),
          P7_TEST(coarse_operators_are_galerkin_products),
-         P7_TEST(any_allocation_may_fail_on_one_rank))
+         P7_TEST(any_allocation_may_fail_on_one_rank),
+         P7_TEST(grids_beyond_the_indices_are_refused))
