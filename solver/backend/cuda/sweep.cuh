@@ -34,7 +34,13 @@ template <class In, class Real> struct Sweep {
         alpha((Real)a.sweep.alpha), gamma((Real)a.sweep.gamma), delta((Real)a.sweep.delta),
         needs_own_x(a.sweep.alpha != 0 || a.sweep.dot_with == a.sweep.x),
         dot_with_x(a.sweep.dot_with == a.sweep.x), dot_with_b(a.sweep.dot_with && !dot_with_x),
-        partials(summing ? device->partials : nullptr) {}
+        partials(summing ? device->partials : nullptr) {
+    if (a.sweep.b == a.sweep.x && !weight) { // as in a first sweep from zero: spare the load
+      alpha += gamma;
+      b = nullptr;
+      needs_own_x = true;
+    }
+  }
 };
 
 // The formula of p7_sweep for one row. store returns the row's term of the dot product.
