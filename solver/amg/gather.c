@@ -3,14 +3,26 @@
 #include "solver/amg/hierarchy.h"
 #include "solver/backend/backend.h"
 
-enum { FEWEST_ROWS = 256, GATHERED_ROWS = 1024 }; /* for each rank, on average */
+/* Rows for each rank, on average. */
+enum { FEWEST_ROWS = 256, GATHERED_ROWS = 1024, FEWEST_GATHERED_ROWS = 128 };
+/* A rank should gather at most this share of its entries of the system, or its memory would grow
+ * with the number of ranks. */
+static const double MOST_GATHERED = 0.2;
 
-int p7_level_gather(p7_context *ctx, const p7_level *level, p7_matrix *p) {
+static int choose_stride(const p7_context *ctx, const p7_matrix *system, const p7_matrix *m) {
+  const double room = MOST_GATHERED * (double)system->nonzeros / ctx->ranks;
+  const int64_t needed =
+      P7_MIN((int64_t)ceil((double)m->nonzeros / room), m->rows.total / FEWEST_GATHERED_ROWS);
+  const int64_t parts = P7_MAX(m->rows.total / GATHERED_ROWS, needed);
+  return (int)p7_divide_up(ctx->ranks, P7_MAX(parts, 1));
+}
+
+int p7_level_gather(p7_context *ctx, const p7_hierarchy *h, const p7_level *level, p7_matrix *p) {
   const p7_range rows = level->matrix->rows;
   const int64_t holders = p7_divide_up(ctx->ranks, level->rank_stride);
-  if (holders == 1 || rows.total >= FEWEST_ROWS * holders)
+  const int stride = choose_stride(ctx, &h->system->matrix, level->matrix);
+  if (rows.total >= FEWEST_ROWS * holders || p7_divide_up(ctx->ranks, stride) >= holders)
     return 0;
-  const int stride = (int)p7_divide_up(ctx->ranks, P7_MAX(rows.total / GATHERED_ROWS, 1));
   const int64_t parts = p7_divide_up(ctx->ranks, stride);
   const int64_t part = ctx->rank / stride;
   const int64_t share = (part + 1) * rows.total / parts - part * rows.total / parts;

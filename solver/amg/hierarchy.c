@@ -57,7 +57,7 @@ static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
   const p7_amg_settings *amg = &h->settings.amg;
   const int64_t rows = level->matrix->rows.total;
   p7_matrix *p = &level->prolongation.matrix;
-  const int stride = level == h->first ? 0 : p7_level_gather(ctx, level, p);
+  const int stride = level == h->first ? 0 : p7_level_gather(ctx, h, level, p);
   level->relay = stride > 0;
   if (!level->relay) {
     if (rows <= amg->coarse_rows || level->depth + 1 >= P7_MIN(amg->max_levels, P7_MAX_LEVELS))
@@ -150,8 +150,8 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
   if (fresh)
     coarsen(ctx, h, level);
   if (level->next)
-    p7_matrix_galerkin_shaped(ctx, h->settings.spgemm, &level->restriction.matrix, level->matrix,
-                              &level->prolongation.matrix, level->next->matrix, &level->shape);
+    p7_matrix_galerkin(ctx, h->settings.spgemm, &level->restriction.matrix, level->matrix,
+                       &level->prolongation.matrix, level->next->matrix, &level->shape);
   if (level->next && !level->relay)
     p7_level_anchor_islands(ctx, h, level);
   if (!level->relay) {

@@ -54,7 +54,7 @@ void p7_hierarchy_clear(p7_context *ctx, p7_hierarchy *hierarchy);
 
 /* Collective. If the level's rows are spread too thinly, builds the prolongator p that fetches them
  * from fewer ranks and returns those ranks' stride; else returns 0. */
-int p7_level_gather(p7_context *ctx, const p7_level *level, p7_matrix *p);
+int p7_level_gather(p7_context *ctx, const p7_hierarchy *h, const p7_level *level, p7_matrix *p);
 
 /* Collective. Where a row of the next level, just formed, is uncoupled and its diagonal has
  * cancelled, gives it the restriction of this level's diagonal instead. */

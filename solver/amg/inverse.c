@@ -8,12 +8,13 @@ double p7_least_pivot(p7_precision precision, bool singular) {
   return singular || precision == P7_SINGLE ? 1e-9 : 1e-13;
 }
 
-/* The whole matrix, row by row, on every rank's host. */
-static double *gather_dense(p7_context *ctx, const p7_matrix *m) {
+/* The whole matrix, row by row, on every rank's host. `device` is zeroed room for its own rows. */
+static double *gather_dense(p7_context *ctx, const p7_matrix *m, double *device) {
   const int64_t n = m->rows.total;
+  const int64_t mark = p7_scratch_mark(ctx);
   const p7_parcel rows = p7_matrix_export(ctx, m, NULL, m->rows.count);
-  double *device = P7_ZEROS(ctx, P7_USE_SCRATCH, m->rows.count * n, double);
   P7_LAUNCH(ctx, p7_dense_scatter, rows.rows, rows.start, rows.column, rows.value, device, n);
+  p7_scratch_rewind(ctx, mark);
   double *dense = P7_SCRATCH_HOST(ctx, n * n, double);
   if (p7_ok(ctx)) {
     memset(dense, 0, (size_t)(n * n) * sizeof *dense);
@@ -68,24 +69,31 @@ static void invert(double *a, size_t n, double least_pivot, bool singular) {
         a[i * n + j] = !singular && i == j && unit[i] > 0 ? 1 / unit[i] : 0;
 }
 
+/* Takes over `value`, the rank's full rows. */
+static void assemble_dense(p7_context *ctx, p7_matrix *m, p7_range rows, double *value) {
+  p7_csr csr = {.rows = rows.count, .entries = rows.count * rows.total, .value = {.exact = value}};
+  csr.start = P7_ZEROS(ctx, P7_USE_SCRATCH, rows.count + 1, int64_t);
+  csr.column = P7_SCRATCH(ctx, csr.entries, int32_t);
+  const int64_t candidates = rows.count > 0 ? rows.total : 0;
+  int64_t *id = P7_SCRATCH(ctx, candidates, int64_t);
+  P7_LAUNCH(ctx, p7_dense_index, csr.entries, .csr = csr, .id = id, .width = rows.total);
+  p7_matrix_assemble(ctx, m, P7_USE_SMOOTHER, &csr, rows, id, candidates);
+}
+
 void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, double scale,
                        p7_precision precision, bool singular) {
   const int64_t mark = p7_scratch_mark(ctx);
   const int64_t n = m->rows.total;
-  double *dense = gather_dense(ctx, m);
-  p7_parcel rows = {.rows = m->rows.count, .entries = m->rows.count * n};
-  rows.start = P7_ZEROS(ctx, P7_USE_SCRATCH, rows.rows + 1, int64_t);
-  rows.column = P7_SCRATCH(ctx, rows.entries, int64_t);
-  rows.value = P7_SCRATCH(ctx, rows.entries, double);
-  P7_LAUNCH(ctx, p7_dense_index, rows.entries, .start = rows.start, .column = rows.column,
-            .width = n);
-  if (p7_ok(ctx) && rows.rows > 0) {
+  double *mine = P7_ZEROS(ctx, P7_USE_SCRATCH, m->rows.count * n, double);
+  double *dense = gather_dense(ctx, m, mine);
+  if (p7_ok(ctx) && m->rows.count > 0) {
     for (int64_t k = 0; k < n * n; k++)
       dense[k] *= scale;
     invert(dense, (size_t)n, p7_least_pivot(precision, singular), singular);
-    p7_upload(ctx, rows.value, dense + m->rows.first * n, (size_t)rows.entries * sizeof *dense);
+    p7_upload(ctx, mine, dense + m->rows.first * n, (size_t)(m->rows.count * n) * sizeof *dense);
   }
-  p7_matrix_from_parcel(ctx, &direct->inverse, P7_USE_SMOOTHER, &rows, m->rows);
+  p7_free(ctx, dense);
+  assemble_dense(ctx, &direct->inverse, m->rows, mine);
   p7_applier_create(ctx, &direct->applier, &direct->inverse, P7_DOUBLE, 1, false);
   direct->b = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);
   direct->x = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);

@@ -85,7 +85,7 @@ void p7_pairwise_coarsen(p7_context *ctx, const p7_settings *settings, const p7_
   for (int pass = 1; pass < settings->amg.pairwise_passes && p->columns.total > 2; pass++) {
     p7_matrix transposed = {0}, coarse = {0}, next = {0};
     p7_matrix_transpose(ctx, p, &transposed);
-    p7_matrix_galerkin(ctx, P7_SPGEMM_OWN, &transposed, a, p, &coarse);
+    p7_matrix_galerkin(ctx, P7_SPGEMM_OWN, &transposed, a, p, &coarse, NULL);
     p7_matrix_destroy(ctx, &transposed);
     pair_once(ctx, &coarse, true, &next);
     p7_matrix_destroy(ctx, &coarse);

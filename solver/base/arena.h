@@ -13,7 +13,6 @@ typedef enum {
   P7_SPACE_EXPOSED, /* device memory that a CUDA-aware MPI can map */
   P7_SPACE_HOST,
   P7_SPACE_PINNED, /* becomes pageable, with one warning, if pinning is refused */
-  P7_SPACES
 } p7_space;
 
 typedef enum {

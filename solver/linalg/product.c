@@ -40,12 +40,6 @@ void p7_matrix_multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *a, c
 }
 
 void p7_matrix_galerkin(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *r, const p7_matrix *a,
-                        const p7_matrix *p, p7_matrix *c) {
-  multiply(ctx, spgemm, r, a, p, c, NULL);
-}
-
-void p7_matrix_galerkin_shaped(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *r,
-                               const p7_matrix *a, const p7_matrix *p, p7_matrix *c,
-                               p7_product_shape *shape) {
+                        const p7_matrix *p, p7_matrix *c, p7_product_shape *shape) {
   multiply(ctx, spgemm, r, a, p, c, shape);
 }

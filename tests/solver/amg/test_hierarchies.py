@@ -50,3 +50,10 @@ def test_scaling_leaves_the_levels_alone(solved):
     reports = [solved(scale * a, np.ones(16**3)) for scale in (1, 1e-60, 0.1, 1e60)]
     assert len({tuple(level["rows"] for level in report["levels"]) for report in reports}) == 1
     assert len({report["iterations"] for report in reports}) == 1
+
+
+def test_no_rank_gathers_more_than_its_share(run):
+    report = run("-p", 12, 12, 12, "--weak", "--share-gpu", ranks=12).report
+    fine, coarse = report["levels"][:2]
+    assert coarse["rows"] < 256 * 12
+    assert coarse["nonzeros"] / coarse["ranks"] <= 0.5 * fine["nonzeros"] / 12

@@ -55,7 +55,7 @@ static void check_triple(p7_context *ctx, p7_recipe left, p7_recipe middle, p7_r
     p7_matrix_narrow(ctx, &m[2], 1);
   const p7_spgemm last = p7_test_on_cuda() ? P7_SPGEMM_ALG1 : P7_SPGEMM_OWN;
   for (p7_spgemm spgemm = P7_SPGEMM_OWN; spgemm <= last; spgemm++) {
-    p7_matrix_galerkin(ctx, spgemm, &m[0], &m[1], &m[2], &m[3]);
+    p7_matrix_galerkin(ctx, spgemm, &m[0], &m[1], &m[2], &m[3], NULL);
     assert_product(ctx, &m[3], (chain){{&left, &middle, &right}, 3}, narrow ? 1e-5 : 1e-12);
     p7_matrix_destroy(ctx, &m[3]);
     p7_matrix_multiply(ctx, spgemm, &m[1], &m[2], &m[3]);
@@ -108,7 +108,7 @@ static void a_stale_shape_is_noticed(void **state) {
     const p7_recipe middle = {P7_RECIPE_SCATTERED, 300, 300, widths[round], 0, 0, 7};
     const p7_matrix a = p7_recipe_build(ctx, &middle);
     p7_matrix c;
-    p7_matrix_galerkin_shaped(ctx, P7_SPGEMM_OWN, &p, &a, &p, &c, &shape);
+    p7_matrix_galerkin(ctx, P7_SPGEMM_OWN, &p, &a, &p, &c, &shape);
     assert_product(ctx, &c, (chain){{&outer, &middle, &outer}, 3}, 1e-12);
   }
 }
