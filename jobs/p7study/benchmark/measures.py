@@ -47,6 +47,7 @@ def measure_case(
             path, shuffled = Path(scratch) / "matrix.petsc", case.problem == "shuffled"
             write_stencil(path, case.n, 7 if shuffled else 27, shuffled)
             words[2:] = ["-m", str(path)]
+            bench = replace(bench, rounds=min(bench.rounds, 2))  # each round reads the file again
         for _ in range(repeats):
             ours.append(bench.solve(case.name, *words))
             for peer in peers:
