@@ -13,12 +13,12 @@ static void print_list(const p7_run *run, const char *title, const json_t *lines
 }
 
 void p7_amgx_lines_config(const p7_run *run) {
-  const p7_word mode = p7_choice_word(P7_MODE_WORDS, run->options.mode);
-  if (mode.text[2] == 'F')
-    p7_say(run,
-           "Note: -mode %s allows single precision, but the system and the outer solver stay in "
-           "double",
-           mode.text);
+  if (run->options.single_matrix)
+    p7_say(run, "Note: the matrix's entries are rounded to single precision (--precond structured "
+                "has none); storage and arithmetic stay double");
+  if (run->options.settings.krylov.single_vectors)
+    p7_say(run, "Note: b and x are rounded to single precision, and the residual is the rounded "
+                "x's; without --tol, a relative tolerance is at least 1e-6");
   if (run->options.ignored)
     p7_say(run, "Note: -gpu, -it and -optFileName have no effect");
   print_list(run, "Note:", run->amgx.notes);

@@ -126,6 +126,7 @@ static void write_checkpoint(p7_checkpointing *self, const p7_krylov_state *stat
 static void label_set_up(p7_checkpointing *self) {
   if (!p7_solver_outcome(self->solver)->reused)
     self->label.built_step = self->label.step;
+  self->label.fresh_rate = p7_solver_wear(self->solver)->fresh_rate;
 }
 
 /* True if the label already named the solver now at work. */
@@ -162,7 +163,7 @@ static p7_restored restore(void *user, p7_krylov_state *state) {
   return restored;
 }
 
-p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, const p7_solver *solver) {
+p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, p7_solver *solver) {
   self->solver = solver;
   self->polled_at = 0;
   return (p7_krylov_hooks){.user = self,
@@ -175,6 +176,8 @@ p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, const p7_solver *
 void p7_checkpointing_next_step(p7_checkpointing *self, int64_t iterations) {
   label_set_up(self);
   self->label.step++;
+  if (p7_solver_wear(self->solver)->worn)
+    self->label.built_step = self->label.step;
   self->label.earlier_iterations += iterations;
   self->resuming = false;
 }

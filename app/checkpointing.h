@@ -36,7 +36,7 @@ typedef struct {
   p7_checkpoint_label label; /* its step and earlier_iterations say where the run stands */
   p7_written written;        /* for the report */
 
-  const p7_solver *solver;
+  p7_solver *solver;
   bool ready;       /* the folder may be written */
   p7_moment newest; /* the checkpoint last written or chosen */
   bool resuming;    /* `newest` is where this step's solve begins */
@@ -50,7 +50,7 @@ typedef struct {
 void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
                            const p7_checkpointing_options *options);
 /* Local. The hooks for one solve of `solver`, which has been set up. */
-p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, const p7_solver *solver);
+p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, p7_solver *solver);
 /* Local. A step has converged in `iterations`. */
 void p7_checkpointing_next_step(p7_checkpointing *self, int64_t iterations);
 /* Local. Another round begins at step 0, from scratch. */

@@ -29,6 +29,8 @@ static const p7_option problem_options[] = {
      .help = "A known solution to report the error against"},
     {OPTION("steps", "N", integer, steps), .least = 1, .most = INT32_MAX,
      .help = "Systems to solve in turn, their values drifting by about 1% a step"},
+    {FLAG("single-matrix", single_matrix),
+     .help = "Round the matrix's entries to single precision; --precond structured has none"},
 };
 
 static const p7_option run_options[] = {
@@ -48,7 +50,8 @@ static const p7_option amgx_options[] = {
     {OPTION("amg", "STRING", text, overrides), .aliases = "-amg",
      .help = "AMGX settings, applied after the config"},
     {OPTION("mode", P7_MODE_WORDS, choice, mode), .aliases = "-mode",
-     .help = "AMGX's mode; those that begin with h, and the last two, choose the CPU"},
+     .help = "AMGX's mode: DFI is --single-matrix, FFI adds --single-vectors; those that begin "
+             "with h, and the last two, choose the CPU"},
     {PATH("partvec", partition), .aliases = "-partvec",
      .help = "The rank of each row of the matrix, as raw 32-bit integers"},
     {FLAG("check-dominance", check_dominance), .aliases = "-cd",

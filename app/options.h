@@ -20,6 +20,7 @@ typedef struct {
   int64_t seed;
   p7_text matrix, partition, rhs, x0, exact;
   int steps;
+  bool single_matrix;
 
   int rounds, ranks;
   bool dry_run, find_max, triad;

@@ -4,6 +4,7 @@
 #include "mesh/assemble.h"
 #include "mesh/rhs.h"
 #include "solver/driver/solver.h"
+#include "solver/linalg/rounding.h"
 #include "solver/linalg/vector.h"
 
 static const char rhs_words[] = P7_RHS_WORDS "|given|row sums";
@@ -128,6 +129,8 @@ static p7_status hand_over_generated(p7_problem *problem, int step, bool reuse) 
   if (p7_agree(ctx))
     p7_assemble_fill(ctx, &problem->grid, k, &arrays);
   p7_free(ctx, k);
+  if (problem->options->single_matrix)
+    p7_round_rows(ctx, size.rows, &arrays, p7_mesh_is_singular(&problem->grid));
   return p7_solver_end_csr(problem->solver, reuse);
 }
 
@@ -139,6 +142,8 @@ static p7_status hand_over_file(p7_problem *problem, int step, bool reuse) {
   if (status)
     return status;
   p7_matrix_file_fill(problem->ctx, file, step, &arrays);
+  if (problem->options->single_matrix)
+    p7_round_rows(problem->ctx, file->rows.count, &arrays, file->zero_row_sums);
   return p7_solver_end_csr(problem->solver, reuse);
 }
 
@@ -161,7 +166,8 @@ static void fill_random(p7_problem *problem, double *b) {
     p7_rhs_random(ctx, &problem->grid, seed, b);
   else
     p7_rhs_random_rows(ctx, p7_ordering_rows(&problem->ordering),
-                       p7_ordering_list(ctx, &problem->ordering), seed, b);
+                       p7_ordering_list(ctx, &problem->ordering), seed, problem->file.zero_row_sums,
+                       b);
 }
 
 static void fill_manufactured(p7_problem *problem, int step, double *b) {
@@ -199,6 +205,8 @@ void p7_problem_fill_rhs(p7_problem *problem, int step, double *b) {
   case P7_RHS_ROW_SUMS:
     fill_row_sums(problem, b);
   }
+  if (problem->options->settings.krylov.single_vectors)
+    p7_round_values(ctx, p7_ordering_rows(&problem->ordering), b);
   p7_scratch_rewind(ctx, mark);
 }
 
@@ -264,5 +272,9 @@ p7_fingerprint p7_problem_fingerprint(p7_problem *problem) {
     p7_fingerprint_add(&print, "rhs random, seed %lld", (long long)problem->options->seed);
   else
     p7_fingerprint_add(&print, "rhs %s", p7_problem_rhs_word(problem).text);
+  if (problem->options->single_matrix)
+    p7_fingerprint_add(&print, "single matrix");
+  if (problem->options->settings.krylov.single_vectors)
+    p7_fingerprint_add(&print, "single vectors");
   return print;
 }

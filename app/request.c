@@ -89,6 +89,13 @@ static void check_problem(p7_context *world, const p7_options *options) {
     p7_request_grid(world, options, options->ranks == P7_AUTO ? world->ranks : options->ranks);
 }
 
+/* Other programs would trust the ending and fail to read the file. */
+static void check_plain_name(p7_context *world, const char *path) {
+  const char *ending = strrchr(path, '.');
+  if (ending && !strcmp(ending, ".gz"))
+    p7_fail(world, P7_BAD_INPUT, "%s: matrices are written as plain text; leave out the .gz", path);
+}
+
 /* A launcher can give each rank its own command line. Ranks that then took different paths would
  * hang, so only what concerns one rank alone may differ. */
 static void check_same_on_all_ranks(p7_context *world, const p7_options *options) {
@@ -118,6 +125,8 @@ void p7_request_check(p7_context *world, const p7_options *options) {
   for (int k = 0; k < P7_COUNT_OF(rules); k++)
     check_rule(world, options, &rules[k]);
   check_problem(world, options);
+  check_plain_name(world, options->write_matrix);
+  check_plain_name(world, options->write_system);
   check_same_on_all_ranks(world, options);
   p7_agree(world);
 }
@@ -137,17 +146,35 @@ static void forget_overruled(p7_settings *settings, const p7_options *given) {
   }
 }
 
+/* The letters are the place, the vectors' precision and the matrix's. */
+static void apply_mode(p7_options *options) {
+  const p7_word mode = p7_choice_word(P7_MODE_WORDS, options->mode);
+  if (mode.text[0] == 'h' || !strcmp(mode.text, "AmgX_CPU") || !strcmp(mode.text, "PETSc"))
+    options->settings.platform.backend = P7_BACKEND_CPU;
+  options->settings.krylov.single_vectors = mode.text[1] == 'F';
+  options->single_matrix = mode.text[2] == 'F';
+}
+
+/* AMGX's relative rules ask no more than this of vectors in single precision. */
+static void floor_tolerance(p7_krylov_settings *krylov) {
+  static const double least = 1e-6;
+  if (krylov->stop_rule == P7_STOP_COMBINED)
+    krylov->alt_tolerance = fmax(krylov->alt_tolerance, least);
+  else if (krylov->stop_rule != P7_STOP_ABSOLUTE)
+    krylov->tolerance = fmax(krylov->tolerance, least);
+}
+
 void p7_request_complete(p7_context *world, p7_options *options, p7_amgx_config *amgx) {
   const p7_options given = *options;
   p7_settings *settings = &options->settings;
-  const p7_word mode = p7_choice_word(P7_MODE_WORDS, options->mode);
-  if (mode.text[0] == 'h' || !strcmp(mode.text, "AmgX_CPU") || !strcmp(mode.text, "PETSc"))
-    settings->platform.backend = P7_BACKEND_CPU;
+  apply_mode(options);
   if (*options->config || *options->overrides)
     p7_amgx_config_read(world, amgx, p7_text_or_null(options->config),
                         p7_text_or_null(options->overrides), settings);
   forget_overruled(settings, &given);
   lay_over(options, &given);
+  if (settings->krylov.single_vectors && !p7_options_is_given(options, "tol"))
+    floor_tolerance(&settings->krylov);
 }
 
 p7_grid p7_request_grid(p7_context *ctx, const p7_options *options, int ranks) {

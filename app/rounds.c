@@ -183,7 +183,10 @@ static p7_status begin_steps(rounds *self) {
   if (status || !self->reuse)
     return status;
   status = p7_problem_hand_over(self->problem, (int)label->built_step, self->stencil, false);
-  return status ? status : p7_solver_setup(run->solver);
+  if (!status)
+    status = p7_solver_setup(run->solver);
+  p7_solver_wear(run->solver)->fresh_rate = label->fresh_rate;
+  return status;
 }
 
 static p7_status run_steps(rounds *self) {

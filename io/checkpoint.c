@@ -29,6 +29,7 @@ static void describe(const p7_h5 *file, const void *user) {
   p7_h5_put(file, "/", "step", H5T_NATIVE_INT64, &label->step);
   p7_h5_put(file, "/", "built_step", H5T_NATIVE_INT64, &label->built_step);
   p7_h5_put(file, "/", "earlier_iterations", H5T_NATIVE_INT64, &label->earlier_iterations);
+  p7_h5_put(file, "/", "fresh_rate", H5T_NATIVE_DOUBLE, &label->fresh_rate);
   p7_h5_put(file, "/", "iteration", H5T_NATIVE_INT64, &state->iteration);
   if (state->history) {
     put_array(file, "scalars", state->scalars, P7_STATE_SCALARS);
@@ -62,6 +63,7 @@ int p7_checkpoint_read_label(p7_context *ctx, const char *path, p7_checkpoint_la
     p7_h5_get(&file, "/", "step", H5T_NATIVE_INT64, &label->step);
     p7_h5_get(&file, "/", "built_step", H5T_NATIVE_INT64, &label->built_step);
     p7_h5_get(&file, "/", "earlier_iterations", H5T_NATIVE_INT64, &label->earlier_iterations);
+    p7_h5_get(&file, "/", "fresh_rate", H5T_NATIVE_DOUBLE, &label->fresh_rate);
     if (label->built_step < 0 || label->built_step > label->step || label->earlier_iterations < 0)
       p7_fail(ctx, P7_BAD_INPUT, "%s has an impossible step", path);
   }

@@ -6,20 +6,21 @@
 #include "solver/backend/backend.h"
 #include "solver/base/comm.h"
 
-/* The first two accumulators, summed over the ranks and divided by the grid's cells. */
-static void take_means(p7_context *ctx, const p7_grid *grid, double means[2]) {
-  p7_sums_take(ctx, means, 2);
-  p7_all_reduce(ctx, means, 2, MPI_DOUBLE, MPI_SUM);
+/* The first two accumulators, summed over the ranks and divided by the rows of them all. */
+static void take_means(p7_context *ctx, int64_t rows, double means[2]) {
+  double sums[3] = {[2] = (double)rows};
+  p7_sums_take(ctx, sums, 2);
+  p7_all_reduce(ctx, sums, 3, MPI_DOUBLE, MPI_SUM);
   for (int k = 0; k < 2; k++)
-    means[k] /= (double)(grid->cells[0] * grid->cells[1] * grid->cells[2]);
+    means[k] = sums[k] / sums[2];
 }
 
 /* A singular system has a solution only if b has no mean. The accumulators hold its sum. */
-static void make_solvable(p7_context *ctx, const p7_cells *cells, double *b) {
+static void make_solvable(p7_context *ctx, int64_t rows, bool singular, double *b) {
   double means[2];
-  take_means(ctx, &cells->grid, means);
-  if (p7_mesh_is_singular(&cells->grid))
-    P7_LAUNCH(ctx, p7_rhs_add, cells->rows, .b = b, .value = -(means[0] + means[1]));
+  take_means(ctx, rows, means);
+  if (singular)
+    P7_LAUNCH(ctx, p7_rhs_add, rows, .b = b, .value = -(means[0] + means[1]));
 }
 
 void p7_rhs_ones(p7_context *ctx, int64_t rows, double *b) {
@@ -29,13 +30,13 @@ void p7_rhs_ones(p7_context *ctx, int64_t rows, double *b) {
 void p7_rhs_random(p7_context *ctx, const p7_grid *grid, uint64_t seed, double *b) {
   const p7_cells cells = p7_cells_describe(grid, ctx->rank);
   P7_LAUNCH(ctx, p7_rhs_draw, cells.rows, .cells = cells, .seed = seed, .b = b);
-  make_solvable(ctx, &cells, b);
+  make_solvable(ctx, cells.rows, p7_mesh_is_singular(grid), b);
 }
 
 void p7_rhs_random_rows(p7_context *ctx, int64_t rows, const int64_t *file_row, uint64_t seed,
-                        double *b) {
+                        bool singular, double *b) {
   P7_LAUNCH(ctx, p7_rhs_draw, rows, .file_row = file_row, .seed = seed, .b = b);
-  p7_sum_take(ctx); /* clears the accumulators */
+  make_solvable(ctx, rows, singular, b);
 }
 
 void p7_rhs_manufactured(p7_context *ctx, const p7_grid *grid, const double *k, double *b) {
@@ -43,7 +44,7 @@ void p7_rhs_manufactured(p7_context *ctx, const p7_grid *grid, const double *k, 
   p7_cells cells = p7_cells_describe(grid, ctx->rank);
   p7_cells_attach_coefficient(ctx, &cells, k);
   P7_LAUNCH(ctx, p7_manufacture, cells.rows, .cells = cells, .b = b);
-  make_solvable(ctx, &cells, b);
+  make_solvable(ctx, cells.rows, p7_mesh_is_singular(grid), b);
   p7_scratch_rewind(ctx, mark);
 }
 
@@ -53,7 +54,7 @@ double p7_error_manufactured(p7_context *ctx, const p7_grid *grid, const double 
   /* On a singular grid the first pass finds the mean of u, and the second takes it off. */
   for (int pass = p7_mesh_is_singular(grid) ? 0 : 1; pass < 2; pass++) {
     P7_LAUNCH(ctx, p7_compare_manufactured, cells.rows, .cells = cells, .x = x, .mean = means[0]);
-    take_means(ctx, grid, means);
+    take_means(ctx, cells.rows, means);
   }
   return sqrt(means[1]);
 }

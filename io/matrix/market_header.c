@@ -75,7 +75,8 @@ static void read_banner(reader *r) {
   h->vector = take_choice(r, &line, objects, "matrix or vector") == 1;
   h->array = take_choice(r, &line, formats, "coordinate or array") == 1;
   h->pattern = take_choice(r, &line, fields, "real, integer or pattern") == 0;
-  h->mirror = mirrors[take_choice(r, &line, kinds, "general, symmetric or skew-symmetric")];
+  if (!h->vector || !p7_span_empty(line))
+    h->mirror = mirrors[take_choice(r, &line, kinds, "general, symmetric or skew-symmetric")];
   if (h->array && h->pattern)
     REFUSE(r, "an array cannot be a pattern");
 }

@@ -23,6 +23,8 @@ static const p7_option solver_options[] = {
     {INTEGER("max-iters", krylov.max_iterations), .most = INT32_MAX, .help = "The iteration limit"},
     {FLAG("fixed-iterations", krylov.fixed_iterations),
      .help = "Run all of --max-iters, then judge the residual: for comparing machines"},
+    {FLAG("single-vectors", krylov.single_vectors),
+     .help = "Round the solution, and the program's right-hand side, to single precision"},
     {FLAG("all-double", all_double), .help = "Run the preconditioner in double precision too"},
     {CHOICE("norm", "l2|l1|max|l1-scaled", krylov.norm), .help = "The norm of the stopping test"},
     {CHOICE("stop-rule", "rhs|initial|largest|absolute|combined", krylov.stop_rule),

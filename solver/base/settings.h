@@ -55,6 +55,7 @@ typedef struct {
   p7_stop_rule stop_rule;
   int max_iterations;
   bool fixed_iterations; /* run all of max_iterations, then judge the true residual */
+  bool single_vectors;   /* x is rounded to single precision before each true residual */
   int restart;           /* GMRES */
   int shadow_dimension;  /* IDR */
 } p7_krylov_settings;

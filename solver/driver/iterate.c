@@ -4,6 +4,7 @@
 #include "solver/driver/history.h"
 #include "solver/driver/state.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 enum { PATIENCE = 60 };
@@ -129,11 +130,14 @@ static void attempt(p7_solver *solver, watch *w, const double *b, double *x) {
     name_stall(solver, w);
 }
 
-/* Has the residual come down to what double precision allows, with the tolerance well below? */
+/* Has the residual come down to what x's precision allows, with the tolerance well below? */
 static bool is_out_of_reach(p7_solver *solver, const watch *w, const double *x) {
-  if (solver->is_grid || !(w->last.relative_residual < 1e-6))
+  const bool single = w->goal->single_vectors;
+  if (solver->is_grid || !(w->last.relative_residual < (single ? 1 : 1e-6)))
     return false;
   const double floor = p7_rounding_floor(&solver->ctx, &solver->system, x);
+  if (single)
+    return w->last.final_norm < 10 * floor * (FLT_EPSILON / DBL_EPSILON);
   const double target = w->goal->tolerance * w->last.final_norm / w->last.relative_residual;
   return w->last.final_norm < 100 * floor && target < floor / 50;
 }

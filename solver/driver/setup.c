@@ -110,8 +110,7 @@ static void try_plan(p7_solver *solver) {
     solver->preconditioner->refresh(ctx, solver->preconditioner);
   } else {
     solver->preconditioner = create_preconditioner(solver, &outcome->settings);
-    solver->fresh_rate = 0;
-    solver->worn = false;
+    solver->wear = (p7_wear){0};
   }
   p7_scratch_rewind(ctx, mark);
   ctx->level = 0;

@@ -32,15 +32,19 @@ p7_status p7_solver_vectors(p7_solver *solver, double **b, double **x) {
   return p7_call_end(solver);
 }
 
+p7_wear *p7_solver_wear(p7_solver *solver) {
+  return &solver->wear;
+}
+
 static void judge_wear(p7_solver *solver) {
   const p7_krylov_result *result = &solver->outcome.krylov;
-  if (result->iterations < 3 || result->resumed_from > 0)
+  if (result->iterations < 3)
     return;
   const double rate = log10(result->initial_norm / result->final_norm) / (double)result->iterations;
-  if (solver->outcome.reused && solver->fresh_rate > 0)
-    solver->worn = rate < worn_below * solver->fresh_rate;
+  if (solver->outcome.reused && solver->wear.fresh_rate > 0)
+    solver->wear.worn = rate < worn_below * solver->wear.fresh_rate;
   else
-    solver->fresh_rate = rate;
+    solver->wear.fresh_rate = rate;
 }
 
 static bool needs_polish(const p7_solver *solver) {

@@ -48,6 +48,15 @@ p7_operator *p7_solver_operator(p7_solver *solver);
 /* Local. Copies the hooks of the solves to come; NULL removes them. */
 void p7_solver_set_hooks(p7_solver *solver, const p7_krylov_hooks *hooks);
 
+/* What decides when a refreshed hierarchy is rebuilt. */
+typedef struct {
+  double fresh_rate; /* digits an iteration, before the first refresh; 0 if unknown */
+  bool worn;         /* refreshing has cost too many iterations: the next set-up builds anew */
+} p7_wear;
+
+/* Local. A run that resumes puts the rate back after it has set the same hierarchy up again. */
+p7_wear *p7_solver_wear(p7_solver *solver);
+
 enum { P7_MAX_FALLBACKS = 32, P7_FALLBACK_SIZE = 256 };
 
 /* The same on all computing ranks, but for `memory`. */

@@ -44,8 +44,7 @@ struct p7_solver {
   p7_traits traits;
   p7_plan plan;
   p7_preconditioner *preconditioner; /* before P7_STAGE_READY, one that waits for a refresh */
-  double fresh_rate; /* digits an iteration, before the first refresh; 0 if unknown */
-  bool worn;         /* refreshing has cost too many iterations */
+  p7_wear wear;
   p7_krylov_hooks hooks;
   p7_outcome outcome;
   p7_summary summary;

@@ -15,7 +15,7 @@ void p7_discard_preconditioner(p7_solver *solver) {
 
 void p7_discard_system(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
-  if (solver->preconditioner && (!solver->preconditioner->refresh || solver->worn))
+  if (solver->preconditioner && (!solver->preconditioner->refresh || solver->wear.worn))
     p7_discard_preconditioner(solver);
   p7_system_destroy(ctx, &solver->system);
   p7_csr_free(ctx, &solver->csr);

@@ -173,6 +173,8 @@ static void name_cause(const p7_run *run, char *text, size_t size) {
 static const char *advice(const p7_run *run) {
   if (run->end == P7_END_LIMIT)
     return "raise --max-iters to go on";
+  if (run->end == P7_END_STAGNATED && run->settings->single_vectors)
+    return "x is rounded to single precision: raise --tol, or use -mode dDDI";
   if (run->end == P7_END_STAGNATED && run->now.l2 < 1e-9 * run->rhs.l2)
     return "rounding allows no better accuracy: raise --tol";
   return "try another --solver or --precond";

@@ -1,6 +1,7 @@
 #include "solver/krylov/run.h"
 
 #include "solver/krylov/krylov_kernels.h"
+#include "solver/linalg/rounding.h"
 
 static void count_traffic(p7_run *run, size_t bytes_a_row) {
   run->ctx->timers.next_bytes += (double)run->n * (double)bytes_a_row;
@@ -105,6 +106,8 @@ void p7_run_multiply(p7_run *run, const double *x, double *y) {
 p7_norms p7_run_residual(p7_run *run) {
   if (run->op->singular)
     p7_run_centre(run, run->x, p7_run_measure(run, NULL, 1, run->x, NULL).sum);
+  if (run->settings->single_vectors)
+    p7_round_values(run->ctx, run->n, run->x);
   /* A solution that over- or underflows without the gain must not pass. */
   p7_run_rescale(run, run->x, 1 / run->gain);
   p7_run_rescale(run, run->x, run->gain);

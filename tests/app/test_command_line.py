@@ -33,6 +33,7 @@ def answer(command, *arguments, ranks=1):
         ("-p 4 4 4 -m a.mtx", 1, "do not go together"),
         ("-p 4 4 4 --resume", 1, "needs --checkpoint"),
         ("-p 3000000 3000000 3000000", 2, "too large"),
+        ("-p 4 4 4 --write-matrix a.mtx.gz", 1, "plain text"),
         ("--quiet", 1, "nothing to solve"),
     ],
 )

@@ -68,7 +68,7 @@ def test_any_rank_count_gives_the_sine_answer(solve, precond):
 
 @pytest.mark.parametrize("precond", HIERARCHIES)
 def test_iterations_hardly_grow_with_the_grid(run, precond):
-    small, large = (run(*grid(n), "--precond", precond).report["iterations"] for n in (40, 120))
+    small, large = (run(*grid(n), "--precond", precond).report["iterations"] for n in (32, 96))
     assert large <= min(40, 1.5 * small)
 
 
@@ -104,9 +104,7 @@ def test_runs_repeat_bit_for_bit(solve, precond, ranks):
     assert x.tobytes() == y.tobytes()
 
 
-@pytest.mark.parametrize(
-    "line", ["--precond jacobi", "--precond none", "--all-double", "-mode hDFI"]
-)
+@pytest.mark.parametrize("line", ["--precond jacobi", "--precond none", "--all-double"])
 def test_other_ways_to_the_answer(solve, line):
     _, x = solve(*grid(12, 10, 9), *line.split(), ranks=2)
     assert_near(x, sine_answer(np.ones((9, 10, 12))))

@@ -9,7 +9,7 @@
 
 enum { NX = 61, NY = 3, NZ = 4, CELLS = NX * NY * NZ, ITERATION = 7 };
 
-static const p7_checkpoint_label label = {"a problem", "a solver", 3, 2, 40};
+static const p7_checkpoint_label label = {"a problem", "a solver", 3, 2, 40, 0.75};
 
 /* The path of a file in a new folder that all ranks know. */
 static p7_path scratch_file(p7_context *ctx) {

@@ -82,6 +82,7 @@ def test_the_right_hand_side_may_lie_anywhere(solve, run, saved, market):
     for arguments in [
         ("-m", saved(BANNER + "%%AMGX rhs\n" + LOWER + "3\n1\n0\n1\n", "embedded")),
         ("-m", saved(BANNER + LOWER), "--rhs", market(b, "b.mtx")),
+        ("-m", "a", "--rhs", saved("%%MatrixMarket vector array real\n3\n1\n0\n1\n", "vector")),
         ("-m", saved(petsc_bytes(T3, b, index=">i8", real=">f4"), "one")),
         ("-m", saved(petsc_bytes(T3), "two"), "--rhs", saved(petsc_bytes(b), "b.petsc")),
     ]:
@@ -132,6 +133,16 @@ def test_a_singular_matrix_gives_the_zero_mean_solution(solve, run, market, tmp_
     _, x = solve("-m", "a.mtx", "--rhs", "b.mtx", "--steps", 3, ranks=ranks)
     drifted = drift(240, 2) @ matrix @ drift(240, 2)
     assert relative_residual(drifted - np.diag(drifted.sum(axis=1)), x, b) <= 1.01e-8
+
+
+@pytest.mark.parametrize("digits", [7, 10, 13])
+def test_a_singular_matrix_saved_with_fewer_digits(solve, run, tmp_path, digits):
+    grid = ("-p", 20, 20, 20, "--bc", "neumann", "--coeff", "lognormal:1")
+    plain, x = solve(*grid, "--write-matrix", "a.mtx")
+    scipy.io.mmwrite(tmp_path / "b.mtx", scipy.io.mmread(tmp_path / "a.mtx"), precision=digits)
+    done, y = solve("-m", "b.mtx", "--rhs", "random", "--no-fallback")
+    assert done.report["iterations"] <= 1.5 * plain.report["iterations"]
+    assert_allclose(y - y.mean(), x, atol=1e-2)
 
 
 def test_renumbering_changes_little(solve, market):
