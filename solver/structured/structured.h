@@ -11,9 +11,9 @@
  * cell of the box, or NULL for k = 1. Returns NULL on failure. */
 p7_operator *p7_stencil_create(p7_context *ctx, const p7_grid *grid, double *coefficient);
 /* Takes over a new coefficient for the same grid. */
-void p7_stencil_update(p7_context *ctx, p7_operator *stencil, double *coefficient);
+void p7_stencil_update(p7_context *ctx, p7_operator *op, double *coefficient);
 /* Local. Accepts NULL. */
-void p7_stencil_destroy(p7_context *ctx, p7_operator *stencil);
+void p7_stencil_destroy(p7_context *ctx, p7_operator *op);
 
 /* Borrows `stencil`. */
 p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *settings,
