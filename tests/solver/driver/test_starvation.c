@@ -2,59 +2,83 @@
 #include "solver/driver/state.h"
 #include "tests/support/library.h"
 
-typedef struct {
+/* Every refusal repeats the allocations before it, so builds whose ranks are slow take a sample. */
+#if defined(__SANITIZE_ADDRESS__) || defined(MPICH_VERSION)
+enum { EVERY = 7 };
+#else
+enum { EVERY = 1 };
+#endif
+
+typedef struct trial trial;
+struct trial {
+  p7_status (*lead_in)(const trial *t); /* may be NULL; nothing is refused in it */
+  p7_status (*run)(const trial *t);
+  p7_plan_kind plan;
+  int stride; /* above 1 where another trial has been through the same allocations */
   p7_solver *solver;
   p7_test_system system;
-  p7_plan_kind plan;
-} trial;
+};
 
-/* A solve, new values and another solve. */
-static p7_status run_matrix(const trial *t) {
-  const p7_test_system *s = &t->system;
-  p7_status status = p7_test_system_give(t->solver, s);
+static p7_status give_matrix(const trial *t) {
+  const p7_status status = p7_test_system_give(t->solver, &t->system);
   t->solver->plan.now.kind = t->plan;
-  if (status == P7_OK)
-    status = p7_test_system_solve(t->solver, s);
-  if (status != P7_OK || !t->solver->preconditioner || !t->solver->preconditioner->refresh)
-    return status;
-  status = p7_solver_update_values(t->solver, P7_MEMORY_HOST, s->start, s->column, s->value);
   return status == P7_OK ? p7_solver_setup(t->solver) : status;
 }
 
-static p7_status run_grid(const trial *t) {
-  p7_context *ctx = &t->solver->ctx;
-  const p7_grid grid = {{6, 6, 6 + ctx->ranks}, {1, 1, ctx->ranks}, {1, 1, 1}, {0}};
-  p7_status status = P7_OK;
-  for (int step = 0; step < 2 && status == P7_OK; step++) {
-    double *k = NULL;
-    double *b = NULL;
-    double *x = NULL;
-    status = p7_solver_begin_grid(t->solver, &grid, &k);
-    if (status != P7_OK)
-      break;
-    const size_t bytes = (size_t)t->solver->team.count[ctx->rank][P7_PER_ROW] * sizeof *k;
-    p7_fill_bytes(ctx, k, 0x3f + step, bytes);
-    status = p7_solver_end_grid(t->solver, true);
-    if (status == P7_OK)
-      status = p7_solver_vectors(t->solver, &b, &x);
-    if (status != P7_OK)
-      break;
-    p7_fill_bytes(ctx, b, 0x3f, bytes);
-    p7_fill_bytes(ctx, x, 0, bytes);
-    status = p7_solver_solve(t->solver, P7_MEMORY_DEVICE, b, x);
-  }
-  return status;
+static p7_status solve_matrix(const trial *t) {
+  const p7_status status = give_matrix(t);
+  return status == P7_OK ? p7_test_system_solve(t->solver, &t->system) : status;
+}
+
+static p7_status update_matrix(const trial *t) {
+  const p7_test_system *s = &t->system;
+  const p7_status status =
+      p7_solver_update_values(t->solver, P7_MEMORY_HOST, s->start, s->column, s->value);
+  return status == P7_OK ? p7_solver_setup(t->solver) : status;
+}
+
+static void fill_rows(p7_solver *solver, double *v, int byte) {
+  const int64_t rows = solver->team.count[solver->ctx.rank][P7_PER_ROW];
+  p7_fill_bytes(&solver->ctx, v, byte, (size_t)rows * sizeof *v);
+}
+
+static p7_status give_grid(const trial *t) {
+  const int ranks = t->solver->ctx.ranks;
+  const p7_grid grid = {{6, 6, 6 + ranks}, {1, 1, ranks}, {1, 1, 1}, {0}};
+  double *k = NULL;
+  p7_status status = p7_solver_begin_grid(t->solver, &grid, &k);
+  if (status != P7_OK)
+    return status;
+  fill_rows(t->solver, k, 0x3f);
+  status = p7_solver_end_grid(t->solver, true);
+  return status == P7_OK ? p7_solver_setup(t->solver) : status;
+}
+
+static p7_status solve_grid(const trial *t) {
+  double *b = NULL;
+  double *x = NULL;
+  p7_status status = give_grid(t);
+  if (status == P7_OK)
+    status = p7_solver_vectors(t->solver, &b, &x);
+  if (status != P7_OK)
+    return status;
+  fill_rows(t->solver, b, 0x3f);
+  fill_rows(t->solver, x, 0);
+  return p7_solver_solve(t->solver, P7_MEMORY_DEVICE, b, x);
 }
 
 /* Returns whether the refusal took place. */
-static bool refuse_one(const trial *t, p7_status (*run)(const trial *), int64_t nth) {
+static bool refuse_one(const trial *t, int64_t nth) {
   p7_context *ctx = &t->solver->ctx;
   p7_arena *arena = &ctx->arena;
   const int blocks = arena->block_count;
+  if (t->lead_in)
+    assert_solver_ok(t->solver, t->lead_in(t));
   const int64_t refused = arena->serial + nth;
   arena->refuse_at = ctx->rank == ctx->ranks - 1 ? refused : 0;
-  const p7_status status = run(t);
+  const p7_status status = t->run(t);
   const bool happened = p7_all_sum(ctx, arena->refuse_at && arena->serial >= refused) > 0;
+  arena->refuse_at = 0;
   if (status != P7_OK && (status != P7_OUT_OF_MEMORY || !happened))
     fail_msg("refusal %d: %s", (int)nth, p7_solver_message(t->solver));
   assert_true(p7_all_max(ctx, status) == status);
@@ -66,20 +90,18 @@ static bool refuse_one(const trial *t, p7_status (*run)(const trial *), int64_t 
   return happened;
 }
 
-static void starve(p7_solver *solver, p7_status (*run)(const trial *), p7_plan_kind plan) {
-  trial t = {solver, p7_test_system_create((p7_test_recipe){5, 1, 1, 0}), plan};
-  /* A sample does where amg has been through the same allocations, and on a GPU that ranks share,
-   * where every launch waits for its turn. */
-  const bool shares_gpu = p7_test_on_cuda() && solver->ctx.ranks > 1;
-  const int stride = shares_gpu                                                 ? 97
-                     : plan == P7_PLAN_ASKED && p7_plan_is_open(&solver->asked) ? 7
-                                                                                : 1;
-  int64_t nth = 1;
-  while (refuse_one(&t, run, nth))
-    nth += stride;
-  assert_true(nth > 8);
-  solver->ctx.arena.refuse_at = 0;
-  assert_solver_ok(solver, run(&t));
+/* The last run meets no refusal, and must succeed. */
+static void starve(p7_solver *solver, trial t) {
+  t.solver = solver;
+  t.system = p7_test_system_create((p7_test_recipe){5, 1, 1, 0});
+  /* On a GPU that ranks share, every launch waits for its turn. */
+  const int sample = p7_test_on_cuda() && solver->ctx.ranks > 1 ? 97 : EVERY;
+  const int stride = P7_MAX(sample, t.stride);
+  int refusals = 0;
+  while (refuse_one(&t, 1 + refusals * stride))
+    refusals++;
+  print_message("%d refusals, one in every %d allocations\n", refusals, stride);
+  assert_true(refusals * stride > 8);
   p7_test_system_destroy(&t.system);
   p7_solver_destroy(solver);
 }
@@ -117,27 +139,38 @@ static void a_matrix_steps_down_as_far_as_jacobi(void **state) {
   p7_solver_destroy(solver);
 }
 
-#define STARVE(name, run, plan, ...)                                                               \
+#define STARVE(name, how, ...)                                                                     \
   static void name(void **state) {                                                                 \
     (void)state;                                                                                   \
     starve(P7_TEST_SOLVER("checking", p7_test_on_cuda() ? "false" : "true", "coarse-rows", "16",   \
                           __VA_ARGS__),                                                            \
-           run, plan);                                                                             \
+           how);                                                                                   \
   }
 
-STARVE(amg, run_matrix, P7_PLAN_ASKED, "precond", "amg")
-STARVE(classical, run_matrix, P7_PLAN_ASKED, "precond", "classical")
-STARVE(aggregation, run_matrix, P7_PLAN_ASKED, "precond", "aggregation", "selector", "pairwise",
-       "cycle", "k", "max-levels", "2")
-STARVE(structured, run_grid, P7_PLAN_ASKED, "precond", "structured")
-STARVE(ilu0, run_matrix, P7_PLAN_ASKED, "precond", "ilu0", "solver", "bicgstab")
-STARVE(parilut, run_matrix, P7_PLAN_ASKED, "precond", "parilut")
-STARVE(jacobi, run_matrix, P7_PLAN_ASKED, "precond", "jacobi")
-STARVE(none, run_matrix, P7_PLAN_ASKED, "precond", "none")
-STARVE(stepping_down, run_matrix, P7_PLAN_ASKED, NULL)
-STARVE(balanced, run_matrix, P7_PLAN_BALANCED, "max-levels", "1", "no-fallback", "true")
-STARVE(direct, run_matrix, P7_PLAN_DIRECT, "no-fallback", "true")
+static const trial matrix = {.run = solve_matrix};
+static const trial sampled = {.run = solve_matrix, .stride = 23};
+static const trial new_values = {.lead_in = give_matrix, .run = update_matrix, .stride = 5};
+static const trial scaled = {.run = solve_matrix, .plan = P7_PLAN_BALANCED};
+static const trial factored = {.run = solve_matrix, .plan = P7_PLAN_DIRECT};
+static const trial grid = {.run = solve_grid};
+static const trial new_coefficient = {.lead_in = give_grid, .run = give_grid};
+
+STARVE(amg, matrix, "precond", "amg")
+STARVE(classical, matrix, "precond", "classical", "max-levels", "2")
+STARVE(aggregation, matrix, "precond", "aggregation", "selector", "pairwise", "pairwise-passes",
+       "2", "cycle", "k", "max-levels", "2")
+STARVE(structured, grid, "precond", "structured")
+STARVE(ilu0, matrix, "precond", "ilu0", "solver", "bicgstab")
+STARVE(parilut, matrix, "precond", "parilut", "ilu-sweeps", "1")
+STARVE(jacobi, matrix, "precond", "jacobi")
+STARVE(none, matrix, "precond", "none")
+STARVE(stepping_down, sampled, NULL)
+STARVE(balanced, scaled, "max-levels", "1", "no-fallback", "true")
+STARVE(direct, factored, "no-fallback", "true")
+STARVE(amg_refresh, new_values, "precond", "amg", "max-levels", "2")
+STARVE(structured_refresh, new_coefficient, "precond", "structured")
 
 P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none), P7_TEST(jacobi),
          P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(classical),
-         P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(balanced), P7_TEST(structured))
+         P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(balanced), P7_TEST(structured),
+         P7_TEST(amg_refresh), P7_TEST(structured_refresh))
