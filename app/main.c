@@ -2,6 +2,7 @@
 #include "app/manual.h"
 #include "app/run.h"
 #include "app/stop.h"
+#include "solver/backend/transport.h"
 
 #include <stdio.h>
 
@@ -10,6 +11,7 @@ int main(int argc, char **argv) {
   setvbuf(stdout, NULL, _IOLBF, 0);
   if (p7_manual_answer(argc, argv))
     return fflush(stdout) || ferror(stdout) ? P7_ERROR : P7_OK;
+  p7_transport_prepare();
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   p7_stop_install();

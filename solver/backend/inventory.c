@@ -7,6 +7,10 @@ void p7_inventory_take(p7_inventory *inventory) {
   inventory->absence = "this build has no CUDA back end";
 }
 
+void p7_device_wake(int ordinal) {
+  (void)ordinal;
+}
+
 int64_t p7_device_free_bytes(p7_context *ctx) {
   (void)ctx;
   return 0;

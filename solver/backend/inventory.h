@@ -28,6 +28,8 @@ typedef struct {
 
 /* Makes no CUDA context. */
 void p7_inventory_take(p7_inventory *inventory);
+/* Makes the device's context current. A failure shows when the device is opened. */
+void p7_device_wake(int ordinal);
 /* What is free now on the GPU of an open context. */
 int64_t p7_device_free_bytes(p7_context *ctx);
 

@@ -84,15 +84,24 @@ static void choose_gpu(opening *o) {
   snprintf(o->seat.card, sizeof o->seat.card, "%s", o->card->name);
 }
 
+static p7_gpu_access find_access(const opening *o) {
+  const int early = p7_transport_early_device(o->inventory.count);
+  if (!o->placement->computes)
+    return P7_GPUS_SHARED;
+  if (early >= 0 && early != o->binding.device)
+    return P7_GPUS_MOVED;
+  return o->binding.hidden_peers ? P7_GPUS_HIDDEN : P7_GPUS_SHARED;
+}
+
 /* The most cautious answer of any rank holds for all. */
 static void choose_transport(opening *o) {
   p7_placement *placement = o->placement;
   if (!placement->on_gpu)
     return;
-  int facts[] = {(int)p7_mpi_awareness(), !(placement->computes && o->binding.hidden_peers)};
+  int facts[] = {(int)p7_mpi_awareness(), (int)find_access(o)};
   p7_all_reduce(o->ctx, facts, P7_COUNT_OF(facts), MPI_INT, MPI_MIN);
   const p7_transport transport =
-      p7_transport_choose(o->ctx, o->settings->halos, (p7_awareness)facts[0], !facts[1]);
+      p7_transport_choose(o->ctx, o->settings->halos, (p7_awareness)facts[0], (p7_gpu_access)facts[1]);
   placement->direct_halos = transport.direct;
   placement->halo_reason = transport.reason;
 }

@@ -1,11 +1,36 @@
 #include "solver/backend/transport.h"
 
+#include "solver/backend/inventory.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
+
+static long number_in(const char *variable) {
+  const char *text = getenv(variable);
+  return text ? strtol(text, NULL, 10) : 0;
+}
+
+int p7_transport_early_device(int device_count) {
+  const char *transports = getenv("OMPI_MCA_btl");
+  if (device_count == 0 || !transports || transports[0] == '^' || !strstr(transports, "smcuda"))
+    return -1;
+  const long ranks = number_in("OMPI_COMM_WORLD_LOCAL_SIZE");
+  const long rank = number_in(ranks ? "OMPI_COMM_WORLD_LOCAL_RANK" : "SLURM_LOCALID");
+  return (int)(ranks > device_count ? rank * device_count / ranks : rank % device_count);
+}
+
+void p7_transport_prepare(void) {
+  if (p7_transport_early_device(1) < 0)
+    return;
+  p7_inventory inventory;
+  p7_inventory_take(&inventory);
+  if (inventory.count > 0)
+    p7_device_wake(p7_transport_early_device(inventory.count));
+}
 
 p7_awareness p7_mpi_awareness(void) {
 #if defined(CRAY_MPICH_VERSION)
@@ -27,7 +52,7 @@ p7_awareness p7_mpi_awareness(void) {
 }
 
 p7_transport p7_transport_choose(p7_context *ctx, p7_halo_choice choice, p7_awareness awareness,
-                                 bool hidden_peers) {
+                                 p7_gpu_access access) {
   if (choice == P7_HALOS_HOST)
     return (p7_transport){false, "--halos asks for it"};
   if (awareness == P7_AWARE_NO) {
@@ -36,9 +61,16 @@ p7_transport p7_transport_choose(p7_context *ctx, p7_halo_choice choice, p7_awar
               "--halos direct needs a CUDA-aware MPI, and this MPI says that it is not");
     return (p7_transport){false, "this MPI is not CUDA-aware"};
   }
+  if (access == P7_GPUS_MOVED) {
+    if (choice == P7_HALOS_DIRECT)
+      p7_fail(ctx, P7_BAD_INPUT,
+              "--halos direct over smcuda needs ranks to take their GPUs in order: reorder "
+              "CUDA_VISIBLE_DEVICES instead of using --gpu-map");
+    return (p7_transport){false, "smcuda serves only GPUs that are taken in order"};
+  }
   if (choice == P7_HALOS_DIRECT)
     return (p7_transport){true, "--halos asks for it"};
-  if (hidden_peers)
+  if (access == P7_GPUS_HIDDEN)
     return (p7_transport){false, "ranks of one host cannot see each other's GPUs"};
   if (awareness == P7_AWARE_PERHAPS)
     return (p7_transport){false, "this MPI does not tell whether its transport is CUDA-aware"};

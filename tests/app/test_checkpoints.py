@@ -209,6 +209,17 @@ def test_a_later_step_goes_on_bit_for_bit(run, tmp_path):
     assert np.array_equal(solution(tmp_path / "rest.h5"), solution(tmp_path / "whole.h5"))
 
 
+def test_a_resumed_run_judges_wear_by_the_first_rate(run, tmp_path):
+    steps = (*SMALL, *INTO, "--checkpoint-every", 5, "--checkpoint-keep", 1, "--steps")
+    first = run(*steps, 2).report["steps"][0]
+    with h5py.File(checkpoints(tmp_path)[-1], "r+") as file:
+        digits = -np.log10(first["relative_residual"])
+        assert file.attrs["fresh_rate"] == pytest.approx(digits / first["iterations"])
+        file.attrs["fresh_rate"] *= 2
+    rest = run(*steps, 4, "--resume").report
+    assert [step["reused"] for step in rest["steps"]] == [True, False, True]
+
+
 def halve(path):
     os.truncate(path, path.stat().st_size // 2)
 

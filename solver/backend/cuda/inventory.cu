@@ -44,6 +44,11 @@ void p7_inventory_take(p7_inventory *inventory) {
                              : cudaGetErrorString(error ? error : cudaErrorNoDevice);
 }
 
+void p7_device_wake(int ordinal) {
+  cudaSetDevice(ordinal);
+  cudaGetLastError();
+}
+
 int64_t p7_device_free_bytes(p7_context *ctx) {
   size_t available = 0, total = 0;
   p7_cuda_check(ctx, cudaMemGetInfo(&available, &total), "start-up");

@@ -4,6 +4,7 @@
 #include "tests/support/harness.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { MAX_RANKS = 8, LETTERS = 4 };
 
@@ -131,20 +132,42 @@ static void random_views_are_balanced_as_well_as_possible(void **state) {
 
 static void halos_go_directly_only_when_that_is_safe(void **state) {
   p7_context *ctx = *state;
-  assert_true(p7_transport_choose(ctx, P7_HALOS_AUTO, P7_AWARE_YES, false).direct);
-  assert_false(p7_transport_choose(ctx, P7_HALOS_AUTO, P7_AWARE_YES, true).direct);
-  assert_false(p7_transport_choose(ctx, P7_HALOS_AUTO, P7_AWARE_PERHAPS, false).direct);
-  assert_false(p7_transport_choose(ctx, P7_HALOS_AUTO, P7_AWARE_NO, false).direct);
-  assert_false(p7_transport_choose(ctx, P7_HALOS_HOST, P7_AWARE_YES, false).direct);
-  assert_true(p7_transport_choose(ctx, P7_HALOS_DIRECT, P7_AWARE_PERHAPS, true).direct);
+  assert_true(p7_transport_choose(ctx, P7_HALOS_AUTO, P7_AWARE_YES, P7_GPUS_SHARED).direct);
+  assert_false(p7_transport_choose(ctx, P7_HALOS_AUTO, P7_AWARE_YES, P7_GPUS_HIDDEN).direct);
+  assert_false(p7_transport_choose(ctx, P7_HALOS_AUTO, P7_AWARE_PERHAPS, P7_GPUS_SHARED).direct);
+  assert_false(p7_transport_choose(ctx, P7_HALOS_AUTO, P7_AWARE_NO, P7_GPUS_SHARED).direct);
+  assert_false(p7_transport_choose(ctx, P7_HALOS_HOST, P7_AWARE_YES, P7_GPUS_SHARED).direct);
+  assert_true(p7_transport_choose(ctx, P7_HALOS_DIRECT, P7_AWARE_PERHAPS, P7_GPUS_HIDDEN).direct);
   assert_ok(ctx);
-  assert_false(p7_transport_choose(ctx, P7_HALOS_DIRECT, P7_AWARE_NO, false).direct);
+  assert_false(p7_transport_choose(ctx, P7_HALOS_DIRECT, P7_AWARE_NO, P7_GPUS_SHARED).direct);
   assert_int_equal(ctx->failure.status, P7_BAD_INPUT);
   assert_non_null(strstr(ctx->failure.message, "CUDA-aware"));
+  p7_recover(ctx);
+}
+
+static void smcuda_starts_on_the_gpu_that_binding_deals(void **state) {
+  p7_context *ctx = *state;
+  setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "8", 1);
+  setenv("OMPI_COMM_WORLD_LOCAL_RANK", "5", 1);
+  setenv("OMPI_MCA_btl", "self,smcuda", 1);
+  assert_int_equal(p7_transport_early_device(8), 5);
+  assert_int_equal(p7_transport_early_device(4), 2);
+  assert_int_equal(p7_transport_early_device(1), 0);
+  assert_int_equal(p7_transport_early_device(0), -1);
+  setenv("OMPI_MCA_btl", "^smcuda", 1);
+  assert_int_equal(p7_transport_early_device(8), -1);
+  unsetenv("OMPI_MCA_btl");
+  assert_int_equal(p7_transport_early_device(8), -1);
+
+  assert_false(p7_transport_choose(ctx, P7_HALOS_AUTO, P7_AWARE_YES, P7_GPUS_MOVED).direct);
+  assert_ok(ctx);
+  assert_false(p7_transport_choose(ctx, P7_HALOS_DIRECT, P7_AWARE_YES, P7_GPUS_MOVED).direct);
+  assert_int_equal(ctx->failure.status, P7_BAD_INPUT);
   p7_recover(ctx);
 }
 
 P7_SUITE(binding, P7_TEST(ranks_take_distinct_gpus),
          P7_TEST(ranks_beyond_the_gpus_follow_a_neighbour), P7_TEST(a_map_goes_by_local_rank),
          P7_TEST(a_bad_map_is_refused), P7_TEST(random_views_are_balanced_as_well_as_possible),
-         P7_TEST(halos_go_directly_only_when_that_is_safe))
+         P7_TEST(halos_go_directly_only_when_that_is_safe),
+         P7_TEST(smcuda_starts_on_the_gpu_that_binding_deals))
