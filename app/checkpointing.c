@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { DEFAULT_KEEP = 2 };
+/* Of one rank. Many share the file system, so their rate is taken to grow with their root. */
 static const double guessed_bytes_a_second = 200e6;
 
 /* A sound checkpoint that this run must not use, nor pass over. */
@@ -70,7 +71,7 @@ void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
     return;
   memcpy(self->label.problem, options->problem->text, sizeof self->label.problem);
   self->save_seconds = (double)p7_ordering_total(options->ordering) * P7_STATE_VECTORS *
-                       sizeof(double) / guessed_bytes_a_second;
+                       sizeof(double) / (guessed_bytes_a_second * sqrt(ctx->ranks));
   const p7_moment newest = p7_folder_newest(ctx, options->folder, P7_LAST_MOMENT);
   if (newest.step >= 0 && options->resume)
     choose_checkpoint(self, newest);

@@ -55,6 +55,8 @@ void p7_h5_close(const p7_h5 *file, hid_t id) {
 hid_t p7_h5_access(const p7_h5 *file) {
   const hid_t access = p7_h5_check(file, H5Pcreate(H5P_FILE_ACCESS));
   p7_h5_check(file, H5Pset_file_locking(access, false, true));
+  /* Between a rank's lines lie other ranks': HDF5 would read 64 KiB around each. */
+  p7_h5_check(file, H5Pset_sieve_buf_size(access, 4096));
   if (file->writing)
     p7_h5_check(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
   return access;

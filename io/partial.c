@@ -42,8 +42,8 @@ void p7_partial_probe(p7_context *ctx, const char *path) {
   }
   if (p7_agree(ctx) && access(partial.text, W_OK))
     p7_fail(ctx, P7_ERROR,
-            "rank %d cannot write %s: %s; the folder must be one that all ranks share", ctx->rank,
-            path, strerror(errno));
+            "rank %d cannot write %s: %s; the folder must be one that all ranks share",
+            ctx->caller_rank, path, strerror(errno));
   p7_agree(ctx);
   if (ctx->rank == 0)
     unlink(partial.text);
@@ -56,9 +56,9 @@ void p7_partial_reserve(p7_context *ctx, const char *path, int64_t bytes) {
   if (file < 0)
     fail_to_write(ctx, path);
   /* Unlike posix_fallocate, this never falls back on writing every block. */
-  while (p7_ok(ctx) && fallocate(file, 0, 0, bytes) && errno != EOPNOTSUPP && errno != ENOSYS)
-    if (errno != EINTR)
-      fail_to_write(ctx, path);
+  if (p7_ok(ctx) && TEMP_FAILURE_RETRY(fallocate(file, 0, 0, bytes)) &&
+      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO))
+    fail_to_write(ctx, path);
   if (file >= 0)
     close(file);
 }

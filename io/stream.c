@@ -20,7 +20,7 @@ p7_stream p7_stream_open(p7_context *ctx, const p7_ordering *ordering, p7_precis
   if (!device) {
     stream.buffer = malloc(SMALL_PIECE * p7_precision_size(precision));
     if (!stream.buffer)
-      p7_fail(ctx, P7_OUT_OF_MEMORY, "rank %d has no host memory to read a file", ctx->rank);
+      p7_fail(ctx, P7_OUT_OF_MEMORY, "rank %d has no host memory to read a file", ctx->caller_rank);
   } else if (ctx->device) {
     stream.buffer = p7_alloc(ctx, P7_SPACE_PINNED, P7_USE_IO,
                              P7_MIN(p7_ordering_rows(ordering), most_rows(ctx, &stream)),

@@ -36,6 +36,7 @@ done
 
 restarts=${SLURM_RESTART_COUNT:-0}
 ((restarts < most_restarts)) || fail "not done after $restarts restarts: is the time limit too short?"
-[[ $(ask_slurm %T) == RUNNING ]] || exit "$code" # a cancelled job stays so
+state=$(ask_slurm %T || true) # a busy controller may not answer
+[[ ${state:-RUNNING} == RUNNING ]] || exit "$code" # a cancelled job stays so
 echo "requeueing job $SLURM_JOB_ID after $restarts restarts"
 scontrol requeue "$SLURM_JOB_ID"

@@ -13,7 +13,7 @@ p7_mesh_size p7_assemble_size(p7_context *ctx, const p7_grid *grid) {
     p7_fail(ctx, P7_OUT_OF_MEMORY,
             "rank %d would hold %" PRId64 " rows and %" PRId64 " ghosts, but one rank's matrix has "
             "at most %d columns: use more computing ranks, or --precond structured",
-            ctx->rank, size.rows, size.ghosts, INT32_MAX);
+            ctx->caller_rank, size.rows, size.ghosts, INT32_MAX);
   return p7_agree(ctx) ? size : (p7_mesh_size){0};
 }
 

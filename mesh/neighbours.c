@@ -45,9 +45,9 @@ static void shift_side(p7_context *ctx, const p7_cells *cells, int side, const d
   const int64_t in = start[opposite + 1] - start[opposite];
   for (int64_t done = 0; done < P7_MAX(out, in); done += MESSAGE_VALUES) {
     const int count = (int)P7_MIN(P7_MAX(out, in) - done, MESSAGE_VALUES);
-    MPI_Sendrecv(sent + (out ? start[side] + done : 0), out ? count : 0, MPI_DOUBLE, to, side,
-                 received + (in ? start[opposite] + done : 0), in ? count : 0, MPI_DOUBLE, from,
-                 side, ctx->comm, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(sent + (out ? start[side] + done : 0), out ? count : 0, MPI_DOUBLE, to,
+                 P7_TAG_SIDE + side, received + (in ? start[opposite] + done : 0), in ? count : 0,
+                 MPI_DOUBLE, from, P7_TAG_SIDE + side, ctx->comm, MPI_STATUS_IGNORE);
   }
 }
 

@@ -51,7 +51,7 @@ static void set_starts(p7_context *ctx, side *s) {
     s->total += s->count[rank];
   }
   if (s->total > INT_MAX)
-    p7_fail(ctx, P7_ERROR, "rank %d would receive over 2^31 items at once", ctx->rank);
+    p7_fail(ctx, P7_ERROR, "rank %d would receive over 2^31 items at once", ctx->caller_rank);
 }
 
 static void group_by_owner(p7_context *ctx, route *r, const int64_t *split, const char *items,
@@ -87,7 +87,7 @@ static void *send_along(p7_context *ctx, route *r, const int64_t *split, const c
                         int64_t count, size_t size) {
   const int64_t ranks = ctx->ranks;
   if (count > INT_MAX)
-    p7_fail(ctx, P7_ERROR, "rank %d would send over 2^31 items at once", ctx->rank);
+    p7_fail(ctx, P7_ERROR, "rank %d would send over 2^31 items at once", ctx->caller_rank);
   int *table = P7_SCRATCH_HOST(ctx, 4 * ranks + count, int);
   char *grouped = p7_alloc(ctx, P7_SPACE_HOST, P7_USE_SCRATCH, count, size);
   if (!p7_agree(ctx))

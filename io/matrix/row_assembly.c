@@ -113,7 +113,7 @@ void p7_rows_to_csr(p7_context *ctx, const p7_rows *rows, p7_matrix_file *file) 
   remote = P7_MIN(remote, file->rows.total - rows->count);
   if (rows->count + remote > INT32_MAX)
     p7_fail(ctx, P7_BAD_INPUT, "rank %d would refer to over 2^31 columns: use more ranks",
-            ctx->rank);
+            ctx->caller_rank);
   ghost_table ghosts = ghost_table_create(ctx, remote);
   file->csr.row_start = P7_NEW_HOST(ctx, P7_USE_IO, rows->count + 1, int64_t);
   file->csr.column = P7_NEW_HOST(ctx, P7_USE_IO, file->entries, int32_t);

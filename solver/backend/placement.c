@@ -36,7 +36,7 @@ static void look_around(opening *o) {
   o->placement->seats = calloc((size_t)ctx->ranks, sizeof(p7_seat));
   o->views = calloc((size_t)ctx->ranks, sizeof(p7_view));
   if (!o->placement->seats || !o->views)
-    p7_fail(ctx, P7_OUT_OF_MEMORY, "out of host memory on rank %d at the start", ctx->rank);
+    p7_fail(ctx, P7_OUT_OF_MEMORY, "out of host memory on rank %d at the start", ctx->caller_rank);
 }
 
 static void choose_backend(opening *o) {
@@ -47,10 +47,10 @@ static void choose_backend(opening *o) {
     p7_fail(ctx, P7_ERROR,
             "rank %d on host %s sees no GPU while other ranks do (%s): check its "
             "CUDA_VISIBLE_DEVICES and the job's GPU request, or use --backend cpu",
-            ctx->rank, o->seat.host, absence);
+            ctx->caller_rank, o->seat.host, absence);
   if (!on_gpu && o->settings->backend == P7_BACKEND_CUDA)
     p7_fail(ctx, P7_ERROR, "the CUDA back end was asked for, but rank %d on host %s has no GPU: %s",
-            ctx->rank, o->seat.host, absence);
+            ctx->caller_rank, o->seat.host, absence);
   o->placement->on_gpu = on_gpu;
   o->placement->backend_reason = o->inventory.absence;
 }
@@ -100,8 +100,8 @@ static void choose_transport(opening *o) {
     return;
   int facts[] = {(int)p7_mpi_awareness(), (int)find_access(o)};
   p7_all_reduce(o->ctx, facts, P7_COUNT_OF(facts), MPI_INT, MPI_MIN);
-  const p7_transport transport =
-      p7_transport_choose(o->ctx, o->settings->halos, (p7_awareness)facts[0], (p7_gpu_access)facts[1]);
+  const p7_transport transport = p7_transport_choose(
+      o->ctx, o->settings->halos, (p7_awareness)facts[0], (p7_gpu_access)facts[1]);
   placement->direct_halos = transport.direct;
   placement->halo_reason = transport.reason;
 }

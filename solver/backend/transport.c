@@ -38,10 +38,13 @@ p7_awareness p7_mpi_awareness(void) {
   const char *enabled = getenv("MPICH_GPU_SUPPORT_ENABLED");
   return enabled && !strcmp(enabled, "1") ? P7_AWARE_YES : P7_AWARE_NO;
 #elif defined(OMPI_HAVE_MPI_EXT_CUDA)
-  /* Before version 5 the answer is a constant of the build, whatever transport is running. */
+  /* Before version 5 the answer is a constant of the build. Since then it holds for ob1, but still
+   * says nothing of UCX, which may have been built or set up without CUDA. */
   if (!MPIX_Query_cuda_support())
     return P7_AWARE_NO;
-  return OMPI_MAJOR_VERSION >= 5 ? P7_AWARE_YES : P7_AWARE_PERHAPS;
+  const char *layer = getenv("OMPI_MCA_pml");
+  return OMPI_MAJOR_VERSION >= 5 && layer && !strcmp(layer, "ob1") ? P7_AWARE_YES
+                                                                   : P7_AWARE_PERHAPS;
 #elif defined(MPIX_GPU_SUPPORT_CUDA)
   int supported = 0;
   MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported);
@@ -73,6 +76,8 @@ p7_transport p7_transport_choose(p7_context *ctx, p7_halo_choice choice, p7_awar
   if (access == P7_GPUS_HIDDEN)
     return (p7_transport){false, "ranks of one host cannot see each other's GPUs"};
   if (awareness == P7_AWARE_PERHAPS)
-    return (p7_transport){false, "this MPI does not tell whether its transport is CUDA-aware"};
+    return (p7_transport){false,
+                          "this MPI does not tell whether its transport is CUDA-aware; if it is, "
+                          "add --halos direct"};
   return (p7_transport){true, "this MPI is CUDA-aware"};
 }

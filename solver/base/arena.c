@@ -36,7 +36,7 @@ static void fail_short(p7_context *ctx, const p7_block *block, const char *limit
   p7_fail(ctx, P7_OUT_OF_MEMORY,
           "out of memory on rank %d (%s) in phase %s, level %d: wanted %s for %s with %s in use, "
           "%s free of %s allowed; %s",
-          ctx->rank, is_beside_gpu(ctx, block->space) ? "host memory" : ctx->device_name,
+          ctx->caller_rank, is_beside_gpu(ctx, block->space) ? "host memory" : ctx->device_name,
           p7_phase_name(ctx->phase), ctx->level, p7_bytes(block->bytes).text,
           p7_use_name(block->use), p7_bytes(budget->used).text,
           p7_bytes(budget->cap - budget->used).text, p7_bytes(budget->cap).text, limit);

@@ -15,6 +15,14 @@ MPI_Status *p7_no_statuses(void) {
   return MPI_STATUSES_IGNORE;
 }
 
+bool p7_conclude(p7_context *ctx, MPI_Comm comm, int first_failed, int ranks) {
+  if (first_failed == ranks)
+    return true;
+  MPI_Bcast(&ctx->failure, sizeof ctx->failure, MPI_BYTE, first_failed, comm);
+  ctx->agreed = true;
+  return false;
+}
+
 bool p7_agree(p7_context *ctx) {
   if (ctx->agreed)
     return false;
@@ -22,11 +30,7 @@ bool p7_agree(p7_context *ctx) {
     p7_fail(ctx, P7_STOPPED, "stopped in phase %s", p7_phase_name(ctx->phase));
   int first_failed = p7_ok(ctx) ? ctx->ranks : ctx->rank;
   reduce_timed(ctx, &first_failed, 1, MPI_INT, MPI_MIN);
-  if (first_failed == ctx->ranks)
-    return true;
-  MPI_Bcast(&ctx->failure, sizeof ctx->failure, MPI_BYTE, first_failed, ctx->comm);
-  ctx->agreed = true;
-  return false;
+  return p7_conclude(ctx, ctx->comm, first_failed, ctx->ranks);
 }
 
 void p7_all_reduce(p7_context *ctx, void *values, int count, MPI_Datatype type, MPI_Op op) {

@@ -6,7 +6,15 @@
 
 P7_BEGIN_C
 
-enum { P7_TAG_PLAN = 701, P7_TAG_MOVE, P7_TAG_CHANNEL };
+enum {
+  P7_TAG_PLAN = 701,
+  P7_TAG_MOVE,
+  P7_TAG_CHANNEL,
+  P7_TAG_TURN,
+  P7_TAG_HANDOVER,
+  P7_TAG_STOP,
+  P7_TAG_SIDE /* and the five after it */
+};
 
 /* Local. MPI_STATUSES_IGNORE, behind a call: GCC takes MPICH's constant for an empty array. */
 MPI_Status *p7_no_statuses(void);
@@ -14,6 +22,10 @@ MPI_Status *p7_no_statuses(void);
 /* Gives every rank the failure of the lowest failed rank. True if there is none; only then may raw
  * MPI or HDF5 collectives follow. */
 bool p7_agree(p7_context *ctx);
+
+/* The end of an agreement over `comm`, in which `first_failed` was the least rank that had failed,
+ * or else the number of ranks. */
+bool p7_conclude(p7_context *ctx, MPI_Comm comm, int first_failed, int ranks);
 
 /* These agree first, and give zeros after a failure. */
 void p7_all_reduce(p7_context *ctx, void *values, int count, MPI_Datatype type, MPI_Op op);

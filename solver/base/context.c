@@ -10,6 +10,7 @@ void p7_context_init(p7_context *ctx, MPI_Comm comm) {
   ctx->threads = 1;
   MPI_Comm_rank(comm, &ctx->rank);
   MPI_Comm_size(comm, &ctx->ranks);
+  ctx->caller_rank = ctx->rank;
   ctx->arena.compute.cap = INT64_MAX;
   ctx->arena.host.cap = INT64_MAX;
 }
@@ -29,7 +30,7 @@ int32_t p7_local_count(p7_context *ctx, int64_t count, const char *what) {
   if (count < INT32_MAX)
     return (int32_t)count;
   p7_fail(ctx, P7_OUT_OF_MEMORY,
-          "rank %d would hold %lld %s, beyond its 32-bit indices: use more ranks", ctx->rank,
+          "rank %d would hold %lld %s, beyond its 32-bit indices: use more ranks", ctx->caller_rank,
           (long long)count, what);
   return 0;
 }

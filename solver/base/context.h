@@ -27,6 +27,7 @@ typedef struct {
 struct p7_context {
   MPI_Comm comm; /* the computing ranks; not owned */
   int rank, ranks;
+  int caller_rank; /* among all ranks, idle ones included: the one that messages name */
 
   p7_failure failure;
   bool agreed; /* every rank knows of the failure */

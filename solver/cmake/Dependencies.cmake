@@ -6,6 +6,14 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
 if(CMAKE_CUDA_COMPILER)
   find_package(CUDAToolkit REQUIRED)
+  # With CC=mpicc or Cray's cc, only that wrapper knows MPI: it links, and nvcc is shown its mpi.h.
+  if(NOT MPI_C_INCLUDE_DIRS)
+    find_path(P7_MPI_HEADER_DIR mpi.h PATHS ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES} NO_DEFAULT_PATH
+              REQUIRED)
+    target_compile_options(p7_flags INTERFACE
+      "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-idirafter,${P7_MPI_HEADER_DIR}>")
+    set(CMAKE_C_LINKER_PREFERENCE 100)
+  endif()
 endif()
 
 # Debian has a parallel HDF5 for each MPI, and h5pcc is the one of the default MPI. With the other
@@ -30,4 +38,7 @@ if(HDF5_PREFER_PARALLEL)
   p7_match_hdf5_to_mpi()
 endif()
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+if(HDF5_VERSION VERSION_EQUAL 1.12.0)
+  message(FATAL_ERROR "HDF5 1.12.0 cannot turn file locks off: take 1.10.7, 1.12.1 or a later one")
+endif()
 message(STATUS "poisson7: HDF5 ${HDF5_VERSION}, parallel: ${HDF5_IS_PARALLEL}")

@@ -229,8 +229,8 @@ static void assemble_filled(p7_solver *solver) {
                                          .value = csr.value.exact});
   P7_LAUNCH(ctx, p7_count_strays, solver->ghosts, .id = solver->ghost_id, .limit = rows.total);
   if (p7_sum_take(ctx) > 0)
-    p7_fail(ctx, P7_BAD_INPUT, "a ghost_id of rank %d lies outside the %" PRId64 " rows", ctx->rank,
-            rows.total);
+    p7_fail(ctx, P7_BAD_INPUT, "a ghost_id of rank %d lies outside the %" PRId64 " rows",
+            ctx->caller_rank, rows.total);
   p7_matrix_assemble(ctx, &solver->system.matrix, P7_USE_MATRIX, &solver->csr, rows,
                      solver->ghost_id, solver->ghosts);
   p7_free(ctx, solver->ghost_id);

@@ -3,15 +3,13 @@
 #include "solver/backend/backend.h"
 #include "solver/driver/state.h"
 
-enum { TAG_STOP = 3 };
-
 static p7_status sleep_through_job(p7_solver *solver, bool (*wants_stop)(void *user), void *user) {
   const int leader = solver->placement.seats[solver->placement.rank].leader;
   int status = P7_OK;
   MPI_Request requests[2];
   MPI_Ibcast(&status, 1, MPI_INT, 0, solver->comm, &requests[0]);
   p7_sleep_until(&requests[0], wants_stop, user);
-  MPI_Isend(NULL, 0, MPI_BYTE, leader, TAG_STOP, solver->comm, &requests[1]);
+  MPI_Isend(NULL, 0, MPI_BYTE, leader, P7_TAG_STOP, solver->comm, &requests[1]);
   p7_sleep_until(&requests[1], NULL, NULL);
   p7_sleep_until(&requests[0], NULL, NULL);
   return (p7_status)status;
@@ -36,13 +34,13 @@ p7_status p7_solver_run(p7_solver *solver, p7_status (*job)(p7_solver *solver, v
   p7_sleep_until(&request, NULL, NULL);
   for (int rank = team->rank + 1; rank < team->ranks; rank++)
     if (p7_team_leads(team, rank))
-      MPI_Recv(NULL, 0, MPI_BYTE, rank, TAG_STOP, solver->comm, MPI_STATUS_IGNORE);
+      MPI_Recv(NULL, 0, MPI_BYTE, rank, P7_TAG_STOP, solver->comm, MPI_STATUS_IGNORE);
   return (p7_status)status;
 }
 
 bool p7_solver_stop_wanted(p7_solver *solver) {
   int wanted = 0;
   if (solver->placement.computing_ranks < solver->placement.ranks)
-    MPI_Iprobe(MPI_ANY_SOURCE, TAG_STOP, solver->comm, &wanted, MPI_STATUS_IGNORE);
+    MPI_Iprobe(MPI_ANY_SOURCE, P7_TAG_STOP, solver->comm, &wanted, MPI_STATUS_IGNORE);
   return wanted;
 }

@@ -141,7 +141,7 @@ static void refuse_hopeless(p7_solver *solver, const p7_settings *settings) {
     p7_fail(ctx, P7_OUT_OF_MEMORY,
             "out of memory on rank %d (%s) in phase %s, level 0: wanted at least %s for a grid of "
             "%" PRId64 " x %" PRId64 " x %" PRId64 " with %s in use, %s free of %s allowed",
-            ctx->rank, ctx->device_name, p7_phase_name(ctx->phase), p7_bytes(least).text,
+            ctx->caller_rank, ctx->device_name, p7_phase_name(ctx->phase), p7_bytes(least).text,
             grid->cells[0], grid->cells[1], grid->cells[2], p7_bytes(budget->used).text,
             p7_bytes(p7_arena_room(ctx)).text, p7_bytes(budget->cap).text);
     ctx->failure.wanted = least;

@@ -5,8 +5,6 @@
 
 #include <time.h>
 
-enum { STAGING_BYTES = 4 << 20, ITEM_BYTES = 8, TAG_TURN = 1, TAG_DATA = 2 };
-
 void p7_team_create(p7_team *team, p7_context *ctx, const p7_placement *placement) {
   const int64_t ranks = placement->ranks;
   *team = (p7_team){.ctx = ctx, .placement = placement};
@@ -49,19 +47,15 @@ bool p7_team_agree(p7_team *team) {
   MPI_Request request;
   MPI_Iallreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, team->comm, &request);
   p7_sleep_until(&request, NULL, NULL);
-  if (first_failed == team->ranks)
-    return true;
-  MPI_Bcast(&ctx->failure, sizeof ctx->failure, MPI_BYTE, first_failed, team->comm);
-  ctx->agreed = true;
-  return false;
+  return p7_conclude(ctx, team->comm, first_failed, team->ranks);
 }
 
-static int leader_of(const p7_team *team, int rank) {
+int p7_team_leader(const p7_team *team, int rank) {
   return team->has_guests ? team->placement->seats[rank].leader : rank;
 }
 
 bool p7_team_leads(const p7_team *team, int rank) {
-  return leader_of(team, rank) == team->rank;
+  return p7_team_leader(team, rank) == team->rank;
 }
 
 static void number_rows(p7_team *team) {
@@ -69,10 +63,10 @@ static void number_rows(p7_team *team) {
   team->caller_first[0] = 0;
   for (int leader = 0; leader < team->ranks; leader++) {
     team->caller_first[leader + 1] = team->caller_first[leader] + team->count[leader][P7_PER_ROW];
-    if (leader_of(team, leader) != leader)
+    if (p7_team_leader(team, leader) != leader)
       continue;
     for (int rank = leader; rank < (team->has_guests ? team->ranks : leader + 1); rank++)
-      if (leader_of(team, rank) == leader) {
+      if (p7_team_leader(team, rank) == leader) {
         team->solver_first[rank] = next;
         next += team->count[rank][P7_PER_ROW];
       }
@@ -81,7 +75,7 @@ static void number_rows(p7_team *team) {
 
 void p7_team_count(p7_team *team, int64_t rows, int64_t entries) {
   if (team->has_guests && !team->staging)
-    team->staging = P7_NEW_HOST(team->ctx, P7_USE_HALO, STAGING_BYTES, char);
+    team->staging = P7_NEW_HOST(team->ctx, P7_USE_HALO, P7_STAGING_BYTES, char);
   if (!p7_team_agree(team))
     return;
   const int64_t own[P7_MEASURES] = {rows, entries};
@@ -104,85 +98,4 @@ int64_t p7_team_caller_row(const p7_team *team, int64_t row) {
     if (p7_team_leads(team, rank))
       row -= team->count[rank][P7_PER_ROW];
   return team->caller_first[rank] + row;
-}
-
-/* The context that can reach the caller's arrays. A guest opens its GPU only when it must. */
-static p7_context *carrier_of(p7_team *team, p7_memory memory) {
-  const p7_placement *placement = team->placement;
-  if (placement->computes || !placement->on_gpu || memory == P7_MEMORY_HOST)
-    return team->ctx;
-  if (!team->ferry) {
-    team->ferry = P7_NEW_HOST(team->ctx, P7_USE_HALO, 1, p7_context);
-    if (!team->ferry)
-      return team->ctx;
-    p7_context_init(team->ferry, MPI_COMM_SELF);
-    team->ferry->rank = placement->rank;
-    p7_backend_open_cuda(team->ferry, placement->seats[placement->rank].device);
-  }
-  p7_backend_select(team->ferry);
-  return team->ferry;
-}
-
-/* Either array may lie on the host or on the device. */
-static void carry(p7_team *team, p7_memory memory, void *to, const void *from, size_t bytes) {
-  if (bytes == 0)
-    return;
-  p7_context *carrier = carrier_of(team, memory);
-  p7_upload(carrier, to, from, bytes);
-  if (p7_ok(team->ctx) && !p7_ok(carrier)) {
-    team->ctx->failure = carrier->failure;
-    p7_team_destroy(team);
-    p7_free(team->ctx, carrier);
-  }
-}
-
-void p7_team_peek(p7_team *team, p7_memory memory, void *to, const void *from, size_t bytes) {
-  memset(to, 0, bytes);
-  carry(team, memory, to, from, bytes);
-}
-
-/* Streams the array at `items` to `peer` or from it, through the staging buffer. */
-static void stream(p7_team *team, int peer, bool sends, p7_memory memory, char *items,
-                   size_t bytes) {
-  for (size_t done = 0; done < bytes; done += STAGING_BYTES) {
-    const size_t piece = P7_MIN(bytes - done, (size_t)STAGING_BYTES);
-    if (sends) {
-      carry(team, memory, team->staging, items + done, piece);
-      MPI_Send(team->staging, (int)piece, MPI_BYTE, peer, TAG_DATA, team->comm);
-    } else {
-      MPI_Recv(team->staging, (int)piece, MPI_BYTE, peer, TAG_DATA, team->comm, MPI_STATUS_IGNORE);
-      carry(team, memory, items + done, team->staging, piece);
-    }
-  }
-}
-
-/* A leader calls its guests one by one; each sleeps until its turn. */
-static void exchange(p7_team *team, p7_measure measure, bool inward, p7_memory memory, char *own,
-                     char *all) {
-  const int leader = leader_of(team, team->rank);
-  size_t bytes = (size_t)team->count[team->rank][measure] * ITEM_BYTES;
-  if (leader != team->rank) {
-    MPI_Request turn;
-    MPI_Irecv(NULL, 0, MPI_BYTE, leader, TAG_TURN, team->comm, &turn);
-    p7_sleep_until(&turn, NULL, NULL);
-    stream(team, leader, inward, memory, own, bytes);
-    return;
-  }
-  carry(team, memory, inward ? all : own, inward ? own : all, bytes);
-  for (int guest = leader + 1; guest < team->ranks; guest++)
-    if (p7_team_leads(team, guest)) {
-      all += bytes;
-      bytes = (size_t)team->count[guest][measure] * ITEM_BYTES;
-      MPI_Send(NULL, 0, MPI_BYTE, guest, TAG_TURN, team->comm);
-      stream(team, guest, !inward, P7_MEMORY_DEVICE, all, bytes);
-    }
-}
-
-void p7_team_gather(p7_team *team, p7_measure measure, p7_memory memory, const void *own,
-                    void *all) {
-  exchange(team, measure, true, memory, (char *)own, all);
-}
-
-void p7_team_scatter(p7_team *team, p7_memory memory, const double *all, double *own) {
-  exchange(team, P7_PER_ROW, false, memory, (char *)own, (char *)all);
 }

@@ -5,6 +5,7 @@
 
 #include "solver/backend/placement.h"
 
+enum { P7_STAGING_BYTES = 4 << 20 };
 typedef enum { P7_PER_ROW, P7_PER_ENTRY, P7_MEASURES } p7_measure;
 
 /* The caller numbers rows rank by rank. The solver numbers them leader by leader, each leader's own
@@ -35,6 +36,8 @@ bool p7_team_agree(p7_team *team);
 
 /* Makes every rank's counts known to all, and numbers the rows. Agrees first. */
 void p7_team_count(p7_team *team, int64_t rows, int64_t entries);
+/* Local. The rank that computes the part of `rank`. */
+int p7_team_leader(const p7_team *team, int rank);
 /* Local. Is `rank` this rank or one of its guests? Never on a guest. */
 bool p7_team_leads(const p7_team *team, int rank);
 /* Local. The sum of the counts of the ranks that this one leads. */

@@ -44,7 +44,7 @@ p7_brick p7_brick_claim(p7_context *ctx, const p7_layout *layout) {
     p7_fail(ctx, P7_BAD_INPUT,
             "rank %d would hold x-y planes of %d x %d cells, and the structured solver needs them "
             "below 2^31: use more ranks, or turn the grid so that z is a long axis",
-            ctx->rank, brick.size[0], brick.size[1]);
+            ctx->caller_rank, brick.size[0], brick.size[1]);
   return brick;
 }
 

@@ -4,10 +4,10 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
+from job_tools import call
 
 ROOT = Path(__file__).resolve().parents[2]
 CONSUMER = """
@@ -22,17 +22,7 @@ endforeach()
 
 
 def sh(*words, cwd=None, env=None):
-    done = subprocess.run(
-        [str(word) for word in words],
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-        capture_output=True,
-        text=True,
-        timeout=900,
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return call(words, cwd, env=env, timeout=900).stdout
 
 
 @pytest.fixture(scope="module")

@@ -15,14 +15,14 @@ def tool_words(name, *words):
     return [sys.executable, str(JOBS / f"poisson7-{name}"), *map(str, words)]
 
 
-def call(words, cwd, code=0, env=None):
+def call(words, cwd, code=0, env=None, timeout=300):
     done = subprocess.run(
         [str(word) for word in words],
         cwd=cwd,
         env={**os.environ, **(env or {})},
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=timeout,
         check=False,
     )
     assert code is None or done.returncode == code, done.stdout + done.stderr

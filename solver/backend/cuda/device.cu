@@ -19,16 +19,17 @@ bool p7_cuda_check(p7_context *ctx, int code, const char *what) {
     p7_fail(ctx, P7_OUT_OF_MEMORY,
             "out of memory on rank %d (%s) in phase %s, level %d: the driver found no room for its "
             "own needs in %s, with %s in use; free the card or raise --reserve",
-            ctx->rank, ctx->device_name, p7_phase_name(ctx->phase), ctx->level, what,
+            ctx->caller_rank, ctx->device_name, p7_phase_name(ctx->phase), ctx->level, what,
             p7_bytes(ctx->arena.compute.used).text);
-  else if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion)
+  else if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
+           error == cudaErrorUnsupportedPtxVersion)
     p7_fail(ctx, P7_ERROR,
             "this build has no code for the card of rank %d (%s): configure it again with "
-            "-DCMAKE_CUDA_ARCHITECTURES=native",
-            ctx->rank, ctx->device_name);
+            "-DCMAKE_CUDA_ARCHITECTURES=%d",
+            ctx->caller_rank, ctx->device_name, ctx->device ? ctx->device->architecture : 0);
   else
-    p7_fail(ctx, P7_ERROR, "CUDA failed on rank %d (%s) in %s: %s", ctx->rank, ctx->device_name,
-            what, cudaGetErrorString(error));
+    p7_fail(ctx, P7_ERROR, "CUDA failed on rank %d (%s) in %s: %s", ctx->caller_rank,
+            ctx->device_name, what, cudaGetErrorString(error));
   return false;
 }
 
@@ -70,7 +71,7 @@ static cudaError_t create_pool(p7_device *device) {
 static void open_cuda(p7_context *ctx, int ordinal) {
   auto *device = static_cast<p7_device *>(calloc(1, sizeof(p7_device)));
   if (!device) {
-    p7_fail(ctx, P7_OUT_OF_MEMORY, "out of host memory on rank %d at the start", ctx->rank);
+    p7_fail(ctx, P7_OUT_OF_MEMORY, "out of host memory on rank %d at the start", ctx->caller_rank);
     return;
   }
   ctx->device = device;
@@ -81,7 +82,7 @@ static void open_cuda(p7_context *ctx, int ordinal) {
     return;
   snprintf(ctx->device_name, sizeof ctx->device_name, "GPU %d, %.80s", ordinal, card.name);
   device->multiprocessors = card.multiProcessorCount;
-  device->shared_bytes = (int)card.sharedMemPerBlockOptin;
+  device->architecture = 10 * card.major + card.minor;
   const size_t sum_bytes = sizeof(double) * p7_sum_slots * (1 + p7_max_sum_blocks);
   cudaFuncAttributes probe;
   // The main stream waits for the legacy default stream, where a caller's data may be in the

@@ -16,7 +16,7 @@ struct p7_device {
   cudaEvent_t fence;
   cudaMemPool_t pool;
   int ordinal, multiprocessors;
-  int shared_bytes; // the most that one block can have
+  int architecture; // as CMAKE_CUDA_ARCHITECTURES names it
   double *sums;     // p7_sum_slots accumulators
   double *partials; // [slot][block] of the running kernel
   void *mailbox;    // pinned room for small downloads

@@ -20,7 +20,7 @@ template <class Call> static void run_cub(p7_context *ctx, const char *what, Cal
 static bool fits_cub(p7_context *ctx, int64_t n) {
   if (n > INT32_MAX)
     p7_fail(ctx, P7_OUT_OF_MEMORY, "rank %d would scan or sort over 2^31 items: use more ranks",
-            ctx->rank);
+            ctx->caller_rank);
   return p7_ok(ctx);
 }
 

@@ -7,8 +7,8 @@ bool p7_vendor_check(p7_context *ctx, cusparseStatus_t status, const char *what)
   if (status == CUSPARSE_STATUS_ALLOC_FAILED) {
     p7_cuda_check(ctx, cudaErrorMemoryAllocation, what);
   } else if (status != CUSPARSE_STATUS_SUCCESS && p7_cuda_check(ctx, cudaGetLastError(), what)) {
-    p7_fail(ctx, P7_ERROR, "%s failed on rank %d (%s): %s", what, ctx->rank, ctx->device_name,
-            cusparseGetErrorString(status));
+    p7_fail(ctx, P7_ERROR, "%s failed on rank %d (%s): %s", what, ctx->caller_rank,
+            ctx->device_name, cusparseGetErrorString(status));
   }
   return p7_ok(ctx);
 }
@@ -17,7 +17,7 @@ void p7_vendor_fail_overflow(p7_context *ctx, const char *what, const char *thin
   p7_fail(ctx, P7_ERROR,
           "index overflow in %s on rank %d, level %d: %" PRId64 " %s pass its 32-bit limits. More "
           "memory would not help; use more ranks, another algorithm or --spgemm own",
-          what, ctx->rank, ctx->level, count, things);
+          what, ctx->caller_rank, ctx->level, count, things);
 }
 
 cusparseHandle_t p7_vendor_handle(p7_context *ctx) {

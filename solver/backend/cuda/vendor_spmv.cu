@@ -24,6 +24,7 @@ static const void *scalar(p7_precision precision, int value) {
   return precision == P7_SINGLE ? static_cast<const void *>(&narrow[value]) : &exact[value];
 }
 
+// Rounded down to a multiple of four rows: cuSPARSE 12 needs y aligned to 16 bytes.
 static int32_t first_row_from(p7_context *ctx, const p7_csr *a, int64_t entry) {
   int32_t low = 0, high = a->rows;
   while (low < high) {
@@ -33,7 +34,7 @@ static int32_t first_row_from(p7_context *ctx, const p7_csr *a, int64_t entry) {
     else
       high = middle;
   }
-  return low;
+  return low / 4 * 4;
 }
 
 static void prepare_slab(p7_context *ctx, vendor_slab *slab, int32_t columns,
