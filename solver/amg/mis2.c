@@ -1,7 +1,7 @@
 /* Aggregation: roots are a maximal set of rows more than two strong entries apart, found in rounds
  * by random priorities; every other coupled row joins a root one or two steps away. */
 #include "solver/amg/coarsen.h"
-#include "solver/amg/mis2_kernels.h"
+#include "solver/amg/mis2_rounds.h"
 #include "solver/backend/backend.h"
 
 /* When one row in this many is open, those not near a root become roots: that saves the long tail
@@ -13,12 +13,9 @@ static void find_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *args) {
   args->key = P7_SCRATCH(ctx, n + a->halo.ghosts, uint32_t);
   args->near = P7_SCRATCH(ctx, n + a->halo.ghosts, uint32_t);
   p7_launch(ctx, &p7_mis_start_kernel, n, args);
-  for (int64_t open = a->rows.total; open > 0; open = p7_all_sum(ctx, (int64_t)p7_sum_take(ctx))) {
+  for (int64_t open = a->rows.total; open > 0;) {
     args->last_round = open < a->rows.total / FEW_OPEN;
-    p7_halo_extend(ctx, &a->halo, args->key, n, sizeof *args->key);
-    p7_launch(ctx, &p7_mis_spread_kernel, n, args);
-    p7_halo_extend(ctx, &a->halo, args->near, n, sizeof *args->near);
-    p7_launch(ctx, &p7_mis_decide_kernel, n, args);
+    open = p7_all_sum(ctx, (int64_t)p7_mis_round(ctx, a, args));
   }
   p7_free(ctx, args->near);
 }

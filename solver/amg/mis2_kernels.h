@@ -74,17 +74,22 @@ P7_KERNEL(p7_mis_spread) {
     a->near[i] = p7_mis_highest(&a->strong, a->key, (int32_t)i);
 }
 
-/* Counts the rows left open. Equal priorities within two steps make two roots, which is harmless.
- */
+/* Of an open row, from the highest key within two steps. Equal priorities make two roots, which is
+ * harmless. */
+P7_INLINE uint32_t p7_mis_next_key(uint32_t key, uint32_t highest, bool last_round) {
+  const uint32_t wins = (uint32_t)(highest == key) | (uint32_t)last_round;
+  return highest == P7_MIS_ROOT ? (uint32_t)P7_MIS_OUT : wins ? P7_MIS_ROOT : key;
+}
+
+/* Counts the rows left open. */
 P7_SUM_KERNEL(p7_mis_decide, 1) {
   const uint32_t key = a->key[i];
   if (!p7_mis_is_open(key))
     return;
-  const uint32_t highest = p7_mis_highest(&a->strong, a->near, (int32_t)i);
-  if (highest == P7_MIS_ROOT)
-    a->key[i] = P7_MIS_OUT;
-  else if (highest == key || a->last_round)
-    a->key[i] = P7_MIS_ROOT;
+  const uint32_t next =
+      p7_mis_next_key(key, p7_mis_highest(&a->strong, a->near, (int32_t)i), a->last_round);
+  if (next != key)
+    a->key[i] = next;
   else
     sum[0] += 1;
 }

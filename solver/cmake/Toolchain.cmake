@@ -11,7 +11,7 @@ add_library(p7_flags INTERFACE)
 target_include_directories(p7_flags INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(p7_flags INTERFACE _GNU_SOURCE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_compile_options(p7_flags INTERFACE
-  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wstrict-prototypes;-fno-math-errno>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wstrict-prototypes;-fno-math-errno;-fno-trapping-math>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 # GCC's generic tuning leaves the CPU's sparse products without vector gathers. Tuning changes no
 # instruction set: the wider loops are picked at run time.

@@ -55,7 +55,8 @@ static int32_t choose_slots(p7_context *ctx, p7_triple_args args) {
   return slots;
 }
 
-/* Copies right for fast gathers, if its rows are short and nothing would be rounded. */
+/* Copies right for fast gathers, if its rows are short, nothing would be rounded and the product is
+ * of more than a few picked rows. */
 static void prepare_right(p7_context *ctx, p7_triple_args *args) {
   const p7_sparse *right = &args->triple.right;
   p7_right_args copy = {.right = *right,
@@ -66,7 +67,8 @@ static void prepare_right(p7_context *ctx, p7_triple_args *args) {
   p7_launch(ctx, &p7_right_measure_kernel, rows, &copy);
   p7_download(ctx, maxima, copy.maxima, sizeof maxima);
   args->right_max = maxima[1];
-  if (right->value.exact || right->rest.value.exact || maxima[0] > P7_SHORT_ROW)
+  if (args->triple.pick || right->value.exact || right->rest.value.exact ||
+      maxima[0] > P7_SHORT_ROW)
     return;
   if (maxima[0] <= 1 && !p7_sparse_has_values(right))
     args->right_column = copy.column = P7_SCRATCH(ctx, rows, int32_t);

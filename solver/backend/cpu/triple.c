@@ -37,40 +37,59 @@ P7_INLINE void add_csr_row(table *t, const p7_csr *m, int32_t row, double factor
     add(t, m->column[at], filling ? factor * p7_values_get(&m->value, at) : 0, filling);
 }
 
-static void add_any_right_row(table *t, const p7_triple *p, int32_t j, double factor) {
-  if (j >= p->right.rows) {
-    add_csr_row(t, &p->right_ghosts, j - p->right.rows, factor, true);
-    return;
-  }
-  const p7_row row = p7_row_open(&p->right, j);
-  for (int32_t k = 0; k < row.count; k++) {
-    const p7_entry entry = p7_row_entry(&p->right, &row, k);
-    if (entry.column >= 0)
-      add(t, entry.column, factor * entry.value, true);
-  }
-}
-
-P7_INLINE void add_middle_row(table *t, const p7_triple_args *a, const p7_row *row, double outer,
-                              bool filling) {
-  for (int32_t k = 0; k < row->count; k++) {
-    const p7_entry entry = p7_row_entry(&a->triple.middle, row, k);
-    const double factor = outer * entry.value;
-    if (entry.column < 0)
-      continue;
-    if (a->right_column) {
-      if (a->right_column[entry.column] >= 0)
-        add(t, a->right_column[entry.column], factor, filling);
-    } else if (a->right_rows) {
-      const p7_short_row right = a->right_rows[entry.column];
-      for (int e = 0; e < P7_SHORT_ROW && right.column[0] >= 0; e++)
-        add(t, right.column[e], factor * right.value[e], filling);
-    } else {
-      add_any_right_row(t, &a->triple, entry.column, factor);
+P7_INLINE void add_right_row(table *t, const p7_triple_args *a, int32_t j, double factor,
+                             bool filling) {
+  const p7_triple *p = &a->triple;
+  if (a->right_rows) {
+    const p7_short_row right = a->right_rows[j];
+    for (int e = 0; e < P7_SHORT_ROW && right.column[0] >= 0; e++)
+      add(t, right.column[e], factor * right.value[e], filling);
+  } else if (j >= p->right.rows) {
+    add_csr_row(t, &p->right_ghosts, j - p->right.rows, factor, filling);
+  } else {
+    const p7_row row = p7_row_open(&p->right, j);
+    for (int32_t k = 0; k < row.count; k++) {
+      const p7_entry entry = p7_row_entry(&p->right, &row, k);
+      if (entry.column >= 0)
+        add(t, entry.column, factor * entry.value, filling);
     }
   }
 }
 
-P7_INLINE void add_product_row(table *t, const p7_triple_args *a, int32_t index, bool filling) {
+/* t += pending * right, which leaves `pending` empty. */
+static void settle(table *t, table *pending, const p7_triple_args *a, bool filling) {
+  for (int32_t k = 0; k < pending->count; k++) {
+    const int32_t slot = pending->found[k];
+    if (filling)
+      add_right_row(t, a, pending->key[slot], pending->sum[slot], true);
+    else
+      add_right_row(t, a, pending->key[slot], 0, false);
+    pending->key[slot] = -1;
+  }
+  pending->count = 0;
+}
+
+/* A row of left * middle meets most of its columns several times. They are summed in `pending`
+ * first, unless right only renames them. */
+P7_INLINE void add_middle_row(table *t, table *pending, const p7_triple_args *a, const p7_row *row,
+                              double outer, bool filling) {
+  for (int32_t k = 0; k < row->count; k++) {
+    const p7_entry entry = p7_row_entry(&a->triple.middle, row, k);
+    if (entry.column < 0)
+      continue;
+    if (a->right_column) {
+      if (a->right_column[entry.column] >= 0)
+        add(t, a->right_column[entry.column], outer * entry.value, filling);
+    } else {
+      if (pending->count == pending->capacity)
+        settle(t, pending, a, filling);
+      add(pending, entry.column, outer * entry.value, filling);
+    }
+  }
+}
+
+P7_INLINE void add_product_row(table *t, table *pending, const p7_triple_args *a, int32_t index,
+                               bool filling) {
   const p7_triple *p = &a->triple;
   const p7_row left = p7_triple_left_row(p, index);
   for (int32_t l = 0; l < left.count && t->count <= t->capacity; l++) {
@@ -78,8 +97,10 @@ P7_INLINE void add_product_row(table *t, const p7_triple_args *a, int32_t index,
     if (outer.column >= p->middle.rows)
       add_csr_row(t, &p->product_ghosts, outer.column - p->middle.rows, outer.value, filling);
     else if (outer.column >= 0)
-      P7_WITH_ROW(&p->middle, outer.column, row, add_middle_row(t, a, &row, outer.value, filling));
+      P7_WITH_ROW(&p->middle, outer.column, row,
+                  add_middle_row(t, pending, a, &row, outer.value, filling));
   }
+  settle(t, pending, a, filling);
 }
 
 static int compare_columns(const void *left, const void *right) {
@@ -116,11 +137,12 @@ P7_INLINE void write_sorted(table *t, int32_t *column, double *value) {
   }
 }
 
-P7_INLINE void run_row(const p7_triple_args *a, table *t, int32_t row, bool filling) {
+P7_INLINE void run_row(const p7_triple_args *a, table *t, table *pending, int32_t row,
+                       bool filling) {
   const int64_t start = filling ? a->out.start[row] : 0;
   const int64_t length = filling ? a->out.start[row + 1] - start : 0;
   if (length <= t->capacity)
-    add_product_row(t, a, row, filling);
+    add_product_row(t, pending, a, row, filling);
   if (filling ? length > t->capacity : t->count > t->capacity)
     p7_triple_defer(a, row);
   else if (filling && t->count != length)
@@ -133,22 +155,27 @@ P7_INLINE void run_row(const p7_triple_args *a, table *t, int32_t row, bool fill
     t->key[t->found[--t->count]] = -1;
 }
 
+/* `memory` has P7_TRIPLE_SLOT_BYTES for each slot. */
+static table table_in(double *memory, int32_t slots, int32_t capacity) {
+  int32_t *key = memset(memory + slots, 0xff, (size_t)slots * sizeof *key);
+  return (table){memory, key, key + slots, slots, 0, capacity};
+}
+
 /* A table on the stack has all the slots that there may be, since sparse tables seldom collide. */
 P7_INLINE void run(const p7_triple_args *args, int64_t begin, int64_t end, bool filling) {
+  enum { SLOT_WORDS = P7_TRIPLE_SLOT_BYTES / sizeof(double), FAST = P7_TRIPLE_FAST_SLOTS };
   const p7_triple_args a = *args;
-  double sums[P7_TRIPLE_FAST_SLOTS];
-  int32_t keys[2 * P7_TRIPLE_FAST_SLOTS];
-  const int32_t slots = a.workspace ? a.slots : P7_TRIPLE_FAST_SLOTS;
-  table t = {sums, keys, NULL, slots, 0, p7_triple_capacity(slots)};
-  if (a.workspace) {
-    t.sum = (double *)((char *)a.workspace + begin * slots * P7_TRIPLE_SLOT_BYTES);
-    t.key = (int32_t *)(t.sum + slots);
-  }
-  t.found = t.key + slots;
-  memset(t.key, 0xff, (size_t)slots * sizeof *t.key);
+  union {
+    double sums[SLOT_WORDS * FAST];
+    int32_t keys[2 * SLOT_WORDS * FAST];
+  } stack[2];
+  const int32_t slots = a.workspace ? a.slots : FAST;
+  double *memory = a.workspace ? (double *)a.workspace + begin * slots * SLOT_WORDS : stack[0].sums;
+  table t = table_in(memory, slots, p7_triple_capacity(slots));
+  table pending = table_in(stack[1].sums, FAST, FAST / 4);
   for (int64_t team = begin; team < end; team++)
     for (int64_t item = team; item < a.items; item += a.teams)
-      run_row(&a, &t, p7_triple_item(&a, item), filling);
+      run_row(&a, &t, &pending, p7_triple_item(&a, item), filling);
 }
 
 static void count_rows(const void *args, int64_t begin, int64_t end, double *sum) {

@@ -1,0 +1,10 @@
+#ifndef P7_AMG_MIS2_ROUNDS_H
+#define P7_AMG_MIS2_ROUNDS_H
+
+#include "solver/amg/mis2_kernels.h"
+#include "solver/linalg/matrix.h"
+
+/* Collective. Decides some of the open rows, and returns how many of this rank's are left. */
+double p7_mis_round(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args);
+
+#endif
