@@ -3,9 +3,11 @@
 #include "app/stop.h"
 #include "solver/driver/solver.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { DEFAULT_KEEP = 2 };
 /* Of one rank. Many share the file system, so their rate is taken to grow with their root. */
@@ -30,6 +32,8 @@ static void refuse_foreign(p7_checkpointing *self, const char *path, int version
 static bool try_checkpoint(p7_checkpointing *self, const char *path, p7_failure *damage) {
   p7_context *ctx = self->ctx;
   p7_checkpoint_label label = {0};
+  if (access(path, R_OK))
+    p7_fail(ctx, P7_ERROR, "cannot read %s: %s", path, strerror(errno));
   const int version = p7_checkpoint_read_label(ctx, path, &label);
   if (p7_ok(ctx)) {
     refuse_foreign(self, path, version, &label);
@@ -188,12 +192,20 @@ void p7_checkpointing_next_round(p7_checkpointing *self) {
   self->resuming = false;
 }
 
-void p7_checkpointing_stopped(p7_checkpointing *self, const double *x) {
-  if (!self->ready || self->newest.step >= self->label.step)
-    return;
+static void write_step_start(p7_checkpointing *self, const double *x) {
   const p7_krylov_state start = {.vector_count = x ? 1 : 0,
                                  .vectors = {{"x", P7_DOUBLE, (void *)x}}};
   self->ctx->phase = P7_PHASE_OUTPUT;
   self->label.solver[0] = '\0';
   write_checkpoint(self, &start);
+}
+
+void p7_checkpointing_stopped(p7_checkpointing *self, const double *x) {
+  if (self->ready && self->newest.step < self->label.step)
+    write_step_start(self, x);
+}
+
+void p7_checkpointing_keep_solution(p7_checkpointing *self, const double *x, int64_t iterations) {
+  self->label.earlier_iterations += iterations;
+  write_step_start(self, x);
 }

@@ -59,4 +59,7 @@ void p7_checkpointing_next_round(p7_checkpointing *self);
  * step with its first guess x (device; NULL if there is none yet). */
 void p7_checkpointing_stopped(p7_checkpointing *self, const double *x);
 
+/* Saves the converged x of the last step as that step's first guess. */
+void p7_checkpointing_keep_solution(p7_checkpointing *self, const double *x, int64_t iterations);
+
 #endif

@@ -35,13 +35,20 @@ static void record_prediction(p7_run *run, const p7_prediction *prediction) {
          p7_bytes(prediction->phase_bytes[P7_PHASE_INPUT]).text,
          p7_bytes(prediction->phase_bytes[P7_PHASE_SETUP]).text,
          p7_bytes(prediction->phase_bytes[P7_PHASE_SOLVE]).text);
+  if (prediction->upper_bound)
+    p7_say(run, "         at most: GMRES takes its basis as it goes, and may converge sooner");
+  if (!prediction->indexable) {
+    p7_report_set(run->report, "memory.fits", json_false());
+    p7_say(run,
+           "Limit    a rank would hold over 2^31 rows: use more ranks or --precond structured");
+  }
   const int64_t arena = known_arena(run);
   if (arena == P7_AUTO)
     return;
+  const bool fits = prediction->indexable && prediction->peak_bytes <= arena;
   p7_report_set(run->report, "memory.arena_bytes", json_integer(arena));
-  p7_report_set(run->report, "memory.fits", json_boolean(prediction->peak_bytes <= arena));
-  p7_say(run, "Arena    %s: the model %s", p7_bytes(arena).text,
-         prediction->peak_bytes <= arena ? "fits" : "does not fit");
+  p7_report_set(run->report, "memory.fits", json_boolean(fits));
+  p7_say(run, "Arena    %s: the model %s", p7_bytes(arena).text, fits ? "fits" : "does not fit");
 }
 
 void p7_dry_run(p7_run *run) {

@@ -1,5 +1,6 @@
 #include "app/paths.h"
 
+#include "io/checkpoint_folder.h"
 #include "io/field.h"
 #include "io/xdmf.h"
 
@@ -87,6 +88,12 @@ void p7_paths_check(p7_run *run) {
                               {"--write-system", options->write_system},
                               {"--save-options", options->save_options},
                               {"--save-config", options->save_config}};
+  /* The other files may lie in it. A failure shows when checkpoints are opened. */
+  if (*options->checkpoint && !options->dry_run && p7_ok(ctx)) {
+    p7_context alone;
+    p7_context_init(&alone, MPI_COMM_SELF);
+    p7_folder_make(&alone, options->checkpoint);
+  }
   run->reportable =
       *options->json && check_distinct(ctx, files, INPUTS) && check_writable(ctx, options->json);
   for (int k = INPUTS + 1; k < P7_COUNT_OF(files); k++)

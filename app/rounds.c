@@ -6,6 +6,7 @@
 #include "app/report.h"
 #include "app/stop.h"
 #include "app/summary.h"
+#include "solver/driver/plan.h"
 #include "solver/driver/predict.h"
 
 typedef struct {
@@ -212,8 +213,7 @@ static bool fall_back_on_stencil(rounds *self) {
       "the algebraic multigrid does not fit in memory: using --precond structured";
   p7_context *ctx = self->problem->ctx;
   p7_settings settings = self->run->options.settings;
-  if (!self->problem->on_grid || self->stencil || settings.precond != P7_PRECOND_AUTO ||
-      settings.no_fallback)
+  if (!self->problem->on_grid || self->stencil || !p7_plan_is_open(&settings))
     return false;
   settings.precond = P7_PRECOND_STRUCTURED;
   const p7_prediction prediction =
@@ -253,6 +253,16 @@ static json_t *written_json(const p7_written *written) {
                    p7_json_real((double)written->bytes / written->seconds));
 }
 
+/* A solution that could not be written goes into a checkpoint. */
+static void rescue(rounds *self) {
+  p7_run *run = self->run;
+  p7_checkpointing_keep_solution(&self->checkpointing, self->x,
+                                 p7_solver_outcome(run->solver)->krylov.iterations);
+  if (!p7_solver_conclude(run->solver))
+    p7_log(self->problem->ctx, P7_LOG_WARNING, "the solution is kept in %s: --resume writes it",
+           run->options.checkpoint);
+}
+
 /* An unconverged solution is written too, unless it is not finite. */
 static void deliver(rounds *self, p7_status status) {
   p7_run *run = self->run;
@@ -274,6 +284,8 @@ static void deliver(rounds *self, p7_status status) {
     p7_recover(&run->world);
   }
   p7_run_note(run, delivered);
+  if (delivered && !status && *run->options.checkpoint)
+    rescue(self);
   if (*run->options.output)
     p7_report_set(run->report, "output", written_json(&output));
   if (*run->options.checkpoint)

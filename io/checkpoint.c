@@ -76,23 +76,22 @@ static bool has(const p7_h5 *file, const char *name) {
   return p7_ok(file->ctx) && p7_h5_check(file, H5Lexists(file->id, name, H5P_DEFAULT)) > 0;
 }
 
-/* A new host array in the arena, or NULL after a failure. Every rank reads all of it. */
-static double *get_array(const p7_h5 *file, const char *name, int64_t count) {
-  p7_context *ctx = file->ctx;
+static void check_length(const p7_h5 *file, const char *name, int64_t count) {
   const hid_t dataset = p7_h5_open_dataset(file, name);
   const hid_t space = p7_h5_check(file, H5Dget_space(dataset));
   if (H5Sget_simple_extent_npoints(space) != count)
-    p7_fail(ctx, P7_BAD_INPUT, "%s: /%s has the wrong length", file->path, name);
-  double *values = P7_NEW_HOST(ctx, P7_USE_IO, count, double);
-  if (values && p7_h5_check(file, H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                                          values)) >= 0)
-    p7_h5_compare_checksum(file, name, p7_checksum_array(values, count));
+    p7_fail(file->ctx, P7_BAD_INPUT, "%s: /%s has the wrong length", file->path, name);
   p7_h5_close(file, space);
   p7_h5_close(file, dataset);
-  if (p7_ok(ctx))
-    return values;
-  p7_free(ctx, values);
-  return NULL;
+}
+
+/* Every rank reads all of it, into a host array whose length has been checked. */
+static void get_array(const p7_h5 *file, const char *name, double *values, int64_t count) {
+  const hid_t dataset = p7_h5_open_dataset(file, name);
+  if (p7_ok(file->ctx) && p7_h5_check(file, H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL,
+                                                    H5P_DEFAULT, values)) >= 0)
+    p7_h5_compare_checksum(file, name, p7_checksum_array(values, count));
+  p7_h5_close(file, dataset);
 }
 
 /* The iteration, the scalars and the history. False at the start of a step, which has none. */
@@ -104,22 +103,20 @@ static bool get_progress(const p7_h5 *file, p7_krylov_state *state) {
     p7_fail(ctx, P7_BAD_INPUT, "%s has an impossible iteration", file->path);
   if (!p7_ok(ctx) || (iteration == 0 && !has(file, "history")))
     return false;
-  double *scalars = get_array(file, "scalars", P7_STATE_SCALARS);
-  double *history = get_array(file, "history", iteration + 1);
-  if (scalars && history) {
-    state->iteration = iteration;
-    memcpy(state->scalars, scalars, sizeof state->scalars);
-    if (state->history && state->history_room > iteration) {
-      memcpy(state->history, history, (size_t)(iteration + 1) * sizeof *history);
-    } else {
-      p7_free(ctx, state->history);
-      state->history = history;
-      state->history_room = iteration + 1;
-      history = NULL;
-    }
+  check_length(file, "scalars", P7_STATE_SCALARS);
+  check_length(file, "history", iteration + 1);
+  const bool has_room = state->history && state->history_room > iteration;
+  double *history = has_room ? state->history : P7_NEW_HOST(ctx, P7_USE_IO, iteration + 1, double);
+  if (!p7_ok(ctx))
+    return false;
+  if (!has_room) {
+    p7_free(ctx, state->history);
+    state->history = history;
+    state->history_room = iteration + 1;
   }
-  p7_free(ctx, scalars);
-  p7_free(ctx, history);
+  state->iteration = iteration;
+  get_array(file, "scalars", state->scalars, P7_STATE_SCALARS);
+  get_array(file, "history", history, iteration + 1);
   return p7_ok(ctx);
 }
 

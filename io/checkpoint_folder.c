@@ -80,7 +80,7 @@ p7_moment p7_folder_newest(p7_context *ctx, const char *folder, p7_moment bound)
   return newest;
 }
 
-static void make_with_parents(p7_context *ctx, const char *folder) {
+void p7_folder_make(p7_context *ctx, const char *folder) {
   p7_path path = p7_path_format(ctx, "%s/", folder);
   for (char *slash = path.text; p7_ok(ctx) && (slash = strchr(slash + 1, '/'));) {
     *slash = '\0';
@@ -92,7 +92,7 @@ static void make_with_parents(p7_context *ctx, const char *folder) {
 
 void p7_folder_prepare(p7_context *ctx, const char *folder) {
   if (ctx->rank == 0)
-    make_with_parents(ctx, folder);
+    p7_folder_make(ctx, folder);
   listing found = list(ctx, folder, is_partial);
   for (int k = 0; k < found.count; k++)
     remove_entry(ctx, folder, found.entries[k]);

@@ -18,8 +18,10 @@ p7_path p7_folder_path(p7_context *ctx, const char *folder, p7_moment moment);
 
 /* The newest checkpoint before `bound`, or P7_NO_MOMENT, also if there is no such folder. */
 p7_moment p7_folder_newest(p7_context *ctx, const char *folder, p7_moment bound);
-/* Makes the folder and its parents, checks that all ranks can write there, and removes the partial
- * files of a run that was killed. */
+/* Local. Makes the folder and its parents. */
+void p7_folder_make(p7_context *ctx, const char *folder);
+/* Makes the folder, checks that all ranks can write there, and removes the partial files of a run
+ * that was killed. */
 void p7_folder_prepare(p7_context *ctx, const char *folder);
 /* Leaves `newest`, just written, and the `keep` - 1 before it. Later ones go too: they are damaged,
  * or of an attempt that the run has given up. */

@@ -41,6 +41,8 @@ hid_t p7_h5_check(const p7_h5 *file, hid_t result) {
   if (result < 0) {
     if (file->writing && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
       p7_fail(file->ctx, P7_ERROR, "cannot write %s: %s", file->path, strerror(errno));
+    if (!file->writing && (errno == EIO || errno == ESTALE)) /* the file itself may be sound */
+      p7_fail(file->ctx, P7_ERROR, "cannot read %s: %s", file->path, strerror(errno));
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, fail_with, (void *)file);
     fail_with(0, &(H5E_error2_t){.desc = "no reason was given"}, (void *)file);
   }

@@ -5,8 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,8 +30,16 @@ p7_path p7_path_format(p7_context *ctx, const char *format, ...) {
   return path;
 }
 
+/* A link stays, and its target is replaced. */
+static p7_path target_of(p7_context *ctx, const char *path) {
+  struct stat facts;
+  char target[PATH_MAX];
+  const bool is_link = !lstat(path, &facts) && S_ISLNK(facts.st_mode) && realpath(path, target);
+  return p7_path_format(ctx, "%s", is_link ? target : path);
+}
+
 p7_path p7_partial_name(p7_context *ctx, const char *path) {
-  return p7_path_format(ctx, "%s" P7_PARTIAL_ENDING, path);
+  return p7_path_format(ctx, "%s" P7_PARTIAL_ENDING, target_of(ctx, path).text);
 }
 
 void p7_partial_probe(p7_context *ctx, const char *path) {
@@ -79,7 +89,7 @@ void p7_partial_flush(p7_context *ctx, const char *path) {
 
 void p7_partial_finish(p7_context *ctx, const char *path) {
   p7_path partial = p7_partial_name(ctx, path);
-  if (p7_ok(ctx) && rename(partial.text, path))
+  if (p7_ok(ctx) && rename(partial.text, target_of(ctx, path).text))
     fail_to_write(ctx, path);
   if (p7_ok(ctx)) /* so that the new name is on the disk before an older checkpoint goes */
     synchronize(dirname(partial.text), O_RDONLY);

@@ -3,6 +3,7 @@
 #
 #   unit       the C suites on 1 and 3 ranks
 #   program    pytest
+#   card       the runs that fill the card, one at a time
 #   memcheck, racecheck, initcheck
 #              the C suites and a solve with each preconditioner under compute-sanitizer
 #
@@ -46,15 +47,28 @@ run_unit() {
   done
 }
 
-run_program() {
+run_pytest() {
   local python file
   for python in python3 /usr/bin/python3 ''; do
     [[ $python ]] && "$python" -c 'import pytest, scipy, h5py' 2>/dev/null && break
   done
-  [[ $python ]] || { skip "program: it needs pytest, SciPy and h5py" && return; }
-  while read -r file; do
+  [[ $python ]] || { skip "pytest: it needs pytest, SciPy and h5py" && return; }
+  for file; do
     start "pytest-$(tr / - <<<"${file%.py}")" "$python" -m pytest -q -p no:cacheprovider "$file"
-  done < <(find tests -name 'test_*.py' -not -path 'tests/packaging/*' | sort)
+  done
+}
+
+run_program() {
+  local files
+  mapfile -t files < <(find tests -name 'test_*.py' -not -path 'tests/packaging/*' \
+    -not -name test_card.py | sort)
+  run_pytest "${files[@]}"
+}
+
+run_card() {
+  wait
+  run_pytest tests/app/test_card.py
+  wait
 }
 
 # Refused allocations are part of the tests, so errors that CUDA's calls return are not reported.
@@ -78,9 +92,9 @@ count() {
 }
 
 stages=("$@")
-(($#)) || stages=(unit program memcheck racecheck initcheck)
+(($#)) || stages=(unit program card memcheck racecheck initcheck)
 for stage in "${stages[@]}"; do
-  [[ $stage =~ ^(unit|program|memcheck|racecheck|initcheck)$ ]] ||
+  [[ $stage =~ ^(unit|program|card|memcheck|racecheck|initcheck)$ ]] ||
     { sed -n '2,/^set/s/^# \?//p' tests/gpu.sh >&2 && exit 2; }
 done
 
@@ -94,6 +108,7 @@ for stage in "${stages[@]}"; do
   case $stage in
   unit) run_unit ;;
   program) run_program ;;
+  card) run_card ;;
   *) run_sanitizer "$stage" ;;
   esac
 done

@@ -24,11 +24,8 @@ typedef struct {
 } limit;
 
 static bool fits(const limit *l, const p7_grid *grid) {
-  const bool numbered = l->settings.precond == P7_PRECOND_STRUCTURED ||
-                        (double)grid->cells[0] / grid->parts[0] * (double)grid->cells[1] /
-                                grid->parts[1] * (double)grid->cells[2] / grid->parts[2] <
-                            margin * INT32_MAX;
-  return numbered && (double)p7_predict(&l->settings, grid, l->variety).peak_bytes <= l->room;
+  const p7_prediction prediction = p7_predict(&l->settings, grid, l->variety);
+  return prediction.indexable && (double)prediction.peak_bytes <= l->room;
 }
 
 /* The side of the largest cube on the same process grid, or 0. */
@@ -58,12 +55,22 @@ static int enough_ranks(const limit *l, p7_grid grid) {
   }
 }
 
+/* A larger --arena helps only if the user has set one and the device has that much. */
+static void advise_on_room(p7_solver *solver, double bytes) {
+  const p7_placement *placement = &solver->placement;
+  const bool is_set = solver->asked.platform.arena.value != P7_AUTO;
+  const bool exists = bytes <= (double)placement->seats[placement->rank].device_bytes;
+  add(&solver->failure, is_set && exists ? " an --arena of %s;" : " %s free for each rank;",
+      p7_bytes((int64_t)bytes).text);
+}
+
 static void advise_on_grid(p7_solver *solver) {
   p7_failure *failure = &solver->failure;
   limit l = {solver->asked, solver->variety, 0};
   if (solver->is_grid)
     l.settings.precond = P7_PRECOND_STRUCTURED;
-  const int64_t needed = p7_predict(&l.settings, &solver->grid, l.variety).peak_bytes;
+  const p7_prediction prediction = p7_predict(&l.settings, &solver->grid, l.variety);
+  const int64_t needed = prediction.peak_bytes;
   /* A refusal below the cap shows that there is less than the cap promises. */
   const bool capped = failure->wanted > failure->allowed - failure->in_use;
   const int64_t room = failure->wanted == 0 ? solver->ctx.arena.compute.cap
@@ -80,10 +87,15 @@ static void advise_on_grid(p7_solver *solver) {
   l.settings.precond = P7_PRECOND_STRUCTURED;
   if (!solver->is_grid && fits(&l, &solver->grid))
     add(failure, " --precond structured;");
-  if (needed > room && needed < INT64_MAX / 2)
-    add(failure, " an --arena of %s", p7_bytes((int64_t)((double)needed / margin)).text);
+  const double seen = (double)failure->in_use + (double)failure->wanted;
+  const double enough = fmax((double)needed, seen) / margin;
+  if (prediction.indexable && enough < 0x1p62)
+    advise_on_room(solver, enough);
+  char *last = failure->message + strlen(failure->message) - 1;
+  if (*last == ';')
+    *last = '\0';
   else
-    add(failure, " a larger --arena");
+    add(failure, " nothing");
 }
 
 void p7_advise(p7_solver *solver) {

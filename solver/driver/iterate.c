@@ -133,7 +133,7 @@ static void attempt(p7_solver *solver, watch *w, const double *b, double *x) {
 /* Has the residual come down to what x's precision allows, with the tolerance well below? */
 static bool is_out_of_reach(p7_solver *solver, const watch *w, const double *x) {
   const bool single = w->goal->single_vectors;
-  if (solver->is_grid || !(w->last.relative_residual < (single ? 1 : 1e-6)))
+  if (solver->is_grid || !(w->last.relative_residual < (single ? 1 : 1e-4)))
     return false;
   const double floor = p7_rounding_floor(&solver->ctx, &solver->system, x);
   if (single)

@@ -189,6 +189,7 @@ p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_va
   const need n = (is_stencil ? need_of_stencil : need_of_matrix)(&resolved, grid, variety);
   const bool is_coded = variety == P7_VARIETY_NONE || variety == P7_VARIETY_TWO_VALUES;
   const double rows = share_of(grid).rows;
+  const p7_method method = resolved.krylov.method;
   const double output = n.held + 16 * rows;
   const double solve = output + krylov_cost(&resolved, is_stencil || is_coded) * rows;
   return (p7_prediction){.peak_bytes = saturate(fmax(n.input, fmax(n.setup, solve))),
@@ -196,5 +197,7 @@ p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_va
                                          [P7_PHASE_SETUP] = saturate(n.setup),
                                          [P7_PHASE_SOLVE] = saturate(solve),
                                          [P7_PHASE_OUTPUT] = saturate(output)},
-                         .least_bytes = saturate(n.least)};
+                         .least_bytes = saturate(n.least),
+                         .indexable = is_stencil || rows + share_of(grid).ghosts < INT32_MAX,
+                         .upper_bound = method == P7_METHOD_GMRES || method == P7_METHOD_FGMRES};
 }

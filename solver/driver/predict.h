@@ -17,6 +17,8 @@ typedef struct {
   int64_t peak_bytes;
   int64_t phase_bytes[P7_PHASES];
   int64_t least_bytes; /* no run with these settings needs less, whatever it steps down to */
+  bool indexable;      /* a matrix's rows and ghosts on one rank can be numbered in 32 bits */
+  bool upper_bound;    /* GMRES is taken to fill its basis */
 } p7_prediction;
 
 /* The ranks are those of grid->parts. */

@@ -133,6 +133,19 @@ static void check_kind(p7_solver *solver) {
                             : "the preconditioner structured needs a grid, not a matrix");
 }
 
+/* Checked before any plan, which would otherwise step round the refusal. */
+static void check_settings(p7_solver *solver) {
+  const p7_settings *asked = &solver->asked;
+  const p7_selector selector = asked->amg.selector;
+  const bool splits = selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS;
+  if (selector != P7_SELECTOR_AUTO &&
+      asked->precond == (splits ? P7_PRECOND_AGGREGATION : P7_PRECOND_CLASSICAL))
+    p7_fail(&solver->ctx, P7_BAD_INPUT, "this selector belongs to the preconditioner %s",
+            splits ? "classical, not aggregation" : "aggregation, not classical");
+  if (asked->spgemm != P7_SPGEMM_OWN && !solver->ctx.device)
+    p7_fail(&solver->ctx, P7_BAD_INPUT, "cuSPARSE's products need the CUDA back end");
+}
+
 static void build(p7_solver *solver) {
   if (solver->stage == P7_STAGE_GIVEN)
     prepare(solver);
@@ -146,6 +159,7 @@ static void build(p7_solver *solver) {
 void p7_make_ready(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
   check_kind(solver);
+  check_settings(solver);
   p7_synchronize(ctx);
   if (!p7_agree(ctx))
     return;

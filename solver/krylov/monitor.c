@@ -171,7 +171,7 @@ static void name_cause(const p7_run *run, char *text, size_t size) {
 }
 
 static const char *advice(const p7_run *run) {
-  if (run->end == P7_END_LIMIT)
+  if (run->end == P7_END_LIMIT && run->now.norm <= evident_growth * run->now.initial)
     return "raise --max-iters to go on";
   if (run->end == P7_END_STAGNATED && run->settings->single_vectors)
     return "x is rounded to single precision: raise --tol, or use -mode dDDI";

@@ -118,13 +118,6 @@ static void clear(p7_context *ctx, p7_structured *self) {
   self->base.level_count = 0;
 }
 
-/* The set-up is all values, so there is no structure worth keeping. */
-static void refresh(p7_context *ctx, p7_preconditioner *base) {
-  clear(ctx, (p7_structured *)base);
-  build(ctx, (p7_structured *)base);
-  p7_agree(ctx);
-}
-
 static void destroy(p7_context *ctx, p7_preconditioner *base) {
   clear(ctx, (p7_structured *)base);
   p7_free(ctx, base);
@@ -139,11 +132,10 @@ p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *sett
   }
   *self = (p7_structured){.base = {.precision = settings->all_double ? P7_DOUBLE : P7_SINGLE,
                                    .apply = p7_structured_apply,
-                                   .refresh = refresh,
                                    .destroy = destroy},
                           .stencil = (const p7_stencil *)stencil};
-  refresh(ctx, &self->base);
-  if (p7_ok(ctx))
+  build(ctx, self);
+  if (p7_agree(ctx))
     return &self->base;
   destroy(ctx, &self->base);
   return NULL;

@@ -220,6 +220,42 @@ def test_a_resumed_run_judges_wear_by_the_first_rate(run, tmp_path):
     assert [step["reused"] for step in rest["steps"]] == [True, False, True]
 
 
+def test_a_solution_that_cannot_be_written_is_kept(command, run, tmp_path):
+    line = ("-p", 16, 16, 16, "--steps", 400, *INTO, "--output", "gone/x.h5")
+    (tmp_path / "gone").mkdir()
+    with subprocess.Popen(command(*line), cwd=tmp_path, stdout=subprocess.PIPE, text=True) as job:
+        next(row for row in job.stdout if row.startswith("Step"))
+        (tmp_path / "gone").rmdir()
+        job.communicate(timeout=120)
+    assert job.returncode == 1
+    (tmp_path / "gone").mkdir()
+    (step,) = run(*line, "--resume").report["steps"]
+    assert (step["step"], step["iterations"]) == (399, 0)
+
+
+def test_outputs_may_lie_in_a_new_checkpoint_folder_or_behind_a_link(run, tmp_path):
+    run(*SMALL, *INTO, "--output", "saved/x.h5")
+    (tmp_path / "link.h5").symlink_to("saved/x.h5")
+    run("-p", 2, 2, 2, "--output", "link.h5", ranks=2)
+    assert (tmp_path / "link.h5").is_symlink()
+    assert solution(tmp_path / "saved" / "x.h5") == pytest.approx(np.full((2, 2, 2), 1 / 3))
+
+
+def test_a_checkpoint_out_of_reach_is_not_taken_for_damaged(run, tmp_path):
+    run(*SMALL, *INTO, "--checkpoint-every", 2, "--max-iters", 5, code=3)
+    newest = checkpoints(tmp_path)[-1]
+    newest.unlink()
+    newest.symlink_to(tmp_path / "unmounted" / newest.name)
+    assert "cannot read" in run(*SMALL, *INTO, "--resume", code=1).report["message"]
+    assert newest.is_symlink()
+
+
+def test_what_fits_with_checkpoints_resumes(run):
+    line = (*SMALL, "--precond", "classical", *INTO, "--checkpoint-every", 3)
+    needed = run(*line).report["memory"]["peak_bytes"]
+    assert run(*line, "--resume", "--arena", needed).report["resumed_from_iteration"] > 0
+
+
 def halve(path):
     os.truncate(path, path.stat().st_size // 2)
 

@@ -34,6 +34,8 @@ def answer(command, *arguments, ranks=1):
         ("-p 4 4 4 --resume", 1, "needs --checkpoint"),
         ("-p 3000000 3000000 3000000", 2, "too large"),
         ("-p 4 4 4 --write-matrix a.mtx.gz", 1, "plain text"),
+        ("-p 9 9 9 --precond classical --selector mis2", 2, "belongs to the preconditioner aggr"),
+        ("-p 9 9 9 --backend cpu --spgemm alg2", 1, "need the CUDA back end"),
         ("--quiet", 1, "nothing to solve"),
     ],
 )

@@ -55,6 +55,19 @@ def test_structured_is_the_last_leaner_plan(run):
     )
 
 
+@pytest.mark.parametrize("choice", ["--selector pmis", "--smoother l1-jacobi", "--plain-levels 0"])
+def test_a_chosen_method_is_not_changed(run, choice):
+    report = run(*GRID, *choice.split(), "--arena", "8MB", code=4).report
+    assert report["fallbacks"] == []
+
+
+def test_no_memory_makes_room_for_too_many_rows(run):
+    dry = ("-p", 1400, 1400, 1400, "--dry-run", "--arena", "900GB", "--ranks")
+    assert [run(*dry, ranks).report["memory"]["fits"] for ranks in (1, 2)] == [False, True]
+    message = run("-p", 2000, 2000, 2000, "--arena", "1GB", code=4).report["message"]
+    assert "--arena of" not in message and message.endswith("as much memory each")
+
+
 def test_a_hopeless_size_touches_nothing(run):
     report = run("-p", 20000, 20000, 20000, ranks=2, code=4).report
     assert report["unknowns"] == 20000**3
@@ -142,7 +155,8 @@ def test_memory_is_flat_over_300_steps(run, precond):
     assert len(steps) == 300
     assert report["iterations"] == sum(step["iterations"] for step in steps)
     assert all(step["relative_residual"] <= 1e-8 and step["iterations"] > 0 for step in steps)
-    assert sum(step["reused"] for step in steps) > 250
+    reused = sum(step["reused"] for step in steps)
+    assert reused > 250 if precond == "amg" else reused == 0
     held = [step["held_bytes"] for step in steps]
     assert max(held[150:]) <= 1.02 * max(held[:150])
 

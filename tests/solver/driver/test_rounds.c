@@ -46,4 +46,35 @@ static void new_values_leave_memory_flat(void **state) {
   go_round(true);
 }
 
-P7_SUITE(rounds, P7_TEST(new_matrices_leave_memory_flat), P7_TEST(new_values_leave_memory_flat))
+static p7_memory_source real_source;
+
+static void *refuse_pinning(p7_context *ctx, p7_space space, size_t bytes) {
+  return space == P7_SPACE_PINNED ? NULL : real_source.take(ctx, space, bytes);
+}
+
+static void count_warnings(void *user, p7_log_level level, const char *line) {
+  *(int *)user += level == P7_LOG_WARNING && strstr(line, "pinned");
+}
+
+static void refused_pinning_costs_one_warning(void **state) {
+  (void)state;
+  p7_solver *solver = P7_TEST_SOLVER("coarse-rows", "16");
+  p7_context *ctx = p7_solver_context(solver);
+  int warnings = 0;
+  real_source = ctx->arena.source;
+  ctx->arena.source.take = refuse_pinning;
+  ctx->log = count_warnings;
+  ctx->log_user = &warnings;
+  p7_test_system s = p7_test_system_create((p7_test_recipe){.n = 8, .scale = 1});
+  for (int round = 0; round < 2; round++) {
+    assert_solver_ok(solver, p7_test_system_give(solver, &s));
+    assert_solver_ok(solver, p7_test_system_solve(solver, &s));
+    assert_non_null(p7_alloc(ctx, P7_SPACE_PINNED, P7_USE_IO, 1, 1)); /* the CPU pins no halos */
+  }
+  assert_int_equal(warnings, ctx->rank == 0);
+  p7_test_system_destroy(&s);
+  p7_solver_destroy(solver);
+}
+
+P7_SUITE(rounds, P7_TEST(refused_pinning_costs_one_warning),
+         P7_TEST(new_matrices_leave_memory_flat), P7_TEST(new_values_leave_memory_flat))
