@@ -6,6 +6,7 @@
 #include "solver/base/comm.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* Copies the options that were given in `from`. */
 static void lay_over(p7_options *to, const p7_options *from) {
@@ -72,6 +73,13 @@ static void check_rule(p7_context *world, const p7_options *options, const rule 
     p7_fail(world, P7_BAD_INPUT, "%s and %s do not go together", r->option, other.text);
 }
 
+/* A mistyped word would be taken for the name of a file. */
+static void check_word_or_file(p7_context *world, const char *option, const char *text,
+                               const char *words) {
+  if (*text && !strpbrk(text, "./") && access(text, F_OK))
+    p7_fail(world, P7_BAD_INPUT, "%s %s is neither a file nor one of %s", option, text, words);
+}
+
 static void check_problem(p7_context *world, const p7_options *options) {
   const bool generated_rhs =
       !*options->rhs || p7_choice_index(P7_RHS_WORDS, options->rhs, strlen(options->rhs)) >= 0;
@@ -85,6 +93,8 @@ static void check_problem(p7_context *world, const p7_options *options) {
   if (options->find_max && (*options->coefficient.path || !generated_rhs))
     p7_fail(world, P7_BAD_INPUT,
             "--find-max changes the grid, so --coeff and --rhs cannot be files");
+  check_word_or_file(world, "--rhs", generated_rhs ? "" : options->rhs, P7_RHS_WORDS);
+  check_word_or_file(world, "--coeff", options->coefficient.path, "const|jump:R|lognormal:S");
   if (options->grid.cells[0])
     p7_request_grid(world, options, options->ranks == P7_AUTO ? world->ranks : options->ranks);
 }

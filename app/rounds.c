@@ -268,10 +268,11 @@ static void deliver(rounds *self, p7_status status) {
   p7_run *run = self->run;
   p7_problem *problem = self->problem;
   p7_written output = {0};
-  if (status == P7_STOPPED)
+  const bool has_x = has_result(status) && self->answered &&
+                     isfinite(p7_report_real(run->report, "relative_residual"));
+  if (status == P7_STOPPED || (status && has_x))
     p7_checkpointing_stopped(&self->checkpointing, self->x);
-  if (has_result(status) && self->answered &&
-      isfinite(p7_report_real(run->report, "relative_residual"))) {
+  if (has_x) {
     p7_report_set(run->report, "error_l2", p7_json_real(p7_problem_error(problem, self->x)));
     p7_stop_guard(p7_text_or_null(run->options.output));
     if (*run->options.output && p7_agree(problem->ctx))

@@ -89,6 +89,21 @@ static shape_text describe(const shape *described) {
   return result;
 }
 
+static void check_filters(const p7_h5 *file, hid_t dataset, const char *name) {
+  const hid_t layout = p7_h5_check(file, H5Dget_create_plist(dataset));
+  for (int k = 0; k < H5Pget_nfilters(layout); k++) {
+    char filter[64] = "";
+    const H5Z_filter_t id =
+        H5Pget_filter2(layout, (unsigned)k, NULL, NULL, NULL, sizeof filter, filter, NULL);
+    if (H5Zfilter_avail(id) <= 0)
+      p7_fail(file->ctx, P7_BAD_INPUT,
+              "%s: %s is packed with the filter %s (%d), which this HDF5 lacks: save it with gzip "
+              "or none, or set HDF5_PLUGIN_PATH",
+              file->path, name, filter, id);
+  }
+  p7_h5_close(file, layout);
+}
+
 static void check_dataset(const p7_h5 *file, hid_t dataset, const char *name,
                           const p7_ordering *ordering) {
   const hid_t type = p7_h5_check(file, H5Dget_type(dataset));
@@ -114,6 +129,7 @@ uint64_t p7_h5_read_rows(const p7_h5 *file, const char *name, const p7_ordering 
   if (dataset < 0)
     return 0;
   check_dataset(file, dataset, name, ordering);
+  check_filters(file, dataset, name);
   uint64_t terms = 0;
   p7_stream stream = p7_stream_open(ctx, ordering, precision, device);
   while (p7_stream_next(ctx, &stream)) {

@@ -26,8 +26,7 @@ bool p7_conclude(p7_context *ctx, MPI_Comm comm, int first_failed, int ranks) {
 bool p7_agree(p7_context *ctx) {
   if (ctx->agreed)
     return false;
-  if (ctx->interrupted && ctx->interrupted(ctx->interrupted_user))
-    p7_fail(ctx, P7_STOPPED, "stopped in phase %s", p7_phase_name(ctx->phase));
+  p7_poll(ctx);
   int first_failed = p7_ok(ctx) ? ctx->ranks : ctx->rank;
   reduce_timed(ctx, &first_failed, 1, MPI_INT, MPI_MIN);
   return p7_conclude(ctx, ctx->comm, first_failed, ctx->ranks);

@@ -35,6 +35,12 @@ int32_t p7_local_count(p7_context *ctx, int64_t count, const char *what) {
   return 0;
 }
 
+bool p7_poll(p7_context *ctx) {
+  if (ctx->interrupted && ctx->interrupted(ctx->interrupted_user))
+    p7_fail(ctx, P7_STOPPED, "stopped in phase %s", p7_phase_name(ctx->phase));
+  return p7_ok(ctx);
+}
+
 void p7_recover(p7_context *ctx) {
   ctx->failure = (p7_failure){0};
   ctx->agreed = false;

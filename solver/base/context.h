@@ -47,7 +47,7 @@ struct p7_context {
 
   p7_log_function log;
   void *log_user;
-  bool (*interrupted)(void *user); /* polled by p7_agree if set; true fails with P7_STOPPED */
+  bool (*interrupted)(void *user); /* may be NULL; see p7_poll, which p7_agree calls */
   void *interrupted_user;
 };
 
@@ -62,6 +62,8 @@ static inline bool p7_ok(const p7_context *ctx) {
 p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) P7_PRINTF(3);
 /* Local. `count` as a 32-bit index; above that, a failure that names `what`, and 0. */
 int32_t p7_local_count(p7_context *ctx, int64_t count, const char *what);
+/* Local. Fails with P7_STOPPED if the run has been interrupted, and returns p7_ok. */
+bool p7_poll(p7_context *ctx);
 /* Forgets a failure. All ranks call it together, after an agreement. */
 void p7_recover(p7_context *ctx);
 /* Local. Passes one line to the callback on rank 0 and drops it elsewhere. */

@@ -1,5 +1,6 @@
 #include "solver/base/option.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -53,7 +54,8 @@ static int edit_distance(const char *a, const char *b) {
     int diagonal = row[0];
     row[0] = i;
     for (int j = 1; j <= b_length; j++) {
-      const int replaced = diagonal + (a[i - 1] != b[j - 1]);
+      const int replaced =
+          diagonal + (tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]));
       diagonal = row[j];
       row[j] = P7_MIN(replaced, 1 + P7_MIN(row[j], row[j - 1]));
     }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const double most_work = 1e10;
+static const double most_work = 4e10;
 
 typedef struct {
   int64_t *start;
@@ -44,7 +44,18 @@ static int32_t search(const graph *g, int32_t root, int32_t count, int32_t *orde
   return count;
 }
 
-/* Cuthill and McKee's order, from a far end of each component. */
+/* With NULL for `place`, of the order given. */
+static int32_t measure_band(const graph *g, int32_t rows, const int32_t *place) {
+  int32_t half_width = 0;
+  for (int32_t i = 0; i < rows; i++)
+    for (int64_t k = g->start[i]; k < g->start[i + 1]; k++) {
+      const int32_t j = g->neighbour[k];
+      half_width = P7_MAX(half_width, place ? place[i] - place[j] : i - j);
+    }
+  return half_width;
+}
+
+/* Cuthill and McKee's order, from a far end of each component, unless the given one is narrower. */
 static void order_rows(p7_context *ctx, p7_band_lu *lu, const p7_parcel *a) {
   const graph g = connect(ctx, a);
   int32_t *order = P7_SCRATCH_HOST(ctx, a->rows, int32_t);
@@ -59,9 +70,10 @@ static void order_rows(p7_context *ctx, p7_band_lu *lu, const p7_parcel *a) {
       lu->place[order[k]] = -1;
     count = search(&g, order[end - 1], count, order, lu->place);
   }
-  for (int32_t i = 0; i < a->rows; i++)
-    for (int64_t k = g.start[i]; k < g.start[i + 1]; k++)
-      lu->half_width = P7_MAX(lu->half_width, lu->place[i] - lu->place[g.neighbour[k]]);
+  const int32_t given = measure_band(&g, a->rows, NULL);
+  lu->half_width = P7_MIN(given, measure_band(&g, a->rows, lu->place));
+  for (int32_t i = 0; i < a->rows && lu->half_width == given; i++)
+    lu->place[i] = i;
 }
 
 static int64_t column_length(const p7_band_lu *lu) {
@@ -86,7 +98,7 @@ static void fill_band(const p7_band_lu *lu, const p7_parcel *a) {
 }
 
 /* Swaps v[j] with its pivot's, and subtracts the multiples of it that column j of L holds. */
-static void eliminate(const p7_band_lu *lu, int32_t j, double *restrict v) {
+P7_INLINE void eliminate(const p7_band_lu *lu, int32_t j, double *restrict v) {
   const double *restrict multiplier = column_of(lu, j);
   const int32_t last = P7_MIN(j + lu->half_width, lu->rows - 1);
   const double top = v[lu->pivot[j]];
@@ -99,8 +111,8 @@ static void eliminate(const p7_band_lu *lu, int32_t j, double *restrict v) {
 
 /* A column of zeros gets a pivot of 1: a singular system then has a solution found if it has one.
  */
-static void factor(const p7_band_lu *lu) {
-  for (int32_t j = 0; j < lu->rows; j++) {
+P7_VECTORISED static void factor(p7_context *ctx, const p7_band_lu *lu) {
+  for (int32_t j = 0; j < lu->rows && (j % 64 || p7_poll(ctx)); j++) {
     double *column = column_of(lu, j);
     const int32_t last = P7_MIN(j + lu->half_width, lu->rows - 1);
     int32_t pivot = j;
@@ -132,7 +144,7 @@ void p7_band_lu_create(p7_context *ctx, p7_band_lu *lu, const p7_parcel *a) {
   if (!p7_ok(ctx))
     return;
   fill_band(lu, a);
-  factor(lu);
+  factor(ctx, lu);
 }
 
 void p7_band_lu_destroy(p7_context *ctx, p7_band_lu *lu) {

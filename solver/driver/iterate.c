@@ -6,6 +6,7 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { PATIENCE = 60 };
 
@@ -98,7 +99,11 @@ static void name_stall(p7_solver *solver, watch *w) {
           w->last.relative_residual, w->last.iterations);
   p7_agree(ctx);
   plan->stalled = true;
-  if (!solver->outcome.reused && (!plan->has_best || w->rate > plan->best_rate)) {
+  /* GMRES always seems to gain, and CG on a stiff problem to lose, long before either ends. */
+  const bool is_cg = p7_method_is_cg(solver->outcome.settings.krylov.method);
+  const bool better = is_cg == plan->best_is_cg ? w->rate > plan->best_rate : is_cg;
+  if (!solver->outcome.reused && (!plan->has_best || better)) {
+    plan->best_is_cg = is_cg;
     plan->has_best = true;
     plan->best = plan->now;
     plan->best_rate = w->rate;
@@ -158,6 +163,13 @@ static bool may_go_on(p7_solver *solver, const watch *w, const double *x) {
   return !out_of_reach;
 }
 
+static void count_all_plans(p7_context *ctx, int64_t iterations) {
+  const size_t used = strlen(ctx->failure.message);
+  if (ctx->failure.status == P7_NOT_CONVERGED)
+    snprintf(ctx->failure.message + used, sizeof ctx->failure.message - used,
+             " (%" PRId64 " iterations with the fallbacks)", iterations);
+}
+
 p7_krylov_result p7_iterate(p7_solver *solver, const p7_krylov_settings *goal,
                             const p7_krylov_hooks *hooks, const double *b, double *x) {
   p7_context *ctx = &solver->ctx;
@@ -165,14 +177,17 @@ p7_krylov_result p7_iterate(p7_solver *solver, const p7_krylov_settings *goal,
              .outcome = &solver->outcome,
              .outer = hooks ? *hooks : (p7_krylov_hooks){0},
              .goal = goal};
-  for (;;) {
+  for (bool first = true;; first = false) {
     attempt(solver, &w, b, x);
     /* CG improves the error even while the residual grows. */
     const bool gained =
         w.last.relative_residual < 1 ||
         (solver->plan.stalled && p7_method_is_cg(w.outcome->settings.krylov.method));
-    if (p7_ok(ctx) || !may_go_on(solver, &w, x) || !p7_fall_back(solver))
+    if (p7_ok(ctx) || !may_go_on(solver, &w, x) || !p7_fall_back(solver)) {
+      if (!first)
+        count_all_plans(ctx, w.last.iterations);
       return w.last;
+    }
     p7_make_ready(solver);
     if (!p7_ok(ctx))
       return w.last;

@@ -32,6 +32,7 @@ typedef struct {
   bool has_best, is_last;
   p7_plan_step best; /* the fastest of those that were given up as too slow */
   double best_rate;
+  bool best_is_cg;
   p7_failure cause; /* why the latest iteration failed */
 } p7_plan;
 

@@ -7,6 +7,8 @@
 #include "solver/linalg/vector.h"
 
 enum { MAX_ROUNDS = 6, SLACK = 100 };
+/* A scaled residual above this, and above the slack, is no solution. */
+static const double USELESS_FROM = 1e-5;
 
 static p7_krylov_settings goal_of(const p7_solver *solver, double tolerance) {
   p7_krylov_settings goal = solver->asked.krylov;
@@ -15,34 +17,43 @@ static p7_krylov_settings goal_of(const p7_solver *solver, double tolerance) {
   return goal;
 }
 
-/* One correction. False if none was needed, or none could be found. */
-static bool correct(p7_solver *solver, const double *b, double *x, double *r, double *e) {
+typedef struct {
+  double plain, scaled; /* relative residuals: as it is, and with rows divided by their diagonal */
+} shortfall;
+
+/* Leaves in r the residual of the rows that are not yet solved to rounding. */
+static shortfall measure(p7_solver *solver, const double *b, const double *x, double *r) {
   p7_context *ctx = &solver->ctx;
   p7_operator *op = &solver->system.op;
-  const double tolerance = solver->asked.krylov.tolerance;
   double sums[4];
+  if (!p7_agree(ctx))
+    return (shortfall){0};
   op->multiply(ctx, op, P7_DOUBLE, x, r, false);
   P7_LAUNCH(ctx, p7_open_residual, op->rows, .m = solver->system.matrix.local, .b = b, .x = x,
             .r = r);
   p7_vector_dot(ctx, P7_DOUBLE, op->rows, b, b, 3);
   p7_sums_take(ctx, sums, 4);
   p7_all_reduce(ctx, sums, 4, MPI_DOUBLE, MPI_SUM);
-  const double excess = sqrt(sums[0] / sums[1]) / (SLACK * tolerance);
-  const p7_krylov_settings goal = goal_of(solver, fmax(tolerance, 0.01 / excess));
-  if (!(excess > 1) || goal.max_iterations <= 0)
+  return (shortfall){sqrt(sums[2] / sums[3]), sqrt(sums[0] / sums[1])};
+}
+
+/* One correction, which is kept if it gained anything. False if it did not converge. */
+static bool correct(p7_solver *solver, shortfall left, double *x, const double *r, double *e) {
+  p7_context *ctx = &solver->ctx;
+  const double tolerance = solver->asked.krylov.tolerance;
+  const p7_krylov_settings goal = goal_of(solver, fmax(tolerance, tolerance / left.scaled));
+  if (goal.max_iterations <= 0)
     return false;
-  p7_fill_bytes(ctx, e, 0, (size_t)op->rows * sizeof *e);
+  p7_fill_bytes(ctx, e, 0, (size_t)solver->rows * sizeof *e);
   p7_krylov_result result = p7_iterate(solver, &goal, NULL, r, e);
-  const bool found = p7_ok(ctx);
-  if (ctx->failure.status == P7_NOT_CONVERGED) {
-    p7_log(ctx, P7_LOG_WARNING, "rows with a small diagonal are solved only to %.1e: %s",
-           excess * SLACK * tolerance, ctx->failure.message);
+  const bool converged = p7_ok(ctx);
+  const bool gained = result.history && result.relative_residual < 1;
+  if (ctx->failure.status == P7_NOT_CONVERGED)
     p7_forget_failure(solver);
-  }
-  p7_history_append(ctx, &solver->outcome.krylov, &result, sqrt(sums[2] / sums[3]));
-  if (found)
-    p7_vector_combine(ctx, P7_DOUBLE, op->rows, x, 1, e, 1);
-  return p7_agree(ctx) && found;
+  p7_history_append(ctx, &solver->outcome.krylov, &result, left.plain);
+  if (gained)
+    p7_vector_combine(ctx, P7_DOUBLE, solver->rows, x, 1, e, 1);
+  return converged;
 }
 
 /* The verdict on the corrected x is the Krylov method's, as on any other. */
@@ -59,15 +70,40 @@ static void verify(p7_solver *solver, const double *b, double *x) {
   p7_history_append(ctx, all, &result, 1);
 }
 
+static void judge(p7_solver *solver, bool refines, double scaled) {
+  static const char finding[] = "rows with a small diagonal are solved only to";
+  p7_context *ctx = &solver->ctx;
+  const bool missed = scaled > SLACK * solver->asked.krylov.tolerance;
+  if (missed && scaled > USELESS_FROM && refines) {
+    p7_fail(ctx, P7_NOT_CONVERGED,
+            "%s: %s %.1e, although the others meet the tolerance; scale the rows alike, or raise "
+            "--max-iters",
+            goal_of(solver, 0).max_iterations > 0 ? "stagnation" : "iteration limit", finding,
+            scaled);
+    p7_agree(ctx);
+  } else if (missed && (refines || scaled > USELESS_FROM)) {
+    p7_log(ctx, P7_LOG_WARNING, "%s %.1e: x may be far off there; scale the rows alike", finding,
+           scaled);
+  }
+}
+
 void p7_polish(p7_solver *solver, const double *b, double *x) {
   p7_context *ctx = &solver->ctx;
+  const p7_krylov_settings *asked = &solver->asked.krylov;
+  const bool refines = asked->stop_rule == P7_STOP_RHS && !asked->fixed_iterations;
   double *r = P7_NEW(ctx, P7_USE_KRYLOV, solver->rows, double);
-  double *e = P7_NEW(ctx, P7_USE_KRYLOV, solver->rows, double);
+  double *e = refines ? P7_NEW(ctx, P7_USE_KRYLOV, solver->rows, double) : NULL;
+  shortfall left = measure(solver, b, x, r);
   int rounds = 0;
-  while (p7_agree(ctx) && rounds < MAX_ROUNDS && correct(solver, b, x, r, e))
+  for (bool go_on = refines; go_on && left.scaled > SLACK * asked->tolerance;) {
+    go_on = correct(solver, left, x, r, e) && rounds + 1 < MAX_ROUNDS;
+    left = measure(solver, b, x, r);
     rounds++;
+  }
   p7_free(ctx, r);
   p7_free(ctx, e);
   if (rounds > 0)
     verify(solver, b, x);
+  if (p7_ok(ctx))
+    judge(solver, refines, left.scaled);
 }

@@ -76,6 +76,21 @@ P7_SUM_KERNEL(p7_open_residual, 3) {
 
 typedef struct {
   p7_sparse m;
+  const double *b;
+  double *last; /* the last empty row whose b is not 0, counted from 1 */
+} p7_empty_rows_args;
+
+/* Sums the squares of b over the empty rows, and over all. */
+P7_SUM_KERNEL(p7_empty_rows, 2) {
+  if (a->b[i] != 0 && p7_row_weigh(&a->m, i).size == 0) {
+    p7_atomic_max_abs(a->last, (double)(i + 1));
+    sum[0] += a->b[i] * a->b[i];
+  }
+  sum[1] += a->b[i] * a->b[i];
+}
+
+typedef struct {
+  p7_sparse m;
   bool both_sides;
   double *left, *right;
 } p7_balance_factors_args;

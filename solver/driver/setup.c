@@ -26,8 +26,15 @@ static void prepare_matrix(p7_solver *solver) {
   p7_system_prepare(ctx, &solver->system, solver->asked.vendor_spmv);
   if (p7_agree(ctx))
     solver->traits = p7_traits_find(ctx, &solver->system, solver->admitted);
+  const double row_sum = solver->system.facts.row_sum;
   if (!p7_agree(ctx))
     p7_applier_destroy(ctx, &solver->system.applier);
+  else if (!solver->admitted && !solver->preconditioner && !solver->system.op.singular &&
+           row_sum < 1e-5)
+    p7_log(ctx, P7_LOG_WARNING,
+           "the matrix is nearly singular: its rows sum to zero within %.0e of their size, which "
+           "decides the mean of x. If it is meant to be singular, give it with all its digits",
+           row_sum);
 }
 
 static void prepare(p7_solver *solver) {

@@ -1,7 +1,10 @@
 /* A right-hand side's way in, and its solution's way out. */
 #include "solver/backend/backend.h"
 #include "solver/driver/history.h"
+#include "solver/driver/rows_kernels.h"
 #include "solver/driver/state.h"
+
+#include <inttypes.h>
 
 /* A refreshed hierarchy is rebuilt once it converges at less than this share of its first rate. */
 static const double worn_below = 0.75;
@@ -47,10 +50,23 @@ static void judge_wear(p7_solver *solver) {
     solver->wear.fresh_rate = rate;
 }
 
-static bool needs_polish(const p7_solver *solver) {
-  const p7_krylov_settings *asked = &solver->asked.krylov;
-  return solver->traits.uneven && !solver->admitted && asked->method == P7_METHOD_AUTO &&
-         asked->stop_rule == P7_STOP_RHS && !asked->fixed_iterations;
+/* No x changes the residual of an empty row. */
+static void check_empty_rows(p7_solver *solver, const double *b) {
+  p7_context *ctx = &solver->ctx;
+  double *last = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, double);
+  double sums[2];
+  P7_LAUNCH(ctx, p7_empty_rows, solver->rows, .m = solver->system.matrix.local, .b = b,
+            .last = last);
+  p7_sums_take(ctx, sums, 2);
+  const int64_t row = (int64_t)p7_read_double(ctx, last, 0) - 1;
+  p7_free(ctx, last);
+  p7_all_reduce(ctx, sums, 2, MPI_DOUBLE, MPI_SUM);
+  if (row >= 0 && sqrt(sums[0] / sums[1]) > solver->asked.krylov.tolerance)
+    p7_fail(ctx, P7_BAD_INPUT,
+            "the system has no solution: row %" PRId64
+            " of the matrix (counted from 1) is empty, but its right-hand side is not 0",
+            p7_team_caller_row(&solver->team, row) + 1);
+  p7_agree(ctx);
 }
 
 static void solve_timed(p7_solver *solver, const double *b, double *x) {
@@ -60,10 +76,13 @@ static void solve_timed(p7_solver *solver, const double *b, double *x) {
   const double setup_before = summary->setup_seconds;
   const double begun = MPI_Wtime();
   p7_trace_push(ctx, "solve");
-  outcome->krylov = p7_iterate(solver, &solver->asked.krylov, &solver->hooks, b, x);
+  if (!solver->is_grid && solver->system.facts.has_empty_rows)
+    check_empty_rows(solver, b);
+  if (!ctx->agreed)
+    outcome->krylov = p7_iterate(solver, &solver->asked.krylov, &solver->hooks, b, x);
   if (p7_ok(ctx)) {
     judge_wear(solver);
-    if (needs_polish(solver))
+    if (solver->traits.uneven && !solver->admitted)
       p7_polish(solver, b, x);
   }
   p7_synchronize(ctx);

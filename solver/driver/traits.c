@@ -30,11 +30,9 @@ static bool is_symmetric(p7_context *ctx, p7_system *system) {
 
 p7_traits p7_traits_find(p7_context *ctx, p7_system *system, bool known) {
   const p7_matrix_facts *facts = &system->facts;
-  return (p7_traits){.symmetric = known || is_symmetric(ctx, system),
-                     .one_sign =
-                         facts->diagonal_min > 0 ||
-                         facts->diagonal_max<0, .uneven = facts->magnitude_max> uneven_from *
-                             facts->magnitude_min};
+  const bool one_sign = facts->diagonal_min > 0 || facts->diagonal_max < 0;
+  const bool uneven = facts->magnitude_max > uneven_from * facts->magnitude_min;
+  return (p7_traits){known || is_symmetric(ctx, system), one_sign, uneven};
 }
 
 double p7_rounding_floor(p7_context *ctx, const p7_system *system, const double *x) {

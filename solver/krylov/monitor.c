@@ -177,6 +177,8 @@ static const char *advice(const p7_run *run) {
     return "x is rounded to single precision: raise --tol, or use -mode dDDI";
   if (run->end == P7_END_STAGNATED && run->now.l2 < 1e-9 * run->rhs.l2)
     return "rounding allows no better accuracy: raise --tol";
+  if (run->end == P7_END_STAGNATED && run->now.l2 < 1e-4 * run->rhs.l2)
+    return "rounding may allow no better: raise --tol, or try another --solver or --precond";
   return "try another --solver or --precond";
 }
 

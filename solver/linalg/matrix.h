@@ -63,6 +63,7 @@ void p7_sparse_add_narrow(p7_context *ctx, p7_sparse *m, p7_use use, double scal
 /* A word for the form of a rank's storage. */
 const char *p7_sparse_form_name(const p7_sparse *m);
 
+/* Rows without a nonzero entry, such as those of inactive cells, count only in has_empty_rows. */
 typedef struct {
   double diagonal_min, diagonal_max;   /* signed */
   double magnitude_min, magnitude_max; /* of the diagonal; the least is over nonzero ones */
@@ -70,6 +71,7 @@ typedef struct {
   double row_sum;                      /* the largest |sum of a_ij| / sum of |a_ij| */
   int64_t zero_diagonal_row;           /* the first such global row, or -1 */
   int64_t not_finite_row;
+  bool has_empty_rows;
 } p7_matrix_facts;
 
 p7_matrix_facts p7_matrix_survey(p7_context *ctx, const p7_matrix *m);

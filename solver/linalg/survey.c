@@ -26,6 +26,7 @@ p7_matrix_facts p7_matrix_survey(p7_context *ctx, const p7_matrix *m) {
                            .gershgorin = max[P7_SURVEY_GERSHGORIN],
                            .row_sum = max[P7_SURVEY_ROW_SUM],
                            .zero_diagonal_row = first_row(m, max[P7_SURVEY_ZERO_ROW]),
+                           .has_empty_rows = max[P7_SURVEY_EMPTY_ROW] > 0,
                            .not_finite_row = first_row(m, max[P7_SURVEY_NOT_FINITE_ROW])};
   facts.magnitude_min = fmin(fmin(least_positive, least_negative), facts.magnitude_max);
   if (negative > 0)

@@ -9,6 +9,7 @@ enum {
   P7_SURVEY_GERSHGORIN,
   P7_SURVEY_ROW_SUM,
   P7_SURVEY_ZERO_ROW,
+  P7_SURVEY_EMPTY_ROW,
   P7_SURVEY_NOT_FINITE_ROW,
   P7_SURVEY_FACTS
 };
@@ -37,7 +38,9 @@ P7_MAX_KERNEL(p7_survey, P7_SURVEY_FACTS) {
   if (fabs(row.sum) > max[P7_SURVEY_ROW_SUM] * row.magnitude)
     p7_raise(&max[P7_SURVEY_ROW_SUM], fabs(row.sum) / row.magnitude);
   if (magnitude == 0) {
-    p7_raise(&max[P7_SURVEY_ZERO_ROW], (double)(a->rows_from_here - i));
+    const double counted_down = (double)(a->rows_from_here - i);
+    p7_raise(&max[P7_SURVEY_ZERO_ROW], row.magnitude > 0 ? counted_down : 0);
+    p7_raise(&max[P7_SURVEY_EMPTY_ROW], row.magnitude > 0 ? 0 : counted_down);
     return;
   }
   if (row.magnitude > max[P7_SURVEY_GERSHGORIN] * magnitude)

@@ -68,7 +68,7 @@ def test_any_rank_count_gives_the_sine_answer(solve, precond):
 
 @pytest.mark.parametrize("precond", HIERARCHIES)
 def test_iterations_hardly_grow_with_the_grid(run, precond):
-    small, large = (run(*grid(n), "--precond", precond).report["iterations"] for n in (32, 96))
+    small, large = (run(*grid(n), "--precond", precond).report["iterations"] for n in (40, 120))
     assert large <= min(40, 1.5 * small)
 
 

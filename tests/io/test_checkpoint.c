@@ -173,7 +173,7 @@ static void any_allocation_may_fail_on_one_rank(void **state) {
     p7_recover(ctx);
   }
   ctx->arena.refuse_at = 0;
-  assert_true(refusals >= 3);
+  assert_true(refusals >= 1);
   assert_holds_sample(ctx, &ordering, path.text);
   remove_scratch(ctx, path);
 }

@@ -52,6 +52,12 @@ def test_scaling_leaves_the_levels_alone(solved):
     assert len({report["iterations"] for report in reports}) == 1
 
 
+@pytest.mark.parametrize("problem", ["--aniso 1,0.01,1", "--coeff jump:1e4"])
+def test_anisotropy_and_jumps_cost_few_iterations(run, problem):
+    line = ("-p", 61, 59, 67, *problem.split(), "--precond", "amg", "--share-gpu")
+    assert run(*line, ranks=3).report["iterations"] <= 35
+
+
 def test_no_rank_gathers_more_than_its_share(run):
     report = run("-p", 12, 12, 12, "--weak", "--share-gpu", ranks=12).report
     fine, coarse = report["levels"][:2]

@@ -1,8 +1,11 @@
 """The default settings solve the kinds of matrices that people bring."""
 
+import re
+
 import numpy as np
 import pytest
-from matrix_kinds import generate
+import scipy.sparse as sp
+from matrix_kinds import generate, poisson
 from scipy.sparse.linalg import spsolve
 from system_files import relative_residual, solve, write_market
 
@@ -53,6 +56,35 @@ def test_a_large_matrix_gets_a_sturdier_preconditioner(run, tmp_path, system, na
 def test_a_chosen_method_is_never_changed(run, system, choice):
     report = run(*system("central")[2], choice, "--max-iters", 150, code=3).report
     assert (report["fallbacks"], report["config"]["precond"]) == ([], "amg")
+
+
+@pytest.mark.parametrize("choice", ["--solver=gmres", "--solver=bicgstab", "--precond=classical"])
+def test_light_rows_are_solved_by_any_method(run, tmp_path, system, choice):
+    a, b, files = system("pore_network")
+    _, x = solve(run, tmp_path, *files, choice)
+    np.testing.assert_allclose(x, spsolve(a.tocsc(), b), atol=1e-3)
+
+
+def test_unsolved_light_rows_are_no_success(run, system):
+    files = system("pore_network")[2]
+    report = run(*files, "--precond", "jacobi", "--max-iters", 10, code=3).report
+    assert "small diagonal" in report["message"]
+    ruled = run(*files, "--precond", "jacobi", "--stop-rule", "initial")
+    assert "small diagonal" in ruled.stderr
+
+
+@pytest.mark.parametrize(("n", "ranks"), [(3, 1), (14, 3)])
+def test_empty_rows_keep_the_multigrid(run, tmp_path, n, ranks):
+    active = (np.random.default_rng(1).random(n**3) < 0.9).astype(float)
+    a = sp.csr_array(sp.diags(active) @ poisson(n) @ sp.diags(active))
+    write_market(tmp_path / "a.mtx", a)
+    write_market(tmp_path / "b.mtx", active)
+    done, x = solve(run, tmp_path, "-m", "a.mtx", "--rhs", "b.mtx", "--share-gpu", ranks=ranks)
+    assert relative_residual(a, x, active) <= 1.001e-8
+    assert (done.report["fallbacks"], done.report["config"]["solver"]) == ([], "cg")
+    assert done.report["iterations"] <= 25 and not x[active == 0].any()
+    message = run("-m", "a.mtx", "--share-gpu", ranks=ranks, code=2).report["message"]
+    assert not active[int(re.search(r"row (\d+) .* is empty", message)[1]) - 1]
 
 
 def test_checkpoints_count_on_through_a_fallback(run, system):

@@ -82,7 +82,9 @@ def test_fields_under_mixed_boundaries(solve, tmp_path, field, boundaries):
     grid = (41, 37, 43)
     with h5py.File(tmp_path / "k.h5", "w") as file:
         file["coefficient"] = field(grid[::-1], np.random.default_rng(1))
-    assert solve(grid, "--coeff", "k.h5", "--bc", boundaries, ranks=3)["iterations"] <= 30
+    problem = (grid, "--coeff", "k.h5", "--bc", boundaries)
+    assert solve(*problem, ranks=3)["iterations"] <= 30
+    assert solve(*problem, "--precond", "amg", "--share-gpu", ranks=3)["iterations"] <= 40
 
 
 def test_steps_turn_constant_coefficients_into_variable_ones(solve):
