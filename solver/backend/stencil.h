@@ -14,8 +14,10 @@
 #include "solver/backend/kernel.h"
 
 #ifdef __CUDA_ARCH__
+#define P7_ON_CPU false
 #define P7_UNROLL_ON_GPU _Pragma("unroll")
 #else
+#define P7_ON_CPU true
 #define P7_UNROLL_ON_GPU
 #endif
 

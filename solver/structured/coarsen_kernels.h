@@ -69,6 +69,19 @@ P7_INLINE p7_cell p7_setup_cell(const p7_brick *brick, const int at[3]) {
   return cell;
 }
 
+/* The CPU has a copy of the Galerkin product for cells whose fine rows touch no side, which need
+ * look for no wall and no ghost. A GPU's warp would run both copies. */
+P7_INLINE bool p7_is_deep(const p7_brick *brick, const int at[3], int axis) {
+  bool deep = P7_ON_CPU;
+  P7_UNROLL for (int d = 0; d < 3; d++) deep &=
+      at[d] > (d == axis) && at[d] < brick->size[d] - 1 - (d == axis);
+  return deep;
+}
+
+P7_INLINE p7_cell p7_cell_by_depth(const p7_brick *brick, const int at[3], bool deep) {
+  return deep ? p7_cell_at(brick->size, at[0], at[1], at[2], 0, 7) : p7_setup_cell(brick, at);
+}
+
 /* `kind` is stored or cells. */
 P7_INLINE p7_real p7_any_weight(const p7_weights *w, int kind, p7_cell cell, const int step[3]) {
   if (!p7_weights_couple(kind, step))
@@ -150,10 +163,10 @@ P7_REAL_KERNEL(p7_shares_derive) {
 
 /* A backward weight is left to the neighbour, if that is in the box. */
 P7_INLINE void p7_weight_store(const p7_weights *w, const int at[3], const int step[3],
-                               double weight) {
+                               double weight, bool deep) {
   bool outside = false;
   P7_UNROLL for (int d = 0; d < 3; d++) outside |=
-      step[d] != 0 && at[d] == (step[d] < 0 ? 0 : w->brick.size[d] - 1);
+      !deep && step[d] != 0 && at[d] == (step[d] < 0 ? 0 : w->brick.size[d] - 1);
   if (outside || p7_direction_of(step) > P7_CENTRE)
     ((p7_real *)w->values)[p7_stored_index(w->brick.size, at, step)] = (p7_real)weight;
 }
@@ -178,7 +191,7 @@ P7_REAL_KERNEL(p7_rows_copy) {
     rows[i] =
         p7_any_weight(&a->weights, a->weights.kind, p7_setup_cell(&a->weights.brick, at), step);
   else
-    p7_weight_store(&a->weights, at, step, rows[i]);
+    p7_weight_store(&a->weights, at, step, rows[i], false);
 }
 
 /* The Galerkin product P^T A P for a halving, one coarse row for each index. */
@@ -207,7 +220,7 @@ P7_INLINE p7_place p7_galerkin_place(const p7_galerkin_args *a, p7_cell kept, in
 P7_INLINE p7_fine_row p7_galerkin_row(const p7_galerkin_args *a, p7_cell kept, int axis, int side) {
   const p7_place place = p7_galerkin_place(a, kept, axis, side, 4);
   const double share = P7_FIELD_VALUE(p7_real, &a->shares, place);
-  p7_fine_row row = {p7_setup_cell(&a->fine.brick, place.at), NULL, 0, 0};
+  p7_fine_row row = {p7_cell_by_depth(&a->fine.brick, place.at, !kept.shell), NULL, 0, 0};
   row.share = place.wall ? 0 : side == 0 ? 1 : side < 0 ? 1 - share : share;
   if (place.direction != P7_CENTRE)
     row.ghost = (const p7_real *)p7_field_item(&a->rows, place, P7_DIRECTIONS * sizeof(p7_real));
@@ -235,42 +248,66 @@ P7_INLINE void p7_galerkin_line(const p7_galerkin_args *a, p7_fine_row rows[3], 
   }
 }
 
-P7_INLINE void p7_galerkin_cell(const p7_galerkin_args *a, const int at[3], int axis, int kind) {
-  const p7_brick *fine = &a->fine.brick;
-  int point[3], step[3];
-  P7_UNROLL for (int d = 0; d < 3; d++) {
-    point[d] = d == axis ? P7_MIN(2 * at[d] + a->offset, fine->size[d] - 1) : at[d];
-  }
-  const p7_cell kept = p7_setup_cell(fine, point);
-  p7_fine_row rows[3] = {p7_galerkin_row(a, kept, axis, -1), p7_galerkin_row(a, kept, axis, 0),
-                         p7_galerkin_row(a, kept, axis, 1)};
-  P7_UNROLL_ON_GPU for (int turn = 0; turn < 9; turn++) {
-    const int line = (turn + 5) % 9;
-    double e[5] = {0, 0, 0, 0, 0};
-    p7_galerkin_line(a, rows, axis, kind, line, e);
-    const double low =
-        P7_FIELD_VALUE(p7_real, &a->shares, p7_galerkin_place(a, kept, axis, -1, line));
-    const double high =
-        p7_galerkin_place(a, kept, axis, 1, 4).wall
-            ? 0
-            : P7_FIELD_VALUE(p7_real, &a->shares, p7_galerkin_place(a, kept, axis, 1, line));
-    const double weights[3] = {e[0] + low * e[1], (1 - low) * e[1] + e[2] + high * e[3],
-                               (1 - high) * e[3] + e[4]};
-    const double folded = weights[0] + weights[1] + weights[2];
-    P7_UNROLL for (int along = -1; along <= 1; along++) {
-      p7_line_step(axis, along, line, step);
-      p7_weight_store(&a->coarse, at, step, !a->folds ? weights[1 + along] : along ? 0 : folded);
-    }
+/* The coarse row's three weights on one line. */
+P7_INLINE void p7_galerkin_turn(const p7_galerkin_args *a, const int at[3], p7_cell kept,
+                                p7_fine_row rows[3], int axis, int kind, int turn) {
+  const int line = (turn + 5) % 9;
+  double e[5] = {0, 0, 0, 0, 0};
+  p7_galerkin_line(a, rows, axis, kind, line, e);
+  const double low =
+      P7_FIELD_VALUE(p7_real, &a->shares, p7_galerkin_place(a, kept, axis, -1, line));
+  const double high =
+      p7_galerkin_place(a, kept, axis, 1, 4).wall
+          ? 0
+          : P7_FIELD_VALUE(p7_real, &a->shares, p7_galerkin_place(a, kept, axis, 1, line));
+  const double weights[3] = {e[0] + low * e[1], (1 - low) * e[1] + e[2] + high * e[3],
+                             (1 - high) * e[3] + e[4]};
+  const double folded = weights[0] + weights[1] + weights[2];
+  P7_UNROLL for (int along = -1, step[3]; along <= 1; along++) {
+    p7_line_step(axis, along, line, step);
+    p7_weight_store(&a->coarse, at, step,
+                    !a->folds ? weights[1 + along]
+                    : along   ? 0
+                              : folded,
+                    !kept.shell);
   }
 }
 
-/* A GPU gets a copy of the body for each axis and kind. */
+P7_INLINE void p7_galerkin_cell(const p7_galerkin_args *a, const int at[3], int axis, int kind,
+                                bool deep) {
+  const p7_brick *fine = &a->fine.brick;
+  int point[3];
+  P7_UNROLL for (int d = 0; d < 3; d++) {
+    point[d] = d == axis ? P7_MIN(2 * at[d] + a->offset, fine->size[d] - 1) : at[d];
+  }
+  const p7_cell kept = p7_cell_by_depth(fine, point, deep);
+  p7_fine_row rows[3] = {p7_galerkin_row(a, kept, axis, -1), p7_galerkin_row(a, kept, axis, 0),
+                         p7_galerkin_row(a, kept, axis, 1)};
+  if (deep) {
+    P7_UNROLL for (int turn = 0; turn < 9; turn++)
+        p7_galerkin_turn(a, at, kept, rows, axis, kind, turn);
+  } else {
+    P7_UNROLL_ON_GPU for (int turn = 0; turn < 9; turn++)
+        p7_galerkin_turn(a, at, kept, rows, axis, kind, turn);
+  }
+}
+
+P7_INLINE void p7_galerkin_variant(const p7_galerkin_args *a, const int at[3], int variant,
+                                   bool deep) {
+  const int kind = variant < 3 ? P7_WEIGHTS_CELLS : P7_WEIGHTS_STORED;
+  if (variant % 3 == a->axis && kind == (int)a->fine.kind)
+    p7_galerkin_cell(a, at, variant % 3, kind, deep);
+}
+
+/* The body is compiled for each axis and kind: on a GPU for all cells, on the CPU for deep ones. */
 P7_REAL_KERNEL(p7_galerkin) {
   int at[3];
   p7_unflatten(a->coarse.brick.size, i, at);
-  P7_UNROLL_ON_GPU for (int variant = 0; variant < 6; variant++) {
-    const int kind = variant < 3 ? P7_WEIGHTS_CELLS : P7_WEIGHTS_STORED;
-    if (variant % 3 == a->axis && kind == (int)a->fine.kind)
-      p7_galerkin_cell(a, at, variant % 3, kind);
+  if (p7_is_deep(&a->coarse.brick, at, a->axis)) {
+    P7_UNROLL for (int variant = 0; variant < 6; variant++)
+        p7_galerkin_variant(a, at, variant, true);
+  } else {
+    P7_UNROLL_ON_GPU for (int variant = 0; variant < 6; variant++)
+        p7_galerkin_variant(a, at, variant, false);
   }
 }
