@@ -73,11 +73,13 @@ run_card() {
 
 # Refused allocations are part of the tests, so errors that CUDA's calls return are not reported.
 run_sanitizer() {
-  local tool=$1 suite precond unfilled=()
+  local tool=$1 suite precond unfilled=() ours=()
   command -v compute-sanitizer >/dev/null || { skip "$tool: no compute-sanitizer" && return; }
   [[ $tool != initcheck ]] || unfilled=(P7_TEST_UNFILLED=1)
+  # racecheck objects to the inside of cuSPARSE's SpMV.
+  [[ $tool != racecheck ]] || ours=(--kernel-name-exclude kns=cusparse)
   local checked=(env "${unfilled[@]}" "$mpiexec" -n 1 compute-sanitizer --tool "$tool"
-    --error-exitcode 99 --report-api-errors no --require-cuda-init no --print-limit 5)
+    --error-exitcode 99 --report-api-errors no --require-cuda-init no --print-limit 5 "${ours[@]}")
   for suite in $suites; do
     start "$tool-$suite" "${checked[@]}" "$bin/p7_tests" "$suite"
   done

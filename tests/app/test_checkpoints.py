@@ -355,11 +355,21 @@ def test_a_file_system_without_locks_works(run, tmp_path, two_checkpoints, fault
     assert_only_sound_checkpoints(tmp_path)
 
 
+def forwards(launcher, number):
+    script = f"trap 'echo got; exit' {int(number)}; echo up; sleep 10 >&- 2>&- & wait"
+    with subprocess.Popen([*launcher, "sh", "-c", script], stdout=subprocess.PIPE) as probe:
+        probe.stdout.readline()
+        probe.send_signal(number)
+        return b"got" in probe.stdout.read()
+
+
 @pytest.mark.parametrize(
     ("number", "target"),
     [(signal.SIGUSR1, None), (signal.SIGUSR1, 2), (signal.SIGTERM, 1), (signal.SIGINT, 0)],
 )
-def test_a_signal_stops_all_ranks_with_a_checkpoint(start, tmp_path, number, target):
+def test_a_signal_stops_all_ranks_with_a_checkpoint(start, command, tmp_path, number, target):
+    if target is None and not forwards(command()[:3], number):
+        pytest.skip("this launcher does not pass the signal on to any program")
     job = start(*ENDLESS, *INTO, ranks=3)
     job.wait_for(lambda: "iteration" in job.log.read_text())
     os.kill(job.process.pid if target is None else job.ranks()[target], number)

@@ -128,7 +128,7 @@ def test_a_singular_matrix_gives_the_zero_mean_solution(solve, run, market, tmp_
     matrix = scipy.io.mmread(tmp_path / "a.mtx").toarray()
     b = np.r_[1, np.zeros(238), -1]
     _, x = solve("-m", "a.mtx", "--rhs", market(b, "b.mtx"), ranks=ranks)
-    assert_allclose(x, np.linalg.pinv(matrix) @ b, atol=1e-7)
+    assert_allclose(x, np.linalg.pinv(matrix, 1e-10) @ b, atol=1e-7)
     run("-m", "a.mtx", "--rhs", "ones", ranks=ranks, code=2)
     _, x = solve("-m", "a.mtx", "--rhs", "b.mtx", "--steps", 3, ranks=ranks)
     drifted = drift(240, 2) @ matrix @ drift(240, 2)

@@ -30,8 +30,9 @@ static bool done(const product &p, cusparseStatus_t status) {
   return p7_vendor_check(p.ctx, status, p.name);
 }
 
+// Zeroed, since cuSPARSE's scans read an element that it has not written.
 static void *take(const product &p, size_t bytes) {
-  return P7_SCRATCH(p.ctx, (int64_t)bytes, char);
+  return P7_ZEROS(p.ctx, P7_USE_SCRATCH, (int64_t)bytes, char);
 }
 
 // Adds to sum[0]; whole numbers below 2^53 add exactly.
@@ -59,7 +60,7 @@ static int64_t count_terms(const product &p, const p7_csr *a, const p7_csr *b) {
 
 static bool plan(product &p, int32_t columns) {
   size_t bytes = 0;
-  p.c.start = P7_SCRATCH(p.ctx, (int64_t)p.a.count + 1, int32_t);
+  p.c.start = P7_ZEROS(p.ctx, P7_USE_SCRATCH, (int64_t)p.a.count + 1, int32_t);
   return p.c.start &&
          done(p, cusparseCreateCsr(&p.c.descriptor, p.a.count, columns, 0, p.c.start, nullptr,
                                    nullptr, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
