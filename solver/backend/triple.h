@@ -25,6 +25,15 @@ typedef struct {
   p7_csr product_ghosts; /* the rows of middle * right for the ghost columns of left */
 } p7_triple;
 
+/* Where the CPU's counting pass leaves whole rows, as long as there is room, for the filling pass
+ * to copy. */
+typedef struct {
+  int64_t *place; /* of each row, or -1; NULL: there is no stash */
+  int64_t *used, room;
+  int32_t *column;
+  double *value;
+} p7_triple_stash;
+
 enum {
   P7_TRIPLE_SLOT_BYTES = 16,
   P7_TRIPLE_FAST_SLOTS = 2048 /* larger tables lie in `workspace` */
@@ -42,6 +51,7 @@ typedef struct {
   int32_t *deferred;
   int64_t *deferred_count;
   int64_t *misfit; /* set if a row to fill has not the length that out.start gives it */
+  p7_triple_stash stash;
   /* Copies of right and its ghosts that are faster to gather from, if its rows allow one. */
   const int32_t *right_column; /* a single 1 in each row, or none: -1 */
   const p7_short_row *right_rows;

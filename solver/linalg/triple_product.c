@@ -6,6 +6,7 @@
 #include "solver/linalg/triple_product_kernels.h"
 
 enum { SAMPLE_ROWS = 256, SAMPLE_SLOTS = 1024, LEAST_SLOTS = 16, MOST_SLOW_TEAMS = 256 };
+enum { ENTRY_BYTES = sizeof(int32_t) + sizeof(double) };
 
 /* Tables too large for fast memory are taken for as many rows at a time as there is room for. */
 static void run_pass(p7_context *ctx, const p7_kernel *kernel, p7_triple_args *args) {
@@ -36,8 +37,8 @@ static void run_passes(p7_context *ctx, const p7_kernel *kernel, p7_triple_args 
   p7_scratch_rewind(ctx, mark);
 }
 
-/* A table for the longest of a few rows. */
-static int32_t choose_slots(p7_context *ctx, p7_triple_args args) {
+/* Of a few rows. */
+static int64_t find_longest(p7_context *ctx, p7_triple_args args) {
   args.stride = (args.items / SAMPLE_ROWS) | 1;
   args.items = (int32_t)p7_divide_up(args.items, args.stride);
   args.slots = SAMPLE_SLOTS;
@@ -47,12 +48,37 @@ static int32_t choose_slots(p7_context *ctx, p7_triple_args args) {
   P7_LAUNCH(ctx, p7_longest_row, args.items, .length = args.out.start, .stride = args.stride,
             .maxima = longest);
   const double length = p7_read_double(ctx, longest, 0);
-  int32_t slots = LEAST_SLOTS;
-  while (p7_triple_capacity(slots) < length)
-    slots *= 2;
   p7_free(ctx, longest);
   p7_free(ctx, args.deferred);
-  return slots;
+  return (int64_t)length;
+}
+
+/* What can be taken without raising the peak. */
+static int64_t room_below_peak(const p7_context *ctx) {
+  return ctx->arena.compute.peak - ctx->arena.compute.used;
+}
+
+/* Counting costs the CPU nearly as much as filling. The stash takes up to half of the room below
+ * the peak, less the lists of deferred rows, and leaves the rest to the product. */
+static p7_triple_stash open_stash(p7_context *ctx, int64_t rows, int64_t longest, int32_t slots) {
+  const int64_t spare = room_below_peak(ctx) - (rows + 1) * 3 * (int64_t)sizeof(int64_t);
+  const int64_t room = P7_MIN(rows * longest, spare / (2 * ENTRY_BYTES));
+  if (ctx->device || room <= 0 || slots > SAMPLE_SLOTS)
+    return (p7_triple_stash){0};
+  p7_triple_stash stash = {.room = room};
+  stash.place = P7_SCRATCH(ctx, rows, int64_t);
+  stash.used = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, int64_t);
+  stash.column = P7_SCRATCH(ctx, room, int32_t);
+  stash.value = P7_SCRATCH(ctx, room, double);
+  return stash;
+}
+
+static void close_stash(p7_context *ctx, p7_triple_stash *stash) {
+  p7_free(ctx, stash->value);
+  p7_free(ctx, stash->column);
+  p7_free(ctx, stash->used);
+  p7_free(ctx, stash->place);
+  *stash = (p7_triple_stash){0};
 }
 
 /* Copies right for fast gathers, if its rows are short, nothing would be rounded and the product is
@@ -99,10 +125,16 @@ static void count_and_fill(p7_context *ctx, p7_triple_args *args, p7_product_sha
     if (fill_rows(ctx, args))
       return;
   }
-  args->slots = choose_slots(ctx, *args);
+  const int64_t longest = find_longest(ctx, *args);
+  for (args->slots = LEAST_SLOTS; p7_triple_capacity(args->slots) < longest;)
+    args->slots *= 2;
+  args->stash = open_stash(ctx, args->out.rows, longest, args->slots);
   run_passes(ctx, &p7_triple_count_kernel, *args);
-  p7_scan(ctx, args->out.start, args->out.rows);
+  const int64_t entries = p7_scan(ctx, args->out.start, args->out.rows);
+  if (entries * ENTRY_BYTES + (int64_t)bytes > room_below_peak(ctx))
+    close_stash(ctx, &args->stash);
   fill_rows(ctx, args);
+  close_stash(ctx, &args->stash);
   if (shape) {
     if (!shape->start)
       shape->start = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_TRANSFER, 1, bytes);

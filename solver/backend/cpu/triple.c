@@ -137,22 +137,38 @@ P7_INLINE void write_sorted(table *t, int32_t *column, double *value) {
   }
 }
 
-P7_INLINE void run_row(const p7_triple_args *a, table *t, table *pending, int32_t row,
-                       bool filling) {
-  const int64_t start = filling ? a->out.start[row] : 0;
-  const int64_t length = filling ? a->out.start[row + 1] - start : 0;
-  if (length <= t->capacity)
-    add_product_row(t, pending, a, row, filling);
-  if (filling ? length > t->capacity : t->count > t->capacity)
+P7_INLINE void count_row(const p7_triple_args *a, table *t, table *pending, int32_t row,
+                         bool stashing) {
+  const p7_triple_stash *stash = &a->stash;
+  add_product_row(t, pending, a, row, stashing);
+  a->out.start[row] = t->count;
+  if (t->count > t->capacity) {
     p7_triple_defer(a, row);
-  else if (filling && t->count != length)
-    p7_atomic_max(a->misfit, 1);
-  else if (filling)
-    write_sorted(t, a->out.column + start, a->out.value.exact + start);
-  if (!filling)
-    a->out.start[row] = t->count;
-  while (t->count > 0)
-    t->key[t->found[--t->count]] = -1;
+  } else if (stashing) {
+    const int64_t place = p7_atomic_add(stash->used, t->count);
+    stash->place[row] = place + t->count <= stash->room ? place : -1;
+    if (stash->place[row] >= 0)
+      write_sorted(t, stash->column + place, stash->value + place);
+  }
+}
+
+P7_INLINE void fill_row(const p7_triple_args *a, table *t, table *pending, int32_t row) {
+  const int64_t start = a->out.start[row];
+  const int64_t length = a->out.start[row + 1] - start;
+  int32_t *column = a->out.column + start;
+  double *value = a->out.value.exact + start;
+  if (a->stash.place && a->stash.place[row] >= 0) {
+    memcpy(column, a->stash.column + a->stash.place[row], (size_t)length * sizeof *column);
+    memcpy(value, a->stash.value + a->stash.place[row], (size_t)length * sizeof *value);
+  } else if (length > t->capacity) {
+    p7_triple_defer(a, row);
+  } else {
+    add_product_row(t, pending, a, row, true);
+    if (t->count == length)
+      write_sorted(t, column, value);
+    else
+      p7_atomic_max(a->misfit, 1);
+  }
 }
 
 /* `memory` has P7_TRIPLE_SLOT_BYTES for each slot. */
@@ -161,8 +177,10 @@ static table table_in(double *memory, int32_t slots, int32_t capacity) {
   return (table){memory, key, key + slots, slots, 0, capacity};
 }
 
+typedef enum { COUNTING, STASHING, FILLING } pass;
+
 /* A table on the stack has all the slots that there may be, since sparse tables seldom collide. */
-P7_INLINE void run(const p7_triple_args *args, int64_t begin, int64_t end, bool filling) {
+P7_INLINE void run(const p7_triple_args *args, int64_t begin, int64_t end, pass kind) {
   enum { SLOT_WORDS = P7_TRIPLE_SLOT_BYTES / sizeof(double), FAST = P7_TRIPLE_FAST_SLOTS };
   const p7_triple_args a = *args;
   union {
@@ -174,18 +192,27 @@ P7_INLINE void run(const p7_triple_args *args, int64_t begin, int64_t end, bool 
   table t = table_in(memory, slots, p7_triple_capacity(slots));
   table pending = table_in(stack[1].sums, FAST, FAST / 4);
   for (int64_t team = begin; team < end; team++)
-    for (int64_t item = team; item < a.items; item += a.teams)
-      run_row(&a, &t, &pending, p7_triple_item(&a, item), filling);
+    for (int64_t item = team; item < a.items; item += a.teams) {
+      if (kind == FILLING)
+        fill_row(&a, &t, &pending, p7_triple_item(&a, item));
+      else
+        count_row(&a, &t, &pending, p7_triple_item(&a, item), kind == STASHING);
+      while (t.count > 0)
+        t.key[t.found[--t.count]] = -1;
+    }
 }
 
-static void count_rows(const void *args, int64_t begin, int64_t end, double *sum) {
+P7_VECTORISED static void count_rows(const void *args, int64_t begin, int64_t end, double *sum) {
   (void)sum;
-  run(args, begin, end, false);
+  if (((const p7_triple_args *)args)->stash.place)
+    run(args, begin, end, STASHING);
+  else
+    run(args, begin, end, COUNTING);
 }
 
 P7_VECTORISED static void fill_rows(const void *args, int64_t begin, int64_t end, double *sum) {
   (void)sum;
-  run(args, begin, end, true);
+  run(args, begin, end, FILLING);
 }
 
 p7_cuda_entry p7_triple_count_cuda, p7_triple_fill_cuda;

@@ -79,6 +79,17 @@ static void products_match_dense_sums(void **state) {
   }
 }
 
+/* The CPU keeps counted rows in the room below the peak: none, some or all of them. */
+static void any_room_below_the_peak_gives_the_product(void **state) {
+  p7_context *ctx = *state;
+  for (int64_t room = 0; room <= 1600000; room += 200000) {
+    ctx->arena.compute.peak = ctx->arena.compute.used + room;
+    check_triple(ctx, (p7_recipe){P7_RECIPE_SCATTERED, 200, 700, 9, 0, 0, 1},
+                 (p7_recipe){P7_RECIPE_SCATTERED, 700, 700, 7, 6, 0, 2},
+                 (p7_recipe){P7_RECIPE_SCATTERED, 700, 333, 4, 0, 0, 3}, true);
+  }
+}
+
 /* As in aggregation, and with rows enough that a GPU gives each a small team. */
 static void many_short_rows_of_packed_factors(void **state) {
   p7_context *ctx = *state;
@@ -138,6 +149,8 @@ static void the_transpose_swaps_indices_and_undoes_itself(void **state) {
   }
 }
 
-P7_SUITE(products, P7_TEST(products_match_dense_sums), P7_TEST(many_short_rows_of_packed_factors),
+P7_SUITE(products, P7_TEST(products_match_dense_sums),
+         P7_TEST(any_room_below_the_peak_gives_the_product),
+         P7_TEST(many_short_rows_of_packed_factors),
          P7_TEST(rows_too_long_for_fast_tables_still_work), P7_TEST(a_stale_shape_is_noticed),
          P7_TEST(the_transpose_swaps_indices_and_undoes_itself))
