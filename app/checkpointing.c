@@ -143,11 +143,13 @@ static bool label_solver(p7_checkpointing *self) {
   return same;
 }
 
+static bool is_newest(const p7_checkpointing *self, int64_t iteration) {
+  return self->newest.step == self->label.step && self->newest.iteration == iteration;
+}
+
 static void save(void *user, const p7_krylov_state *state) {
   p7_checkpointing *self = user;
-  const bool seen =
-      self->newest.step == self->label.step && self->newest.iteration == state->iteration;
-  if (!label_solver(self) || !seen)
+  if (!label_solver(self) || !is_newest(self, state->iteration))
     write_checkpoint(self, state);
 }
 
@@ -192,20 +194,24 @@ void p7_checkpointing_next_round(p7_checkpointing *self) {
   self->resuming = false;
 }
 
-static void write_step_start(p7_checkpointing *self, const double *x) {
-  const p7_krylov_state start = {.vector_count = x ? 1 : 0,
-                                 .vectors = {{"x", P7_DOUBLE, (void *)x}}};
+/* Of x alone, from which any solver goes on. */
+static void write_guess(p7_checkpointing *self, p7_krylov_state state, const double *x) {
+  state.vector_count = x ? 1 : 0;
+  state.vectors[0] = (p7_state_vector){"x", P7_DOUBLE, (void *)x};
   self->ctx->phase = P7_PHASE_OUTPUT;
   self->label.solver[0] = '\0';
-  write_checkpoint(self, &start);
+  write_checkpoint(self, &state);
 }
 
 void p7_checkpointing_stopped(p7_checkpointing *self, const double *x) {
   if (self->ready && self->newest.step < self->label.step)
-    write_step_start(self, x);
+    write_guess(self, (p7_krylov_state){0}, x);
 }
 
-void p7_checkpointing_keep_solution(p7_checkpointing *self, const double *x, int64_t iterations) {
-  self->label.earlier_iterations += iterations;
-  write_step_start(self, x);
+void p7_checkpointing_keep_result(p7_checkpointing *self, const double *x) {
+  const p7_krylov_result *result = &p7_solver_outcome(self->solver)->krylov;
+  p7_krylov_state state = {.iteration = result->iterations, .history = result->history};
+  memcpy(state.scalars, result->scalars, sizeof state.scalars);
+  if (self->ready && !is_newest(self, state.iteration))
+    write_guess(self, state, x);
 }

@@ -55,11 +55,11 @@ p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, p7_solver *solver
 void p7_checkpointing_next_step(p7_checkpointing *self, int64_t iterations);
 /* Local. Another round begins at step 0, from scratch. */
 void p7_checkpointing_next_round(p7_checkpointing *self);
-/* After a run has ended unconverged, with the context sound again. If this step has no checkpoint,
- * saves it with x as its first guess (device; NULL if there is none yet). */
+/* After P7_STOPPED, with the context sound again. If the stop came between two steps, saves the
+ * step with its first guess x (device; NULL if there is none yet). */
 void p7_checkpointing_stopped(p7_checkpointing *self, const double *x);
 
-/* Saves the converged x of the last step as that step's first guess. */
-void p7_checkpointing_keep_solution(p7_checkpointing *self, const double *x, int64_t iterations);
+/* Saves the x that the latest solve left, unless its last iteration has a checkpoint. */
+void p7_checkpointing_keep_result(p7_checkpointing *self, const double *x);
 
 #endif

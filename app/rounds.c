@@ -256,8 +256,7 @@ static json_t *written_json(const p7_written *written) {
 /* A solution that could not be written goes into a checkpoint. */
 static void rescue(rounds *self) {
   p7_run *run = self->run;
-  p7_checkpointing_keep_solution(&self->checkpointing, self->x,
-                                 p7_solver_outcome(run->solver)->krylov.iterations);
+  p7_checkpointing_keep_result(&self->checkpointing, self->x);
   if (!p7_solver_conclude(run->solver))
     p7_log(self->problem->ctx, P7_LOG_WARNING, "the solution is kept in %s: --resume writes it",
            run->options.checkpoint);
@@ -270,8 +269,10 @@ static void deliver(rounds *self, p7_status status) {
   p7_written output = {0};
   const bool has_x = has_result(status) && self->answered &&
                      isfinite(p7_report_real(run->report, "relative_residual"));
-  if (status == P7_STOPPED || (status && has_x))
+  if (status == P7_STOPPED)
     p7_checkpointing_stopped(&self->checkpointing, self->x);
+  else if (status && has_x)
+    p7_checkpointing_keep_result(&self->checkpointing, self->x);
   if (has_x) {
     p7_report_set(run->report, "error_l2", p7_json_real(p7_problem_error(problem, self->x)));
     p7_stop_guard(p7_text_or_null(run->options.output));

@@ -30,7 +30,7 @@ p7_path p7_path_format(p7_context *ctx, const char *format, ...) {
   return path;
 }
 
-/* A link stays, and its target is replaced. */
+/* A link to a file stays, and that file is replaced. */
 static p7_path target_of(p7_context *ctx, const char *path) {
   struct stat facts;
   char target[PATH_MAX];

@@ -19,22 +19,27 @@ static p7_krylov_settings goal_of(const p7_solver *solver, double tolerance) {
 
 typedef struct {
   double plain, scaled; /* relative residuals: as it is, and with rows divided by their diagonal */
+  double against_x;     /* the scaled residual over x, if that is larger than the scaled b */
 } shortfall;
 
 /* Leaves in r the residual of the rows that are not yet solved to rounding. */
 static shortfall measure(p7_solver *solver, const double *b, const double *x, double *r) {
   p7_context *ctx = &solver->ctx;
   p7_operator *op = &solver->system.op;
-  double sums[4];
+  const p7_sparse *m = &solver->system.matrix.local;
+  double sums[P7_OPEN_SUMS];
   if (!p7_agree(ctx))
     return (shortfall){0};
   op->multiply(ctx, op, P7_DOUBLE, x, r, false);
-  P7_LAUNCH(ctx, p7_open_residual, op->rows, .m = solver->system.matrix.local, .b = b, .x = x,
-            .r = r);
-  p7_vector_dot(ctx, P7_DOUBLE, op->rows, b, b, 3);
-  p7_sums_take(ctx, sums, 4);
-  p7_all_reduce(ctx, sums, 4, MPI_DOUBLE, MPI_SUM);
-  return (shortfall){sqrt(sums[2] / sums[3]), sqrt(sums[0] / sums[1])};
+  P7_LAUNCH(ctx, p7_open_residual, op->rows, .m = *m, .b = b, .x = x, .r = r);
+  p7_sums_take(ctx, sums, P7_OPEN_SUMS);
+  p7_all_reduce(ctx, sums, P7_OPEN_SUMS, MPI_DOUBLE, MPI_SUM);
+  if (op->singular && solver->traits.symmetric) /* r must sum to 0: the heavy rows see to that */
+    P7_LAUNCH(ctx, p7_take_by_weight, op->rows, .m = *m, .r = r,
+              .share = sums[P7_OPEN_SUM_OF_R] / sums[P7_OPEN_TRACE]);
+  const double scaled = sums[P7_OPEN_SCALED_R];
+  return (shortfall){sqrt(sums[P7_OPEN_R] / sums[P7_OPEN_B]), sqrt(scaled / sums[P7_OPEN_SCALED_B]),
+                     sqrt(scaled / fmax(sums[P7_OPEN_SCALED_B], sums[P7_OPEN_X]))};
 }
 
 /* One correction, which is kept if it gained anything. False if it did not converge. */
@@ -48,7 +53,8 @@ static bool correct(p7_solver *solver, shortfall left, double *x, const double *
   p7_krylov_result result = p7_iterate(solver, &goal, NULL, r, e);
   const bool converged = p7_ok(ctx);
   const bool gained = result.history && result.relative_residual < 1;
-  if (ctx->failure.status == P7_NOT_CONVERGED)
+  const bool has_no_solution = ctx->failure.status == P7_BAD_INPUT && solver->system.op.singular;
+  if (ctx->failure.status == P7_NOT_CONVERGED || has_no_solution)
     p7_forget_failure(solver);
   p7_history_append(ctx, &solver->outcome.krylov, &result, left.plain);
   if (gained)
@@ -74,12 +80,12 @@ static void judge(p7_solver *solver, bool refines, double scaled) {
   static const char finding[] = "rows with a small diagonal are solved only to";
   p7_context *ctx = &solver->ctx;
   const bool missed = scaled > SLACK * solver->asked.krylov.tolerance;
-  if (missed && scaled > USELESS_FROM && refines) {
+  const bool at_limit = goal_of(solver, 0).max_iterations <= 0;
+  if (missed && refines && (at_limit || scaled > USELESS_FROM)) {
     p7_fail(ctx, P7_NOT_CONVERGED,
             "%s: %s %.1e, although the others meet the tolerance; scale the rows alike, or raise "
             "--max-iters",
-            goal_of(solver, 0).max_iterations > 0 ? "stagnation" : "iteration limit", finding,
-            scaled);
+            at_limit ? "iteration limit" : "stagnation", finding, scaled);
     p7_agree(ctx);
   } else if (missed && (refines || scaled > USELESS_FROM)) {
     p7_log(ctx, P7_LOG_WARNING, "%s %.1e: x may be far off there; scale the rows alike", finding,
@@ -105,5 +111,5 @@ void p7_polish(p7_solver *solver, const double *b, double *x) {
   if (rounds > 0)
     verify(solver, b, x);
   if (p7_ok(ctx))
-    judge(solver, refines, left.scaled);
+    judge(solver, refines, left.against_x);
 }

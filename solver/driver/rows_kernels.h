@@ -62,16 +62,42 @@ typedef struct {
   double *r; /* A x on entry */
 } p7_open_residual_args;
 
-/* r = b - A x, but 0 in rows that are solved to rounding. Sums the squares of r_i / a_ii, of
- * b_i / a_ii and of r_i. */
-P7_SUM_KERNEL(p7_open_residual, 3) {
+/* Sums of squares, but for the last two. "Scaled" is divided by the diagonal. */
+enum {
+  P7_OPEN_SCALED_R,
+  P7_OPEN_SCALED_B,
+  P7_OPEN_R,
+  P7_OPEN_B,
+  P7_OPEN_X,
+  P7_OPEN_SUM_OF_R,
+  P7_OPEN_TRACE,
+  P7_OPEN_SUMS
+};
+
+/* r = b - A x, but 0 in rows that are solved to rounding. */
+P7_SUM_KERNEL(p7_open_residual, P7_OPEN_SUMS) {
   const p7_row_weight weight = p7_row_weigh(&a->m, i);
   const double residual = a->b[i] - a->r[i];
   const double open = fabs(residual) > 4 * DBL_EPSILON * weight.size * fabs(a->x[i]) ? residual : 0;
   a->r[i] = open;
-  sum[0] += (open / weight.diagonal) * (open / weight.diagonal);
-  sum[1] += (a->b[i] / weight.diagonal) * (a->b[i] / weight.diagonal);
-  sum[2] += open * open;
+  sum[P7_OPEN_SCALED_R] += (open / weight.diagonal) * (open / weight.diagonal);
+  sum[P7_OPEN_SCALED_B] += (a->b[i] / weight.diagonal) * (a->b[i] / weight.diagonal);
+  sum[P7_OPEN_R] += open * open;
+  sum[P7_OPEN_B] += a->b[i] * a->b[i];
+  sum[P7_OPEN_X] += a->x[i] * a->x[i];
+  sum[P7_OPEN_SUM_OF_R] += open;
+  sum[P7_OPEN_TRACE] += weight.size > 0 ? fabs(weight.diagonal) : 0;
+}
+
+typedef struct {
+  p7_sparse m;
+  double *r;
+  double share;
+} p7_take_by_weight_args;
+
+P7_KERNEL(p7_take_by_weight) {
+  const p7_row_weight weight = p7_row_weigh(&a->m, i);
+  a->r[i] -= weight.size > 0 ? a->share * fabs(weight.diagonal) : 0;
 }
 
 typedef struct {

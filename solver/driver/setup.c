@@ -7,6 +7,8 @@
 #include "solver/ilu/ilu.h"
 #include "solver/structured/structured.h"
 
+#include <float.h>
+
 static void prepare_grid(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
   if (solver->stencil)
@@ -21,20 +23,31 @@ static void prepare_grid(p7_solver *solver) {
   }
 }
 
+/* A caller's matrix may have been rounded. Row sums that twelve digits explain count as zero,
+ * unless they are large enough to settle the mean of x to the tolerance. */
+static void judge_row_sums(p7_solver *solver) {
+  p7_operator *op = &solver->system.op;
+  const double row_sum = solver->system.facts.row_sum;
+  op->singular |= row_sum <= fmin(1e-11, DBL_EPSILON / solver->asked.krylov.tolerance);
+  if (solver->preconditioner || row_sum > 1e-5 || (op->singular && row_sum < 1e-13))
+    return;
+  p7_log(&solver->ctx, P7_LOG_WARNING,
+         "the matrix's rows sum to zero within %.0e of their size: %s", row_sum,
+         op->singular
+             ? "it is taken as singular, and x gets a mean of 0"
+             : "it is nearly singular, and that rest decides the mean of x. If it is meant "
+               "to be singular, give it with all its digits");
+}
+
 static void prepare_matrix(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
   p7_system_prepare(ctx, &solver->system, solver->asked.vendor_spmv);
   if (p7_agree(ctx))
     solver->traits = p7_traits_find(ctx, &solver->system, solver->admitted);
-  const double row_sum = solver->system.facts.row_sum;
   if (!p7_agree(ctx))
     p7_applier_destroy(ctx, &solver->system.applier);
-  else if (!solver->admitted && !solver->preconditioner && !solver->system.op.singular &&
-           row_sum < 1e-5)
-    p7_log(ctx, P7_LOG_WARNING,
-           "the matrix is nearly singular: its rows sum to zero within %.0e of their size, which "
-           "decides the mean of x. If it is meant to be singular, give it with all its digits",
-           row_sum);
+  else if (!solver->admitted)
+    judge_row_sums(solver);
 }
 
 static void prepare(p7_solver *solver) {

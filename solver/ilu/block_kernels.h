@@ -48,8 +48,10 @@ P7_KERNEL(p7_block_fill) {
   const p7_row row = p7_row_open(&a->a, (int32_t)i);
   int64_t at = m->start[i];
   double diagonal = 0;
+  bool empty = true;
   for (int32_t k = 0; k < row.count; k++) {
     const p7_entry entry = p7_row_entry(&a->a, &row, k);
+    empty &= entry.column < 0 || entry.value == 0;
     if (entry.column == i)
       diagonal = entry.value;
     if (p7_block_couples(&a->a, i, entry)) {
@@ -58,7 +60,7 @@ P7_KERNEL(p7_block_fill) {
     }
   }
   m->column[at] = (int32_t)i;
-  m->value[at] = diagonal;
+  m->value[at] = empty ? 1 : diagonal;
   p7_block_sort(m->column + m->start[i], m->value + m->start[i], m->start[i + 1] - m->start[i]);
   m->middle[i] = p7_ilu_find(m, (int32_t)i, (int32_t)i);
 }

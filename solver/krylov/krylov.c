@@ -140,6 +140,7 @@ static void conclude(p7_run *run, p7_krylov_result *result) {
       .history = run->state.history,
       .restart = run->restart,
   };
+  memcpy(result->scalars, &run->now, sizeof run->now);
   p7_monitor_verdict(run);
   if (!p7_ok(run->ctx))
     p7_agree(run->ctx);

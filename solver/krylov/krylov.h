@@ -51,7 +51,8 @@ typedef struct {
   double relative_residual;        /* |b - A x|_2 / |b|_2, recomputed */
   double initial_norm, final_norm; /* of the residual, in the norm of the stopping test */
   double *history; /* host, in the arena, iterations + 1 long; the caller frees it */
-  int restart;     /* GMRES: below the one asked for if the basis did not fit */
+  double scalars[P7_STATE_SCALARS]; /* with x and the history, a state to go on from */
+  int restart;                      /* GMRES: below the one asked for if the basis did not fit */
 } p7_krylov_result;
 
 /* Collective. `settings->method` is not automatic; `preconditioner` and `hooks` may be NULL. The

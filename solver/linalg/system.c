@@ -1,8 +1,6 @@
 #include "solver/linalg/system.h"
 
-/* Rows sum to zero if they do so to what a file of twelve digits keeps. A matrix that near to
- * singular has no solution in double precision either, unless b has no mean. */
-static const double zero_row_sum = 1e-11;
+#include <float.h>
 
 static p7_sweep_precision sweep_precision(p7_precision of_x) {
   return of_x == P7_SINGLE ? P7_SWEEP_MIXED : P7_SWEEP_DOUBLE;
@@ -39,10 +37,11 @@ void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
             (long long)system->facts.not_finite_row + 1);
   p7_applier_create(ctx, &system->applier, m, P7_DOUBLE, 1, vendor_spmv);
   const bool cheap = p7_all_true(ctx, m->local.form == P7_FORM_CODED || m->rows.count == 0);
+  /* Row sums are zero if they are within the rounding of summing a row. */
   system->op = (p7_operator){.rows = m->rows.count,
                              .first_row = m->rows.first,
                              .total_rows = m->rows.total,
-                             .singular = system->facts.row_sum <= zero_row_sum,
+                             .singular = system->facts.row_sum <= 16 * DBL_EPSILON,
                              .multiply = multiply,
                              .advance = cheap ? advance : NULL};
 }

@@ -222,6 +222,7 @@ def test_a_resumed_run_judges_wear_by_the_first_rate(run, tmp_path):
 
 def test_a_solution_that_cannot_be_written_is_kept(command, run, tmp_path):
     line = ("-p", 16, 16, 16, "--steps", 400, *INTO, "--output", "gone/x.h5")
+    line += ("--stop-rule", "initial")
     (tmp_path / "gone").mkdir()
     with subprocess.Popen(command(*line), cwd=tmp_path, stdout=subprocess.PIPE, text=True) as job:
         next(row for row in job.stdout if row.startswith("Step"))
@@ -229,8 +230,9 @@ def test_a_solution_that_cannot_be_written_is_kept(command, run, tmp_path):
         job.communicate(timeout=120)
     assert job.returncode == 1
     (tmp_path / "gone").mkdir()
-    (step,) = run(*line, "--resume").report["steps"]
-    assert (step["step"], step["iterations"]) == (399, 0)
+    rest = run(*line, "--resume").report
+    assert [step["step"] for step in rest["steps"]] == [399]
+    assert rest["iterations"] == rest["resumed_from_iteration"]
 
 
 def test_outputs_may_lie_in_a_new_checkpoint_folder_or_behind_a_link(run, tmp_path):

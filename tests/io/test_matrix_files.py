@@ -143,7 +143,7 @@ def test_a_singular_matrix_saved_with_fewer_digits(solve, run, tmp_path, digits)
     done, y = solve("-m", "b.mtx", "--rhs", "random", "--no-fallback")
     assert done.report["iterations"] <= 1.5 * plain.report["iterations"]
     assert_allclose(y - y.mean(), x, atol=1e-2)
-    assert ("nearly singular" in done.stderr) == (digits < 12)
+    assert ("nearly singular" if digits < 12 else "taken as singular") in done.stderr
     if digits >= 12:
         assert abs(y.mean()) < 1e-12
         assert "no solution" in run("-m", "b.mtx", "--rhs", "ones", code=2).report["message"]

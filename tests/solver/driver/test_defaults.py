@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from matrix_kinds import generate, poisson
+from matrix_kinds import diffusion, generate, poisson
 from scipy.sparse.linalg import spsolve
 from system_files import relative_residual, solve, write_market
 
@@ -67,10 +67,31 @@ def test_light_rows_are_solved_by_any_method(run, tmp_path, system, choice):
 
 def test_unsolved_light_rows_are_no_success(run, system):
     files = system("pore_network")[2]
-    report = run(*files, "--precond", "jacobi", "--max-iters", 10, code=3).report
+    line = (*files, "--precond", "jacobi", "--checkpoint", "saved", "--resume")
+    report = run(*line, "--max-iters", 10, code=3).report
     assert "small diagonal" in report["message"]
+    assert run(*line).report["resumed_from_iteration"] == report["iterations"] == 10
     ruled = run(*files, "--precond", "jacobi", "--stop-rule", "initial")
     assert "small diagonal" in ruled.stderr
+
+
+def test_a_singular_system_with_light_rows_is_refined(run, tmp_path):
+    k = np.ones((12, 12, 12))
+    k[3:7, 3:7, 3:7] = 1e9
+    a = diffusion(k)
+    exact = np.random.default_rng(1).normal(size=k.size)
+    write_market(tmp_path / "a.mtx", a)
+    write_market(tmp_path / "b.mtx", a @ exact)
+    _, x = solve(run, tmp_path, "-m", "a.mtx", "--rhs", "b.mtx", "--solver", "cg", "--tol", 1e-10)
+    np.testing.assert_allclose(x, exact - exact.mean(), atol=1e-3)
+
+
+def test_a_loose_tolerance_solves_a_barely_regular_system(run, tmp_path):
+    a = diffusion(np.ones((8, 8, 8)))
+    a = sp.csr_array(a + 1e-11 * sp.diags(a.diagonal()))
+    write_market(tmp_path / "a.mtx", a)
+    _, x = solve(run, tmp_path, "-m", "a.mtx", "--tol", 1e-3)
+    np.testing.assert_allclose(x, spsolve(a.tocsc(), np.ones(512)), rtol=1e-2)
 
 
 @pytest.mark.parametrize(("n", "ranks"), [(3, 1), (14, 3)])
