@@ -17,7 +17,7 @@ template <class Real> struct Plan {
     const bool marches = longest >= 8 * tile && m.rows >= 4096 * tile;
     stride = marches ? longest : tile;
     stride_tiles = (int)p7_divide_up(stride, tile);
-    steps = marches ? (int)P7_MIN(m.rows / (4096 * tile), 8) : 1;
+    steps = marches ? (int)P7_MIN(m.rows / (4096 * tile), 12) : 1;
     tasks = stride_tiles * p7_divide_up(m.rows, (int64_t)steps * stride);
     for (int k = 0; k < P7_MAX_DIAGONALS; k++)
       common[k] = (Real)m.common[k];
@@ -42,6 +42,21 @@ template <class In> struct Advance {
     return next * next;
   }
 };
+
+// One thread for each 64 bytes.
+template <class T> __device__ void prefetch_tile(const T *array, int64_t first) {
+  constexpr int sector = 64 / sizeof(T);
+  if (array && threadIdx.x * sector < tile)
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(array + first + threadIdx.x * sector));
+}
+
+// Coded rows are too short to hide the memory's latency, so a block asks for its next tile early.
+template <class In, class Real> __device__ void prefetch(const Sweep<In, Real> &s, int64_t first) {
+  const p7_sparse &m = s.args.matrix;
+  prefetch_tile(s.x, first + m.offset[m.diagonals - 1]);
+  prefetch_tile(s.b, first);
+  prefetch_tile(m.code, first);
+}
 
 // A coded row whose diagonals lie inside x.
 template <class In, class Real, int Diagonals>
@@ -115,6 +130,9 @@ __global__ void __launch_bounds__(threads, Diagonals ? 4 : 3)
               length = min(tile, plan.stride - within);
     int64_t first = (int64_t)(task / plan.stride_tiles) * plan.steps * plan.stride + within;
     for (int step = 0; step < plan.steps; step++, first += plan.stride) {
+      if (Coded && sizeof(Real) == sizeof(float) && step + 1 < plan.steps &&
+          first + plan.stride <= highest)
+        prefetch(s, first + plan.stride);
       if (first >= lowest && first <= highest)
         sum += inner_rows<In, Real, Finish, Coded, Diagonals>(
             s, plan.common, (int)(first + threadIdx.x), (int)first + length);
