@@ -21,7 +21,8 @@ import pytest
 def test_the_model_is_within_a_tenth(run, line, ranks):
     # A GPU stores small levels otherwise, so there the model holds only from 128³ on.
     on_gpu = os.environ.get("P7_TEST_BACKEND") == "cuda"
-    problem = ("-p", *((128, 128, 128) if on_gpu else (80, 72, 76)), *line.split(), "--max-iters", 1)
+    grid = (128, 128, 128) if on_gpu else (80, 72, 76)
+    problem = ("-p", *grid, *line.split(), "--max-iters", 1)
     real = run(*problem, "--share-gpu", ranks=ranks, code=None).report["memory"]
     dry = run(*problem, "--dry-run", "--ranks", ranks).report["memory"]
     assert dry["predicted_bytes"] == pytest.approx(real["peak_bytes"], rel=0.1)
