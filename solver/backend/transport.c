@@ -43,8 +43,8 @@ p7_awareness p7_mpi_awareness(void) {
   if (!MPIX_Query_cuda_support())
     return P7_AWARE_NO;
   const char *layer = getenv("OMPI_MCA_pml");
-  return OMPI_MAJOR_VERSION >= 5 && layer && !strcmp(layer, "ob1") ? P7_AWARE_YES
-                                                                   : P7_AWARE_PERHAPS;
+  const bool is_ob1 = layer && !strcmp(layer, "ob1");
+  return is_ob1 && OMPI_MAJOR_VERSION >= 5 ? P7_AWARE_YES : P7_AWARE_PERHAPS;
 #elif defined(MPIX_GPU_SUPPORT_CUDA)
   int supported = 0;
   MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported);

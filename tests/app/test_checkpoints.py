@@ -221,7 +221,7 @@ def test_a_resumed_run_judges_wear_by_the_first_rate(run, tmp_path):
 
 
 def test_a_solution_that_cannot_be_written_is_kept(command, run, tmp_path):
-    line = ("-p", 16, 16, 16, "--steps", 400, *INTO, "--output", "gone/x.h5")
+    line = ("-p", 16, 16, 16, "--steps", 1000, *INTO, "--output", "gone/x.h5")
     line += ("--stop-rule", "initial")
     (tmp_path / "gone").mkdir()
     with subprocess.Popen(command(*line), cwd=tmp_path, stdout=subprocess.PIPE, text=True) as job:
@@ -231,7 +231,7 @@ def test_a_solution_that_cannot_be_written_is_kept(command, run, tmp_path):
     assert job.returncode == 1
     (tmp_path / "gone").mkdir()
     rest = run(*line, "--resume").report
-    assert [step["step"] for step in rest["steps"]] == [399]
+    assert [step["step"] for step in rest["steps"]] == [999]
     assert rest["iterations"] == rest["resumed_from_iteration"]
 
 
