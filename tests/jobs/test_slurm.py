@@ -157,9 +157,9 @@ def test_a_study_finds_its_queued_jobs_again(cluster):
         1,
     ]
     words = tool_words("study", "strong", *sweep, "--", *CPU)
-    with subprocess.Popen(
-        ["env", *map("=".join, cluster.env.items()), *words], cwd=cluster.folder
-    ) as first:
+    # A shell's background job inherits SIGINT as ignored.
+    env = ["env", "--default-signal=INT", *map("=".join, cluster.env.items())]
+    with subprocess.Popen([*env, *words], cwd=cluster.folder) as first:
         try:
             wait_for(lambda: len(list(cluster.folder.glob("study-*/runs/*/job"))) == 2, "two jobs")
         finally:
