@@ -150,7 +150,7 @@ def test_find_max_with_no_room_at_all(run):
 
 @pytest.mark.parametrize("precond", ["amg", "structured"])
 def test_memory_is_flat_over_300_steps(run, precond):
-    report = run("-p", 16, 16, 16, "--steps", 300, "--precond", precond).report
+    report = run("-p", 16, 16, 16, "--steps", 300, "--precond", precond, ranks=2).report
     steps = report["steps"]
     assert len(steps) == 300
     assert report["iterations"] == sum(step["iterations"] for step in steps)

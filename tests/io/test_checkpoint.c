@@ -173,7 +173,8 @@ static void any_allocation_may_fail_on_one_rank(void **state) {
     p7_recover(ctx);
   }
   ctx->arena.refuse_at = 0;
-  assert_true(refusals >= 1);
+  /* Only a GPU's vectors pass through buffers. */
+  assert_true(refusals >= (p7_test_on_cuda() ? 4 : 1));
   assert_holds_sample(ctx, &ordering, path.text);
   remove_scratch(ctx, path);
 }

@@ -56,6 +56,8 @@ def test_a_large_matrix_gets_a_sturdier_preconditioner(run, tmp_path, system, na
 def test_a_chosen_method_is_never_changed(run, system, choice):
     report = run(*system("central")[2], choice, "--max-iters", 150, code=3).report
     assert (report["fallbacks"], report["config"]["precond"]) == ([], "amg")
+    # It runs on past the point where an open plan is given up, until GMRES itself stagnates.
+    assert report["iterations"] > 61 and "stagnation" in report["message"]
 
 
 @pytest.mark.parametrize("choice", ["--solver=gmres", "--solver=bicgstab", "--precond=classical"])
