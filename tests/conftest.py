@@ -7,11 +7,11 @@ P7_TEST_BACKEND the back end (cpu, the default, or cuda).
 import itertools
 import json
 import os
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from job_tools import call
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("P7_PROGRAM", ROOT / "build" / "poisson7")).resolve()
@@ -58,16 +58,7 @@ def run(tmp_path):
 
     def launch(*arguments, ranks=1, code=0, env=None):
         report = tmp_path / f"report{next(numbers)}.json"
-        done = subprocess.run(
-            command_line("--json", report, *arguments, ranks=ranks),
-            cwd=tmp_path,
-            env={**os.environ, **(env or {})},
-            capture_output=True,
-            text=True,
-            timeout=300,
-            check=False,
-        )
-        assert code is None or done.returncode == code, done.stdout + done.stderr
+        done = call(command_line("--json", report, *arguments, ranks=ranks), tmp_path, code, env)
         parsed = json.loads(report.read_text()) if report.exists() else {}
         return Run(done.returncode, done.stdout, done.stderr, parsed)
 

@@ -32,6 +32,10 @@ static int load_of(const host *h, const p7_uuid *gpu) {
   return load;
 }
 
+int p7_binding_deal(long place, long ranks, int devices) {
+  return (int)(ranks > devices ? place * devices / ranks : place % devices);
+}
+
 static void deal(host *h) {
   for (int k = 0; k < h->count; k++) {
     const p7_view *view = h->members[k].view;
@@ -44,7 +48,7 @@ static void deal(host *h) {
       alike += same;
       before += same && j < k;
     }
-    h->members[k].device = alike > view->count ? before * view->count / alike : before;
+    h->members[k].device = p7_binding_deal(before, alike, view->count);
   }
 }
 

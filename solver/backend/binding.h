@@ -19,6 +19,10 @@ typedef struct {
   bool hidden_peers; /* another rank of its host takes a GPU that it does not see */
 } p7_binding;
 
+/* The device of the rank at `place` among `ranks` that see the same `devices`. Places wrap around
+ * where `ranks` is 0, for unknown. */
+int p7_binding_deal(long place, long ranks, int devices);
+
 /* Binds `rank`; every rank of its host must see a GPU. Without a map, ranks that see the same list
  * are dealt over it in consecutive groups, and then moved until no GPU of the host could be spared
  * a rank by one with two fewer. Fails on a bad map. */

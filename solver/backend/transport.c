@@ -1,5 +1,6 @@
 #include "solver/backend/transport.h"
 
+#include "solver/backend/binding.h"
 #include "solver/backend/inventory.h"
 
 #include <stdlib.h>
@@ -20,7 +21,7 @@ int p7_transport_early_device(int device_count) {
     return -1;
   const long ranks = number_in("OMPI_COMM_WORLD_LOCAL_SIZE");
   const long rank = number_in(ranks ? "OMPI_COMM_WORLD_LOCAL_RANK" : "SLURM_LOCALID");
-  return (int)(ranks > device_count ? rank * device_count / ranks : rank % device_count);
+  return p7_binding_deal(rank, ranks, device_count);
 }
 
 void p7_transport_prepare(void) {

@@ -26,6 +26,14 @@ p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) {
   return ctx->failure.status;
 }
 
+void p7_failure_add(p7_failure *failure, const char *format, ...) {
+  const size_t used = strlen(failure->message);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(failure->message + used, sizeof failure->message - used, format, arguments);
+  va_end(arguments);
+}
+
 int32_t p7_local_count(p7_context *ctx, int64_t count, const char *what) {
   if (count < INT32_MAX)
     return (int32_t)count;

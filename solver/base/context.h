@@ -60,6 +60,8 @@ static inline bool p7_ok(const p7_context *ctx) {
 
 /* Local. Keeps the first failure and returns the status kept. */
 p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) P7_PRINTF(3);
+/* Appends to the message, as far as there is room. */
+void p7_failure_add(p7_failure *failure, const char *format, ...) P7_PRINTF(2);
 /* Local. `count` as a 32-bit index; above that, a failure that names `what`, and 0. */
 int32_t p7_local_count(p7_context *ctx, int64_t count, const char *what);
 /* Local. Fails with P7_STOPPED if the run has been interrupted, and returns p7_ok. */

@@ -3,19 +3,9 @@
 #include "solver/driver/state.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 /* The share of the room that advice plans to fill: the model may be 10% low. */
 static const double margin = 0.9;
-
-P7_PRINTF(2) static void add(p7_failure *failure, const char *format, ...) {
-  const size_t used = strlen(failure->message);
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(failure->message + used, sizeof failure->message - used, format, arguments);
-  va_end(arguments);
-}
 
 typedef struct {
   p7_settings settings;
@@ -60,8 +50,9 @@ static void advise_on_room(p7_solver *solver, double bytes) {
   const p7_placement *placement = &solver->placement;
   const bool is_set = solver->asked.platform.arena.value != P7_AUTO;
   const bool exists = bytes <= (double)placement->seats[placement->rank].device_bytes;
-  add(&solver->failure, is_set && exists ? " an --arena of %s;" : " %s free for each rank;",
-      p7_bytes((int64_t)bytes).text);
+  p7_failure_add(&solver->failure,
+                 is_set && exists ? " an --arena of %s;" : " %s free for each rank;",
+                 p7_bytes((int64_t)bytes).text);
 }
 
 static void advise_on_grid(p7_solver *solver) {
@@ -79,14 +70,15 @@ static void advise_on_grid(p7_solver *solver) {
   l.room = margin * (double)P7_MIN(room, needed);
   const int64_t side = largest_cube(&l, solver->grid);
   const int ranks = enough_ranks(&l, solver->grid);
-  add(failure, ". What would fit, by the memory model:");
+  p7_failure_add(failure, ". What would fit, by the memory model:");
   if (side > 0)
-    add(failure, " a grid of %" PRId64 " x %" PRId64 " x %" PRId64 ";", side, side, side);
+    p7_failure_add(failure, " a grid of %" PRId64 " x %" PRId64 " x %" PRId64 ";", side, side,
+                   side);
   if (ranks > 0)
-    add(failure, " this grid on %d ranks with as much memory each;", ranks);
+    p7_failure_add(failure, " this grid on %d ranks with as much memory each;", ranks);
   l.settings.precond = P7_PRECOND_STRUCTURED;
   if (!solver->is_grid && fits(&l, &solver->grid))
-    add(failure, " --precond structured;");
+    p7_failure_add(failure, " --precond structured;");
   const double seen = (double)failure->in_use + (double)failure->wanted;
   const double enough = fmax((double)needed, seen) / margin;
   if (prediction.indexable && enough < 0x1p62)
@@ -95,7 +87,7 @@ static void advise_on_grid(p7_solver *solver) {
   if (*last == ';')
     *last = '\0';
   else
-    add(failure, " nothing");
+    p7_failure_add(failure, " nothing");
 }
 
 void p7_advise(p7_solver *solver) {
@@ -106,6 +98,7 @@ void p7_advise(p7_solver *solver) {
   }
   const bool has_leaner = !p7_plan_is_open(&solver->asked) && precond != P7_PRECOND_JACOBI &&
                           precond != P7_PRECOND_NONE && solver->stage >= P7_STAGE_PREPARED;
-  add(&solver->failure, ". What may fit: more ranks with memory of their own; a larger --arena%s",
-      has_leaner ? "; --precond jacobi" : "");
+  p7_failure_add(&solver->failure,
+                 ". What may fit: more ranks with memory of their own; a larger --arena%s",
+                 has_leaner ? "; --precond jacobi" : "");
 }

@@ -6,7 +6,6 @@
 
 #include <float.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 enum { PATIENCE = 60 };
 
@@ -163,13 +162,6 @@ static bool may_go_on(p7_solver *solver, const watch *w, const double *x) {
   return !out_of_reach;
 }
 
-static void count_all_plans(p7_context *ctx, int64_t iterations) {
-  const size_t used = strlen(ctx->failure.message);
-  if (ctx->failure.status == P7_NOT_CONVERGED)
-    snprintf(ctx->failure.message + used, sizeof ctx->failure.message - used,
-             " (%" PRId64 " iterations with the fallbacks)", iterations);
-}
-
 p7_krylov_result p7_iterate(p7_solver *solver, const p7_krylov_settings *goal,
                             const p7_krylov_hooks *hooks, const double *b, double *x) {
   p7_context *ctx = &solver->ctx;
@@ -184,8 +176,9 @@ p7_krylov_result p7_iterate(p7_solver *solver, const p7_krylov_settings *goal,
         w.last.relative_residual < 1 ||
         (solver->plan.stalled && p7_method_is_cg(w.outcome->settings.krylov.method));
     if (p7_ok(ctx) || !may_go_on(solver, &w, x) || !p7_fall_back(solver)) {
-      if (!first)
-        count_all_plans(ctx, w.last.iterations);
+      if (!first && ctx->failure.status == P7_NOT_CONVERGED)
+        p7_failure_add(&ctx->failure, " (%" PRId64 " iterations with the fallbacks)",
+                       w.last.iterations);
       return w.last;
     }
     p7_make_ready(solver);

@@ -99,7 +99,8 @@ static void build(p7_context *ctx, p7_structured *self) {
   equip(ctx, self);
 }
 
-static void clear(p7_context *ctx, p7_structured *self) {
+static void destroy(p7_context *ctx, p7_preconditioner *base) {
+  p7_structured *self = (p7_structured *)base;
   while (self->finest) {
     p7_stage *stage = self->finest;
     self->finest = stage->next;
@@ -114,13 +115,7 @@ static void clear(p7_context *ctx, p7_structured *self) {
     p7_free(ctx, stage);
   }
   p7_free(ctx, self->spare);
-  self->spare = NULL;
-  self->base.level_count = 0;
-}
-
-static void destroy(p7_context *ctx, p7_preconditioner *base) {
-  clear(ctx, (p7_structured *)base);
-  p7_free(ctx, base);
+  p7_free(ctx, self);
 }
 
 p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *settings,

@@ -4,21 +4,13 @@ import h5py
 import numpy as np
 import pytest
 from scipy.fft import dstn, idstn
+from sine_transform import eigenvalues, sine_answer
 
 HIERARCHIES = ["classical", "aggregation"]
 
 
 def grid(*cells):
     return ("-p", *(cells * 3)[:3])
-
-
-def eigenvalues(shape):
-    axes = [2 - 2 * np.cos(np.pi * np.arange(1, n + 1) / (n + 1)) for n in shape]
-    return sum(np.ix_(*axes))
-
-
-def sine_answer(b):
-    return idstn(dstn(b, type=1) / eigenvalues(b.shape), type=1)
 
 
 def true_residual(x):

@@ -3,7 +3,8 @@
 import argparse
 import shutil
 import sys
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from p7study import options, projection
@@ -88,16 +89,18 @@ class Session:
     bench: Bench
     results: Json
     counted: tuple[str, Json] | None = None
-    driver: list[Path | None] = field(default_factory=list)  # built on first use
+
+    @cached_property
+    def driver(self) -> Path | None:
+        built = peers.build_driver(self.bench.folder)
+        if not built:
+            self.results["notes"].append("hypre was not run: see runs/hypre-build.log.")
+        return built
 
     def peers_of(self, case: cases.Case) -> list[peers.Peer]:
         if (programs := peer_programs(self.given)) or self.bench.on_gpu:
             return peers.gpu_peers(case, programs)
-        if not self.driver:
-            self.driver.append(peers.build_driver(self.bench.folder))
-            if not self.driver[0]:
-                self.results["notes"].append("hypre was not run: see runs/hypre-build.log.")
-        return peers.cpu_peers(case, self.driver[0], self.given.rounds)
+        return peers.cpu_peers(case, self.driver, self.given.rounds)
 
     def measure(self, case: cases.Case) -> None:
         if case.method == "cores":

@@ -2,18 +2,14 @@
 
 import numpy as np
 import pytest
+from matrix_kinds import poisson
 from scipy import sparse
 from system_files import relative_residual, solve, write_market
 
 
-def cube(n):
-    line = sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(n, n))
-    return sparse.kronsum(sparse.kronsum(line, line), line)
-
-
 def cavity(n, random):
     """A cube with closed walls and uneven couplings, whose rows sum to zero only up to rounding."""
-    upper = sparse.triu(cube(n), 1, format="coo")
+    upper = sparse.triu(poisson(n), 1, format="coo")
     upper.data *= random.uniform(0.5, 2, upper.nnz)
     couplings = upper + upper.T
     return couplings - sparse.diags(np.ravel(couplings.sum(axis=1)))
@@ -40,13 +36,13 @@ def solved(run, tmp_path):
 def test_closed_cavities(solved, with_open_block, options, ranks):
     random = np.random.default_rng(1)
     blocks = [cavity(n, random) for n in (2, 3, 4, 5, 6, 7, 2, 3) * 2]
-    a = sparse.block_diag(blocks + [cube(12)] * with_open_block, format="csr")
+    a = sparse.block_diag(blocks + [poisson(12)] * with_open_block, format="csr")
     report = solved(a, a @ random.normal(size=a.shape[0]), *options.split(), ranks=ranks)
     assert report["iterations"] <= 25
 
 
 def test_scaling_leaves_the_levels_alone(solved):
-    a = cube(16).tocsr()
+    a = poisson(16)
     reports = [solved(scale * a, np.ones(16**3)) for scale in (1, 1e-60, 0.1, 1e60)]
     assert len({tuple(level["rows"] for level in report["levels"]) for report in reports}) == 1
     assert len({report["iterations"] for report in reports}) == 1

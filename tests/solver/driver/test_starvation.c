@@ -168,9 +168,9 @@ STARVE(stepping_down, sampled, NULL)
 STARVE(balanced, scaled, "max-levels", "1", "no-fallback", "true")
 STARVE(direct, factored, "no-fallback", "true")
 STARVE(amg_refresh, new_values, "precond", "amg", "max-levels", "2")
-STARVE(structured_refresh, new_coefficient, "precond", "structured")
+STARVE(structured_renewal, new_coefficient, "precond", "structured")
 
 P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none), P7_TEST(jacobi),
          P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(classical),
          P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(balanced), P7_TEST(structured),
-         P7_TEST(amg_refresh), P7_TEST(structured_refresh))
+         P7_TEST(amg_refresh), P7_TEST(structured_renewal))

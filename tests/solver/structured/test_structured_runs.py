@@ -3,8 +3,8 @@
 import h5py
 import numpy as np
 import pytest
-from scipy.fft import dstn
 from scipy.ndimage import gaussian_filter
+from sine_transform import sine_answer
 
 
 @pytest.fixture
@@ -15,13 +15,6 @@ def solve(run):
         return report
 
     return launch
-
-
-def sine_transform_answer(grid, weights):
-    shape = grid[::-1]
-    modes = np.meshgrid(*(np.arange(1, n + 1) * np.pi / (n + 1) for n in shape), indexing="ij")
-    spectrum = sum(w * (2 - 2 * np.cos(m)) for w, m in zip(weights[::-1], modes, strict=True))
-    return dstn(dstn(np.ones(shape), 1, norm="ortho") / spectrum, 1, norm="ortho")
 
 
 @pytest.mark.parametrize(
@@ -41,8 +34,9 @@ def test_constant_coefficients(solve, tmp_path, grid, weights, ranks, limit):
     aniso = ",".join(map(str, weights))
     report = solve(grid, "--aniso", aniso, "--output", "x.h5", ranks=ranks)
     assert report["iterations"] <= limit
+    exact = sine_answer(np.ones(grid[::-1]), weights[::-1])
     with h5py.File(tmp_path / "x.h5") as file:
-        np.testing.assert_allclose(file["solution"], sine_transform_answer(grid, weights), 1e-6)
+        np.testing.assert_allclose(file["solution"], exact, 1e-6)
 
 
 def test_odd_periodic_axes_keep_the_rate(solve):
