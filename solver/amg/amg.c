@@ -86,6 +86,7 @@ p7_preconditioner *p7_amg_create(p7_context *ctx, const p7_settings *settings, p
   }
   *h = (p7_hierarchy){.base = {.varies = varies(settings),
                                .apply = p7_hierarchy_apply,
+                               .drop_values = p7_hierarchy_drop_values,
                                .refresh = refresh,
                                .destroy = destroy},
                       .settings = *settings,

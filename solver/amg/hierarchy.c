@@ -144,6 +144,11 @@ static void release_values(p7_context *ctx, p7_level *level) {
   }
 }
 
+void p7_hierarchy_drop_values(p7_context *ctx, p7_preconditioner *self) {
+  for (p7_level *level = ((p7_hierarchy *)self)->first; level; level = level->next)
+    release_values(ctx, level);
+}
+
 static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool fresh) {
   if (level != h->first && !h->settings.vendor_spmv)
     p7_matrix_pack(ctx, level->matrix);
@@ -166,8 +171,7 @@ void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *h) {
     h->first = level_create(ctx, 0, 1);
   if (h->first)
     h->first->matrix = &h->system->matrix;
-  for (p7_level *level = h->first; level; level = level->next)
-    release_values(ctx, level);
+  p7_hierarchy_drop_values(ctx, &h->base);
   for (p7_level *level = h->first; level && p7_ok(ctx); level = level->next) {
     ctx->level = level->depth;
     p7_trace_push(ctx, "build a level");

@@ -50,6 +50,8 @@ typedef struct {
 
 /* Collective. Coarsens if there are no levels yet, else recomputes their values. */
 void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *hierarchy);
+/* Local. Frees what a refresh does not keep. */
+void p7_hierarchy_drop_values(p7_context *ctx, p7_preconditioner *self);
 void p7_hierarchy_clear(p7_context *ctx, p7_hierarchy *hierarchy);
 
 /* Collective. If the level's rows are spread too thinly, builds the prolongator p that fetches them

@@ -145,41 +145,62 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
 #define P7_IF_BAND_ROW(row, kind, statement) \
   if ((row).form == (kind) && (row).main_count == P7_UNROLLED_DIAGONALS && (row).count == P7_UNROLLED_DIAGONALS) { \
     (row).form = kind; (row).count = (row).main_count = P7_UNROLLED_DIAGONALS; statement; }
-#define P7_ELSE_ANY_ROW(row, statement) \
-  else if ((row).form == P7_FORM_SLICED && (row).count == (row).main_count) { \
+#define P7_WITH_OTHER_ROW(row, statement) \
+  if ((row).form == P7_FORM_SLICED && (row).count == (row).main_count) { \
     (row).form = P7_FORM_SLICED; (row).count = (row).main_count; statement; } \
   else { statement; }
 #define P7_WITH_ROW(m, i, row, statement) do { \
   p7_row row = p7_row_open(m, i); \
   P7_IF_BAND_ROW(row, P7_FORM_CODED, statement) \
   else P7_IF_BAND_ROW(row, P7_FORM_BAND, statement) \
-  P7_ELSE_ANY_ROW(row, statement) } while (0)
+  else P7_WITH_OTHER_ROW(row, statement) } while (0)
 #define P7_WITH_PATTERN_ROW(m, i, row, statement) do { \
   p7_row row = p7_row_open(m, i); \
   P7_IF_BAND_ROW(row, P7_FORM_MASKED, statement) \
-  P7_ELSE_ANY_ROW(row, statement) } while (0)
+  else P7_WITH_OTHER_ROW(row, statement) } while (0)
 // clang-format on
+
+/* Reads row i at once, zeros included, if it is all in an unrolled band of exact values. */
+P7_INLINE bool p7_band_row_read(const p7_sparse *m, int32_t i, double *value) {
+  if (m->diagonals != P7_UNROLLED_DIAGONALS || !m->value.exact || p7_rest_slot(m, i) >= 0)
+    return false;
+  if (m->form == P7_FORM_CODED)
+    for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
+      value[k] = m->value.exact[m->code[i] * P7_UNROLLED_DIAGONALS + k];
+  else
+    for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
+      value[k] = m->value.exact[m->shift[k] + i];
+  return true;
+}
 
 typedef struct {
   double diagonal, sum;
   double magnitude; /* the sum of all magnitudes */
 } p7_row_sums;
 
-P7_INLINE p7_row_sums p7_row_add_up(const p7_sparse *m, const p7_row *row) {
-  p7_row_sums sums = {0, 0, 0};
+P7_INLINE void p7_row_sums_add(p7_row_sums *sums, double value, bool on_diagonal) {
+  sums->diagonal = on_diagonal ? value : sums->diagonal;
+  sums->sum += value;
+  sums->magnitude += fabs(value);
+}
+
+P7_INLINE void p7_row_add_up(const p7_sparse *m, const p7_row *row, p7_row_sums *sums) {
   for (int32_t k = 0; k < row->count; k++) {
     const p7_entry entry = p7_row_entry(m, row, k);
-    const double value = entry.column >= 0 ? entry.value : 0;
-    sums.diagonal += entry.column == row->index ? value : 0;
-    sums.sum += value;
-    sums.magnitude += fabs(value);
+    p7_row_sums_add(sums, entry.column >= 0 ? entry.value : 0, entry.column == row->index);
   }
-  return sums;
 }
 
 P7_INLINE p7_row_sums p7_row_measure(const p7_sparse *m, int32_t i) {
-  p7_row_sums sums;
-  P7_WITH_ROW(m, i, row, sums = p7_row_add_up(m, &row));
+  p7_row_sums sums = {0, 0, 0};
+  double value[P7_UNROLLED_DIAGONALS];
+  if (p7_band_row_read(m, i, value)) {
+    for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
+      p7_row_sums_add(&sums, value[k], k == m->centre);
+  } else {
+    p7_row row = p7_row_open(m, i);
+    P7_WITH_OTHER_ROW(row, p7_row_add_up(m, &row, &sums))
+  }
   return sums;
 }
 

@@ -23,6 +23,13 @@ typedef struct {
   p7_sparse left, middle, right;
   p7_csr right_ghosts;   /* the rows of right for the ghost columns of middle */
   p7_csr product_ghosts; /* the rows of middle * right for the ghost columns of left */
+  /* Copies of right and its ghosts that are faster to gather from, if its rows allow one. */
+  const int32_t *right_column; /* a single 1 in each row, or none: -1 */
+  const p7_short_row *right_rows;
+  /* The GPU's bounds on a row's sums: no entry of right or its ghosts is above right_max, and
+   * middle_bound has the upper word of a double above the l1 norm of each row of middle. */
+  double right_max;
+  const int32_t *middle_bound;
 } p7_triple;
 
 /* Where the CPU's counting pass leaves whole rows, as long as there is room, for the filling pass
@@ -52,13 +59,6 @@ typedef struct {
   int64_t *deferred_count;
   int64_t *misfit; /* set if a row to fill has not the length that out.start gives it */
   p7_triple_stash stash;
-  /* Copies of right and its ghosts that are faster to gather from, if its rows allow one. */
-  const int32_t *right_column; /* a single 1 in each row, or none: -1 */
-  const p7_short_row *right_rows;
-  /* The GPU's bounds on a row's sums: no entry of right or its ghosts is above right_max, and
-   * middle_bound has the upper word of a double above the l1 norm of each row of middle. */
-  double right_max;
-  const int32_t *middle_bound;
 } p7_triple_args;
 
 extern const p7_kernel p7_triple_count_kernel, p7_triple_fill_kernel;

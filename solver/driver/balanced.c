@@ -63,7 +63,7 @@ p7_preconditioner *p7_balanced_create(p7_context *ctx, const p7_settings *settin
   b->base = *b->inner;
   b->base.scale = 1;
   b->base.apply = apply;
-  b->base.refresh = NULL;
+  b->base.drop_values = b->base.refresh = NULL;
   b->base.destroy = destroy;
   return &b->base;
 }

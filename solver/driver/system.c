@@ -15,7 +15,9 @@ void p7_discard_preconditioner(p7_solver *solver) {
 
 void p7_discard_system(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
-  if (solver->preconditioner && (!solver->preconditioner->refresh || solver->wear.worn))
+  if (solver->preconditioner && solver->preconditioner->refresh && !solver->wear.worn)
+    solver->preconditioner->drop_values(ctx, solver->preconditioner);
+  else
     p7_discard_preconditioner(solver);
   p7_system_destroy(ctx, &solver->system);
   p7_csr_free(ctx, &solver->csr);

@@ -43,7 +43,9 @@ struct p7_preconditioner {
   p7_level_facts levels[P7_MAX_LEVELS];
   /* z = M r, with z != r; accumulator 0 += r . z if `dot`. The accumulators are clear on entry. */
   void (*apply)(p7_context *ctx, p7_preconditioner *self, const void *r, void *z, bool dot);
-  /* Collective, optional: the system's values have changed in place; keep the structure. */
+  /* Optional, as a pair, for a system whose values change. The first is local and frees all but the
+   * structure; the second is collective and fills that in again. */
+  void (*drop_values)(p7_context *ctx, p7_preconditioner *self);
   void (*refresh)(p7_context *ctx, p7_preconditioner *self);
   /* Local. Frees self too. Constructors return NULL on failure and leave nothing behind. */
   void (*destroy)(p7_context *ctx, p7_preconditioner *self);

@@ -3,13 +3,10 @@
 #include "solver/linalg/pack.h"
 #include "solver/linalg/pack_band_kernels.h"
 
-/* Clears the flags of an attempt that failed. */
-static bool was_refuted(p7_context *ctx, p7_band_args *args) {
-  if (p7_read_int64(ctx, args->refuted, 0) == 0)
-    return false;
-  p7_fill_bytes(ctx, args->refuted, 0, sizeof *args->refuted);
-  p7_fill_bytes(ctx, args->m.rest_bits, 0, p7_rest_bits_size(&args->m));
-  return true;
+/* Takes back an attempt that failed. */
+static void retract(p7_context *ctx, const p7_sparse *m, const void *array) {
+  p7_free(ctx, array);
+  p7_fill_bytes(ctx, m->rest_bits, 0, p7_rest_bits_size(m));
 }
 
 static bool try_codes(p7_context *ctx, p7_band_args *args, const double *common) {
@@ -21,11 +18,12 @@ static bool try_codes(p7_context *ctx, p7_band_args *args, const double *common)
   }
   m->form = P7_FORM_CODED;
   m->code = P7_SCRATCH(ctx, m->rows, uint8_t);
+  coded.refuted = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, int64_t);
   coded.example = P7_SCRATCH(ctx, P7_MAX_CODES, int64_t);
   p7_fill_bytes(ctx, coded.example, 0xff, P7_MAX_CODES * sizeof *coded.example);
   p7_launch(ctx, &p7_band_encode_kernel, m->rows, &coded);
-  if (was_refuted(ctx, &coded)) {
-    p7_free(ctx, m->code);
+  if (p7_read_int64(ctx, coded.refuted, 0)) {
+    retract(ctx, m, m->code);
     return false;
   }
   m->stored = (int64_t)P7_MAX_CODES * m->diagonals;
@@ -36,21 +34,27 @@ static bool try_codes(p7_context *ctx, p7_band_args *args, const double *common)
 }
 
 /* An upper diagonal of offset d follows d zeros, so that its mirror can start d elements earlier.
- */
-static void fill_diagonals(p7_context *ctx, p7_band_args *args, bool symmetric) {
+ * Returns false if the rows are not as symmetric as they were taken to be. */
+static bool fill_diagonals(p7_context *ctx, p7_band_args *args, bool symmetric) {
   p7_sparse *m = &args->m;
+  const int first = symmetric ? m->centre : 0;
   m->form = P7_FORM_BAND;
   m->stored = 0;
-  for (int k = symmetric ? m->centre : 0; k < m->diagonals; k++) {
+  for (int k = first; k < m->diagonals; k++) {
     const int64_t lead = symmetric ? m->offset[k] : 0;
     m->shift[k] = p7_divide_up(m->stored + lead, P7_SLICE) * P7_SLICE;
     m->stored = m->shift[k] + m->rows;
     if (symmetric)
       m->shift[m->diagonals - 1 - k] = m->shift[k] - lead;
   }
-  m->value.exact = P7_ZEROS(ctx, P7_USE_SCRATCH, m->stored, double);
+  m->value.exact = P7_SCRATCH(ctx, m->stored, double);
+  for (int k = first + 1; k < m->diagonals && m->value.exact; k++) {
+    const int64_t gap = m->shift[k - 1] + m->rows;
+    p7_fill_bytes(ctx, m->value.exact + gap, 0, (size_t)(m->shift[k] - gap) * sizeof(double));
+  }
   args->symmetric = symmetric;
   p7_launch(ctx, &p7_band_fill_kernel, m->rows, args);
+  return p7_sum_take(ctx) == 0;
 }
 
 static bool try_symmetric(p7_context *ctx, p7_band_args *args) {
@@ -58,11 +62,9 @@ static bool try_symmetric(p7_context *ctx, p7_band_args *args) {
   for (int k = 0; k < m->diagonals; k++)
     if (m->offset[k] != -m->offset[m->diagonals - 1 - k])
       return false;
-  fill_diagonals(ctx, args, true);
-  p7_launch(ctx, &p7_band_mirror_kernel, m->rows, args);
-  if (!was_refuted(ctx, args))
+  if (fill_diagonals(ctx, args, true))
     return true;
-  p7_free(ctx, m->value.exact);
+  retract(ctx, m, m->value.exact);
   return false;
 }
 
@@ -71,7 +73,6 @@ bool p7_pack_band(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   if (guess.diagonals == 0)
     return false;
   p7_band_args args = {.csr = *csr, .m = *packed};
-  args.refuted = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, int64_t);
   args.m.diagonals = guess.diagonals;
   for (int k = 0; k < guess.diagonals; k++) {
     args.m.offset[k] = guess.offset[k];

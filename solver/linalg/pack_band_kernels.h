@@ -5,11 +5,10 @@ typedef struct {
   p7_sparse m;
   int common_entries;
   int64_t *example; /* a row for each code from 1 on, or -1 */
-  int64_t *refuted; /* set if the rows are too various, or not symmetric */
+  int64_t *refuted; /* set if the rows are too various */
   bool symmetric;
 } p7_band_args;
-typedef p7_band_args p7_band_encode_args, p7_band_table_args, p7_band_fill_args,
-    p7_band_mirror_args;
+typedef p7_band_args p7_band_encode_args, p7_band_table_args, p7_band_fill_args;
 
 P7_INLINE double p7_band_value(const p7_band_args *a, int64_t row, int k) {
   for (int64_t at = a->csr.start[row]; at < a->csr.start[row + 1]; at++)
@@ -89,35 +88,72 @@ P7_KERNEL(p7_band_table) {
     a->m.value.exact[i] = a->example[code] < 0 ? 0 : p7_band_value(a, a->example[code], k);
 }
 
-P7_KERNEL(p7_band_fill) {
-  const int64_t begin = a->csr.start[i];
-  const int length = (int)(a->csr.start[i + 1] - begin);
-  bool has_rest = false;
-  for (int e = 0; e < length; e++) {
-    const int k = p7_band_diagonal(&a->m, i, a->csr.column[begin + e], e);
-    has_rest |= k < 0;
-    if (k >= (a->symmetric ? a->m.centre : 0))
-      a->m.value.exact[a->m.shift[k] + i] = a->csr.value.exact[begin + e];
-  }
-  if (has_rest)
-    p7_rest_flag(&a->m, i);
+P7_INLINE void p7_band_store(const p7_band_args *a, int64_t row, int k, double value) {
+  if (!a->symmetric || k >= a->m.centre)
+    a->m.value.exact[a->m.shift[k] + row] = value;
 }
 
-/* Checks that the upper diagonals, read as lower ones, give the row. */
-P7_KERNEL(p7_band_mirror) {
-  const int64_t begin = a->csr.start[i];
-  const int length = (int)(a->csr.start[i + 1] - begin);
-  int unmatched = 0;
-  bool equal = true;
-  for (int k = 0; k < a->m.centre; k++)
-    unmatched += a->m.value.exact[a->m.shift[k] + i] != 0;
+/* Reads a row that has just the entries of an unrolled band, in order and none of them zero. */
+P7_INLINE bool p7_band_read_full(const p7_band_args *a, int64_t row, double *value) {
+  const int64_t begin = a->csr.start[row];
+  if (a->m.diagonals != P7_UNROLLED_DIAGONALS || a->csr.start[row + 1] - begin != a->m.diagonals)
+    return false;
+  bool full = row + a->m.offset[P7_UNROLLED_DIAGONALS - 1] < a->m.columns;
+  for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++) {
+    value[k] = a->csr.value.exact[begin + k];
+    full &= (a->csr.column[begin + k] - row == a->m.offset[k]) & (value[k] != 0);
+  }
+  return full;
+}
+
+/* Whether the mirror images of such a row's lower entries lie where full rows have them, and equal
+ * them. */
+P7_INLINE bool p7_band_is_mirrored(const p7_band_args *a, int64_t row, const double *value) {
+  bool mirrored = true;
+  for (int k = 0; k < P7_UNROLLED_DIAGONALS / 2; k++) {
+    const int64_t *start = a->csr.start + row + a->m.offset[k];
+    const int64_t at = P7_MAX(start[1] - 1 - k, 0);
+    mirrored &= (at >= start[0]) & (at < start[1]) & (a->csr.column[at] == row) &
+                (a->csr.value.exact[at] == value[k]);
+  }
+  return mirrored;
+}
+
+/* An entry off the centre counts 1, but a lower one that equals its mirror image cancels that. */
+P7_INLINE int p7_band_unpaired(const p7_band_args *a, int64_t row, int k, double value) {
+  if (!a->symmetric || value == 0 || k == a->m.centre)
+    return 0;
+  const int image = a->m.diagonals - 1 - k;
+  return k < image && p7_band_value(a, row + a->m.offset[k], image) == value ? -1 : 1;
+}
+
+P7_INLINE int p7_band_fill_row(const p7_band_args *a, int64_t row) {
+  const int64_t begin = a->csr.start[row];
+  const int length = (int)(a->csr.start[row + 1] - begin);
+  int unpaired = 0;
+  bool has_rest = false;
+  for (int k = 0; k < a->m.diagonals; k++)
+    p7_band_store(a, row, k, 0);
   for (int e = 0; e < length; e++) {
-    const int k = p7_band_diagonal(&a->m, i, a->csr.column[begin + e], e);
-    if (k >= 0 && k < a->m.centre) {
-      equal &= a->csr.value.exact[begin + e] == a->m.value.exact[a->m.shift[k] + i];
-      unmatched -= a->csr.value.exact[begin + e] != 0;
+    const int k = p7_band_diagonal(&a->m, row, a->csr.column[begin + e], e);
+    has_rest |= k < 0;
+    if (k >= 0) {
+      unpaired += p7_band_unpaired(a, row, k, a->csr.value.exact[begin + e]);
+      p7_band_store(a, row, k, a->csr.value.exact[begin + e]);
     }
   }
-  if (!equal || unmatched != 0)
-    p7_atomic_max(a->refuted, 1);
+  if (has_rest)
+    p7_rest_flag(&a->m, row);
+  return unpaired;
+}
+
+/* Counts the entries that refute `symmetric`. Full rows take a path whose loads do not wait for
+ * each other. */
+P7_SUM_KERNEL(p7_band_fill, 1) {
+  double value[P7_UNROLLED_DIAGONALS];
+  if (p7_band_read_full(a, i, value) && (!a->symmetric || p7_band_is_mirrored(a, i, value)))
+    for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
+      p7_band_store(a, i, k, value[k]);
+  else
+    sum[0] += p7_band_fill_row(a, i);
 }

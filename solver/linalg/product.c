@@ -20,6 +20,8 @@ static void multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *left,
   p7_triple triple = {.rows = middle->rows.count, .middle = middle->local, .right = right->local};
   if (ctx->ranks > 1)
     triple.right_ghosts = p7_matrix_fetch_rows(ctx, right, &middle->halo, &numbering);
+  if (spgemm == P7_SPGEMM_OWN || (left && ctx->ranks > 1))
+    p7_triple_prepare(ctx, &triple);
   if (left) {
     if (ctx->ranks > 1)
       triple.product_ghosts = fetch_product_rows(ctx, triple, &left->halo, &numbering);
@@ -29,6 +31,7 @@ static void multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *left,
   }
   p7_csr rows =
       p7_triple_product(ctx, spgemm, &triple, right->columns.count + numbering.count, shape);
+  p7_triple_release(ctx, &triple);
   p7_matrix_assemble(ctx, c, left ? middle->use : right->use, &rows, right->columns, numbering.id,
                      numbering.count);
   p7_scratch_rewind(ctx, mark);

@@ -81,28 +81,6 @@ static void close_stash(p7_context *ctx, p7_triple_stash *stash) {
   *stash = (p7_triple_stash){0};
 }
 
-/* Copies right for fast gathers, if its rows are short, nothing would be rounded and the product is
- * of more than a few picked rows. */
-static void prepare_right(p7_context *ctx, p7_triple_args *args) {
-  const p7_sparse *right = &args->triple.right;
-  p7_right_args copy = {.right = *right,
-                        .ghosts = p7_sparse_from_csr(&args->triple.right_ghosts, 0)};
-  const int64_t rows = (int64_t)right->rows + copy.ghosts.rows;
-  double maxima[2];
-  copy.maxima = P7_ZEROS(ctx, P7_USE_SCRATCH, 2, double);
-  p7_launch(ctx, &p7_right_measure_kernel, rows, &copy);
-  p7_download(ctx, maxima, copy.maxima, sizeof maxima);
-  args->right_max = maxima[1];
-  if (args->triple.pick || right->value.exact || right->rest.value.exact ||
-      maxima[0] > P7_SHORT_ROW)
-    return;
-  if (maxima[0] <= 1 && !p7_sparse_has_values(right))
-    args->right_column = copy.column = P7_SCRATCH(ctx, rows, int32_t);
-  else
-    args->right_rows = copy.rows = P7_SCRATCH(ctx, rows, p7_short_row);
-  p7_launch(ctx, &p7_right_copy_kernel, rows, &copy);
-}
-
 /* Returns false if the rows have other lengths than args->out.start says. */
 static bool fill_rows(p7_context *ctx, p7_triple_args *args) {
   args->out.entries = p7_read_int64(ctx, args->out.start, args->out.rows);
@@ -149,12 +127,6 @@ static p7_csr own_product(p7_context *ctx, const p7_triple *triple, p7_product_s
       .triple = *triple, .out = {.rows = triple->rows}, .items = triple->rows, .stride = 1};
   args.out.start = P7_SCRATCH(ctx, (int64_t)triple->rows + 1, int64_t);
   args.deferred_count = P7_SCRATCH(ctx, 1, int64_t);
-  prepare_right(ctx, &args);
-  if (ctx->device && triple->rows > 0) {
-    int32_t *bound = P7_SCRATCH(ctx, triple->middle.rows, int32_t);
-    P7_LAUNCH(ctx, p7_bound_rows, triple->middle.rows, .m = triple->middle, .bound = bound);
-    args.middle_bound = bound;
-  }
   count_and_fill(ctx, &args, shape);
   p7_csr_keep(ctx, &args.out, P7_USE_MATRIX);
   p7_scratch_rewind(ctx, mark);

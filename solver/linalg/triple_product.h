@@ -12,6 +12,11 @@ typedef struct {
   int32_t slots;
 } p7_product_shape;
 
+/* Local. Sets the members that speed products up, in scratch, once middle, right and right_ghosts
+ * stand. p7_triple_release frees them. */
+void p7_triple_prepare(p7_context *ctx, p7_triple *triple);
+void p7_triple_release(p7_context *ctx, const p7_triple *triple);
+
 /* Local. The result is scratch, has values and sorted rows; `columns` bounds its columns. `shape`
  * may be NULL. */
 p7_csr p7_triple_product(p7_context *ctx, p7_spgemm spgemm, const p7_triple *triple,

@@ -40,8 +40,8 @@ P7_INLINE void add_csr_row(table *t, const p7_csr *m, int32_t row, double factor
 P7_INLINE void add_right_row(table *t, const p7_triple_args *a, int32_t j, double factor,
                              bool filling) {
   const p7_triple *p = &a->triple;
-  if (a->right_rows) {
-    const p7_short_row right = a->right_rows[j];
+  if (a->triple.right_rows) {
+    const p7_short_row right = a->triple.right_rows[j];
     for (int e = 0; e < P7_SHORT_ROW && right.column[0] >= 0; e++)
       add(t, right.column[e], factor * right.value[e], filling);
   } else if (j >= p->right.rows) {
@@ -77,15 +77,34 @@ P7_INLINE void add_middle_row(table *t, table *pending, const p7_triple_args *a,
     const p7_entry entry = p7_row_entry(&a->triple.middle, row, k);
     if (entry.column < 0)
       continue;
-    if (a->right_column) {
-      if (a->right_column[entry.column] >= 0)
-        add(t, a->right_column[entry.column], outer * entry.value, filling);
+    if (a->triple.right_column) {
+      if (a->triple.right_column[entry.column] >= 0)
+        add(t, a->triple.right_column[entry.column], outer * entry.value, filling);
     } else {
       if (pending->count == pending->capacity)
         settle(t, pending, a, filling);
       add(pending, entry.column, outer * entry.value, filling);
     }
   }
+}
+
+/* The same for a band, where right only renames columns. All loads come before the first sum. */
+P7_INLINE bool add_band_row(table *t, const p7_triple *p, int32_t i, double outer, bool filling) {
+  enum { PREFETCH_ROWS = 16 };
+  double value[P7_UNROLLED_DIAGONALS];
+  int32_t column[P7_UNROLLED_DIAGONALS];
+  if (!p->right_column || !p7_band_row_read(&p->middle, i, value))
+    return false;
+  /* The next rows of left go on along these lines, which are too many for the CPU to follow. */
+  for (int k = 0; k < P7_UNROLLED_DIAGONALS && p->middle.form == P7_FORM_BAND; k++)
+    __builtin_prefetch(p->middle.value.exact + p->middle.shift[k] + i + PREFETCH_ROWS);
+  for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
+    column[k] = value[k] != 0 ? p->right_column[i + p->middle.offset[k]] : -1;
+#pragma GCC unroll P7_UNROLLED_DIAGONALS
+  for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
+    if (column[k] >= 0)
+      add(t, column[k], outer * value[k], filling);
+  return true;
 }
 
 P7_INLINE void add_product_row(table *t, table *pending, const p7_triple_args *a, int32_t index,
@@ -96,7 +115,7 @@ P7_INLINE void add_product_row(table *t, table *pending, const p7_triple_args *a
     const p7_entry outer = p7_triple_left_entry(p, &left, l);
     if (outer.column >= p->middle.rows)
       add_csr_row(t, &p->product_ghosts, outer.column - p->middle.rows, outer.value, filling);
-    else if (outer.column >= 0)
+    else if (outer.column >= 0 && !add_band_row(t, p, outer.column, outer.value, filling))
       P7_WITH_ROW(&p->middle, outer.column, row,
                   add_middle_row(t, pending, a, &row, outer.value, filling));
   }

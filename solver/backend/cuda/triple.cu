@@ -109,9 +109,9 @@ template <bool Fill> auto choose_kernel(const p7_triple_args &a, Shape shape) {
   const bool band =
       middle.value.exact && middle.diagonals == OneColumn::batch && shape.inner_lanes == 1;
   const bool sliced = middle.value.exact && middle.form == P7_FORM_SLICED;
-  if (a.right_column)
+  if (a.triple.right_column)
     return band ? triple<Fill, true, BandMain, OneColumn> : triple<Fill, true, AnyMain, OneColumn>;
-  if (a.right_rows)
+  if (a.triple.right_rows)
     return sliced ? triple<Fill, true, SlicedMain, ShortRow>
                   : triple<Fill, true, AnyMain, ShortRow>;
   return triple<Fill, true, AnyMain, AnyRow>;

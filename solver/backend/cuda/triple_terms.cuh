@@ -59,7 +59,8 @@ __device__ int bound_share(const p7_triple_args &a, int index, Shape shape, int 
   auto finished = [&](int, double term) { bound += fabs(term); };
   auto inner = [&](int i, int, double factor) {
     if (i >= 0)
-      bound += fabs(factor) * a.right_max * __hiloint2double(__ldg(a.middle_bound + i), 0);
+      bound +=
+          fabs(factor) * a.triple.right_max * __hiloint2double(__ldg(a.triple.middle_bound + i), 0);
   };
   walk_share(a.triple, index, shape, lane, 1, inner, finished);
   return (int)((__double_as_longlong(bound) >> 52) & 0x7ff) - 1022;
@@ -71,7 +72,7 @@ struct OneColumn {
   int column;
 
   __device__ void load(const p7_triple_args &a, int j) {
-    column = j >= 0 ? __ldg(a.right_column + j) : -1;
+    column = j >= 0 ? __ldg(a.triple.right_column + j) : -1;
   }
   template <class Take>
   __device__ void give(const p7_triple_args &, double factor, Take &take) const {
@@ -85,8 +86,9 @@ struct ShortRow {
   float4 value;
 
   __device__ void load(const p7_triple_args &a, int j) {
-    column = j >= 0 ? __ldg((const int4 *)a.right_rows[j].column) : make_int4(-1, -1, -1, -1);
-    value = j >= 0 ? __ldg((const float4 *)a.right_rows[j].value) : float4{};
+    column =
+        j >= 0 ? __ldg((const int4 *)a.triple.right_rows[j].column) : make_int4(-1, -1, -1, -1);
+    value = j >= 0 ? __ldg((const float4 *)a.triple.right_rows[j].value) : float4{};
   }
   template <class Take>
   __device__ void give(const p7_triple_args &, double factor, Take &take) const {
