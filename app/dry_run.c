@@ -51,6 +51,15 @@ static void record_prediction(p7_run *run, const p7_prediction *prediction) {
   p7_say(run, "Arena    %s: the model %s", p7_bytes(arena).text, fits ? "fits" : "does not fit");
 }
 
+/* A system is written through one vector, and two in host memory. */
+static int vectors_to_write(const p7_run *run) {
+  const bool on_gpu = run->options.settings.platform.backend == P7_BACKEND_CUDA ||
+                      p7_solver_placement(run->solver)->on_gpu;
+  if (!*run->options.write_system)
+    return 0;
+  return on_gpu ? 1 : 3;
+}
+
 void p7_dry_run(p7_run *run) {
   const p7_options *options = &run->options;
   const bool here = options->ranks == P7_AUTO;
@@ -64,7 +73,8 @@ void p7_dry_run(p7_run *run) {
   p7_report_set(run->report, "ranks", json_integer(ranks));
   p7_report_set(run->report, "computing_ranks", json_integer(computing));
   p7_summary_size(run);
-  const p7_prediction prediction =
-      p7_predict(&options->settings, &grid, p7_problem_variety(options));
+  p7_prediction prediction = p7_predict(&options->settings, &grid, p7_problem_variety(options));
+  if (*options->write_matrix || *options->write_system)
+    p7_predict_writing(&prediction, &grid, p7_problem_variety(options), vectors_to_write(run));
   record_prediction(run, &prediction);
 }

@@ -204,6 +204,24 @@ P7_INLINE p7_row_sums p7_row_measure(const p7_sparse *m, int32_t i) {
   return sums;
 }
 
+/* What a row is scaled by: its diagonal; its magnitude if that is zero; 1 if the row is empty. */
+P7_INLINE double p7_row_pivot(p7_row_sums sums) {
+  if (sums.diagonal != 0)
+    return sums.diagonal;
+  return sums.magnitude > 0 ? sums.magnitude : 1;
+}
+
+/* The global index of a local column: `owned` of them from `first` on, then the foreign ones. */
+P7_INLINE int64_t p7_column_id(int32_t column, int32_t owned, int64_t first,
+                               const int64_t *foreign_id) {
+  return column < owned ? first + column : foreign_id[column - owned];
+}
+
+/* What p7_hash takes to draw a number for an entry. */
+P7_INLINE uint64_t p7_entry_seed(int64_t row, int64_t column) {
+  return (uint64_t)row * 0x100000001b3ULL + (uint64_t)column;
+}
+
 /* For a pattern made by p7_pattern_create: keeps or drops position k of a row of its matrix.
  * One thread decides every position of the row, in order. */
 P7_INLINE void p7_pattern_set(const p7_sparse *pattern, const p7_row *row, int32_t k,

@@ -3,9 +3,10 @@
 #include "solver/driver/plan.h"
 #include "solver/structured/structured.h"
 
-/* Bytes a row, without b and x: the most during set-up, and what is held afterwards. */
+/* Bytes a row, without b and x: the most during set-up, what is held afterwards, and the part of
+ * that which is kept from step to step. */
 typedef struct {
-  double setup, held;
+  double setup, held, kept;
 } cost;
 
 typedef enum {
@@ -84,6 +85,7 @@ static cost cost_of(const p7_settings *settings, const p7_grid *grid, p7_variety
     if (has[f]) {
       sum.setup += measured[f].setup - measured[BASE].setup;
       sum.held += measured[f].held - measured[BASE].held;
+      sum.kept += measured[f].kept - measured[BASE].kept;
     }
   return sum;
 }
@@ -108,6 +110,18 @@ static share share_of(const p7_grid *grid) {
     s.ghosts += grid->parts[d] > 1 ? neighbours * s.rows / side[d] : 0;
   }
   return s;
+}
+
+static double csr_bytes(share s) {
+  return 8 * s.rows + 12 * s.entries;
+}
+
+static double input_bytes(share s, int vectors) {
+  return csr_bytes(s) + 8 * vectors * s.rows + 40 * s.ghosts;
+}
+
+static bool is_indexable(share s) {
+  return s.rows + s.ghosts < INT32_MAX;
 }
 
 /* Bytes a row. `recomputes`: the operator spares CG the vector A p. GMRES is taken to fill its
@@ -146,14 +160,13 @@ static need need_of_matrix(const p7_settings *settings, const p7_grid *grid, p7_
   const share s = share_of(grid);
   const cost row = cost_of(settings, grid, variety);
   const cost ghost = costs[family_of(settings)][GHOST];
-  const double csr = 8 * s.rows + 12 * s.entries;
-  need n = {.input = csr + (variety == P7_VARIETY_NONE ? 0 : 8 * s.rows) + 40 * s.ghosts,
+  const double csr = csr_bytes(s);
+  need n = {.input = input_bytes(s, variety != P7_VARIETY_NONE),
             .setup = row.setup * csr / csr_row_bytes + ghost.setup * s.ghosts,
             .held = row.held * s.rows + ghost.held * s.ghosts,
             .least = 0.9 * csr};
   if (variety == P7_VARIETY_IN_TIME) {
-    const bool refreshes = p7_precond_is_amg(settings->precond);
-    const double kept = 16 * s.rows + (refreshes ? n.held - band_row_bytes * s.rows : 0);
+    const double kept = (16 + row.kept) * s.rows + ghost.kept * s.ghosts;
     n.input += kept;
     n.setup = fmax(n.setup + 16 * s.rows, kept + csr + band_row_bytes * s.rows);
   }
@@ -198,6 +211,16 @@ p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_va
                                          [P7_PHASE_SOLVE] = saturate(solve),
                                          [P7_PHASE_OUTPUT] = saturate(output)},
                          .least_bytes = saturate(n.least),
-                         .indexable = is_stencil || rows + share_of(grid).ghosts < INT32_MAX,
+                         .indexable = is_stencil || is_indexable(share_of(grid)),
                          .upper_bound = method == P7_METHOD_GMRES || method == P7_METHOD_FGMRES};
+}
+
+void p7_predict_writing(p7_prediction *prediction, const p7_grid *grid, p7_variety variety,
+                        int vectors) {
+  const share s = share_of(grid);
+  const int64_t bytes = saturate(input_bytes(s, P7_MAX(vectors, variety != P7_VARIETY_NONE)));
+  int64_t *input = &prediction->phase_bytes[P7_PHASE_INPUT];
+  *input = P7_MAX(*input, bytes);
+  prediction->peak_bytes = P7_MAX(prediction->peak_bytes, bytes);
+  prediction->indexable &= is_indexable(s);
 }

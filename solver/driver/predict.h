@@ -9,7 +9,7 @@ typedef enum {
   P7_VARIETY_NONE,
   P7_VARIETY_ANY,
   P7_VARIETY_TWO_VALUES,
-  P7_VARIETY_IN_TIME /* any, and over steps: the last hierarchy lives beside the next matrix */
+  P7_VARIETY_IN_TIME /* any, and over steps: b, x and the transfers live beside the next matrix */
 } p7_variety;
 
 /* Bytes of the fullest rank, with b and x; INT64_MAX stands for that many or more. */
@@ -23,5 +23,8 @@ typedef struct {
 
 /* The ranks are those of grid->parts. */
 p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_variety variety);
+/* Allows for writing the grid's matrix beforehand, from a CSR of its own and that many vectors. */
+void p7_predict_writing(p7_prediction *prediction, const p7_grid *grid, p7_variety variety,
+                        int vectors);
 
 #endif

@@ -2,9 +2,9 @@
 
 #include "solver/amg/classical/donors.h"
 #include "solver/amg/classical/interpolate_kernels.h"
-#include "solver/amg/classical/symmetry.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/product.h"
+#include "solver/linalg/symmetry.h"
 
 enum { SLOT_BYTES = sizeof(int32_t) + sizeof(double), FEW_SLOTS = 1 << 12, MANY_SLOTS = 1 << 26 };
 
@@ -97,7 +97,8 @@ void p7_interpolate_extended(p7_context *ctx, const p7_splitting *splitting, int
   const p7_matrix *a = splitting->matrix;
   const int64_t mark = p7_scratch_mark(ctx);
   p7_interpolate_args sweep = begin(ctx, splitting, P7_LINKS_WEIGHTED, width, p);
-  const p7_symmetry symmetry = p7_symmetry_probe(ctx, a);
+  /* Reading a_ik for a_ki spares a search through row k. */
+  const p7_symmetry_verdict symmetry = p7_symmetry_probe(ctx, a, 1e-9);
   sweep.symmetric = symmetry.symmetric;
   sweep.sign = symmetry.scale;
   if (!sweep.symmetric) {

@@ -42,17 +42,6 @@ P7_INLINE p7_donor p7_donor_open(const p7_donors *donors, int32_t point) {
   return donor;
 }
 
-/* The global index of a local column: `owned` of them from `first` on, then the foreign ones. */
-P7_INLINE int64_t p7_column_id(int32_t column, int32_t owned, int64_t first,
-                               const int64_t *foreign_id) {
-  return column < owned ? first + column : foreign_id[column - owned];
-}
-
-/* What p7_hash takes to draw a number for an entry. */
-P7_INLINE uint64_t p7_entry_seed(int64_t row, int64_t column) {
-  return (uint64_t)row * 0x100000001b3ULL + (uint64_t)column;
-}
-
 /* The column at position k of a pattern's row, or -1. */
 P7_INLINE int32_t p7_row_column(const p7_sparse *pattern, const p7_row *row, int32_t k) {
   return p7_row_entry(pattern, row, k).column;

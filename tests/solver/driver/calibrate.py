@@ -37,8 +37,8 @@ FEATURES = [
 ]
 
 
-def measure(program: str, options: str, ranks: int = 1) -> tuple[float, float]:
-    """Bytes a row during set-up and after it, with SIDE^3 rows on each rank."""
+def measure(program: str, options: str, ranks: int = 1) -> list[float]:
+    """Bytes a row during set-up, after it and between steps, with SIDE^3 rows on each rank."""
     with tempfile.NamedTemporaryFile(mode="r") as report:
         grid = [str(n) for n in (SIDE, SIDE, SIDE, 1, 1, ranks)]
         words = [program, "-p", *grid, "--max-iters", "1", "--share-gpu", "--json", report.name]
@@ -46,16 +46,17 @@ def measure(program: str, options: str, ranks: int = 1) -> tuple[float, float]:
         subprocess.run([*launcher, *words, *options.split()], capture_output=True, check=False)
         memory = json.loads(Path(report.name).read_text())["memory"]
     held = sum(level["total"] - level["krylov"] for level in memory["levels"])
-    return memory["phases"]["setup"] / SIDE**3, held / SIDE**3 - 16
+    kept = sum(level["transfer"] for level in memory["levels"])
+    return [memory["phases"]["setup"] / SIDE**3, held / SIDE**3 - 16, kept / SIDE**3]
 
 
 def table_row(program: str, family: str) -> str:
     costs = [measure(program, f"{FAMILIES[family]} {feature}") for feature in FEATURES]
     # Each of two ranks has one ghost for SIDE rows.
-    setup, held = measure(program, FAMILIES[family], ranks=2)
-    costs.append((max(setup - costs[0][0], 0) * SIDE, max(held - costs[0][1], 0) * SIDE))
-    pairs = ", ".join(f"{{{setup:.0f}, {held:.0f}}}" for setup, held in costs)
-    return f"[{family}] = {{{pairs}}},"
+    shared = measure(program, FAMILIES[family], ranks=2)
+    costs.append([max(two - one, 0) * SIDE for one, two in zip(costs[0], shared, strict=True)])
+    triples = ", ".join("{{{:.0f}, {:.0f}, {:.0f}}}".format(*cost) for cost in costs)
+    return f"[{family}] = {{{triples}}},"
 
 
 def main() -> None:

@@ -15,7 +15,9 @@ import pytest
         ("--aniso 1,100,1", 1),
         ("--precond ilu0", 1),
         ("--precond jacobi --solver bicgstab", 1),
-        ("--steps 3 --tol 100", 1),
+        ("--precond structured --write-system system.mtx", 1),
+        ("--steps 2 --tol 100", 1),
+        ("--steps 3 --tol 100 --precond classical", 2),
     ],
 )
 def test_the_model_is_within_a_tenth(run, line, ranks):

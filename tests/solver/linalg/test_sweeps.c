@@ -102,6 +102,52 @@ static void only_a_symmetric_band_is_halved(void **state) {
   }
 }
 
+enum { SOUND, LAST_BIT, ZEROED, LEFT_OUT };
+
+/* Packs a symmetric band with sorted rows and a flaw in one entry off the diagonal, checks that no
+ * value changed, and returns the number of diagonals stored. */
+static int64_t pack_with_flaw(p7_context *ctx, uint64_t seed, int flaw) {
+  enum { ROWS = 3000, WIDTH = 7 };
+  static const int order[WIDTH] = {-81, -9, -1, 0, 1, 9, 81};
+  static int64_t start[ROWS + 1], column[ROWS * WIDTH];
+  static double value[ROWS * WIDTH];
+  const int64_t flawed_row = 81 + (int64_t)(p7_hash(seed) % (ROWS - 162));
+  const int flawed = (int)(seed % 6 + seed % 6 / 3);
+  const int64_t first = (int64_t)ctx->rank * ROWS;
+  int64_t at = 0;
+  for (int64_t i = 0; i < ROWS; start[++i] = at)
+    for (int k = 0; k < WIDTH; k++) {
+      const int64_t j = i + order[k];
+      const int here = i == flawed_row && k == flawed ? flaw : SOUND;
+      if (j < 0 || j >= ROWS || here == LEFT_OUT)
+        continue;
+      const double sound = 1 + p7_hash_unit(p7_entry_seed(P7_MIN(i, j), P7_MAX(i, j)));
+      column[at] = first + j;
+      value[at++] = here == ZEROED ? 0 : nextafter(sound, here == LAST_BIT ? 3 : sound);
+    }
+  p7_parcel parcel = {ROWS, at, p7_test_to_device(ctx, start, ROWS + 1, sizeof *start),
+                      p7_test_to_device(ctx, column, at, sizeof *column),
+                      p7_test_to_device(ctx, value, at, sizeof *value)};
+  p7_matrix m;
+  p7_matrix_from_parcel(ctx, &m, P7_USE_MATRIX, &parcel, p7_range_create(ctx, ROWS));
+  p7_matrix_pack(ctx, &m);
+  assert_int_equal(m.local.form, P7_FORM_BAND);
+  const p7_csr back = p7_sparse_to_csr(ctx, &m.local);
+  const double *kept = p7_test_to_host(ctx, back.value.exact, back.entries, sizeof *kept);
+  assert_int_equal(back.entries, at - (flaw == ZEROED));
+  for (int64_t e = 0; e < at; e++)
+    assert_true(value[e] == 0 || value[e] == *kept++);
+  const int64_t diagonals = m.local.stored / ROWS;
+  p7_matrix_destroy(ctx, &m);
+  return diagonals;
+}
+
+static void one_flaw_anywhere_keeps_a_band_whole(void **state) {
+  for (uint64_t seed = 0; seed < 12; seed++)
+    for (int flaw = SOUND; flaw <= LEFT_OUT; flaw++)
+      assert_int_equal(pack_with_flaw(*state, seed, flaw), flaw == SOUND ? 4 : 7);
+}
+
 static void scattered_rows_are_sliced_unless_long_and_few(void **state) {
   for (uint64_t seed = 0; seed < 4; seed++) {
     const int64_t rows = 900 + 37 * (int64_t)seed;
@@ -158,6 +204,6 @@ static void the_advance_of_cg_equals_its_parts(void **state) {
 }
 
 P7_SUITE(sweeps, P7_TEST(bands_take_the_leanest_exact_form),
-         P7_TEST(only_a_symmetric_band_is_halved),
+         P7_TEST(only_a_symmetric_band_is_halved), P7_TEST(one_flaw_anywhere_keeps_a_band_whole),
          P7_TEST(scattered_rows_are_sliced_unless_long_and_few),
          P7_TEST(a_large_band_is_swept_whole), P7_TEST(the_advance_of_cg_equals_its_parts))

@@ -1,9 +1,9 @@
-#include "solver/amg/classical/symmetry.h"
+#include "solver/linalg/symmetry.h"
 
-#include "solver/amg/classical/symmetry_kernels.h"
 #include "solver/backend/backend.h"
+#include "solver/linalg/symmetry_kernels.h"
 
-p7_symmetry p7_symmetry_probe(p7_context *ctx, const p7_matrix *a) {
+p7_symmetry_verdict p7_symmetry_probe(p7_context *ctx, const p7_matrix *a, double tolerance) {
   const int32_t n = a->rows.count;
   const p7_skew_args args = {a->local, a->rows.first, a->halo.ghost_id,
                              P7_SCRATCH(ctx, (int64_t)n + a->halo.ghosts, double)};
@@ -13,5 +13,6 @@ p7_symmetry p7_symmetry_probe(p7_context *ctx, const p7_matrix *a) {
   double sums[2];
   p7_sums_take(ctx, sums, 2);
   p7_all_reduce(ctx, sums, 2, MPI_DOUBLE, MPI_SUM);
-  return (p7_symmetry){isfinite(sums[1]) && fabs(sums[0]) <= 1e-9 * sqrt(sums[1]), args.scale};
+  return (p7_symmetry_verdict){isfinite(sums[1]) && fabs(sums[0]) <= tolerance * sqrt(sums[1]),
+                               args.scale};
 }

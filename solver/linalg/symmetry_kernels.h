@@ -1,4 +1,4 @@
-#include "solver/amg/classical/points.h"
+#include "solver/backend/sparse.h"
 
 typedef struct {
   p7_sparse matrix;
@@ -11,8 +11,7 @@ typedef p7_skew_args p7_skew_scale_args;
 typedef p7_skew_args p7_skew_sum_args;
 
 P7_KERNEL(p7_skew_scale) {
-  const p7_row row = p7_row_open(&a->matrix, (int32_t)i);
-  const double diagonal = p7_row_find(&a->matrix, &row, (int32_t)i);
+  const double diagonal = p7_row_pivot(p7_row_measure(&a->matrix, (int32_t)i));
   a->scale[i] = (diagonal < 0 ? -1 : 1) / sqrt(fabs(diagonal));
 }
 
