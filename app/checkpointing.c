@@ -76,6 +76,7 @@ void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
   memcpy(self->label.problem, options->problem->text, sizeof self->label.problem);
   self->save_seconds = (double)p7_ordering_total(options->ordering) * P7_STATE_VECTORS *
                        sizeof(double) / (guessed_bytes_a_second * sqrt(ctx->ranks));
+  self->lock = p7_folder_enter(ctx, options->folder);
   const p7_moment newest = p7_folder_newest(ctx, options->folder, P7_LAST_MOMENT);
   if (newest.step >= 0 && options->resume)
     choose_checkpoint(self, newest);
@@ -86,6 +87,11 @@ void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
   if (p7_agree(ctx))
     p7_folder_prepare(ctx, options->folder);
   self->ready = p7_ok(ctx);
+}
+
+void p7_checkpointing_close(p7_checkpointing *self) {
+  if (self->options.folder)
+    p7_folder_leave(self->lock);
 }
 
 static p7_requests decide(void *user, int64_t iteration) {

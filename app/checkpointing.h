@@ -9,7 +9,8 @@
  *     ... solve ...
  *     p7_checkpointing_next_step(&c, iterations);  // if another step follows
  *   }
- *   if (status == P7_STOPPED) p7_checkpointing_stopped(&c, x); */
+ *   if (status == P7_STOPPED) p7_checkpointing_stopped(&c, x);
+ *   p7_checkpointing_close(&c); */
 #ifndef P7_APP_CHECKPOINTING_H
 #define P7_APP_CHECKPOINTING_H
 
@@ -37,6 +38,7 @@ typedef struct {
   p7_written written;        /* for the report */
 
   p7_solver *solver;
+  int lock;         /* of the folder */
   bool ready;       /* the folder may be written */
   p7_moment newest; /* the checkpoint last written or chosen */
   bool resuming;    /* `newest` is where this step's solve begins */
@@ -49,6 +51,8 @@ typedef struct {
  * checkpoint; without, refuses a folder that holds any. */
 void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
                            const p7_checkpointing_options *options);
+/* Local. Lets other runs have the folder. Accepts a zeroed or failed checkpointing. */
+void p7_checkpointing_close(p7_checkpointing *self);
 /* Local. The hooks for one solve of `solver`, which has been set up. */
 p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, p7_solver *solver);
 /* Local. A step has converged in `iterations`. */

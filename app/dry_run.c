@@ -8,6 +8,7 @@
 #include "app/summary.h"
 #include "mesh/partition.h"
 #include "solver/backend/placement.h"
+#include "solver/driver/plan.h"
 #include "solver/driver/predict.h"
 
 /* The machine at hand says nothing of the arena of another: there only a size in bytes is known. */
@@ -65,6 +66,9 @@ void p7_dry_run(p7_run *run) {
   const bool here = options->ranks == P7_AUTO;
   const int ranks = here ? run->world.ranks : options->ranks;
   const int computing = here ? p7_solver_context(run->solver)->ranks : ranks;
+  p7_plan_check(&run->world, &options->settings);
+  if (!p7_ok(&run->world))
+    return;
   p7_grid grid = p7_request_grid(&run->world, options, ranks);
   p7_problem_partition(&grid, computing);
   p7_mesh_size size = {0};

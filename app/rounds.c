@@ -294,25 +294,29 @@ static void deliver(rounds *self, p7_status status) {
     p7_report_set(run->report, "checkpoints", written_json(&self->checkpointing.written));
 }
 
+static void run_rounds(rounds *self) {
+  p7_run *run = self->run;
+  if (self->checkpointing.resuming)
+    record_resumption(self);
+  p7_status status = run_round(self);
+  /* A timing goes on without convergence; a checkpoint is not written over by another round. */
+  while (++self->round < run->options.rounds &&
+         (*run->options.checkpoint ? !status : has_result(status))) {
+    p7_recover(&run->world);
+    p7_checkpointing_next_round(&self->checkpointing);
+    status = run_round(self);
+  }
+  deliver(self, status);
+  p7_solver_set_hooks(run->solver, NULL);
+  p7_record_timers(run);
+}
+
 void p7_rounds_run(p7_run *run, p7_problem *problem) {
   rounds self = {.run = run,
                  .problem = problem,
                  .first = true,
                  .stencil = run->options.settings.precond == P7_PRECOND_STRUCTURED};
-  p7_status status = p7_run_note(run, open_checkpointing(&self));
-  if (status)
-    return;
-  if (self.checkpointing.resuming)
-    record_resumption(&self);
-  status = run_round(&self);
-  /* A timing goes on without convergence; a checkpoint is not written over by another round. */
-  while (++self.round < run->options.rounds &&
-         (*run->options.checkpoint ? !status : has_result(status))) {
-    p7_recover(&run->world);
-    p7_checkpointing_next_round(&self.checkpointing);
-    status = run_round(&self);
-  }
-  deliver(&self, status);
-  p7_solver_set_hooks(run->solver, NULL);
-  p7_record_timers(run);
+  if (!p7_run_note(run, open_checkpointing(&self)))
+    run_rounds(&self);
+  p7_checkpointing_close(&self.checkpointing);
 }

@@ -70,12 +70,6 @@ void p7_summary_setup(const p7_run *run) {
   p7_say(run, "Method   %s in double precision, preconditioned by %s in %s precision",
          p7_report_text(report, "config.solver"), p7_report_text(report, "config.precond"),
          p7_report_text(report, "preconditioner_precision"));
-  const bool single_vectors = run->options.settings.krylov.single_vectors;
-  if (run->options.single_matrix || single_vectors)
-    p7_say(run, "Mode     rounded to single precision: %s",
-           !single_vectors              ? "the matrix"
-           : run->options.single_matrix ? "the matrix, b and x"
-                                        : "b and x");
   if (json_array_size(levels) == 0)
     return;
   p7_say(run, "\n  level  %15s  %15s  per row  ranks  storage", "rows", "nonzeros");

@@ -4,10 +4,12 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -90,9 +92,37 @@ void p7_folder_make(p7_context *ctx, const char *folder) {
   }
 }
 
-void p7_folder_prepare(p7_context *ctx, const char *folder) {
-  if (ctx->rank == 0)
+/* The ranks of a run whose launcher was just killed may take a few seconds to end. */
+static bool stays_locked(p7_context *ctx, int lock) {
+  enum { TRIES = 50, MICROSECONDS = 100000 };
+  for (int k = 0; k < TRIES && p7_poll(ctx); k++) {
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+      return false;
+    usleep(MICROSECONDS);
+  }
+  return true;
+}
+
+int p7_folder_enter(p7_context *ctx, const char *folder) {
+  int lock = -1;
+  if (ctx->rank == 0) {
     p7_folder_make(ctx, folder);
+    lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  }
+  if (lock >= 0 && stays_locked(ctx, lock))
+    p7_fail(ctx, P7_BAD_INPUT,
+            "another run is using the checkpoint folder %s: give each run a folder of its own",
+            folder);
+  p7_agree(ctx);
+  return lock;
+}
+
+void p7_folder_leave(int lock) {
+  if (lock >= 0)
+    close(lock);
+}
+
+void p7_folder_prepare(p7_context *ctx, const char *folder) {
   listing found = list(ctx, folder, is_partial);
   for (int k = 0; k < found.count; k++)
     remove_entry(ctx, folder, found.entries[k]);

@@ -20,8 +20,12 @@ p7_path p7_folder_path(p7_context *ctx, const char *folder, p7_moment moment);
 p7_moment p7_folder_newest(p7_context *ctx, const char *folder, p7_moment bound);
 /* Local. Makes the folder and its parents. */
 void p7_folder_make(p7_context *ctx, const char *folder);
-/* Makes the folder, checks that all ranks can write there, and removes the partial files of a run
- * that was killed. */
+/* Makes the folder and keeps other runs out of it, as far as the file system has locks. Returns
+ * what p7_folder_leave takes, also after a failure. */
+int p7_folder_enter(p7_context *ctx, const char *folder);
+/* Local. */
+void p7_folder_leave(int lock);
+/* Checks that all ranks can write there, and removes the partial files of a run that was killed. */
 void p7_folder_prepare(p7_context *ctx, const char *folder);
 /* Leaves `newest`, just written, and the `keep` - 1 before it. Later ones go too: they are damaged,
  * or of an attempt that the run has given up. */

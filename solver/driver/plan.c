@@ -86,3 +86,12 @@ p7_plan_kind p7_plan_sturdier(p7_plan_kind kind, const p7_system *system) {
     next++;
   return next;
 }
+
+void p7_plan_check(p7_context *ctx, const p7_settings *asked) {
+  const p7_selector selector = asked->amg.selector;
+  const bool splits = selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS;
+  if (selector != P7_SELECTOR_AUTO &&
+      asked->precond == (splits ? P7_PRECOND_AGGREGATION : P7_PRECOND_CLASSICAL))
+    p7_fail(ctx, P7_BAD_INPUT, "this selector belongs to the preconditioner %s",
+            splits ? "classical, not aggregation" : "aggregation, not classical");
+}

@@ -67,4 +67,7 @@ p7_plan_kind p7_plan_leaner(p7_plan_kind kind);
 p7_plan_kind p7_plan_sturdier(p7_plan_kind kind, const p7_system *system);
 const char *p7_plan_name(p7_plan_kind kind);
 
+/* Local. Refuses settings that contradict each other. */
+void p7_plan_check(p7_context *ctx, const p7_settings *asked);
+
 #endif

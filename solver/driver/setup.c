@@ -155,14 +155,8 @@ static void check_kind(p7_solver *solver) {
 
 /* Checked before any plan, which would otherwise step round the refusal. */
 static void check_settings(p7_solver *solver) {
-  const p7_settings *asked = &solver->asked;
-  const p7_selector selector = asked->amg.selector;
-  const bool splits = selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS;
-  if (selector != P7_SELECTOR_AUTO &&
-      asked->precond == (splits ? P7_PRECOND_AGGREGATION : P7_PRECOND_CLASSICAL))
-    p7_fail(&solver->ctx, P7_BAD_INPUT, "this selector belongs to the preconditioner %s",
-            splits ? "classical, not aggregation" : "aggregation, not classical");
-  if (asked->spgemm != P7_SPGEMM_OWN && !solver->ctx.device)
+  p7_plan_check(&solver->ctx, &solver->asked);
+  if (solver->asked.spgemm != P7_SPGEMM_OWN && !solver->ctx.device)
     p7_fail(&solver->ctx, P7_BAD_INPUT, "cuSPARSE's products need the CUDA back end");
 }
 

@@ -324,6 +324,15 @@ def test_readers_and_their_locks_are_no_obstacle(run, tmp_path, two_checkpoints)
         assert reader["x"].attrs["checksum"] == checksum(reader["x"][...])
 
 
+def test_a_second_run_is_kept_out_of_a_folder_in_use(run, start, tmp_path):
+    job = start(*ENDLESS, *INTO, "--threads", 1)
+    job.wait_for(lambda: "iteration" in job.log.read_text())
+    assert "another run" in run(*SMALL, *INTO, "--resume", ranks=2, code=2).report["message"]
+    assert contents(tmp_path) == {}
+    job.kill()
+    run(*SMALL, *INTO, ranks=2)
+
+
 @pytest.mark.parametrize("folder", ["file/saved", "file"])
 def test_an_unusable_folder_fails_before_set_up(run, tmp_path, folder):
     (tmp_path / "file").touch()

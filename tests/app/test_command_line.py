@@ -35,6 +35,7 @@ def answer(command, *arguments, ranks=1):
         ("-p 3000000 3000000 3000000", 2, "too large"),
         ("-p 4 4 4 --write-matrix a.mtx.gz", 1, "plain text"),
         ("-p 9 9 9 --precond classical --selector mis2", 2, "belongs to the preconditioner aggr"),
+        ("-p 9 9 9 --precond aggregation --selector pmis --dry-run", 1, "preconditioner classical"),
         ("-p 9 9 9 --backend cpu --spgemm alg2", 1, "need the CUDA back end"),
         ("-p 4 4 4 --coeff jump1e4", 1, "jump:R"),
         ("-p 4 4 4 --rhs manufactered", 2, "ones|random|manufactured"),
