@@ -1,15 +1,14 @@
-"""The poisson7 commands in the manual run, on small grids."""
+"""The manual's runs, studies and benchmarks, on small grids. test_slurm.py submits its jobs."""
 
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
+import manual
 import pytest
+from job_tools import call, read_rows, tool_words
+from manual import PAGES, ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
-PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```\w*\n(.*?)^```|(?<=\n\n)((?:    [^\n]*\n)+)", re.M | re.S)
 COMMAND = re.compile(
     r"^ *(?:\$ )?(?P<launcher>(?:mpirun|mpiexec|srun) .*?)?(?:\S*/)?poisson7 (?P<words>-.*)"
     r"(?P<failure>\npoisson7: out of memory)?",
@@ -19,8 +18,7 @@ MOST_RANKS, LONGEST_EDGE = 4, 16
 
 
 def commands(page):
-    blocks = "".join(fenced or indented for fenced, indented in BLOCK.findall(page.read_text()))
-    return list(COMMAND.finditer(blocks.replace("\\\n", " ")))
+    return list(COMMAND.finditer(manual.code_of(page)))
 
 
 def shrunk(words):
@@ -46,3 +44,20 @@ def test_the_commands_of_a_page_run_in_turn(command, tmp_path, page):
         line = command(*(words if shown["failure"] else shrunk(words)), ranks=ranks)
         done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=300)
         assert done.returncode == (4 if shown["failure"] else 0), shown[0] + "\n" + done.stderr
+
+
+def test_the_studies_and_benchmarks_run_in_turn(command, tmp_path):
+    launcher, _, _, program, *backend = command()
+    own = ["--program", program, "--launcher", f"{launcher} -n {{ranks}}", "--repeats", 1]
+    lines = manual.shown("./setup.sh study", "poisson7-study", "poisson7-benchmark")
+    for words in lines:
+        tool, *words = words[1:] if words[0] == "./setup.sh" else words
+        words = manual.with_value(manual.with_value(words, "--sizes", 8), "--arena", "1MiB")
+        if tool == "poisson7-benchmark":
+            assert "| amg" in call(tool_words("benchmark", *own, *backend, *words), tmp_path).stdout
+            continue
+        if words[0] != "compare":
+            words = [words[0], *own, *words[1:], *([] if "--" in words else ["--"]), *backend]
+        assert "index.html" in call(tool_words("study", *words), tmp_path).stdout
+    statuses = [row["status"] for path in tmp_path.glob("*/results.csv") for row in read_rows(path)]
+    assert len(statuses) > len(lines) and set(statuses) == {"converged"}

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import h5py
+import manual
 import numpy as np
 import private_slurm
 import pytest
@@ -111,6 +112,18 @@ def test_memory_limit_job(cluster, run):
     (row,) = read_rows(cluster.folder / "study-memory" / "results.csv")
     n = run("--find-max", *CPU, "--arena", "1MiB", ranks=2).report["find_max"]["n"]
     assert (row["ranks"], row["grid"]) == ("2", f"{n}x{n}x{n}")
+
+
+@pytest.mark.parametrize("words", manual.shown("jobs/submit"), ids=" ".join)
+def test_the_jobs_of_the_manual_run_on_one_node(cluster, words):
+    words = [re.sub(r"^--nodes=\d+", "--nodes=1", word) for word in words[1:]]
+    words = [re.sub(r"^--ranks=\d+", "--ranks=2", word) for word in words]
+    for smaller in (("-p", 8, 8, 8), ("--sizes", 8), ("--steps", 3)):
+        words = manual.with_value(words, *smaller)
+    dashes = [] if "-p" in words or "--" in words else ["--repeats", 1, "--"]
+    cluster.finish(job := cluster.submit(*words, *dashes, *CPU, "--arena", "1MiB"))
+    rows = [row for path in cluster.folder.glob("*/results.csv") for row in read_rows(path)]
+    assert {result["status"] for result in rows or [cluster.report(job)]} == {"converged"}
 
 
 def test_requeue_goes_on_to_the_unbroken_solution(cluster, run, tmp_path):

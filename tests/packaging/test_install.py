@@ -84,11 +84,12 @@ def test_the_example_links_through_cmake(prefix, tmp_path):
         assert "out of memory" in sh("mpiexec", "-n", 2, tmp_path / program)
 
 
-def test_the_example_links_through_pkg_config(prefix, tmp_path):
+@pytest.mark.parametrize("compiler", ["cc", "mpicc"])
+def test_the_example_links_through_pkg_config(prefix, tmp_path, compiler):
     (description,) = prefix.rglob("poisson7.pc")
     where = {"PKG_CONFIG_PATH": str(description.parent)}
     flags = shlex.split(sh("pkg-config", "--cflags", "--libs", "poisson7", env=where))
-    sh("cc", prefix / "share/poisson7/examples/recover.c", *flags, "-o", tmp_path / "recover")
+    sh(compiler, prefix / "share/poisson7/examples/recover.c", *flags, "-o", tmp_path / "recover")
     assert "out of memory" in sh("mpiexec", "-n", 1, tmp_path / "recover")
 
 
