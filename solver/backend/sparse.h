@@ -11,6 +11,12 @@ enum {
   P7_SLICE = 32
 };
 
+#ifdef __CUDACC__
+#define P7_UNROLL_BAND /* nvcc needs no asking */
+#else
+#define P7_UNROLL_BAND _Pragma("GCC unroll P7_UNROLLED_DIAGONALS")
+#endif
+
 /* Entries' values: exact ones, a single-precision copy, both, or neither if all are 1. */
 typedef struct {
   double *exact;

@@ -33,6 +33,16 @@ static bool try_codes(p7_context *ctx, p7_band_args *args, const double *common)
   return true;
 }
 
+/* Modulo 2^64. It is 0 for a symmetric band, and for any other with a chance of 2^-64. */
+static uint64_t take_hash_sum(p7_context *ctx) {
+  double pieces[P7_HASH_PIECES];
+  p7_sums_take(ctx, pieces, P7_HASH_PIECES);
+  uint64_t sum = 0;
+  for (int piece = 0; piece < P7_HASH_PIECES; piece++)
+    sum += (uint64_t)pieces[piece] << (piece * P7_HASH_PIECE_BITS);
+  return sum;
+}
+
 /* An upper diagonal of offset d follows d zeros, so that its mirror can start d elements earlier.
  * Returns false if the rows are not as symmetric as they were taken to be. */
 static bool fill_diagonals(p7_context *ctx, p7_band_args *args, bool symmetric) {
@@ -52,9 +62,9 @@ static bool fill_diagonals(p7_context *ctx, p7_band_args *args, bool symmetric) 
     const int64_t gap = m->shift[k - 1] + m->rows;
     p7_fill_bytes(ctx, m->value.exact + gap, 0, (size_t)(m->shift[k] - gap) * sizeof(double));
   }
-  args->symmetric = symmetric;
+  args->first = first;
   p7_launch(ctx, &p7_band_fill_kernel, m->rows, args);
-  return p7_sum_take(ctx) == 0;
+  return take_hash_sum(ctx) == 0;
 }
 
 static bool try_symmetric(p7_context *ctx, p7_band_args *args) {

@@ -6,7 +6,7 @@ typedef struct {
   int common_entries;
   int64_t *example; /* a row for each code from 1 on, or -1 */
   int64_t *refuted; /* set if the rows are too various */
-  bool symmetric;
+  int first;        /* the first diagonal that is stored: 0, or of a symmetric band the centre */
 } p7_band_args;
 typedef p7_band_args p7_band_encode_args, p7_band_table_args, p7_band_fill_args;
 
@@ -88,72 +88,74 @@ P7_KERNEL(p7_band_table) {
     a->m.value.exact[i] = a->example[code] < 0 ? 0 : p7_band_value(a, a->example[code], k);
 }
 
-P7_INLINE void p7_band_store(const p7_band_args *a, int64_t row, int k, double value) {
-  if (!a->symmetric || k >= a->m.centre)
-    a->m.value.exact[a->m.shift[k] + row] = value;
+/* Diagonals below `first` are not stored, since those above the centre stand for them. An entry of
+ * either kind gives a hash that only its mirror image, which shares its place, cancels. */
+P7_INLINE uint64_t p7_band_store(const p7_band_args *a, int first, int64_t row, int k,
+                                 double value) {
+  const int64_t place = a->m.shift[k] + row;
+  if (k >= first)
+    a->m.value.exact[place] = value;
+  if (first == 0 || k == first || value == 0)
+    return 0;
+  const uint64_t hash =
+      p7_hash((uint64_t)p7_double_bits(value) + 0xd1342543de82ef95ULL * (uint64_t)place);
+  return k < first ? 0 - hash : hash;
 }
 
-/* Reads a row that has just the entries of an unrolled band, in order and none of them zero. */
+/* Reads a row that has just the entries of an unrolled band, in order. No load waits for another.
+ */
 P7_INLINE bool p7_band_read_full(const p7_band_args *a, int64_t row, double *value) {
   const int64_t begin = a->csr.start[row];
   if (a->m.diagonals != P7_UNROLLED_DIAGONALS || a->csr.start[row + 1] - begin != a->m.diagonals)
     return false;
   bool full = row + a->m.offset[P7_UNROLLED_DIAGONALS - 1] < a->m.columns;
+  P7_UNROLL_BAND
   for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++) {
     value[k] = a->csr.value.exact[begin + k];
-    full &= (a->csr.column[begin + k] - row == a->m.offset[k]) & (value[k] != 0);
+    full &= a->csr.column[begin + k] - row == a->m.offset[k];
   }
   return full;
 }
 
-/* Whether the mirror images of such a row's lower entries lie where full rows have them, and equal
- * them. */
-P7_INLINE bool p7_band_is_mirrored(const p7_band_args *a, int64_t row, const double *value) {
-  bool mirrored = true;
-  for (int k = 0; k < P7_UNROLLED_DIAGONALS / 2; k++) {
-    const int64_t *start = a->csr.start + row + a->m.offset[k];
-    const int64_t at = P7_MAX(start[1] - 1 - k, 0);
-    mirrored &= (at >= start[0]) & (at < start[1]) & (a->csr.column[at] == row) &
-                (a->csr.value.exact[at] == value[k]);
-  }
-  return mirrored;
+P7_INLINE uint64_t p7_band_fill_full(const p7_band_args *a, int first, int64_t row,
+                                     const double *value) {
+  uint64_t hashes = 0;
+  P7_UNROLL_BAND
+  for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
+    hashes += p7_band_store(a, first, row, k, value[k]);
+  return hashes;
 }
 
-/* An entry off the centre counts 1, but a lower one that equals its mirror image cancels that. */
-P7_INLINE int p7_band_unpaired(const p7_band_args *a, int64_t row, int k, double value) {
-  if (!a->symmetric || value == 0 || k == a->m.centre)
-    return 0;
-  const int image = a->m.diagonals - 1 - k;
-  return k < image && p7_band_value(a, row + a->m.offset[k], image) == value ? -1 : 1;
-}
-
-P7_INLINE int p7_band_fill_row(const p7_band_args *a, int64_t row) {
+P7_INLINE uint64_t p7_band_fill_row(const p7_band_args *a, int64_t row) {
   const int64_t begin = a->csr.start[row];
   const int length = (int)(a->csr.start[row + 1] - begin);
-  int unpaired = 0;
+  uint64_t hashes = 0;
   bool has_rest = false;
   for (int k = 0; k < a->m.diagonals; k++)
-    p7_band_store(a, row, k, 0);
+    p7_band_store(a, a->first, row, k, 0);
   for (int e = 0; e < length; e++) {
+    const double value = a->csr.value.exact[begin + e];
     const int k = p7_band_diagonal(&a->m, row, a->csr.column[begin + e], e);
     has_rest |= k < 0;
-    if (k >= 0) {
-      unpaired += p7_band_unpaired(a, row, k, a->csr.value.exact[begin + e]);
-      p7_band_store(a, row, k, a->csr.value.exact[begin + e]);
-    }
+    hashes += k >= 0 ? p7_band_store(a, a->first, row, k, value) : 0;
   }
   if (has_rest)
     p7_rest_flag(&a->m, row);
-  return unpaired;
+  return hashes;
 }
 
-/* Counts the entries that refute `symmetric`. Full rows take a path whose loads do not wait for
- * each other. */
-P7_SUM_KERNEL(p7_band_fill, 1) {
+/* The hashes are summed in pieces, of which a double holds 2^31 exactly. */
+enum { P7_HASH_PIECES = 3, P7_HASH_PIECE_BITS = 22 };
+
+P7_SUM_KERNEL(p7_band_fill, P7_HASH_PIECES) {
   double value[P7_UNROLLED_DIAGONALS];
-  if (p7_band_read_full(a, i, value) && (!a->symmetric || p7_band_is_mirrored(a, i, value)))
-    for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
-      p7_band_store(a, i, k, value[k]);
+  uint64_t hashes;
+  if (!p7_band_read_full(a, i, value))
+    hashes = p7_band_fill_row(a, i);
+  else if (a->first == 0)
+    hashes = p7_band_fill_full(a, 0, i, value);
   else
-    sum[0] += p7_band_fill_row(a, i);
+    hashes = p7_band_fill_full(a, P7_UNROLLED_DIAGONALS / 2, i, value);
+  for (int piece = 0; piece < P7_HASH_PIECES; piece++, hashes >>= P7_HASH_PIECE_BITS)
+    sum[piece] += (int32_t)(hashes & ((1U << P7_HASH_PIECE_BITS) - 1));
 }

@@ -100,7 +100,7 @@ P7_INLINE bool add_band_row(table *t, const p7_triple *p, int32_t i, double oute
     __builtin_prefetch(p->middle.value.exact + p->middle.shift[k] + i + PREFETCH_ROWS);
   for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
     column[k] = value[k] != 0 ? p->right_column[i + p->middle.offset[k]] : -1;
-#pragma GCC unroll P7_UNROLLED_DIAGONALS
+  P7_UNROLL_BAND
   for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
     if (column[k] >= 0)
       add(t, column[k], outer * value[k], filling);
