@@ -87,8 +87,8 @@ static void solve_coarse(const cycle *c, p7_level *level, p7_cycle kind) {
 }
 
 static void correct_optimally(const cycle *c, p7_level *level, p7_cycle kind, const void *residual,
-                              const p7_iterate *x) {
-  p7_iterate e = {level->correction[0], level->correction[1], false};
+                              const p7_level_iterate *x) {
+  p7_level_iterate e = {level->correction[0], level->correction[1], false};
   void *image = level->correction[2];
   correct(c, level, kind, residual, e.now, false, 1);
   p7_smooth(c->ctx, &level->smoother, CORRECTION_SWEEPS, residual, &e, false);
@@ -100,7 +100,7 @@ static void correct_optimally(const cycle *c, p7_level *level, p7_cycle kind, co
                     x->zero ? 0 : 1);
 }
 
-static void correct_iterate(const cycle *c, p7_level *level, const visit *v, p7_iterate *x) {
+static void correct_iterate(const cycle *c, p7_level *level, const visit *v, p7_level_iterate *x) {
   if (!x->zero)
     p7_apply_plain(c->ctx, &level->a, x->other, 1, v->b, -1, x->now);
   const void *residual = x->zero ? v->b : x->other;
@@ -120,8 +120,8 @@ static bool smooth_and_correct(const cycle *c, p7_level *level, const visit *v) 
   /* From zero, begin in the vector from which the last step lands in x. */
   const int swaps =
       p7_smoother_swaps(smoother, before, v->zero) + p7_smoother_swaps(smoother, after, false);
-  p7_iterate x = v->zero && swaps % 2 ? (p7_iterate){level->spare, v->x, true}
-                                      : (p7_iterate){v->x, level->spare, v->zero};
+  p7_level_iterate x = v->zero && swaps % 2 ? (p7_level_iterate){level->spare, v->x, true}
+                                            : (p7_level_iterate){v->x, level->spare, v->zero};
   p7_smooth(c->ctx, smoother, before, v->b, &x, false);
   if (level->next)
     correct_iterate(c, level, v, &x);

@@ -117,7 +117,7 @@ static void open_from_zero(p7_context *ctx, const p7_smoother *smoother, int ste
 }
 
 static void smooth_by_colours(p7_context *ctx, const p7_smoother *smoother, int sweeps,
-                              const void *b, p7_iterate *x) {
+                              const void *b, p7_level_iterate *x) {
   p7_applier *a = smoother->a;
   for (int sweep = 0; sweep < sweeps; sweep++, x->zero = false) {
     if (!x->zero)
@@ -130,7 +130,7 @@ static void smooth_by_colours(p7_context *ctx, const p7_smoother *smoother, int 
 }
 
 bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const void *b,
-               p7_iterate *x, bool dot) {
+               p7_level_iterate *x, bool dot) {
   if (smoother->colours) {
     smooth_by_colours(ctx, smoother, sweeps, b, x);
     return false;
@@ -153,7 +153,7 @@ bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const v
                         .gamma = step,
                         .delta = -step,
                         .dot_with = dot && k == steps - 1 ? b : NULL});
-    *x = (p7_iterate){x->other, x->now, false};
+    *x = (p7_level_iterate){x->other, x->now, false};
   }
   return dot && steps > opening;
 }

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
   void *now, *other;
   bool zero; /* `now` stands for zeros and is not read */
-} p7_iterate;
+} p7_level_iterate;
 
 /* Collective. For scale * m, which has exact values; `a` will apply that matrix in `precision`. */
 void p7_smoother_create(p7_context *ctx, p7_smoother *smoother,
@@ -38,7 +38,7 @@ bool p7_smoother_is_multicolour(p7_smoother_kind kind);
 int p7_smoother_swaps(const p7_smoother *smoother, int sweeps, bool from_zero);
 /* Returns true if it met the wish `dot`: accumulator 0 += b . x. */
 bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const void *b,
-               p7_iterate *x, bool dot);
+               p7_level_iterate *x, bool dot);
 
 /* y = gamma b + delta A x, in the applier's precision; b may be NULL or y. */
 void p7_apply_plain(p7_context *ctx, p7_applier *a, void *y, double gamma, const void *b,

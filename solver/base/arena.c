@@ -1,6 +1,7 @@
 #include "solver/base/arena.h"
 
 #include "solver/base/context.h"
+#include "solver/base/slabs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,14 @@ static p7_budget *budget_of(p7_context *ctx, p7_space space) {
   return is_beside_gpu(ctx, space) ? &ctx->arena.host : &ctx->arena.compute;
 }
 
+static int64_t held_of(const p7_budget *budget) {
+  return budget->used + budget->idle;
+}
+
+static int64_t room_of(const p7_budget *budget) {
+  return budget->cap - held_of(budget);
+}
+
 static void fail_short(p7_context *ctx, const p7_block *block, const char *limit) {
   const p7_budget *budget = budget_of(ctx, block->space);
   p7_fail(ctx, P7_OUT_OF_MEMORY,
@@ -38,10 +47,10 @@ static void fail_short(p7_context *ctx, const p7_block *block, const char *limit
           "%s free of %s allowed; %s",
           ctx->caller_rank, is_beside_gpu(ctx, block->space) ? "host memory" : ctx->device_name,
           p7_phase_name(ctx->phase), ctx->level, p7_bytes(block->bytes).text,
-          p7_use_name(block->use), p7_bytes(budget->used).text,
-          p7_bytes(budget->cap - budget->used).text, p7_bytes(budget->cap).text, limit);
+          p7_use_name(block->use), p7_bytes(held_of(budget)).text, p7_bytes(room_of(budget)).text,
+          p7_bytes(budget->cap).text, limit);
   ctx->failure.wanted = block->bytes;
-  ctx->failure.in_use = budget->used;
+  ctx->failure.in_use = held_of(budget);
   ctx->failure.allowed = budget->cap;
 }
 
@@ -72,6 +81,27 @@ static void take_from_system(p7_context *ctx, p7_block *block) {
   block->memory = arena->source.take(ctx, block->space, (size_t)block->bytes);
 }
 
+/* Small blocks leave the empty slabs alone while there is room beside them. */
+static void take(p7_context *ctx, p7_block *block) {
+  p7_arena *arena = &ctx->arena;
+  const p7_budget *budget = budget_of(ctx, block->space);
+  const bool refused = block->serial == arena->refuse_at || !make_room_for_record(arena);
+  if (!refused && arena->recycling && block->space == P7_SPACE_DEVICE)
+    block->memory = p7_slabs_take(arena, block->bytes);
+  if (block->memory)
+    return;
+  if (p7_slabs_would_keep(arena, block) || block->bytes > room_of(budget))
+    p7_slabs_trim(ctx);
+  if (block->bytes > room_of(budget)) {
+    fail_short(ctx, block, "the arena's cap was reached");
+    return;
+  }
+  if (!refused)
+    take_from_system(ctx, block);
+  if (!block->memory && p7_ok(ctx))
+    fail_short(ctx, block, "the system refused below the cap: other programs hold the memory");
+}
+
 void *p7_alloc(p7_context *ctx, p7_space space, p7_use use, int64_t count, size_t size) {
   if (!p7_ok(ctx))
     return NULL;
@@ -81,21 +111,13 @@ void *p7_alloc(p7_context *ctx, p7_space space, p7_use use, int64_t count, size_
   if (count < 0 || __builtin_mul_overflow(count, size, &block.bytes))
     block.bytes = INT64_MAX;
   block.bytes = P7_MAX(block.bytes, 1);
-  if (block.bytes > budget->cap - budget->used) {
-    fail_short(ctx, &block, "the arena's cap was reached");
+  take(ctx, &block);
+  if (!block.memory)
     return NULL;
-  }
-  if (block.serial != arena->refuse_at && make_room_for_record(arena))
-    take_from_system(ctx, &block);
-  if (!block.memory) {
-    if (p7_ok(ctx))
-      fail_short(ctx, &block, "the system refused below the cap: other programs hold the memory");
-    return NULL;
-  }
   arena->blocks[arena->block_count++] = block;
   budget->used += block.bytes;
-  budget->peak = P7_MAX(budget->peak, budget->used);
-  arena->phase_peak[ctx->phase] = P7_MAX(arena->phase_peak[ctx->phase], arena->compute.used);
+  budget->peak = P7_MAX(budget->peak, held_of(budget));
+  arena->phase_peak[ctx->phase] = P7_MAX(arena->phase_peak[ctx->phase], held_of(&arena->compute));
   return block.memory;
 }
 
@@ -111,10 +133,13 @@ static p7_block *find_block(p7_context *ctx, const void *memory) {
 
 static void release(p7_context *ctx, p7_block *block) {
   p7_arena *arena = &ctx->arena;
-  arena->source.give(ctx, block->space, block->memory, (size_t)block->bytes);
+  if (!p7_slabs_give(arena, block))
+    arena->source.give(ctx, block->space, block->memory, (size_t)block->bytes);
   budget_of(ctx, block->space)->used -= block->bytes;
   const p7_block *last = &arena->blocks[--arena->block_count];
   memmove(block, block + 1, (size_t)(last - block) * sizeof *block);
+  if (!arena->recycling)
+    p7_slabs_trim(ctx);
 }
 
 void p7_free(p7_context *ctx, const void *memory) {
@@ -147,7 +172,15 @@ void p7_arena_rewind(p7_context *ctx, int64_t mark, p7_use use) {
 }
 
 int64_t p7_arena_room(const p7_context *ctx) {
-  return ctx->arena.compute.cap - ctx->arena.compute.used;
+  return room_of(&ctx->arena.compute);
+}
+
+void p7_arena_recycle(p7_context *ctx, bool wanted) {
+  p7_arena *arena = &ctx->arena;
+  const bool ample = arena->compute.cap / 2 >= arena->compute.peak;
+  arena->recycling = wanted && !ctx->checking && (ample || arena->recycling);
+  if (!arena->recycling)
+    p7_slabs_trim(ctx);
 }
 
 void p7_arena_tabulate(const p7_context *ctx, int64_t table[P7_MAX_LEVELS][P7_USES]) {
@@ -160,6 +193,7 @@ void p7_arena_tabulate(const p7_context *ctx, int64_t table[P7_MAX_LEVELS][P7_US
 
 void p7_arena_close(p7_context *ctx) {
   p7_arena *arena = &ctx->arena;
+  p7_arena_recycle(ctx, false);
   while (arena->block_count > 0)
     release(ctx, &arena->blocks[arena->block_count - 1]);
   free(arena->blocks);

@@ -29,7 +29,15 @@ typedef enum {
 
 typedef struct {
   int64_t cap, used, peak;
+  int64_t idle; /* the gaps in slabs, which count against the cap and for the peak */
 } p7_budget;
+
+enum { P7_MAX_SLABS = 8 };
+
+typedef struct {
+  char *memory;
+  int64_t bytes;
+} p7_slab;
 
 /* Takes memory from the system; `take` returns NULL when the system refuses. */
 typedef struct {
@@ -52,9 +60,11 @@ typedef struct {
   int64_t phase_peak[P7_PHASES];
   p7_block *blocks;
   int block_count, block_room;
-  int64_t serial;    /* allocations asked for so far */
-  int64_t refuse_at; /* tests: the allocation with this serial, counted from 1, fails */
-  bool pinning_refused;
+  int64_t serial;              /* allocations asked for so far */
+  int64_t refuse_at;           /* tests: the allocation with this serial, counted from 1, fails */
+  p7_slab slabs[P7_MAX_SLABS]; /* see slabs.h */
+  int slab_count;
+  bool recycling, pinning_refused;
   void *spare_pages; /* the host source's: see solver/backend/cpu/memory.c */
 } p7_arena;
 
@@ -81,6 +91,9 @@ void p7_arena_rewind(p7_context *ctx, int64_t mark, p7_use use);
 
 /* Bytes that P7_SPACE_DEVICE may still give. */
 int64_t p7_arena_room(const p7_context *ctx);
+/* For work that repeats and leaves nothing new behind: keeps large device blocks when they are
+ * freed and cuts later ones from them. It starts only if the cap is twice the peak so far. */
+void p7_arena_recycle(p7_context *ctx, bool wanted);
 /* Adds the bytes now held under the compute budget to table[level][use]. */
 void p7_arena_tabulate(const p7_context *ctx, int64_t table[P7_MAX_LEVELS][P7_USES]);
 /* Frees every block that is left. */

@@ -4,6 +4,13 @@
 #include "solver/linalg/triple_prepare_kernels.h"
 #include "solver/linalg/triple_product.h"
 
+/* As a plain prolongator mostly is on one rank. */
+static bool is_one_column(const p7_triple *triple) {
+  const p7_sparse *right = &triple->right;
+  return right->form == P7_FORM_SLICED && right->uniform_width == 1 &&
+         !p7_sparse_has_values(right) && right->rest.rows == 0 && triple->right_ghosts.rows == 0;
+}
+
 /* Copies right for fast gathers, if its rows are short and nothing would be rounded. */
 static void prepare_right(p7_context *ctx, p7_triple *triple) {
   const p7_sparse *right = &triple->right;
@@ -27,7 +34,12 @@ static void prepare_right(p7_context *ctx, p7_triple *triple) {
 }
 
 void p7_triple_prepare(p7_context *ctx, p7_triple *triple) {
-  prepare_right(ctx, triple);
+  if (is_one_column(triple)) {
+    triple->right_column = triple->right.column;
+    triple->right_max = 1;
+  } else {
+    prepare_right(ctx, triple);
+  }
   if (!ctx->device)
     return;
   int32_t *bound = P7_SCRATCH(ctx, triple->middle.rows, int32_t);
@@ -38,5 +50,6 @@ void p7_triple_prepare(p7_context *ctx, p7_triple *triple) {
 void p7_triple_release(p7_context *ctx, const p7_triple *triple) {
   p7_free(ctx, triple->middle_bound);
   p7_free(ctx, triple->right_rows);
-  p7_free(ctx, triple->right_column);
+  if (!is_one_column(triple))
+    p7_free(ctx, triple->right_column);
 }

@@ -21,6 +21,7 @@ from job_tools import ROOT, call, write_script
         ("--precond jacobi --solver bicgstab", 1),
         ("--precond structured --write-system system.mtx", 1),
         ("--steps 2 --tol 100", 1),
+        ("--steps 4 --tol 100 --plain-levels 0", 1),
         ("--steps 3 --tol 100 --precond classical", 2),
     ],
 )

@@ -37,6 +37,14 @@ static p7_status update_matrix(const trial *t) {
   return status == P7_OK ? p7_solver_setup(t->solver) : status;
 }
 
+static p7_status give_and_update(const trial *t) {
+  p7_status status = give_matrix(t);
+  if (status == P7_OK)
+    status = update_matrix(t);
+  assert_true(t->solver->ctx.arena.recycling);
+  return status;
+}
+
 static void fill_rows(p7_solver *solver, double *v, int byte) {
   const int64_t rows = solver->team.count[solver->ctx.rank][P7_PER_ROW];
   p7_fill_bytes(&solver->ctx, v, byte, (size_t)rows * sizeof *v);
@@ -150,6 +158,7 @@ static void a_matrix_steps_down_as_far_as_jacobi(void **state) {
 static const trial matrix = {.run = solve_matrix};
 static const trial sampled = {.run = solve_matrix, .stride = 23};
 static const trial new_values = {.lead_in = give_matrix, .run = update_matrix, .stride = 5};
+static const trial recycled = {.lead_in = give_and_update, .run = update_matrix, .stride = 3};
 static const trial scaled = {.run = solve_matrix, .plan = P7_PLAN_BALANCED};
 static const trial factored = {.run = solve_matrix, .plan = P7_PLAN_DIRECT};
 static const trial grid = {.run = solve_grid};
@@ -168,9 +177,10 @@ STARVE(stepping_down, sampled, NULL)
 STARVE(balanced, scaled, "max-levels", "1", "no-fallback", "true")
 STARVE(direct, factored, "no-fallback", "true")
 STARVE(amg_refresh, new_values, "precond", "amg", "max-levels", "2")
+STARVE(amg_recycled, recycled, "precond", "amg", "max-levels", "2", "checking", "false")
 STARVE(structured_renewal, new_coefficient, "precond", "structured")
 
 P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none), P7_TEST(jacobi),
          P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(classical),
          P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(balanced), P7_TEST(structured),
-         P7_TEST(amg_refresh), P7_TEST(structured_renewal))
+         P7_TEST(amg_refresh), P7_TEST(amg_recycled), P7_TEST(structured_renewal))
