@@ -11,11 +11,16 @@ static const char rhs_words[] = P7_RHS_WORDS "|given|row sums";
 
 p7_variety p7_problem_variety(const p7_options *options) {
   const p7_coefficient coefficient = {options->coefficient.kind, options->coefficient.parameter, 0};
+  const bool jumps = coefficient.kind == P7_COEFFICIENT_JUMP;
+  const double parameter = options->coefficient.parameter;
+  p7_variety variety = {jumps ? P7_VARIETY_TWO_VALUES : P7_VARIETY_ANY,
+                        jumps ? fabs(log(parameter)) : 0,
+                        coefficient.kind == P7_COEFFICIENT_LOGNORMAL ? parameter : 0};
   if (options->steps > 1)
-    return P7_VARIETY_IN_TIME;
-  if (p7_coefficient_is_one(&coefficient, 0))
-    return P7_VARIETY_NONE;
-  return coefficient.kind == P7_COEFFICIENT_JUMP ? P7_VARIETY_TWO_VALUES : P7_VARIETY_ANY;
+    variety.kind = P7_VARIETY_IN_TIME;
+  else if (p7_coefficient_is_one(&coefficient, 0))
+    variety.kind = P7_VARIETY_NONE;
+  return variety;
 }
 
 void p7_problem_partition(p7_grid *grid, int ranks) {
@@ -106,7 +111,7 @@ static double *new_coefficient(p7_problem *problem, int step) {
 }
 
 static p7_status hand_over_stencil(p7_problem *problem, int step, bool reuse) {
-  const bool variable = p7_problem_variety(problem->options) != P7_VARIETY_NONE;
+  const bool variable = p7_problem_variety(problem->options).kind != P7_VARIETY_NONE;
   double *k = NULL;
   const p7_status status =
       p7_solver_begin_grid(problem->solver, &problem->grid, variable ? &k : NULL);

@@ -4,9 +4,6 @@
 #include "solver/amg/hierarchy.h"
 #include "solver/linalg/vector.h"
 
-/* Diagonals that span more than this leave a single-precision cycle too little range. */
-static const double WIDEST_SINGLE_RANGE = 1e18;
-
 #define DEFAULT(setting, value) ((setting) = (setting) == P7_AUTO ? (value) : (setting))
 
 static bool is_one_level(p7_precond precond) {
@@ -49,7 +46,7 @@ static bool varies(const p7_settings *s) {
 static p7_precision choose_precision(const p7_settings *settings, const p7_system *system) {
   const p7_matrix_facts *facts = &system->facts;
   const bool tiny = system->op.total_rows <= settings->amg.coarse_rows;
-  const bool wide = facts->magnitude_max > WIDEST_SINGLE_RANGE * facts->magnitude_min;
+  const bool wide = facts->magnitude_max > P7_WIDEST_SINGLE_RANGE * facts->magnitude_min;
   return settings->all_double || wide || tiny || is_one_level(settings->precond) ? P7_DOUBLE
                                                                                  : P7_SINGLE;
 }

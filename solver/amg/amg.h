@@ -5,6 +5,9 @@
 #include "solver/base/settings.h"
 #include "solver/linalg/system.h"
 
+/* Diagonals that span more than this leave a single-precision cycle too little range. */
+#define P7_WIDEST_SINGLE_RANGE 1e18
+
 /* Local. Replaces the automatic choices in settings->amg and settings->smoother by those that
  * settings->precond stands for. */
 void p7_amg_resolve(p7_settings *settings);

@@ -1,5 +1,6 @@
 #include "solver/driver/predict.h"
 
+#include "solver/amg/amg.h"
 #include "solver/driver/plan.h"
 #include "solver/structured/structured.h"
 
@@ -24,15 +25,18 @@ typedef enum {
   FAMILIES
 } family;
 
-/* Each is measured alone, and their differences from BASE add up. GHOST is in bytes a ghost. */
+/* Each is measured alone, and their differences from BASE add up. NOISY is a further step from
+ * VARIABLE, and GHOST is in bytes a ghost. */
 typedef enum {
   BASE,
   TWO_VALUES,
   VARIABLE,
+  NOISY,
   TWO_AXES,
   ONE_AXIS,
   ALL_DOUBLE,
-  MULTICOLOUR,
+  ONE_TRIANGLE,
+  TWO_TRIANGLES,
   GHOST,
   FEATURES
 } feature;
@@ -70,23 +74,38 @@ static int count_strong_axes(const p7_settings *settings, const p7_grid *grid) {
   return axes;
 }
 
+/* The growth over that of a noise of 3, where NOISY was measured: about logarithmic from 1 to 10.
+ * It is all in coarse entries, which take 12 bytes in double precision and 8 in single. */
+static double noise_weight(const p7_settings *settings, p7_variety variety) {
+  return log(fmin(fmax(variety.noise, 1), 10)) / log(3) * (settings->all_double ? 1.5 : 1);
+}
+
+/* Whether algebraic multigrid will turn to double precision. Of n normal numbers the least is about
+ * -sqrt(2 ln n), and a large diagonal needs two neighbours that reach 0.6 of that upwards. */
+static bool is_too_wide_for_single(const p7_grid *grid, p7_variety variety) {
+  const double cells = (double)grid->cells[0] * (double)grid->cells[1] * (double)grid->cells[2];
+  return variety.jump + 1.6 * variety.noise * sqrt(2 * log(cells)) > log(P7_WIDEST_SINGLE_RANGE);
+}
+
 static cost cost_of(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
   const cost *measured = costs[family_of(settings)];
   const int axes = count_strong_axes(settings, grid);
-  const bool has[FEATURES] = {[TWO_VALUES] = variety == P7_VARIETY_TWO_VALUES,
-                              [VARIABLE] =
-                                  variety == P7_VARIETY_ANY || variety == P7_VARIETY_IN_TIME,
-                              [TWO_AXES] = axes == 2,
-                              [ONE_AXIS] = axes == 1,
-                              [ALL_DOUBLE] = settings->all_double,
-                              [MULTICOLOUR] = settings->smoother.kind >= P7_SMOOTHER_GAUSS_SEIDEL};
+  const double weight[FEATURES] = {
+      [NOISY] = noise_weight(settings, variety),
+      [TWO_VALUES] = variety.kind == P7_VARIETY_TWO_VALUES,
+      [VARIABLE] = variety.kind == P7_VARIETY_ANY || variety.kind == P7_VARIETY_IN_TIME,
+      [TWO_AXES] = axes == 2,
+      [ONE_AXIS] = axes == 1,
+      [ALL_DOUBLE] = settings->all_double,
+      [ONE_TRIANGLE] = settings->smoother.kind == P7_SMOOTHER_GAUSS_SEIDEL,
+      [TWO_TRIANGLES] = settings->smoother.kind > P7_SMOOTHER_GAUSS_SEIDEL};
   cost sum = measured[BASE];
-  for (int f = 0; f < FEATURES; f++)
-    if (has[f]) {
-      sum.setup += measured[f].setup - measured[BASE].setup;
-      sum.held += measured[f].held - measured[BASE].held;
-      sum.kept += measured[f].kept - measured[BASE].kept;
-    }
+  for (int f = 0; f < FEATURES; f++) {
+    const cost *without = &measured[f == NOISY ? VARIABLE : BASE];
+    sum.setup += weight[f] * (measured[f].setup - without->setup);
+    sum.held += weight[f] * (measured[f].held - without->held);
+    sum.kept += weight[f] * (measured[f].kept - without->kept);
+  }
   return sum;
 }
 
@@ -161,11 +180,11 @@ static need need_of_matrix(const p7_settings *settings, const p7_grid *grid, p7_
   const cost row = cost_of(settings, grid, variety);
   const cost ghost = costs[family_of(settings)][GHOST];
   const double csr = csr_bytes(s);
-  need n = {.input = input_bytes(s, variety != P7_VARIETY_NONE),
+  need n = {.input = input_bytes(s, variety.kind != P7_VARIETY_NONE),
             .setup = row.setup * csr / csr_row_bytes + ghost.setup * s.ghosts,
             .held = row.held * s.rows + ghost.held * s.ghosts,
             .least = 0.9 * csr};
-  if (variety == P7_VARIETY_IN_TIME) {
+  if (variety.kind == P7_VARIETY_IN_TIME) {
     const double kept = (16 + row.kept) * s.rows + ghost.kept * s.ghosts;
     n.input += kept;
     n.setup = fmax(n.setup + 16 * s.rows, kept + csr + band_row_bytes * s.rows);
@@ -175,7 +194,7 @@ static need need_of_matrix(const p7_settings *settings, const p7_grid *grid, p7_
 
 static need need_of_stencil(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
   const double rows = share_of(grid).rows;
-  const bool variable = variety != P7_VARIETY_NONE;
+  const bool variable = variety.kind != P7_VARIETY_NONE;
   int64_t setup = INT64_MAX;
   int64_t held = INT64_MAX;
   if (rows < 0x1p52)
@@ -185,7 +204,7 @@ static need need_of_stencil(const p7_settings *settings, const p7_grid *grid, p7
             .setup = (double)setup,
             .held = (double)held,
             .least = 32 * rows};
-  if (variety == P7_VARIETY_IN_TIME) {
+  if (variety.kind == P7_VARIETY_IN_TIME) {
     n.input += n.held + 16 * rows;
     n.setup = fmax(n.setup + 16 * rows, n.input);
   }
@@ -197,10 +216,12 @@ static int64_t saturate(double bytes) {
 }
 
 p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
-  const p7_settings resolved = p7_plan_settings(settings, P7_PLAN_ASKED);
+  p7_settings resolved = p7_plan_settings(settings, P7_PLAN_ASKED);
+  resolved.all_double |=
+      p7_precond_is_amg(resolved.precond) && is_too_wide_for_single(grid, variety);
   const bool is_stencil = resolved.precond == P7_PRECOND_STRUCTURED;
   const need n = (is_stencil ? need_of_stencil : need_of_matrix)(&resolved, grid, variety);
-  const bool is_coded = variety == P7_VARIETY_NONE || variety == P7_VARIETY_TWO_VALUES;
+  const bool is_coded = variety.kind == P7_VARIETY_NONE || variety.kind == P7_VARIETY_TWO_VALUES;
   const double rows = share_of(grid).rows;
   const p7_method method = resolved.krylov.method;
   const double output = n.held + 16 * rows;
@@ -218,7 +239,7 @@ p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_va
 void p7_predict_writing(p7_prediction *prediction, const p7_grid *grid, p7_variety variety,
                         int vectors) {
   const share s = share_of(grid);
-  const int64_t bytes = saturate(input_bytes(s, P7_MAX(vectors, variety != P7_VARIETY_NONE)));
+  const int64_t bytes = saturate(input_bytes(s, P7_MAX(vectors, variety.kind != P7_VARIETY_NONE)));
   int64_t *input = &prediction->phase_bytes[P7_PHASE_INPUT];
   *input = P7_MAX(*input, bytes);
   prediction->peak_bytes = P7_MAX(prediction->peak_bytes, bytes);

@@ -4,12 +4,17 @@
 
 #include "solver/base/settings.h"
 
-/* How the coefficient varies, which decides how tightly the matrix packs. */
-typedef enum {
-  P7_VARIETY_NONE,
-  P7_VARIETY_ANY,
-  P7_VARIETY_TWO_VALUES,
-  P7_VARIETY_IN_TIME /* any, and over steps: b, x and the transfers live beside the next matrix */
+/* How the coefficient varies, which decides how tightly the matrix packs and how fast it coarsens.
+ */
+typedef struct {
+  enum {
+    P7_VARIETY_NONE,
+    P7_VARIETY_ANY,
+    P7_VARIETY_TWO_VALUES,
+    P7_VARIETY_IN_TIME /* any, and over steps: b, x and the transfers live beside the next matrix */
+  } kind;
+  double jump;  /* the magnitude of the logarithm of two values' ratio */
+  double noise; /* the standard deviation of log k from cell to cell; 0 if unknown */
 } p7_variety;
 
 /* Bytes of the fullest rank, with b and x; INT64_MAX stands for that many or more. */

@@ -192,9 +192,9 @@ p7_status p7_solver_begin_grid(p7_solver *solver, const p7_grid *grid, double **
   if (!p7_call_begin(solver, P7_PHASE_INPUT))
     return solver->failure.status;
   p7_context *ctx = &solver->ctx;
-  const p7_variety variety = coefficient ? P7_VARIETY_ANY : P7_VARIETY_NONE;
+  const p7_variety variety = {.kind = coefficient ? P7_VARIETY_ANY : P7_VARIETY_NONE};
   p7_begin_system(solver, true);
-  if (!is_same_grid(grid, &solver->grid) || solver->variety != variety)
+  if (!is_same_grid(grid, &solver->grid) || solver->variety.kind != variety.kind)
     p7_start_afresh(solver);
   p7_refuse_guests(solver);
   p7_settings structured = solver->asked;

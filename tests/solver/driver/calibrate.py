@@ -30,9 +30,11 @@ FEATURES = [
     "",
     "--coeff jump:100",
     "--coeff lognormal:1",
+    "--coeff lognormal:3",
     "--aniso 100,100,1",
     "--aniso 100,1,1",
     "--all-double",
+    "--smoother gauss-seidel",
     "--smoother dilu",
 ]
 

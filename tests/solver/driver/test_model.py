@@ -16,6 +16,8 @@ from job_tools import ROOT, call, write_script
         ("--precond classical", 2),
         ("--precond aggregation --all-double --bc periodic", 1),
         ("--coeff jump:1000", 1),
+        ("--coeff lognormal:2", 1),
+        ("--coeff lognormal:7", 1),
         ("--aniso 1,100,1", 1),
         ("--precond ilu0", 1),
         ("--precond jacobi --solver bicgstab", 1),
