@@ -7,8 +7,9 @@
 #   memcheck, racecheck, initcheck
 #              the C suites and a solve with each preconditioner under compute-sanitizer
 #
-# The default is all. P7_SUITES names the C suites to run, P7_JOBS how many runs go at once,
-# P7_TIMEOUT the seconds that each may take, and P7_LOGS the folder for their output.
+# The default is all. P7_SUITES names the C suites to run and P7_UNIT_RANKS their rank counts,
+# P7_JOBS how many runs go at once, P7_TIMEOUT the seconds that each may take, and P7_LOGS the
+# folder for their output.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -40,9 +41,9 @@ skip() {
 
 run_unit() {
   local suite ranks
-  for ranks in 3 1; do
+  for ranks in ${P7_UNIT_RANKS:-3 1}; do
     for suite in $suites; do
-      start "$suite-np$ranks" "$mpiexec" -n $ranks "$bin/p7_tests" "$suite"
+      start "$suite-np$ranks" "$mpiexec" -n "$ranks" "$bin/p7_tests" "$suite"
     done
   done
 }

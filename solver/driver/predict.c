@@ -175,15 +175,28 @@ typedef struct {
   double input, setup, held, least;
 } need;
 
+/* cuSPARSE multiplies with the CSR itself, which stays, and with copies of x and y. A cycle adds
+ * its own values and vectors, and its transfers are not packed either. */
+static void add_vendor_spmv(need *n, const p7_settings *settings, share s) {
+  const double system = csr_bytes(s) + 20 * s.rows;
+  const bool factors =
+      settings->precond == P7_PRECOND_ILU0 || settings->precond == P7_PRECOND_PARILUT;
+  n->setup += factors ? system : 0; /* the others' peak then comes in the solve */
+  n->held += system + (p7_precond_is_amg(settings->precond) ? 4 * s.entries + 12 * s.rows : 0);
+}
+
 static need need_of_matrix(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
   const share s = share_of(grid);
-  const cost row = cost_of(settings, grid, variety);
+  const p7_variety unpacked = {.noise = variety.noise};
+  const cost row = cost_of(settings, grid, settings->vendor_spmv ? unpacked : variety);
   const cost ghost = costs[family_of(settings)][GHOST];
   const double csr = csr_bytes(s);
   need n = {.input = input_bytes(s, variety.kind != P7_VARIETY_NONE),
             .setup = row.setup * csr / csr_row_bytes + ghost.setup * s.ghosts,
             .held = row.held * s.rows + ghost.held * s.ghosts,
             .least = 0.9 * csr};
+  if (settings->vendor_spmv)
+    add_vendor_spmv(&n, settings, s);
   if (variety.kind == P7_VARIETY_IN_TIME) {
     const double kept = (16 + row.kept) * s.rows + ghost.kept * s.ghosts;
     n.input += kept;
@@ -221,7 +234,8 @@ p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_va
       p7_precond_is_amg(resolved.precond) && is_too_wide_for_single(grid, variety);
   const bool is_stencil = resolved.precond == P7_PRECOND_STRUCTURED;
   const need n = (is_stencil ? need_of_stencil : need_of_matrix)(&resolved, grid, variety);
-  const bool is_coded = variety.kind == P7_VARIETY_NONE || variety.kind == P7_VARIETY_TWO_VALUES;
+  const bool is_coded = !resolved.vendor_spmv &&
+                        (variety.kind == P7_VARIETY_NONE || variety.kind == P7_VARIETY_TWO_VALUES);
   const double rows = share_of(grid).rows;
   const p7_method method = resolved.krylov.method;
   const double output = n.held + 16 * rows;

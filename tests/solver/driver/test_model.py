@@ -19,6 +19,8 @@ from job_tools import ROOT, call, write_script
         ("--coeff lognormal:2", 1),
         ("--coeff lognormal:7", 1),
         ("--aniso 1,100,1", 1),
+        ("--smoother gauss-seidel", 1),
+        pytest.param("--vendor-spmv", 1, marks=pytest.mark.gpu),
         ("--precond ilu0", 1),
         ("--precond jacobi --solver bicgstab", 1),
         ("--precond structured --write-system system.mtx", 1),

@@ -11,12 +11,12 @@ static int64_t next_handle(void) {
 }
 
 static void go_round(bool updates) {
-  p7_solver *solver = P7_TEST_SOLVER("coarse-rows", "16");
+  p7_solver *solver = P7_TEST_SOLVER("checking", "false");
   const p7_arena *arena = &p7_solver_context(solver)->arena;
-  int64_t second[3] = {0};
+  int64_t second[4] = {0};
   const int rounds = p7_solver_context(solver)->ranks > 1 ? 6 : 300;
   for (int k = 1; k <= rounds; k++) {
-    p7_test_system s = p7_test_system_create((p7_test_recipe){.n = 6, .scale = k});
+    p7_test_system s = p7_test_system_create((p7_test_recipe){.n = 16, .scale = k});
     for (int32_t i = 0; i < s.rows; i++) {
       s.b[i] /= k;
       s.exact[i] /= k;
@@ -27,8 +27,8 @@ static void go_round(bool updates) {
     assert_solver_ok(solver, p7_test_system_solve(solver, &s));
     assert_true(p7_solver_outcome(solver)->reused == (updates && k > 1));
     p7_test_system_destroy(&s);
-    const int64_t now[3] = {arena->block_count, arena->compute.used + arena->host.used,
-                            next_handle()};
+    const int64_t now[4] = {arena->block_count, arena->compute.used + arena->host.used,
+                            arena->compute.peak, next_handle()};
     if (k <= 2)
       memcpy(second, now, sizeof now);
     assert_memory_equal(now, second, sizeof now);
