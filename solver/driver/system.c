@@ -35,7 +35,9 @@ void p7_discard_system(p7_solver *solver) {
   solver->ghost_id = NULL;
   solver->coefficient = NULL;
   solver->stage = P7_STAGE_EMPTY;
-  p7_arena_recycle(ctx, solver->preconditioner && has_light_hierarchy(solver));
+  /* Only after a solve is all that lasts allocated, and the peak a whole step's. */
+  const bool has_solved = solver->outcome.krylov.history != NULL;
+  p7_arena_recycle(ctx, has_solved && solver->preconditioner && has_light_hierarchy(solver));
 }
 
 void p7_start_afresh(p7_solver *solver) {

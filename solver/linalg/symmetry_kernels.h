@@ -15,7 +15,8 @@ P7_KERNEL(p7_skew_scale) {
   a->scale[i] = (diagonal < 0 ? -1 : 1) / sqrt(fabs(diagonal));
 }
 
-/* Sums the scaled entries times random weights g_ij = -g_ji, and the squares of these terms. */
+/* Sums the scaled entries times random weights g_ij = -g_ji, and the squares of these terms. The
+ * weights have a mean of 0, so that partial sums stay small in any order of the rows. */
 P7_SUM_KERNEL(p7_skew_sum, 2) {
   const p7_row row = p7_row_open(&a->matrix, (int32_t)i);
   const int64_t own = a->first + i;
@@ -25,7 +26,7 @@ P7_SUM_KERNEL(p7_skew_sum, 2) {
     if (j < 0 || j == i)
       continue;
     const int64_t other = p7_column_id(j, a->matrix.rows, a->first, a->ghost_id);
-    const double weight = p7_hash_unit(p7_entry_seed(P7_MIN(own, other), P7_MAX(own, other)));
+    const double weight = p7_hash_unit(p7_entry_seed(P7_MIN(own, other), P7_MAX(own, other))) - 0.5;
     const double term = entry.value * a->scale[i] * a->scale[j] * (own < other ? weight : -weight);
     sum[0] += term;
     sum[1] += term * term;

@@ -55,7 +55,7 @@ static int64_t find_longest(p7_context *ctx, p7_triple_args args) {
 
 /* What can be taken without raising the peak. */
 static int64_t room_below_peak(const p7_context *ctx) {
-  return ctx->arena.compute.peak - ctx->arena.compute.used;
+  return ctx->arena.compute.peak - ctx->arena.compute.used - ctx->arena.compute.idle;
 }
 
 /* Counting costs the CPU nearly as much as filling. The stash takes up to half of the room below

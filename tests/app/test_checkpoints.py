@@ -316,6 +316,14 @@ def test_a_checkpoint_of_format_1_still_opens(run, tmp_path):
         assert done["residual_history"][:2] == list(file["history"][:2])
 
 
+def test_resumed_steps_need_no_more_memory(run):
+    line = ("-p", 40, 40, 40, "--steps", 4, "--all-double", *INTO)
+    whole = run(*line, "--checkpoint-every", 5).report
+    rest = run(*line, "--resume").report
+    assert rest["relative_residual"] == whole["relative_residual"]
+    assert rest["memory"]["peak_bytes"] <= 1.02 * whole["memory"]["peak_bytes"]
+
+
 def test_readers_and_their_locks_are_no_obstacle(run, tmp_path, two_checkpoints):
     with h5py.File(two_checkpoints[0]) as reader, two_checkpoints[1].open("rb") as locked:
         fcntl.flock(locked, fcntl.LOCK_EX)

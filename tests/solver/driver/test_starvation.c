@@ -38,7 +38,7 @@ static p7_status update_matrix(const trial *t) {
 }
 
 static p7_status give_and_update(const trial *t) {
-  p7_status status = give_matrix(t);
+  p7_status status = solve_matrix(t);
   if (status == P7_OK)
     status = update_matrix(t);
   assert_true(t->solver->ctx.arena.recycling);
