@@ -86,7 +86,7 @@ run_sanitizer() {
   done
   for precond in amg classical aggregation structured ilu0 parilut; do
     start "$tool-solve-$precond" "${checked[@]}" "$P7_PROGRAM" --backend cuda -p 23 19 17 \
-      --coeff lognormal:1 --precond $precond
+      --coeff lognormal:1 --steps 2 --precond $precond
   done
 }
 
