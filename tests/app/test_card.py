@@ -36,7 +36,7 @@ def test_a_hopeless_size_takes_nothing(run):
 def test_the_peak_is_what_the_driver_sees_and_the_model_says(run):
     with sampling(True) as idle:
         run(*cube(16), "-r", 50)
-    for line in ("--precond amg", "--precond classical", "--precond structured"):
+    for line in ("--precond amg", "--precond classical", "--precond structured", "--steps 3"):
         problem = (*cube(400), *line.split())
         with sampling(True) as busy:
             peak = run(*problem, "-r", 4).report["memory"]["peak_bytes"]

@@ -25,7 +25,7 @@ Final Relative Residual Norm = {1}
 
 
 @pytest.fixture
-def benchmark(tmp_path, command):
+def measure(tmp_path, command):
     launcher, _, _, program, *_ = command()
 
     def run(*words, env=None):
@@ -63,9 +63,9 @@ def test_hypre_solves_our_matrix(run, tmp_path, command):
 
 
 @needs_hypre
-def test_the_cpu_benchmark(benchmark, tmp_path):
+def test_the_cpu_benchmark(measure, tmp_path):
     names = ["amg-16", "structured-16-lognormal", "amg-6-27point", "counts-10", "cores-8"]
-    results, text = benchmark(*names, "--profile", "amg-16", "--count-ranks", 1, 2)
+    results, text = measure(*names, "--profile", "amg-16", "--count-ranks", 1, 2)
     amg, structured, matrix = results["cases"]
     solvers = [[(p["solver"], p["status"]) for p in c["peers"]] for c in (amg, structured, matrix)]
     assert solvers == [[("hypre BoomerAMG", "converged")], [("hypre PFMG", "converged")], []]
@@ -82,21 +82,21 @@ def test_the_cpu_benchmark(benchmark, tmp_path):
     assert "A model, not a measurement" in text and "quoted" not in text
 
 
-def test_programs_of_peers_are_read_and_judged(benchmark, tmp_path, command):
+def test_programs_of_peers_are_read_and_judged(measure, tmp_path, command):
     """poisson7 takes AMGX's command line and prints its lines, so it stands in for AMGX."""
     amgx = write_script(tmp_path / "amgx", f'exec "{command()[3]}" "$@" --backend cpu')
     two_rounds = HYPRE_OUTPUT.format(9, 1e-9) + HYPRE_OUTPUT.format(0.25, 1e-9)
     ij = write_script(tmp_path / "ij", f"echo '{two_rounds}'")
     struct = write_script(tmp_path / "struct", f"echo '{HYPRE_OUTPUT.format(1, 1e-5)}'")
     programs = ["--amgx", amgx, "--hypre-ij", ij, "--hypre-struct", struct]
-    amg, structured = benchmark("amg-16", "structured-8", *programs)[0]["cases"]
+    amg, structured = measure("amg-16", "structured-8", *programs)[0]["cases"]
     assert [(p["status"], p["iterations"] > 5) for p in amg["peers"]] == [("converged", True)] * 2
     assert (amg["peers"][0]["seconds"], amg["peers"][0]["iterations"]) == (0.75, 27)
     assert [peer["status"] for peer in structured["peers"]] == ["not_converged"]
 
 
-def test_a_missing_hypre_is_said(benchmark):
-    results, text = benchmark("amg-4", env={"P7_HYPRE_FLAGS": "-lno_such_hypre"})
+def test_a_missing_hypre_is_said(measure):
+    results, text = measure("amg-4", env={"P7_HYPRE_FLAGS": "-lno_such_hypre"})
     assert results["cases"][0]["peers"] == [] and "hypre was not run" in text
 
 
