@@ -12,10 +12,9 @@ static const char rhs_words[] = P7_RHS_WORDS "|given|row sums";
 p7_variety p7_problem_variety(const p7_options *options) {
   const p7_coefficient coefficient = {options->coefficient.kind, options->coefficient.parameter, 0};
   const bool jumps = coefficient.kind == P7_COEFFICIENT_JUMP;
-  const double parameter = options->coefficient.parameter;
   p7_variety variety = {jumps ? P7_VARIETY_TWO_VALUES : P7_VARIETY_ANY,
-                        jumps ? fabs(log(parameter)) : 0,
-                        coefficient.kind == P7_COEFFICIENT_LOGNORMAL ? parameter : 0};
+                        jumps ? fabs(log(coefficient.parameter)) : 0,
+                        coefficient.kind == P7_COEFFICIENT_LOGNORMAL ? coefficient.parameter : 0};
   if (options->steps > 1)
     variety.kind = P7_VARIETY_IN_TIME;
   else if (p7_coefficient_is_one(&coefficient, 0))

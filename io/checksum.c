@@ -3,12 +3,6 @@
 #include "solver/backend/kernel.h"
 #include "solver/base/comm.h"
 
-/* A bijection of the bits, so no change of a single value goes unseen. Stored files depend on it.
- */
-static inline uint64_t term(uint64_t bits, int64_t file_row) {
-  return p7_hash(bits + 0xd1342543de82ef95ULL * (uint64_t)file_row);
-}
-
 static inline uint64_t bits_at(const void *values, p7_precision precision, int64_t index) {
   if (precision == P7_DOUBLE)
     return (uint64_t)p7_double_bits(((const double *)values)[index]);
@@ -24,7 +18,7 @@ uint64_t p7_checksum_piece(const p7_context *ctx, const p7_stream *stream) {
   for (int64_t first = 0; first < stream->rows; first += run) {
     const int64_t file_row = p7_ordering_file_row(stream->ordering, stream->first + first);
     for (int64_t k = 0; k < run; k++)
-      sum += term(bits_at(stream->host, stream->precision, first + k), file_row + k);
+      sum += p7_hash_at(bits_at(stream->host, stream->precision, first + k), file_row + k);
   }
   return sum;
 }
@@ -32,7 +26,7 @@ uint64_t p7_checksum_piece(const p7_context *ctx, const p7_stream *stream) {
 uint64_t p7_checksum_array(const double *values, int64_t count) {
   uint64_t sum = 0;
   for (int64_t k = 0; k < count; k++)
-    sum += term(bits_at(values, P7_DOUBLE, k), k);
+    sum += p7_hash_at(bits_at(values, P7_DOUBLE, k), k);
   return sum;
 }
 

@@ -6,8 +6,8 @@ import subprocess
 
 import manual
 import pytest
-from job_tools import call, read_rows, tool_words
-from manual import PAGES, ROOT
+from job_tools import ROOT, call, read_rows, tool_words
+from manual import PAGES
 
 COMMAND = re.compile(
     r"^ *(?:\$ )?(?P<launcher>(?:mpirun|mpiexec|srun) .*?)?(?:\S*/)?poisson7 (?P<words>-.*)"

@@ -171,7 +171,6 @@ void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *h) {
     h->first = level_create(ctx, 0, 1);
   if (h->first)
     h->first->matrix = &h->system->matrix;
-  p7_hierarchy_drop_values(ctx, &h->base);
   for (p7_level *level = h->first; level && p7_ok(ctx); level = level->next) {
     ctx->level = level->depth;
     p7_trace_push(ctx, "build a level");

@@ -48,7 +48,7 @@ typedef struct {
   p7_level *first;
 } p7_hierarchy;
 
-/* Collective. Coarsens if there are no levels yet, else recomputes their values. */
+/* Collective. Coarsens if there are no levels yet, else recomputes their dropped values. */
 void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *hierarchy);
 /* Local. Frees what a refresh does not keep. */
 void p7_hierarchy_drop_values(p7_context *ctx, p7_preconditioner *self);

@@ -44,6 +44,12 @@ P7_INLINE uint64_t p7_hash(uint64_t x) {
   return x ^ (x >> 31);
 }
 
+/* Of a value's bits and its place. For one place it is a bijection, so a sum of these shows any
+ * change of a single value. The checksums of stored files depend on it. */
+P7_INLINE uint64_t p7_hash_at(uint64_t bits, int64_t place) {
+  return p7_hash(bits + 0xd1342543de82ef95ULL * (uint64_t)place);
+}
+
 /* Uniform in (0, 1). */
 P7_INLINE double p7_hash_unit(uint64_t x) {
   return ((double)(p7_hash(x) >> 12) + 0.5) / 4503599627370496.0;

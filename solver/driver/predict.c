@@ -179,8 +179,7 @@ typedef struct {
  * its own values and vectors, and its transfers are not packed either. */
 static void add_vendor_spmv(need *n, const p7_settings *settings, share s) {
   const double system = csr_bytes(s) + 20 * s.rows;
-  const bool factors =
-      settings->precond == P7_PRECOND_ILU0 || settings->precond == P7_PRECOND_PARILUT;
+  const bool factors = family_of(settings) == ILU0 || family_of(settings) == PARILUT;
   n->setup += factors ? system : 0; /* the others' peak then comes in the solve */
   n->held += system + (p7_precond_is_amg(settings->precond) ? 4 * s.entries + 12 * s.rows : 0);
 }

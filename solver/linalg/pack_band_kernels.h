@@ -97,8 +97,7 @@ P7_INLINE uint64_t p7_band_store(const p7_band_args *a, int first, int64_t row, 
     a->m.value.exact[place] = value;
   if (first == 0 || k == first || value == 0)
     return 0;
-  const uint64_t hash =
-      p7_hash((uint64_t)p7_double_bits(value) + 0xd1342543de82ef95ULL * (uint64_t)place);
+  const uint64_t hash = p7_hash_at((uint64_t)p7_double_bits(value), place);
   return k < first ? 0 - hash : hash;
 }
 
