@@ -35,10 +35,15 @@ install_packages() {
   apt_get install -y --no-remove --no-install-recommends "${missing[@]}"
 }
 
+# Debian's openmpi-bin and mpich bring an mpicc, but no headers.
+has_mpi() {
+  mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null
+}
+
 # An MPI that is already there stays the default one.
 build_packages() {
   echo build-essential cmake pkg-config libhwloc-dev libjansson-dev zlib1g-dev
-  if command -v mpicc >/dev/null && ! is_installed libopenmpi-dev; then
+  if has_mpi && ! is_installed libopenmpi-dev; then
     echo libhdf5-dev
   else
     echo libopenmpi-dev openmpi-bin libhdf5-openmpi-dev
