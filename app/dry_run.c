@@ -19,7 +19,7 @@ static int64_t known_arena(const p7_run *run) {
       run->options.ranks != P7_AUTO || (platform->backend == P7_BACKEND_CUDA && !placement->on_gpu);
   if (elsewhere && (platform->arena.percent || platform->arena.value == P7_AUTO))
     return P7_AUTO;
-  const int64_t asked = p7_size_bytes(platform->arena, placement->seats[0].device_bytes);
+  const int64_t asked = p7_size_bytes(platform->arena, placement->bindings[0].device_bytes);
   return asked == P7_AUTO ? p7_solver_context(run->solver)->arena.compute.cap : asked;
 }
 
@@ -77,8 +77,10 @@ void p7_dry_run(p7_run *run) {
   p7_report_set(run->report, "ranks", json_integer(ranks));
   p7_report_set(run->report, "computing_ranks", json_integer(computing));
   p7_summary_size(run);
-  p7_prediction prediction = p7_predict(&options->settings, &grid, p7_problem_variety(options));
+  p7_prediction prediction =
+      p7_predict(&options->settings, &grid, p7_problem_coefficient_model(options));
   if (*options->write_matrix || *options->write_system)
-    p7_predict_writing(&prediction, &grid, p7_problem_variety(options), vectors_to_write(run));
+    p7_predict_writing(&prediction, &grid, p7_problem_coefficient_model(options),
+                       vectors_to_write(run));
   record_prediction(run, &prediction);
 }

@@ -30,8 +30,8 @@ static int64_t predicted_edge(p7_run *run, int64_t arena) {
     const int64_t n = (fits + too_large) / 2;
     p7_grid grid = cube(run, n);
     p7_problem_partition(&grid, p7_solver_context(run->solver)->ranks);
-    if (p7_predict(&run->options.settings, &grid, p7_problem_variety(&run->options)).peak_bytes <=
-        arena)
+    if (p7_predict(&run->options.settings, &grid, p7_problem_coefficient_model(&run->options))
+            .peak_bytes <= arena)
       fits = n;
     else
       too_large = n;

@@ -9,17 +9,18 @@
 
 static const char rhs_words[] = P7_RHS_WORDS "|given|row sums";
 
-p7_variety p7_problem_variety(const p7_options *options) {
+p7_coefficient_model p7_problem_coefficient_model(const p7_options *options) {
   const p7_coefficient coefficient = {options->coefficient.kind, options->coefficient.parameter, 0};
   const bool jumps = coefficient.kind == P7_COEFFICIENT_JUMP;
-  p7_variety variety = {jumps ? P7_VARIETY_TWO_VALUES : P7_VARIETY_ANY,
-                        jumps ? fabs(log(coefficient.parameter)) : 0,
-                        coefficient.kind == P7_COEFFICIENT_LOGNORMAL ? coefficient.parameter : 0};
+  p7_coefficient_model model = {jumps ? P7_COEFFICIENT_MODEL_TWO_VALUES : P7_COEFFICIENT_MODEL_ANY,
+                                jumps ? fabs(log(coefficient.parameter)) : 0,
+                                coefficient.kind == P7_COEFFICIENT_LOGNORMAL ? coefficient.parameter
+                                                                             : 0};
   if (options->steps > 1)
-    variety.kind = P7_VARIETY_IN_TIME;
+    model.kind = P7_COEFFICIENT_MODEL_IN_TIME;
   else if (p7_coefficient_is_one(&coefficient, 0))
-    variety.kind = P7_VARIETY_NONE;
-  return variety;
+    model.kind = P7_COEFFICIENT_MODEL_NONE;
+  return model;
 }
 
 void p7_problem_partition(p7_grid *grid, int ranks) {
@@ -110,7 +111,8 @@ static double *new_coefficient(p7_problem *problem, int step) {
 }
 
 static p7_status hand_over_stencil(p7_problem *problem, int step, bool reuse) {
-  const bool variable = p7_problem_variety(problem->options).kind != P7_VARIETY_NONE;
+  const bool variable =
+      p7_problem_coefficient_model(problem->options).kind != P7_COEFFICIENT_MODEL_NONE;
   double *k = NULL;
   const p7_status status =
       p7_solver_begin_grid(problem->solver, &problem->grid, variable ? &k : NULL);

@@ -41,7 +41,7 @@ p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums
 void p7_problem_destroy(p7_problem *problem);
 
 /* Local. How the coefficient varies, over all steps. */
-p7_variety p7_problem_variety(const p7_options *options);
+p7_coefficient_model p7_problem_coefficient_model(const p7_options *options);
 /* Local. Gives `grid` parts for so many ranks, unless it has them. */
 void p7_problem_partition(p7_grid *grid, int ranks);
 

@@ -11,14 +11,14 @@ static json_t *text_or_null(const char *text) {
   return text && *text ? p7_json_text(text) : json_null();
 }
 
-static json_t *seat_json(const p7_seat *seat, int rank) {
+static json_t *binding_json(const p7_rank_binding *bound, int rank) {
   return json_pack("{si so so so so sI so ss si sb si}", "rank", rank, "host",
-                   p7_json_text(seat->host), "device",
-                   seat->device < 0 ? json_null() : json_integer(seat->device), "uuid",
-                   text_or_null(seat->uuid), "card", text_or_null(seat->card), "device_bytes",
-                   (json_int_t)seat->device_bytes, "cores", p7_json_text(seat->cores), "near",
-                   p7_nearness_name(seat->near), "threads", seat->threads, "computes",
-                   seat->leader == rank, "leader", seat->leader);
+                   p7_json_text(bound->host), "device",
+                   bound->device < 0 ? json_null() : json_integer(bound->device), "uuid",
+                   text_or_null(bound->uuid), "card", text_or_null(bound->card), "device_bytes",
+                   (json_int_t)bound->device_bytes, "cores", p7_json_text(bound->cores), "near",
+                   p7_nearness_name(bound->near), "threads", bound->threads, "computes",
+                   bound->leader == rank, "leader", bound->leader);
 }
 
 void p7_record_placement(p7_run *run) {
@@ -26,7 +26,7 @@ void p7_record_placement(p7_run *run) {
   json_t *report = run->report;
   for (int rank = 0; rank < placement->ranks && placement->rank == 0; rank++)
     json_array_append_new(p7_report_get(report, "binding"),
-                          seat_json(&placement->seats[rank], rank));
+                          binding_json(&placement->bindings[rank], rank));
   p7_report_set(report, "backend", json_string(placement->on_gpu ? "cuda" : "cpu"));
   p7_report_set(report, "backend_reason", text_or_null(placement->backend_reason));
   p7_report_set(report, "computing_ranks", json_integer(placement->computing_ranks));

@@ -179,8 +179,8 @@ static p7_status begin_steps(rounds *self) {
   self->reuse = label->built_step < label->step;
   p7_status status = P7_OK;
   if (self->problem->on_grid && !self->stencil)
-    status =
-        p7_solver_admit_grid(run->solver, &self->problem->grid, p7_problem_variety(&run->options));
+    status = p7_solver_admit_grid(run->solver, &self->problem->grid,
+                                  p7_problem_coefficient_model(&run->options));
   if (status || !self->reuse)
     return status;
   status = p7_problem_hand_over(self->problem, (int)label->built_step, self->stencil, false);
@@ -216,8 +216,8 @@ static bool fall_back_on_stencil(rounds *self) {
   if (!self->problem->on_grid || self->stencil || !p7_plan_is_open(&settings))
     return false;
   settings.precond = P7_PRECOND_STRUCTURED;
-  const p7_prediction prediction =
-      p7_predict(&settings, &self->problem->grid, p7_problem_variety(&self->run->options));
+  const p7_prediction prediction = p7_predict(&settings, &self->problem->grid,
+                                              p7_problem_coefficient_model(&self->run->options));
   if (!p7_all_true(ctx, prediction.least_bytes <= ctx->arena.compute.cap))
     return false;
   p7_log(ctx, P7_LOG_WARNING, "fallback: %s", fallback);

@@ -7,17 +7,17 @@
 
 enum { LISTED_RANKS = 64, LISTED_KERNELS = 60 };
 
-static void print_seat(const p7_run *run, const json_t *seat) {
+static void print_binding(const p7_run *run, const json_t *bound) {
   char gpu[160] = "", role[48] = "computes";
-  if (json_is_integer(p7_report_get(seat, "device")))
-    snprintf(gpu, sizeof gpu, "  %-7s  %3d  %s  %s", p7_report_text(seat, "near"),
-             (int)p7_report_integer(seat, "device"), p7_report_text(seat, "uuid"),
-             p7_report_text(seat, "card"));
-  if (!json_is_true(p7_report_get(seat, "computes")))
-    snprintf(role, sizeof role, "waits for %d", (int)p7_report_integer(seat, "leader"));
-  p7_say(run, "  %4d  %-16s  %-13s  %-11s  %7d%s", (int)p7_report_integer(seat, "rank"),
-         p7_report_text(seat, "host"), role, p7_report_text(seat, "cores"),
-         (int)p7_report_integer(seat, "threads"), gpu);
+  if (json_is_integer(p7_report_get(bound, "device")))
+    snprintf(gpu, sizeof gpu, "  %-7s  %3d  %s  %s", p7_report_text(bound, "near"),
+             (int)p7_report_integer(bound, "device"), p7_report_text(bound, "uuid"),
+             p7_report_text(bound, "card"));
+  if (!json_is_true(p7_report_get(bound, "computes")))
+    snprintf(role, sizeof role, "waits for %d", (int)p7_report_integer(bound, "leader"));
+  p7_say(run, "  %4d  %-16s  %-13s  %-11s  %7d%s", (int)p7_report_integer(bound, "rank"),
+         p7_report_text(bound, "host"), role, p7_report_text(bound, "cores"),
+         (int)p7_report_integer(bound, "threads"), gpu);
 }
 
 void p7_summary_placement(const p7_run *run) {
@@ -31,7 +31,7 @@ void p7_summary_placement(const p7_run *run) {
   p7_say(run, "  rank  %-16s  %-13s  %-11s  threads%s", "host", "role", "cores",
          on_gpu ? "  near     GPU  UUID" : "");
   for (size_t rank = 0; rank < P7_MIN(json_array_size(binding), LISTED_RANKS); rank++)
-    print_seat(run, json_array_get(binding, rank));
+    print_binding(run, json_array_get(binding, rank));
   if (ranks > LISTED_RANKS)
     p7_say(run, "  and %d more, which --json lists", ranks - LISTED_RANKS);
   if (on_gpu && computing > 1)

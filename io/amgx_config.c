@@ -11,7 +11,7 @@
 enum { LARGEST_FILE = 1 << 20 };
 
 typedef struct {
-  p7_amgx_sheet sheet;
+  p7_amgx_table sheet;
   char text[LARGEST_FILE + 1];
 } workspace;
 
@@ -27,7 +27,7 @@ static int read_file(p7_context *ctx, const char *path, char *text) {
   return size;
 }
 
-static void parse(p7_context *ctx, p7_amgx_sheet *sheet, p7_amgx_place place, p7_span text) {
+static void parse(p7_context *ctx, p7_amgx_table *sheet, p7_amgx_place place, p7_span text) {
   text = p7_span_without_byte_order_mark(text);
   const size_t size = (size_t)(text.end - text.begin);
   size_t first = 0;
@@ -50,7 +50,7 @@ static void parse_file(p7_context *ctx, workspace *work, const char *path) {
   parse(ctx, &work->sheet, (p7_amgx_place){path, 1}, (p7_span){work->text, work->text + size});
 }
 
-static void interpret(p7_context *ctx, p7_amgx_config *config, p7_amgx_sheet *sheet,
+static void interpret(p7_context *ctx, p7_amgx_config *config, p7_amgx_table *sheet,
                       const char *source, p7_settings *settings) {
   p7_amgx_check_scopes(ctx, sheet);
   if (!p7_ok(ctx))

@@ -5,8 +5,8 @@
 #include "io/matrix/row_placement.h"
 #include "solver/backend/backend.h"
 
-static p7_contents read_contents(p7_context *ctx, const char *path, int64_t length) {
-  p7_contents contents = {0};
+static p7_matrix_contents read_contents(p7_context *ctx, const char *path, int64_t length) {
+  p7_matrix_contents contents = {0};
   p7_reader input;
   p7_reader_open(ctx, &input, path);
   const bool petsc = p7_all_true(ctx, p7_petsc_recognise(ctx, &input));
@@ -74,7 +74,7 @@ static void renumber_ghosts(p7_context *ctx, p7_matrix_file *file, const int64_t
 void p7_matrix_file_read(p7_context *ctx, p7_matrix_file *file, const p7_matrix_source *source) {
   *file = (p7_matrix_file){0};
   const int64_t mark = p7_scratch_mark(ctx);
-  p7_contents contents = read_contents(ctx, source->path, P7_WANT_MATRIX);
+  p7_matrix_contents contents = read_contents(ctx, source->path, P7_WANT_MATRIX);
   const p7_row_placement placement = p7_rows_place(ctx, &contents, source);
   p7_rows rows = p7_pile_sort(ctx, &contents.pile, placement.split);
   p7_rows_sum_duplicates(ctx, source->path, &rows);
@@ -186,7 +186,7 @@ static void gather_vector(p7_context *ctx, const int64_t *split, const double *e
 void p7_vector_file_read(p7_context *ctx, const char *path, const p7_ordering *ordering,
                          double *values) {
   const int64_t mark = p7_scratch_mark(ctx);
-  p7_contents contents = read_contents(ctx, path, p7_ordering_total(ordering));
+  p7_matrix_contents contents = read_contents(ctx, path, p7_ordering_total(ordering));
   p7_rows rows = p7_pile_sort(ctx, &contents.pile, contents.split);
   p7_rows_sum_duplicates(ctx, path, &rows);
   const double *even = p7_rows_column(ctx, &rows, 0, P7_USE_SCRATCH);

@@ -69,7 +69,7 @@ static p7_batch matrix_rows(const writer *w, int32_t first, int32_t count) {
   for (int32_t i = 0; listed && i < count; i++)
     listed[i] = first + i;
   p7_upload(ctx, on_device, listed, (size_t)count * sizeof *listed);
-  const p7_parcel parcel = p7_matrix_export(ctx, w->matrix, on_device, count);
+  const p7_global_rows parcel = p7_matrix_export(ctx, w->matrix, on_device, count);
   const int64_t *start = to_host(ctx, parcel.start, count + 1, sizeof *start);
   const int64_t *column = to_host(ctx, parcel.column, parcel.entries, sizeof *column);
   const double *value =

@@ -7,7 +7,7 @@ typedef struct {
 } p7_count_row_args, p7_fill_row_args;
 
 P7_KERNEL(p7_count_row) {
-  const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+  const p7_mesh_cell cell = p7_cell_of_row(&a->cells.box, i);
   int count = 1;
   for (int side = 0; side < P7_SIDES; side++)
     count += p7_cell_neighbour(&a->cells, &cell, i, side) != P7_NO_NEIGHBOUR;
@@ -15,8 +15,8 @@ P7_KERNEL(p7_count_row) {
 }
 
 /* Writes the entry for one side at *at, if it has one, and returns its share of the diagonal. */
-P7_INLINE double p7_fill_side(const p7_fill_row_args *a, const p7_cell *cell, int64_t row, int side,
-                              int64_t *at) {
+P7_INLINE double p7_fill_side(const p7_fill_row_args *a, const p7_mesh_cell *cell, int64_t row,
+                              int side, int64_t *at) {
   const int64_t neighbour = p7_cell_neighbour(&a->cells, cell, row, side);
   const double weight = p7_cell_weight(&a->cells, row, side, neighbour);
   if (neighbour != P7_NO_NEIGHBOUR) {
@@ -28,7 +28,7 @@ P7_INLINE double p7_fill_side(const p7_fill_row_args *a, const p7_cell *cell, in
 
 /* In the order -z, -y, -x, diagonal, +x, +y, +z: columns ascend but for ghosts and wraps. */
 P7_KERNEL(p7_fill_row) {
-  const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+  const p7_mesh_cell cell = p7_cell_of_row(&a->cells.box, i);
   int64_t at = a->csr.row_start[i];
   double diagonal = 0;
   for (int side = P7_SIDES - 2; side >= 0; side -= 2)

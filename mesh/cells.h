@@ -20,16 +20,16 @@ typedef struct {
 /* A cell's indices in the box. */
 typedef struct {
   int64_t at[3];
-} p7_cell;
+} p7_mesh_cell;
 
-P7_INLINE p7_cell p7_cell_of_row(const p7_box *box, int64_t row) {
+P7_INLINE p7_mesh_cell p7_cell_of_row(const p7_box *box, int64_t row) {
   const int64_t line = row / box->size[0];
-  const p7_cell cell = {{row % box->size[0], line % box->size[1], line / box->size[1]}};
+  const p7_mesh_cell cell = {{row % box->size[0], line % box->size[1], line / box->size[1]}};
   return cell;
 }
 
 /* i + NX (j + NY l) */
-P7_INLINE int64_t p7_cell_number(const p7_cells *cells, const p7_cell *cell) {
+P7_INLINE int64_t p7_cell_number(const p7_cells *cells, const p7_mesh_cell *cell) {
   int64_t number = 0;
   for (int d = 2; d >= 0; d--)
     number = number * cells->grid.cells[d] + cells->box.first[d] + cell->at[d];
@@ -51,7 +51,7 @@ P7_INLINE int64_t p7_side_row(const p7_box *box, int side, int64_t index) {
 
 /* The local column of the neighbour beyond a side of the cell in `row`. A ring of two cells is
  * treated as an open line with a double weight, and a ring of one has no coupling. */
-P7_INLINE int64_t p7_cell_neighbour(const p7_cells *cells, const p7_cell *cell, int64_t row,
+P7_INLINE int64_t p7_cell_neighbour(const p7_cells *cells, const p7_mesh_cell *cell, int64_t row,
                                     int side) {
   const int axis = side / 2;
   const int64_t size = cells->box.size[axis];

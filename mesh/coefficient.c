@@ -18,7 +18,7 @@ static void refuse_unsound(p7_context *ctx, const p7_cells *cells, const double 
   const int64_t row = cells->rows - (from_end ? p7_read_int64(ctx, from_end, 0) : 0);
   p7_free(ctx, from_end);
   const bool found = row < cells->rows;
-  const p7_cell cell = found ? p7_cell_of_row(&cells->box, row) : (p7_cell){{0}};
+  const p7_mesh_cell cell = found ? p7_cell_of_row(&cells->box, row) : (p7_mesh_cell){{0}};
   const int64_t mine = found ? p7_cell_number(cells, &cell) : INT64_MAX;
   int64_t first = mine;
   p7_all_reduce(ctx, &first, 1, MPI_INT64_T, MPI_MIN);

@@ -10,7 +10,7 @@ typedef struct {
 } p7_draw_jump_args, p7_draw_lognormal_args;
 
 P7_KERNEL(p7_draw_jump) {
-  const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+  const p7_mesh_cell cell = p7_cell_of_row(&a->cells.box, i);
   int64_t blocks = 0;
   for (int d = 0; d < 3; d++)
     blocks += (a->cells.box.first[d] + cell.at[d]) / 13;
@@ -19,7 +19,7 @@ P7_KERNEL(p7_draw_jump) {
 
 /* Box and Muller's transform. */
 P7_KERNEL(p7_draw_lognormal) {
-  const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+  const p7_mesh_cell cell = p7_cell_of_row(&a->cells.box, i);
   const int64_t number = p7_cell_number(&a->cells, &cell);
   const double radius = sqrt(-2 * log(p7_hash_unit(p7_cell_random(a->seed, number, 1))));
   const double angle = 2 * M_PI * p7_hash_unit(p7_cell_random(a->seed, number, 2));
@@ -33,7 +33,7 @@ typedef struct {
 } p7_drift_args;
 
 P7_KERNEL(p7_drift) {
-  const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+  const p7_mesh_cell cell = p7_cell_of_row(&a->cells.box, i);
   double position = 0;
   for (int d = 0; d < 3; d++)
     position +=

@@ -28,7 +28,7 @@ P7_SUM_KERNEL(p7_rhs_draw, 2) {
   if (a->file_row) {
     number = a->file_row[i];
   } else {
-    const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+    const p7_mesh_cell cell = p7_cell_of_row(&a->cells.box, i);
     number = p7_cell_number(&a->cells, &cell);
   }
   const uint64_t bits = p7_cell_random(a->seed, number, 0);
@@ -69,14 +69,15 @@ P7_INLINE p7_factor p7_factor_at(const p7_grid *grid, int axis, int64_t index) {
   return factor;
 }
 
-P7_INLINE void p7_factors_of_cell(const p7_cells *cells, const p7_cell *cell, p7_factor factor[3]) {
+P7_INLINE void p7_factors_of_cell(const p7_cells *cells, const p7_mesh_cell *cell,
+                                  p7_factor factor[3]) {
   for (int d = 0; d < 3; d++)
     factor[d] = p7_factor_at(&cells->grid, d, cells->box.first[d] + cell->at[d]);
 }
 
 /* The flux out of a cell along one axis, over the other two factors. */
-P7_INLINE double p7_axis_outflow(const p7_cells *cells, const p7_cell *cell, int64_t row, int axis,
-                                 p7_factor factor) {
+P7_INLINE double p7_axis_outflow(const p7_cells *cells, const p7_mesh_cell *cell, int64_t row,
+                                 int axis, p7_factor factor) {
   if (!cells->k)
     return cells->grid.weight[axis] * factor.bend;
   double outflow = 0;
@@ -96,7 +97,7 @@ typedef struct {
 } p7_manufacture_args;
 
 P7_SUM_KERNEL(p7_manufacture, 1) {
-  const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+  const p7_mesh_cell cell = p7_cell_of_row(&a->cells.box, i);
   p7_factor factor[3];
   p7_factors_of_cell(&a->cells, &cell, factor);
   double b = 0;
@@ -115,7 +116,7 @@ typedef struct {
 
 /* Sums u, and the square of x - (u - mean). */
 P7_SUM_KERNEL(p7_compare_manufactured, 2) {
-  const p7_cell cell = p7_cell_of_row(&a->cells.box, i);
+  const p7_mesh_cell cell = p7_cell_of_row(&a->cells.box, i);
   p7_factor factor[3];
   p7_factors_of_cell(&a->cells, &cell, factor);
   const double u = factor[0].value * factor[1].value * factor[2].value;

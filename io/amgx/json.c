@@ -1,5 +1,5 @@
 /* AMGX's JSON syntax: an object as a value is a nested solver with a scope of its own. */
-#include "io/amgx/sheet.h"
+#include "io/amgx/table.h"
 #include "solver/base/option.h"
 
 #include <ctype.h>
@@ -10,7 +10,7 @@ enum { DEEPEST = 16 };
 
 typedef struct {
   p7_context *ctx;
-  p7_amgx_sheet *sheet;
+  p7_amgx_table *sheet;
   p7_amgx_place place;
   p7_span unvisited; /* the text after the last key */
 } parser;
@@ -92,7 +92,7 @@ static bool follows_comma(p7_span text, int end) {
   return text.begin[at] == ',';
 }
 
-void p7_amgx_parse_json(p7_context *ctx, p7_amgx_sheet *sheet, p7_amgx_place place, p7_span text) {
+void p7_amgx_parse_json(p7_context *ctx, p7_amgx_table *sheet, p7_amgx_place place, p7_span text) {
   json_error_t error;
   json_t *root =
       json_loadb(text.begin, (size_t)(text.end - text.begin), JSON_DECODE_INT_AS_REAL, &error);

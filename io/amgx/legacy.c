@@ -1,10 +1,10 @@
 /* AMGX's legacy syntax: [scope:]key[(new_scope)]=value, separated by commas, semicolons or lines.
  */
-#include "io/amgx/sheet.h"
+#include "io/amgx/table.h"
 
 typedef struct {
   p7_context *ctx;
-  p7_amgx_sheet *sheet;
+  p7_amgx_table *sheet;
   p7_amgx_place place;
   int version; /* 0 before the first entry */
 } parser;
@@ -87,7 +87,7 @@ static void parse_line(parser *p, p7_span line) {
     }
 }
 
-void p7_amgx_parse_legacy(p7_context *ctx, p7_amgx_sheet *sheet, p7_amgx_place place,
+void p7_amgx_parse_legacy(p7_context *ctx, p7_amgx_table *sheet, p7_amgx_place place,
                           p7_span text) {
   parser p = {ctx, sheet, place, 0};
   for (; p7_ok(ctx) && !p7_span_empty(text); p.place.line += place.line > 0)

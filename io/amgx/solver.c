@@ -14,7 +14,7 @@ static void record(const p7_amgx_solver *solver, const char *key, json_t *value)
   p7_amgx_check_memory(solver->ctx, json_object_set_new(solver->effective, key, value) == 0);
 }
 
-p7_amgx_solver p7_amgx_root(p7_context *ctx, p7_amgx_sheet *sheet, const char *source,
+p7_amgx_solver p7_amgx_root(p7_context *ctx, p7_amgx_table *sheet, const char *source,
                             p7_amgx_config *config) {
   *config =
       (p7_amgx_config){.effective = json_object(), .notes = json_array(), .unused = json_array()};

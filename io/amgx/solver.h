@@ -4,12 +4,12 @@
 #ifndef P7_IO_AMGX_SOLVER_H
 #define P7_IO_AMGX_SOLVER_H
 
-#include "io/amgx/sheet.h"
+#include "io/amgx/table.h"
 #include "io/amgx_config.h"
 
 typedef struct {
   p7_context *ctx;
-  p7_amgx_sheet *sheet;
+  p7_amgx_table *sheet;
   p7_amgx_config *config;
   p7_amgx_place place; /* where it is named */
   const char *role;    /* the key that names it */
@@ -21,7 +21,7 @@ typedef struct {
 void p7_amgx_check_memory(p7_context *ctx, bool given);
 
 /* The scope `default`, whose key `solver` names the outer solver. Starts `config`. */
-p7_amgx_solver p7_amgx_root(p7_context *ctx, p7_amgx_sheet *sheet, const char *source,
+p7_amgx_solver p7_amgx_root(p7_context *ctx, p7_amgx_table *sheet, const char *source,
                             p7_amgx_config *config);
 p7_amgx_solver p7_amgx_nested(const p7_amgx_solver *parent, const char *role);
 

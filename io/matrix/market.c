@@ -141,7 +141,7 @@ static void parse_values(reader *r, p7_span text) {
 }
 
 /* False once the file has ended. */
-static bool read_round(reader *r, p7_span text, p7_contents *contents) {
+static bool read_round(reader *r, p7_span text, p7_matrix_contents *contents) {
   int64_t before[COUNTERS] = {0};
   int64_t all[COUNTERS];
   count_lines(text, before);
@@ -159,7 +159,8 @@ static bool read_round(reader *r, p7_span text, p7_contents *contents) {
   return true;
 }
 
-void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length, p7_contents *contents) {
+void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,
+                    p7_matrix_contents *contents) {
   reader r = {ctx, input->path, .header = p7_market_header_read(ctx, input, length)};
   const p7_market_header *h = &r.header;
   if (!p7_ok(ctx))
@@ -168,7 +169,7 @@ void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length, p7_conten
     p7_log(ctx, P7_LOG_WARNING, "%s is a pattern without values: every entry is 1", r.path);
   r.indexed = h->array ? 0 : h->entries;
   r.done[LINES] = h->line;
-  *contents = (p7_contents){
+  *contents = (p7_matrix_contents){
       .rows = P7_MAX(h->rows, h->columns), .has_rhs = h->rhs, .has_guess = h->solution};
   contents->split = p7_split_evenly(ctx, contents->rows);
   int64_t chunk = ctx->rank;

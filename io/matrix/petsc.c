@@ -10,7 +10,7 @@ enum { MOST_OBJECTS = 1000 };
 typedef struct {
   p7_context *ctx;
   p7_petsc_file file;
-  p7_contents *contents;
+  p7_matrix_contents *contents;
   int64_t first, count; /* this rank's rows */
 } reader;
 
@@ -158,13 +158,14 @@ static void read_sparse(reader *r, const p7_petsc_object *m) {
               "which the format does not mark: save it as MATAIJ, or as MatrixMarket");
 }
 
-void p7_petsc_read(p7_context *ctx, p7_reader *input, int64_t length, p7_contents *contents) {
+void p7_petsc_read(p7_context *ctx, p7_reader *input, int64_t length,
+                   p7_matrix_contents *contents) {
   reader r = {ctx, p7_petsc_open(ctx, input), contents, 0, 0};
   const selection s = select_objects(&r, length);
   const bool system = length == P7_WANT_MATRIX;
-  *contents = (p7_contents){.rows = system ? s.matrix.rows : length,
-                            .has_rhs = system && s.vectors > 0,
-                            .has_guess = s.vectors > 1};
+  *contents = (p7_matrix_contents){.rows = system ? s.matrix.rows : length,
+                                   .has_rhs = system && s.vectors > 0,
+                                   .has_guess = s.vectors > 1};
   check_selection(&r, &s, length);
   if (!p7_ok(ctx))
     return;

@@ -26,7 +26,7 @@ static void owners_by_entries(p7_context *ctx, const p7_pile *pile, int64_t firs
 }
 
 static void owners_from_file(p7_context *ctx, const p7_matrix_source *source,
-                             const p7_contents *contents, int64_t rows, int64_t *owner) {
+                             const p7_matrix_contents *contents, int64_t rows, int64_t *owner) {
   const char *path = source->partition_path;
   const int64_t first = contents->split[ctx->rank];
   const int64_t bytes = sizeof(int32_t);
@@ -85,7 +85,7 @@ static void renumber(p7_context *ctx, p7_pile *pile, int64_t first, int64_t rows
   p7_pile_push(ctx, pile, item, rows);
 }
 
-p7_row_placement p7_rows_place(p7_context *ctx, p7_contents *contents,
+p7_row_placement p7_rows_place(p7_context *ctx, p7_matrix_contents *contents,
                                const p7_matrix_source *source) {
   p7_row_placement placement = {0};
   if (!p7_ok(ctx))

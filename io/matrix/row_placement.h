@@ -14,7 +14,7 @@ typedef struct {
 
 /* The triplets' rows become the solver's; their columns stay the file's. Rows that are renumbered
  * get their old number in P7_COLUMN_FILE_ROW. */
-p7_row_placement p7_rows_place(p7_context *ctx, p7_contents *contents,
+p7_row_placement p7_rows_place(p7_context *ctx, p7_matrix_contents *contents,
                                const p7_matrix_source *source);
 
 #endif

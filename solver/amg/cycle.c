@@ -48,7 +48,7 @@ static void solve_by_cg(const cycle *c, p7_level *level) {
     run_visit(c, level, (visit){.kind = P7_CYCLE_K, .b = level->b, .x = k ? z : p, .zero = true});
     if (k > 0)
       p7_vector_combine(c->ctx, c->precision, n, p, 1, z, -quotient(c, level, z, q, p, q));
-    p7_apply_plain(c->ctx, &level->a, q, 0, NULL, 1, p);
+    p7_spmv_axpby(c->ctx, &level->a, q, 0, NULL, 1, p);
     const double alpha = quotient(c, level, p, level->b, p, q);
     p7_vector_combine(c->ctx, c->precision, n, level->x, alpha, p, k ? 1 : 0);
     if (k + 1 < c->settings->amg.cycle_iterations)
@@ -62,11 +62,11 @@ static void solve_coarse(const cycle *c, p7_level *level, p7_cycle kind);
 static void correct(const cycle *c, p7_level *level, p7_cycle kind, const void *residual, void *x,
                     bool keep, double step) {
   p7_level *next = level->next;
-  p7_apply_plain(c->ctx, &level->restriction.applier, next->b, 0, NULL, 1, residual);
+  p7_spmv_axpby(c->ctx, &level->restriction.spmv, next->b, 0, NULL, 1, residual);
   c->ctx->level = next->depth;
   solve_coarse(c, next, kind);
   c->ctx->level = level->depth;
-  p7_apply_plain(c->ctx, &level->prolongation.applier, x, 1, keep ? x : NULL, step, next->x);
+  p7_spmv_axpby(c->ctx, &level->prolongation.spmv, x, 1, keep ? x : NULL, step, next->x);
 }
 
 static void solve_coarse(const cycle *c, p7_level *level, p7_cycle kind) {
@@ -92,7 +92,7 @@ static void correct_optimally(const cycle *c, p7_level *level, p7_cycle kind, co
   void *image = level->correction[2];
   correct(c, level, kind, residual, e.now, false, 1);
   p7_smooth(c->ctx, &level->smoother, CORRECTION_SWEEPS, residual, &e, false);
-  p7_apply_plain(c->ctx, &level->a, image, 0, NULL, 1, e.now);
+  p7_spmv_axpby(c->ctx, &level->a, image, 0, NULL, 1, e.now);
   const void *test = c->settings->amg.correction == P7_CORRECTION_ENERGY ? e.now : image;
   const double step = quotient(c, level, test, residual, test, image);
   p7_vector_combine(c->ctx, c->precision, rows_of(level), x->now,
@@ -102,7 +102,7 @@ static void correct_optimally(const cycle *c, p7_level *level, p7_cycle kind, co
 
 static void correct_iterate(const cycle *c, p7_level *level, const visit *v, p7_level_iterate *x) {
   if (!x->zero)
-    p7_apply_plain(c->ctx, &level->a, x->other, 1, v->b, -1, x->now);
+    p7_spmv_axpby(c->ctx, &level->a, x->other, 1, v->b, -1, x->now);
   const void *residual = x->zero ? v->b : x->other;
   if (c->settings->amg.correction == P7_CORRECTION_FIXED)
     correct(c, level, v->kind, residual, x->now, !x->zero, level->step);

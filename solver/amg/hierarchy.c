@@ -49,7 +49,7 @@ static void prepare_transfer(p7_context *ctx, const p7_hierarchy *h, p7_transfer
     p7_matrix_pack(ctx, &transfer->matrix);
   if (h->base.precision == P7_SINGLE)
     p7_matrix_narrow(ctx, &transfer->matrix, 1);
-  p7_applier_create(ctx, &transfer->applier, &transfer->matrix, h->base.precision, 1, vendor);
+  p7_spmv_plan_create(ctx, &transfer->spmv, &transfer->matrix, h->base.precision, 1, vendor);
 }
 
 /* Adds the transfers and an empty next level, unless this level is the last. */
@@ -99,7 +99,7 @@ static void prepare_operators(p7_context *ctx, p7_hierarchy *h, p7_level *level)
   }
   if (!first && precision == P7_SINGLE)
     p7_matrix_narrow(ctx, m, h->base.scale);
-  p7_applier_create(ctx, &level->a, m, precision, h->base.scale, settings->vendor_spmv);
+  p7_spmv_plan_create(ctx, &level->a, m, precision, h->base.scale, settings->vendor_spmv);
 }
 
 static void allocate_vectors(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
@@ -131,7 +131,7 @@ static void record_level(p7_context *ctx, p7_hierarchy *h, const p7_level *level
 static void release_values(p7_context *ctx, p7_level *level) {
   p7_smoother_destroy(ctx, &level->smoother);
   p7_inverse_destroy(ctx, &level->direct);
-  p7_applier_destroy(ctx, &level->a);
+  p7_spmv_plan_destroy(ctx, &level->a);
   p7_matrix_destroy(ctx, &level->coarse_matrix);
   p7_free(ctx, level->b);
   p7_free(ctx, level->x);
@@ -186,7 +186,7 @@ void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *h) {
 }
 
 static void transfer_destroy(p7_context *ctx, p7_transfer *transfer) {
-  p7_applier_destroy(ctx, &transfer->applier);
+  p7_spmv_plan_destroy(ctx, &transfer->spmv);
   p7_matrix_destroy(ctx, &transfer->matrix);
 }
 

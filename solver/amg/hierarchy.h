@@ -11,7 +11,7 @@ enum { P7_WORK_VECTORS = 3 };
 
 typedef struct {
   p7_matrix matrix;
-  p7_applier applier;
+  p7_spmv_plan spmv;
 } p7_transfer;
 
 typedef struct p7_level p7_level;
@@ -29,7 +29,7 @@ struct p7_level {
   /* What depends on the values. */
   p7_matrix coarse_matrix;
   p7_matrix *matrix; /* that, or on the first level the system's */
-  p7_applier a;
+  p7_spmv_plan a;
   p7_smoother smoother;
   p7_inverse direct;
 

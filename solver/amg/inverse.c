@@ -12,7 +12,7 @@ double p7_least_pivot(p7_precision precision, bool singular) {
 static double *gather_dense(p7_context *ctx, const p7_matrix *m, double *device) {
   const int64_t n = m->rows.total;
   const int64_t mark = p7_scratch_mark(ctx);
-  const p7_parcel rows = p7_matrix_export(ctx, m, NULL, m->rows.count);
+  const p7_global_rows rows = p7_matrix_export(ctx, m, NULL, m->rows.count);
   P7_LAUNCH(ctx, p7_dense_scatter, rows.rows, rows.start, rows.column, rows.value, device, n);
   p7_scratch_rewind(ctx, mark);
   double *dense = P7_SCRATCH_HOST(ctx, n * n, double);
@@ -94,14 +94,14 @@ void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, 
   }
   p7_free(ctx, dense);
   assemble_dense(ctx, &direct->inverse, m->rows, mine);
-  p7_applier_create(ctx, &direct->applier, &direct->inverse, P7_DOUBLE, 1, false);
+  p7_spmv_plan_create(ctx, &direct->spmv, &direct->inverse, P7_DOUBLE, 1, false);
   direct->b = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);
   direct->x = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);
   p7_scratch_rewind(ctx, mark);
 }
 
 void p7_inverse_destroy(p7_context *ctx, p7_inverse *direct) {
-  p7_applier_destroy(ctx, &direct->applier);
+  p7_spmv_plan_destroy(ctx, &direct->spmv);
   p7_matrix_destroy(ctx, &direct->inverse);
   p7_free(ctx, direct->b);
   p7_free(ctx, direct->x);
@@ -112,6 +112,6 @@ void p7_inverse_solve(p7_context *ctx, p7_inverse *direct, p7_precision precisio
                       void *x) {
   const int32_t n = direct->inverse.rows.count;
   p7_vector_convert(ctx, n, P7_DOUBLE, direct->b, 1, precision, b);
-  p7_apply_plain(ctx, &direct->applier, direct->x, 0, NULL, 1, direct->b);
+  p7_spmv_axpby(ctx, &direct->spmv, direct->x, 0, NULL, 1, direct->b);
   p7_vector_convert(ctx, n, precision, x, 1, P7_DOUBLE, direct->x);
 }

@@ -2,13 +2,13 @@
 #ifndef P7_AMG_INVERSE_H
 #define P7_AMG_INVERSE_H
 
-#include "solver/linalg/applier.h"
+#include "solver/linalg/spmv_plan.h"
 
 enum { P7_MAX_DIRECT_ROWS = 512 };
 
 typedef struct {
   p7_matrix inverse;
-  p7_applier applier;
+  p7_spmv_plan spmv;
   double *b, *x;
 } p7_inverse;
 

@@ -18,7 +18,7 @@ void p7_level_anchor_islands(p7_context *ctx, const p7_hierarchy *h, p7_level *l
   P7_LAUNCH_REAL(ctx, precision, p7_islands_measure, args.fine.rows, .fine = args.fine,
                  .diagonal = fine, .scale = args.scale);
   if (p7_agree(ctx))
-    p7_apply_plain(ctx, &level->restriction.applier, coarse, 0, NULL, 1, fine);
+    p7_spmv_axpby(ctx, &level->restriction.spmv, coarse, 0, NULL, 1, fine);
   P7_LAUNCH_REAL(ctx, precision, p7_islands_anchor, args.coarse.rows, .coarse = args.coarse,
                  .diagonal = coarse, .scale = args.scale, .least = args.least);
   p7_free(ctx, coarse);

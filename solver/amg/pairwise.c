@@ -62,10 +62,10 @@ static void pair_once(p7_context *ctx, const p7_matrix *a, bool keep_isolated, p
   p7_launch(ctx, &p7_pair_join_kernel, n, &pairs);
   p7_free(ctx, pairs.best);
   p7_free(ctx, pairs.magnitude);
-  p7_parcel rows = p7_parcel_from_counts(ctx, pairs.start, n, false);
+  p7_global_rows rows = p7_global_rows_from_counts(ctx, pairs.start, n, false);
   pairs.column = rows.column;
   p7_launch(ctx, &p7_pair_store_kernel, n, &pairs);
-  p7_matrix_from_parcel(ctx, p, P7_USE_TRANSFER, &rows, aggregates);
+  p7_matrix_from_global_rows(ctx, p, P7_USE_TRANSFER, &rows, aggregates);
   p7_scratch_rewind(ctx, mark);
 }
 

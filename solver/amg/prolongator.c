@@ -11,11 +11,11 @@ static void assemble(p7_context *ctx, p7_share_table table, p7_range columns, p7
   const int32_t rows = (int32_t)table.rows;
   int64_t *start = P7_SCRATCH(ctx, table.rows + 1, int64_t);
   P7_LAUNCH(ctx, p7_shares_count, rows, .table = table, .start = start);
-  p7_parcel parcel = p7_parcel_from_counts(ctx, start, rows, table.weight != NULL);
+  p7_global_rows parcel = p7_global_rows_from_counts(ctx, start, rows, table.weight != NULL);
   P7_LAUNCH(ctx, p7_shares_list, rows, table, start, parcel.column, parcel.value);
   p7_free(ctx, table.aggregate);
   p7_free(ctx, table.weight);
-  p7_matrix_from_parcel(ctx, p, P7_USE_TRANSFER, &parcel, columns);
+  p7_matrix_from_global_rows(ctx, p, P7_USE_TRANSFER, &parcel, columns);
 }
 
 void p7_prolongator_from_aggregates(p7_context *ctx, int64_t *aggregate, int32_t rows,
@@ -27,7 +27,7 @@ static int64_t *read_aggregates(p7_context *ctx, const p7_matrix *a, const p7_ma
   const int32_t n = a->rows.count;
   int64_t *aggregate = P7_SCRATCH(ctx, n + a->halo.ghosts, int64_t);
   const int64_t mark = p7_scratch_mark(ctx);
-  const p7_parcel rows = p7_matrix_export(ctx, p, NULL, n);
+  const p7_global_rows rows = p7_matrix_export(ctx, p, NULL, n);
   P7_LAUNCH(ctx, p7_aggregates_read, n, rows.start, rows.column, aggregate);
   p7_scratch_rewind(ctx, mark);
   p7_halo_extend(ctx, &a->halo, aggregate, n, sizeof *aggregate);
@@ -40,7 +40,7 @@ void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, const p
   const int64_t *aggregate = read_aggregates(ctx, a, p);
   p7_matrix_destroy(ctx, p);
   p7_share_table table = {.rows = a->rows.count,
-                          .width = width > 0 ? P7_MIN(width, P7_MAX_SHARES) : P7_MAX_SHARES};
+                          .width = width > 0 ? P7_MIN(width, P7_MAX_WEIGHTS) : P7_MAX_WEIGHTS};
   table.aggregate = P7_SCRATCH(ctx, table.rows * table.width, int64_t);
   table.weight = P7_SCRATCH(ctx, table.rows * table.width, float);
   P7_LAUNCH(ctx, p7_prolongator_rows, table.rows, .m = a->local, .aggregate = aggregate,

@@ -1,5 +1,5 @@
 #include "solver/amg/coupling.h"
-#include "solver/amg/shares.h"
+#include "solver/amg/weights.h"
 
 /* Rows of up to `width` shares, stored share by share and padded with aggregate -1. */
 typedef struct {
@@ -62,21 +62,21 @@ P7_KERNEL(p7_prolongator_rows) {
     strong += p7_coupling_strength(&coupling, &row, entry);
   }
   const double factor = strong > 0 ? a->damping / (strong + P7_MAX(excess, 0)) : 0;
-  p7_shares shares = p7_shares_empty();
+  p7_weight_row shares = p7_weight_row_empty();
   double total = a->aggregate[i] >= 0 ? 1 - a->damping : 0;
-  p7_shares_add(&shares, a->aggregate[i], (float)total);
+  p7_weight_row_add(&shares, a->aggregate[i], (float)total);
   for (int32_t k = 0; k < row.count; k++) {
     const p7_entry entry = p7_row_entry(&a->m, &row, k);
     const double weight = factor * p7_coupling_strength(&coupling, &row, entry);
     if (weight > 0 && a->aggregate[entry.column] >= 0) {
-      p7_shares_add(&shares, a->aggregate[entry.column], (float)weight);
+      p7_weight_row_add(&shares, a->aggregate[entry.column], (float)weight);
       total += weight;
     }
   }
   double kept = 0;
   bool keep = true;
   for (int k = 0; k < a->table.width; k++) {
-    const p7_share share = p7_shares_take(&shares, (uint64_t)(a->first + i));
+    const p7_weight share = p7_weight_row_take(&shares, (uint64_t)(a->first + i));
     keep = keep && share.weight >= a->least_share * (float)kept;
     a->table.aggregate[k * a->table.rows + i] = keep ? share.aggregate : -1;
     a->table.weight[k * a->table.rows + i] = share.weight;

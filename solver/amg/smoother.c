@@ -57,7 +57,7 @@ static void set_weights(p7_context *ctx, p7_smoother *smoother, p7_smoother_kind
 void p7_smoother_create(p7_context *ctx, p7_smoother *smoother,
                         const p7_smoother_settings *settings, const p7_matrix *m,
                         const p7_matrix_facts *facts, double scale, p7_precision precision,
-                        p7_applier *a) {
+                        p7_spmv_plan *a) {
   *smoother = (p7_smoother){.a = a};
   set_steps(smoother, settings, facts->gershgorin);
   if (p7_smoother_is_multicolour(settings->kind)) {
@@ -81,16 +81,16 @@ void p7_smoother_destroy(p7_context *ctx, p7_smoother *smoother) {
   *smoother = (p7_smoother){0};
 }
 
-static p7_sweep_precision sweep_precision(const p7_applier *a) {
-  return a->values == P7_SINGLE ? P7_SWEEP_SINGLE : P7_SWEEP_DOUBLE;
+static p7_spmv_precision spmv_precision(const p7_spmv_plan *a) {
+  return a->values == P7_SINGLE ? P7_SPMV_SINGLE : P7_SPMV_DOUBLE;
 }
 
-void p7_apply_plain(p7_context *ctx, p7_applier *a, void *y, double gamma, const void *b,
-                    double delta, const void *x) {
-  p7_apply(
+void p7_spmv_axpby(p7_context *ctx, p7_spmv_plan *a, void *y, double gamma, const void *b,
+                   double delta, const void *x) {
+  p7_spmv_apply(
       ctx, a,
-      (p7_sweep){
-          .precision = sweep_precision(a), .x = x, .y = y, .b = b, .gamma = gamma, .delta = delta});
+      (p7_fused_spmv){
+          .precision = spmv_precision(a), .x = x, .y = y, .b = b, .gamma = gamma, .delta = delta});
 }
 
 /* From zero, the first step needs no product, and with a uniform weight two need only one. */
@@ -105,11 +105,11 @@ int p7_smoother_swaps(const p7_smoother *smoother, int sweeps, bool from_zero) {
 
 static void open_from_zero(p7_context *ctx, const p7_smoother *smoother, int steps, const void *b,
                            void *x) {
-  p7_applier *a = smoother->a;
+  p7_spmv_plan *a = smoother->a;
   const double first = smoother->step[0];
   const double second = smoother->step[1 % smoother->degree];
   if (steps == 2)
-    p7_apply_plain(ctx, a, x, first + second, b, -first * second, b);
+    p7_spmv_axpby(ctx, a, x, first + second, b, -first * second, b);
   else if (smoother->weight)
     p7_vector_weigh(ctx, a->values, a->view.rows, x, first, smoother->weight, b);
   else
@@ -118,10 +118,10 @@ static void open_from_zero(p7_context *ctx, const p7_smoother *smoother, int ste
 
 static void smooth_by_colours(p7_context *ctx, const p7_smoother *smoother, int sweeps,
                               const void *b, p7_level_iterate *x) {
-  p7_applier *a = smoother->a;
+  p7_spmv_plan *a = smoother->a;
   for (int sweep = 0; sweep < sweeps; sweep++, x->zero = false) {
     if (!x->zero)
-      p7_apply_plain(ctx, a, x->other, 1, b, -1, x->now);
+      p7_spmv_axpby(ctx, a, x->other, 1, b, -1, x->now);
     smoother->colours->apply(ctx, smoother->colours, x->zero ? b : x->other, smoother->correction,
                              false);
     p7_vector_combine(ctx, a->values, a->view.rows, x->now, smoother->step[0], smoother->correction,
@@ -143,16 +143,16 @@ bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const v
   }
   for (int k = opening; k < steps; k++) {
     const double step = smoother->step[k % smoother->degree];
-    p7_apply(ctx, smoother->a,
-             (p7_sweep){.precision = sweep_precision(smoother->a),
-                        .x = x->now,
-                        .y = x->other,
-                        .b = b,
-                        .weight = smoother->weight,
-                        .alpha = 1,
-                        .gamma = step,
-                        .delta = -step,
-                        .dot_with = dot && k == steps - 1 ? b : NULL});
+    p7_spmv_apply(ctx, smoother->a,
+                  (p7_fused_spmv){.precision = spmv_precision(smoother->a),
+                                  .x = x->now,
+                                  .y = x->other,
+                                  .b = b,
+                                  .weight = smoother->weight,
+                                  .alpha = 1,
+                                  .gamma = step,
+                                  .delta = -step,
+                                  .dot_with = dot && k == steps - 1 ? b : NULL});
     *x = (p7_level_iterate){x->other, x->now, false};
   }
   return dot && steps > opening;

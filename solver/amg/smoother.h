@@ -3,15 +3,15 @@
 #define P7_AMG_SMOOTHER_H
 
 #include "solver/base/settings.h"
-#include "solver/linalg/applier.h"
 #include "solver/linalg/operator.h"
+#include "solver/linalg/spmv_plan.h"
 
 enum { P7_MAX_DEGREE = 32 };
 
 /* A sweep is `degree` steps x += step[k] W (b - A x): one for Jacobi, and for Chebyshev one for
  * each root of its polynomial, which needs no further vector. */
 typedef struct {
-  p7_applier *a; /* borrowed */
+  p7_spmv_plan *a; /* borrowed */
   int degree;
   double step[P7_MAX_DEGREE];
   void *weight;               /* the diagonal of W; NULL if it is uniform, and part of step[] */
@@ -29,7 +29,7 @@ typedef struct {
 void p7_smoother_create(p7_context *ctx, p7_smoother *smoother,
                         const p7_smoother_settings *settings, const p7_matrix *m,
                         const p7_matrix_facts *facts, double scale, p7_precision precision,
-                        p7_applier *a);
+                        p7_spmv_plan *a);
 void p7_smoother_destroy(p7_context *ctx, p7_smoother *smoother);
 
 bool p7_smoother_is_multicolour(p7_smoother_kind kind);
@@ -40,8 +40,8 @@ int p7_smoother_swaps(const p7_smoother *smoother, int sweeps, bool from_zero);
 bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const void *b,
                p7_level_iterate *x, bool dot);
 
-/* y = gamma b + delta A x, in the applier's precision; b may be NULL or y. */
-void p7_apply_plain(p7_context *ctx, p7_applier *a, void *y, double gamma, const void *b,
-                    double delta, const void *x);
+/* y = gamma b + delta A x, in the spmv's precision; b may be NULL or y. */
+void p7_spmv_axpby(p7_context *ctx, p7_spmv_plan *a, void *y, double gamma, const void *b,
+                   double delta, const void *x);
 
 #endif

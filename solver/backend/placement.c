@@ -25,17 +25,17 @@ typedef struct {
   p7_view *views; /* [ranks] */
   p7_binding binding;
   const p7_card *card; /* NULL on the CPU */
-  p7_seat seat;
+  p7_rank_binding own;
 } opening;
 
 static void look_around(opening *o) {
   p7_context *ctx = o->ctx;
-  gethostname(o->seat.host, sizeof o->seat.host - 1);
+  gethostname(o->own.host, sizeof o->own.host - 1);
   if (o->settings->backend != P7_BACKEND_CPU)
     p7_inventory_take(&o->inventory);
-  o->placement->seats = calloc((size_t)ctx->ranks, sizeof(p7_seat));
+  o->placement->bindings = calloc((size_t)ctx->ranks, sizeof(p7_rank_binding));
   o->views = calloc((size_t)ctx->ranks, sizeof(p7_view));
-  if (!o->placement->seats || !o->views)
+  if (!o->placement->bindings || !o->views)
     p7_fail(ctx, P7_OUT_OF_MEMORY, "out of host memory on rank %d at the start", ctx->caller_rank);
 }
 
@@ -47,10 +47,10 @@ static void choose_backend(opening *o) {
     p7_fail(ctx, P7_ERROR,
             "rank %d on host %s sees no GPU while other ranks do (%s): check its "
             "CUDA_VISIBLE_DEVICES and the job's GPU request, or use --backend cpu",
-            ctx->caller_rank, o->seat.host, absence);
+            ctx->caller_rank, o->own.host, absence);
   if (!on_gpu && o->settings->backend == P7_BACKEND_CUDA)
     p7_fail(ctx, P7_ERROR, "the CUDA back end was asked for, but rank %d on host %s has no GPU: %s",
-            ctx->caller_rank, o->seat.host, absence);
+            ctx->caller_rank, o->own.host, absence);
   o->placement->on_gpu = on_gpu;
   o->placement->backend_reason = o->inventory.absence;
 }
@@ -77,11 +77,11 @@ static void choose_gpu(opening *o) {
   o->binding = p7_binding_choose(ctx, o->views, ctx->ranks, ctx->rank, o->settings);
   o->card = &o->inventory.cards[o->binding.device];
   o->placement->computes = o->binding.leader == ctx->rank;
-  o->seat.device = o->binding.device;
-  o->seat.leader = o->binding.leader;
-  o->seat.device_bytes = o->card->bytes;
-  spell_uuid(&o->card->uuid, o->seat.uuid);
-  snprintf(o->seat.card, sizeof o->seat.card, "%s", o->card->name);
+  o->own.device = o->binding.device;
+  o->own.leader = o->binding.leader;
+  o->own.device_bytes = o->card->bytes;
+  spell_uuid(&o->card->uuid, o->own.uuid);
+  snprintf(o->own.card, sizeof o->own.card, "%s", o->card->name);
 }
 
 static p7_gpu_access find_access(const opening *o) {
@@ -114,7 +114,7 @@ static void point_out_unused_cores(const opening *o, const p7_cores *cores, cons
     p7_log(o->ctx, P7_LOG_INFO,
            "the ranks on %s are bound to %d of its %d cores; `mpirun --bind-to none` or `srun "
            "--cpus-per-task` gives them more",
-           o->seat.host, claimed, cores->allowed);
+           o->own.host, claimed, cores->allowed);
 }
 
 static void share_cores(opening *o) {
@@ -124,9 +124,9 @@ static void share_cores(opening *o) {
   MPI_Allreduce(cores.held, claims, P7_MAX_CORES, MPI_INT, MPI_SUM, o->host);
   const double limit = fmin(omp_get_max_threads(), p7_quota_cores("") / o->host_ranks);
   const int asked = o->settings->threads;
-  o->seat.threads = asked == P7_AUTO ? p7_cores_share(&cores, claims, limit) : asked;
-  o->seat.near = cores.near;
-  snprintf(o->seat.cores, sizeof o->seat.cores, "%s", cores.list);
+  o->own.threads = asked == P7_AUTO ? p7_cores_share(&cores, claims, limit) : asked;
+  o->own.near = cores.near;
+  snprintf(o->own.cores, sizeof o->own.cores, "%s", cores.list);
   if (!o->card)
     point_out_unused_cores(o, &cores, claims);
 }
@@ -136,11 +136,11 @@ static void open_backend(opening *o) {
   ctx->checking = o->settings->checking;
   ctx->timers.profile = o->settings->profile;
   ctx->direct_halos = o->placement->direct_halos;
-  ctx->threads = o->seat.threads;
+  ctx->threads = o->own.threads;
   if (o->card && o->placement->computes)
-    p7_backend_open_cuda(ctx, o->seat.device);
+    p7_backend_open_cuda(ctx, o->own.device);
   else
-    p7_backend_open_cpu(ctx, o->seat.threads);
+    p7_backend_open_cpu(ctx, o->own.threads);
 }
 
 /* Between two agreements, so every sharer has its context and none has allocated. */
@@ -159,20 +159,19 @@ static void set_budgets(opening *o) {
   ctx->arena.compute.cap = allowance.cap;
   o->placement->reserve_bytes = allowance.reserve;
   if (!o->card)
-    o->seat.device_bytes = memory.total;
-  if (allowance.cap < p7_size_bytes(settings->arena, o->seat.device_bytes) &&
-      o->placement->computes)
+    o->own.device_bytes = memory.total;
+  if (allowance.cap < p7_size_bytes(settings->arena, o->own.device_bytes) && o->placement->computes)
     p7_log(ctx, P7_LOG_WARNING, "--arena is more than a rank's share of what is free: using %s",
            p7_bytes(allowance.cap).text);
 }
 
-static void take_seats(opening *o) {
+static void gather_bindings(opening *o) {
   p7_placement *placement = o->placement;
   p7_context *ctx = o->ctx;
-  MPI_Allgather(&o->seat, sizeof o->seat, MPI_BYTE, placement->seats, sizeof o->seat, MPI_BYTE,
+  MPI_Allgather(&o->own, sizeof o->own, MPI_BYTE, placement->bindings, sizeof o->own, MPI_BYTE,
                 ctx->comm);
   for (int r = 0; r < placement->ranks; r++)
-    placement->computing_ranks += placement->seats[r].leader == r;
+    placement->computing_ranks += placement->bindings[r].leader == r;
   MPI_Comm_split(ctx->comm, placement->computes ? 0 : MPI_UNDEFINED, 0, &placement->computing);
   ctx->comm = placement->computes ? placement->computing : MPI_COMM_SELF;
   MPI_Comm_rank(ctx->comm, &ctx->rank);
@@ -183,7 +182,7 @@ p7_status p7_placement_open(p7_placement *placement, p7_context *ctx,
                             const p7_platform_settings *settings) {
   static void (*const steps[])(opening *) = {look_around,      choose_backend, choose_gpu,
                                              choose_transport, share_cores,    open_backend,
-                                             set_budgets,      take_seats};
+                                             set_budgets,      gather_bindings};
   *placement = (p7_placement){.rank = ctx->rank,
                               .ranks = ctx->ranks,
                               .computes = true,
@@ -192,7 +191,7 @@ p7_status p7_placement_open(p7_placement *placement, p7_context *ctx,
   opening o = {.placement = placement,
                .ctx = ctx,
                .settings = settings,
-               .seat = {.device = -1, .leader = ctx->rank}};
+               .own = {.device = -1, .leader = ctx->rank}};
   if (!p7_agree(ctx))
     return ctx->failure.status;
   MPI_Comm_split_type(ctx->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &o.host);
@@ -203,8 +202,8 @@ p7_status p7_placement_open(p7_placement *placement, p7_context *ctx,
   MPI_Comm_free(&o.host);
   free(o.views);
   if (step < P7_COUNT_OF(steps)) {
-    free(placement->seats);
-    placement->seats = NULL;
+    free(placement->bindings);
+    placement->bindings = NULL;
   }
   return ctx->failure.status;
 }
@@ -213,6 +212,6 @@ void p7_placement_close(p7_placement *placement, p7_context *ctx) {
   p7_backend_close(ctx);
   if (placement->computing != MPI_COMM_NULL)
     MPI_Comm_free(&placement->computing);
-  free(placement->seats);
-  placement->seats = NULL;
+  free(placement->bindings);
+  placement->bindings = NULL;
 }

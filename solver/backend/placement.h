@@ -21,11 +21,11 @@ typedef struct {
   p7_nearness near;             /* of those cores to the GPU */
   int threads;
   int leader; /* the rank that computes this rank's part: itself, or a lower one on the same GPU */
-} p7_seat;
+} p7_rank_binding;
 
 typedef struct {
-  int rank, ranks; /* in the caller's communicator */
-  p7_seat *seats;  /* [ranks], the same on every rank */
+  int rank, ranks;           /* in the caller's communicator */
+  p7_rank_binding *bindings; /* [ranks], the same on every rank */
   bool on_gpu;
   bool computes;      /* this rank is its own leader; rank 0 always is */
   MPI_Comm computing; /* owned; the computing ranks in their old order; MPI_COMM_NULL if idle */
@@ -41,7 +41,8 @@ typedef struct {
  * Success: a computing rank's context is open on its back end over placement->computing, with its
  * threads, switches and budgets set. An idle rank's is open on the CPU over MPI_COMM_SELF with its
  * share of the host's memory, and has made no CUDA context.
- * Failure: the same on all ranks, in ctx->failure; ctx->comm is unchanged and `seats` may be NULL.
+ * Failure: the same on all ranks, in ctx->failure; ctx->comm is unchanged and `bindings` may be
+ * NULL.
  */
 p7_status p7_placement_open(p7_placement *placement, p7_context *ctx,
                             const p7_platform_settings *settings);

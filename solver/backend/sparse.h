@@ -12,9 +12,9 @@ enum {
 };
 
 #ifdef __CUDACC__
-#define P7_UNROLL_BAND /* nvcc needs no asking */
+#define P7_UNROLL_DIA /* nvcc needs no asking */
 #else
-#define P7_UNROLL_BAND _Pragma("GCC unroll P7_UNROLLED_DIAGONALS")
+#define P7_UNROLL_DIA _Pragma("GCC unroll P7_UNROLLED_DIAGONALS")
 #endif
 
 /* Entries' values: exact ones, a single-precision copy, both, or neither if all are 1. */
@@ -32,11 +32,11 @@ typedef struct {
 } p7_csr;
 
 typedef enum {
-  P7_FORM_CSR,    /* no main part */
-  P7_FORM_SLICED, /* slices of P7_SLICE rows, column by column, padded with holes */
-  P7_FORM_BAND,   /* diagonals: value k of row i is at shift[k] + i; a zero is a hole */
-  P7_FORM_CODED,  /* diagonals with few distinct rows: value k is at code[i] * diagonals + k */
-  P7_FORM_MASKED  /* the pattern of diagonals: bit k of mask[i] */
+  P7_FORM_CSR,   /* no main part */
+  P7_FORM_SELL,  /* slices of P7_SLICE rows, column by column, padded with holes */
+  P7_FORM_DIA,   /* diagonals: value k of row i is at shift[k] + i; a zero is a hole */
+  P7_FORM_CODED, /* diagonals with few distinct rows: value k is at code[i] * diagonals + k */
+  P7_FORM_MASKED /* the pattern of diagonals: bit k of mask[i] */
 } p7_form;
 
 /* A regular main part, which holds only columns that the rank owns, plus the rest in CSR. */
@@ -106,7 +106,7 @@ P7_INLINE int32_t p7_rest_slot(const p7_sparse *m, int32_t i) {
  * A row holds no column twice. Its columns come in no particular order. */
 P7_INLINE p7_row p7_row_open(const p7_sparse *m, int32_t i) {
   p7_row row = {0, 0, i, m->diagonals, 0, m->form};
-  if (m->form == P7_FORM_SLICED) {
+  if (m->form == P7_FORM_SELL) {
     const int64_t start = m->slice_start[i / P7_SLICE];
     row.main = start + i % P7_SLICE;
     row.main_count = (int32_t)((m->slice_start[i / P7_SLICE + 1] - start) / P7_SLICE);
@@ -130,7 +130,7 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
     const int64_t at = row->rest + (k - row->main_count);
     entry.column = m->rest.column[at];
     entry.value = p7_values_get(&m->rest.value, at);
-  } else if (row->form == P7_FORM_SLICED) {
+  } else if (row->form == P7_FORM_SELL) {
     const int64_t at = row->main + (int64_t)k * P7_SLICE;
     entry.column = m->column[at];
     entry.value = p7_values_get(&m->value, at);
@@ -148,26 +148,26 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
 /* Opens `row` and runs `statement`, of which the compiler gets a copy for each common kind of row,
  * with the cursor's branches resolved and the loops over a band unrolled. */
 // clang-format off
-#define P7_IF_BAND_ROW(row, kind, statement) \
+#define P7_IF_DIA_ROW(row, kind, statement) \
   if ((row).form == (kind) && (row).main_count == P7_UNROLLED_DIAGONALS && (row).count == P7_UNROLLED_DIAGONALS) { \
     (row).form = kind; (row).count = (row).main_count = P7_UNROLLED_DIAGONALS; statement; }
 #define P7_WITH_OTHER_ROW(row, statement) \
-  if ((row).form == P7_FORM_SLICED && (row).count == (row).main_count) { \
-    (row).form = P7_FORM_SLICED; (row).count = (row).main_count; statement; } \
+  if ((row).form == P7_FORM_SELL && (row).count == (row).main_count) { \
+    (row).form = P7_FORM_SELL; (row).count = (row).main_count; statement; } \
   else { statement; }
 #define P7_WITH_ROW(m, i, row, statement) do { \
   p7_row row = p7_row_open(m, i); \
-  P7_IF_BAND_ROW(row, P7_FORM_CODED, statement) \
-  else P7_IF_BAND_ROW(row, P7_FORM_BAND, statement) \
+  P7_IF_DIA_ROW(row, P7_FORM_CODED, statement) \
+  else P7_IF_DIA_ROW(row, P7_FORM_DIA, statement) \
   else P7_WITH_OTHER_ROW(row, statement) } while (0)
 #define P7_WITH_PATTERN_ROW(m, i, row, statement) do { \
   p7_row row = p7_row_open(m, i); \
-  P7_IF_BAND_ROW(row, P7_FORM_MASKED, statement) \
+  P7_IF_DIA_ROW(row, P7_FORM_MASKED, statement) \
   else P7_WITH_OTHER_ROW(row, statement) } while (0)
 // clang-format on
 
 /* Reads row i at once, zeros included, if it is all in an unrolled band of exact values. */
-P7_INLINE bool p7_band_row_read(const p7_sparse *m, int32_t i, double *value) {
+P7_INLINE bool p7_dia_row_read(const p7_sparse *m, int32_t i, double *value) {
   if (m->diagonals != P7_UNROLLED_DIAGONALS || !m->value.exact || p7_rest_slot(m, i) >= 0)
     return false;
   if (m->form == P7_FORM_CODED)
@@ -200,7 +200,7 @@ P7_INLINE void p7_row_add_up(const p7_sparse *m, const p7_row *row, p7_row_sums 
 P7_INLINE p7_row_sums p7_row_measure(const p7_sparse *m, int32_t i) {
   p7_row_sums sums = {0, 0, 0};
   double value[P7_UNROLLED_DIAGONALS];
-  if (p7_band_row_read(m, i, value)) {
+  if (p7_dia_row_read(m, i, value)) {
     for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
       p7_row_sums_add(&sums, value[k], k == m->centre);
   } else {
@@ -234,7 +234,7 @@ P7_INLINE void p7_pattern_set(const p7_sparse *pattern, const p7_row *row, int32
                               int32_t column, bool keep) {
   if (k >= row->main_count)
     pattern->rest.column[row->rest + (k - row->main_count)] = keep ? column : -1;
-  else if (row->form == P7_FORM_SLICED)
+  else if (row->form == P7_FORM_SELL)
     pattern->column[row->main + (int64_t)k * P7_SLICE] = keep ? column : -1;
   else
     pattern->mask[row->index] = (k ? pattern->mask[row->index] : 0) | ((uint32_t)keep << k);

@@ -9,12 +9,12 @@ static const double margin = 0.9;
 
 typedef struct {
   p7_settings settings;
-  p7_variety variety;
+  p7_coefficient_model model;
   double room;
 } limit;
 
 static bool fits(const limit *l, const p7_grid *grid) {
-  const p7_prediction prediction = p7_predict(&l->settings, grid, l->variety);
+  const p7_prediction prediction = p7_predict(&l->settings, grid, l->model);
   return prediction.indexable && (double)prediction.peak_bytes <= l->room;
 }
 
@@ -49,7 +49,7 @@ static int enough_ranks(const limit *l, p7_grid grid) {
 static void advise_on_room(p7_solver *solver, double bytes) {
   const p7_placement *placement = &solver->placement;
   const bool is_set = solver->asked.platform.arena.value != P7_AUTO;
-  const bool exists = bytes <= (double)placement->seats[placement->rank].device_bytes;
+  const bool exists = bytes <= (double)placement->bindings[placement->rank].device_bytes;
   p7_failure_add(&solver->failure,
                  is_set && exists ? " an --arena of %s;" : " %s free for each rank;",
                  p7_bytes((int64_t)bytes).text);
@@ -57,10 +57,10 @@ static void advise_on_room(p7_solver *solver, double bytes) {
 
 static void advise_on_grid(p7_solver *solver) {
   p7_failure *failure = &solver->failure;
-  limit l = {solver->asked, solver->variety, 0};
+  limit l = {solver->asked, solver->model, 0};
   if (solver->is_grid)
     l.settings.precond = P7_PRECOND_STRUCTURED;
-  const p7_prediction prediction = p7_predict(&l.settings, &solver->grid, l.variety);
+  const p7_prediction prediction = p7_predict(&l.settings, &solver->grid, l.model);
   const int64_t needed = prediction.peak_bytes;
   /* A refusal below the cap shows that there is less than the cap promises. */
   const bool capped = failure->wanted > failure->allowed - failure->in_use;

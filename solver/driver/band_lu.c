@@ -10,7 +10,7 @@ typedef struct {
 } graph;
 
 /* The pattern of A + A^T, with repeats. */
-static graph connect(p7_context *ctx, const p7_parcel *a) {
+static graph connect(p7_context *ctx, const p7_global_rows *a) {
   const graph g = {P7_SCRATCH_HOST(ctx, a->rows + 2, int64_t),
                    P7_SCRATCH_HOST(ctx, 2 * a->entries, int32_t)};
   if (!g.start || !g.neighbour)
@@ -45,7 +45,7 @@ static int32_t search(const graph *g, int32_t root, int32_t count, int32_t *orde
 }
 
 /* With NULL for `place`, of the order given. */
-static int32_t measure_band(const graph *g, int32_t rows, const int32_t *place) {
+static int32_t measure_dia(const graph *g, int32_t rows, const int32_t *place) {
   int32_t half_width = 0;
   for (int32_t i = 0; i < rows; i++)
     for (int64_t k = g->start[i]; k < g->start[i + 1]; k++) {
@@ -56,7 +56,7 @@ static int32_t measure_band(const graph *g, int32_t rows, const int32_t *place) 
 }
 
 /* Cuthill and McKee's order, from a far end of each component, unless the given one is narrower. */
-static void order_rows(p7_context *ctx, p7_band_lu *lu, const p7_parcel *a) {
+static void order_rows(p7_context *ctx, p7_band_lu *lu, const p7_global_rows *a) {
   const graph g = connect(ctx, a);
   int32_t *order = P7_SCRATCH_HOST(ctx, a->rows, int32_t);
   if (!p7_ok(ctx))
@@ -70,8 +70,8 @@ static void order_rows(p7_context *ctx, p7_band_lu *lu, const p7_parcel *a) {
       lu->place[order[k]] = -1;
     count = search(&g, order[end - 1], count, order, lu->place);
   }
-  const int32_t given = measure_band(&g, a->rows, NULL);
-  lu->half_width = P7_MIN(given, measure_band(&g, a->rows, lu->place));
+  const int32_t given = measure_dia(&g, a->rows, NULL);
+  lu->half_width = P7_MIN(given, measure_dia(&g, a->rows, lu->place));
   for (int32_t i = 0; i < a->rows && lu->half_width == given; i++)
     lu->place[i] = i;
 }
@@ -85,7 +85,7 @@ static double *column_of(const p7_band_lu *lu, int32_t j) {
   return lu->band + j * column_length(lu) + (2 * (int64_t)lu->half_width - j);
 }
 
-static void fill_band(const p7_band_lu *lu, const p7_parcel *a) {
+static void fill_dia(const p7_band_lu *lu, const p7_global_rows *a) {
   memset(lu->band, 0, (size_t)(lu->rows * column_length(lu)) * sizeof *lu->band);
   for (int32_t i = 0; i < a->rows; i++) {
     double largest = 0;
@@ -130,7 +130,7 @@ P7_VECTORISED static void factor(p7_context *ctx, const p7_band_lu *lu) {
   }
 }
 
-void p7_band_lu_create(p7_context *ctx, p7_band_lu *lu, const p7_parcel *a) {
+void p7_band_lu_create(p7_context *ctx, p7_band_lu *lu, const p7_global_rows *a) {
   *lu = (p7_band_lu){.rows = a->rows};
   lu->place = P7_NEW_HOST(ctx, P7_USE_SMOOTHER, a->rows, int32_t);
   lu->pivot = P7_NEW_HOST(ctx, P7_USE_SMOOTHER, a->rows, int32_t);
@@ -143,7 +143,7 @@ void p7_band_lu_create(p7_context *ctx, p7_band_lu *lu, const p7_parcel *a) {
   lu->band = P7_NEW_HOST(ctx, P7_USE_SMOOTHER, lu->rows * column_length(lu), double);
   if (!p7_ok(ctx))
     return;
-  fill_band(lu, a);
+  fill_dia(lu, a);
   factor(ctx, lu);
 }
 

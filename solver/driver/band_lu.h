@@ -15,7 +15,7 @@ typedef struct {
 
 /* `a` is square and lies on the host. Fails with P7_BAD_INPUT if rows * half_width^2, which the
  * time follows, is above 4 * 10^10. Leaves scratch behind. */
-void p7_band_lu_create(p7_context *ctx, p7_band_lu *lu, const p7_parcel *a);
+void p7_band_lu_create(p7_context *ctx, p7_band_lu *lu, const p7_global_rows *a);
 /* Accepts a zeroed or half-built factorisation. */
 void p7_band_lu_destroy(p7_context *ctx, p7_band_lu *lu);
 /* Replaces the right-hand side v by the solution. */

@@ -76,7 +76,7 @@ static void allocate_arrays(p7_solver *solver, p7_use use, const int64_t count[3
 }
 
 static int64_t count_entries(p7_solver *solver, p7_memory memory, int32_t rows,
-                             const p7_parcel *given) {
+                             const p7_global_rows *given) {
   p7_context *ctx = &solver->ctx;
   int64_t first = 0;
   int64_t entries = 0;
@@ -94,7 +94,7 @@ static int64_t count_entries(p7_solver *solver, p7_memory memory, int32_t rows,
   return entries;
 }
 
-static p7_parcel allocate_parcel(p7_solver *solver) {
+static p7_global_rows allocate_parcel(p7_solver *solver) {
   const int64_t rows = p7_team_total(&solver->team, P7_PER_ROW);
   const int64_t entries = p7_team_total(&solver->team, P7_PER_ENTRY);
   if (rows > INT32_MAX)
@@ -102,11 +102,11 @@ static p7_parcel allocate_parcel(p7_solver *solver) {
             solver->team.rank);
   void *array[3];
   allocate_arrays(solver, P7_USE_SCRATCH, (int64_t[]){rows + 1, entries, entries}, 8, array);
-  return (p7_parcel){(int32_t)rows, entries, array[0], array[1], array[2]};
+  return (p7_global_rows){(int32_t)rows, entries, array[0], array[1], array[2]};
 }
 
 /* Each rank's row_start counts from 0. */
-static void join_starts(p7_team *team, const p7_parcel *parcel) {
+static void join_starts(p7_team *team, const p7_global_rows *parcel) {
   int64_t row = 0;
   int64_t entry = 0;
   for (int rank = team->rank; rank < team->ranks; rank++)
@@ -119,7 +119,7 @@ static void join_starts(p7_team *team, const p7_parcel *parcel) {
   p7_upload(team->ctx, parcel->start + row, &entry, sizeof entry);
 }
 
-static void renumber_columns(p7_team *team, const p7_parcel *parcel) {
+static void renumber_columns(p7_team *team, const p7_global_rows *parcel) {
   p7_context *ctx = team->ctx;
   const size_t bytes = (size_t)team->ranks * sizeof(int64_t);
   int64_t *old_first = P7_SCRATCH(ctx, team->ranks, int64_t);
@@ -132,7 +132,7 @@ static void renumber_columns(p7_team *team, const p7_parcel *parcel) {
   p7_free(ctx, new_first);
 }
 
-static void assemble_parcel(p7_solver *solver, p7_parcel *parcel) {
+static void assemble_parcel(p7_solver *solver, p7_global_rows *parcel) {
   const p7_range rows = own_rows(&solver->team);
   join_starts(&solver->team, parcel);
   check_rows(solver, (p7_check_row_args){.rows = parcel->rows,
@@ -141,20 +141,20 @@ static void assemble_parcel(p7_solver *solver, p7_parcel *parcel) {
                                          .start = parcel->start,
                                          .wide = parcel->column,
                                          .value = parcel->value});
-  if (solver->team.has_guests)
+  if (solver->team.has_idle_ranks)
     renumber_columns(&solver->team, parcel);
-  p7_matrix_from_parcel(&solver->ctx, &solver->system.matrix, P7_USE_MATRIX, parcel, rows);
+  p7_matrix_from_global_rows(&solver->ctx, &solver->system.matrix, P7_USE_MATRIX, parcel, rows);
   merge_repeats(&solver->ctx, &solver->system.matrix);
 }
 
-static p7_status import_rows(p7_solver *solver, p7_memory memory, const p7_parcel *given,
+static p7_status import_rows(p7_solver *solver, p7_memory memory, const p7_global_rows *given,
                              bool reuse) {
   p7_team *team = &solver->team;
   p7_begin_system(solver, false);
   if (!reuse)
     p7_discard_preconditioner(solver);
   p7_team_count(team, given->rows, count_entries(solver, memory, given->rows, given));
-  p7_parcel parcel = {0};
+  p7_global_rows parcel = {0};
   if (p7_ok(&solver->ctx) && solver->placement.computes)
     parcel = allocate_parcel(solver);
   if (p7_team_agree(team)) {
@@ -168,16 +168,16 @@ static p7_status import_rows(p7_solver *solver, p7_memory memory, const p7_parce
   return p7_end_system(solver, reuse);
 }
 
-static p7_parcel view_of(int32_t rows, const int64_t *start, const int64_t *column,
-                         const double *value) {
-  return (p7_parcel){rows, 0, (int64_t *)start, (int64_t *)column, (double *)value};
+static p7_global_rows view_of(int32_t rows, const int64_t *start, const int64_t *column,
+                              const double *value) {
+  return (p7_global_rows){rows, 0, (int64_t *)start, (int64_t *)column, (double *)value};
 }
 
 p7_status p7_solver_set_csr(p7_solver *solver, p7_memory memory, int32_t rows,
                             const int64_t *row_start, const int64_t *column, const double *value) {
   if (!p7_call_begin(solver, P7_PHASE_INPUT))
     return solver->failure.status;
-  const p7_parcel given = view_of(rows, row_start, column, value);
+  const p7_global_rows given = view_of(rows, row_start, column, value);
   return import_rows(solver, memory, &given, false);
 }
 
@@ -190,7 +190,7 @@ p7_status p7_solver_update_values(p7_solver *solver, p7_memory memory, const int
     return p7_call_end(solver);
   }
   const int32_t rows = (int32_t)solver->team.count[solver->team.rank][P7_PER_ROW];
-  const p7_parcel given = view_of(rows, row_start, column, value);
+  const p7_global_rows given = view_of(rows, row_start, column, value);
   return import_rows(solver, memory, &given, true);
 }
 
@@ -204,7 +204,7 @@ p7_status p7_solver_begin_csr(p7_solver *solver, int32_t rows, int64_t entries, 
   if (rows < 0 || entries < 0 || ghosts < 0 || ghosts > INT32_MAX - rows || (entries && !rows))
     p7_fail(ctx, P7_BAD_INPUT, "rank %d cannot hold %d rows with %" PRId64 " entries and %d ghosts",
             solver->team.rank, rows, entries, ghosts);
-  p7_refuse_guests(solver);
+  p7_refuse_idle_ranks(solver);
   p7_team_count(&solver->team, rows, entries);
   void *array[3] = {0};
   if (p7_ok(ctx))

@@ -59,12 +59,12 @@ static void destroy(p7_context *ctx, p7_preconditioner *self) {
 }
 
 /* Host scratch: the whole matrix on rank 0, no rows elsewhere. */
-static p7_parcel gather_matrix(p7_context *ctx, const layout *rows, const p7_matrix *a) {
-  const p7_parcel own = p7_matrix_export(ctx, a, NULL, a->rows.count);
+static p7_global_rows gather_matrix(p7_context *ctx, const layout *rows, const p7_matrix *a) {
+  const p7_global_rows own = p7_matrix_export(ctx, a, NULL, a->rows.count);
   const layout entries = lay_out(ctx, P7_USE_SCRATCH, own.entries);
   const int64_t total = p7_all_sum(ctx, own.entries);
-  p7_parcel whole = {.rows = ctx->rank ? 0 : (int32_t)a->rows.total,
-                     .entries = ctx->rank ? 0 : total};
+  p7_global_rows whole = {.rows = ctx->rank ? 0 : (int32_t)a->rows.total,
+                          .entries = ctx->rank ? 0 : total};
   whole.start = P7_SCRATCH_HOST(ctx, whole.rows + 1, int64_t);
   whole.column = P7_SCRATCH_HOST(ctx, whole.entries, int64_t);
   whole.value = P7_SCRATCH_HOST(ctx, whole.entries, double);
@@ -91,7 +91,7 @@ p7_preconditioner *p7_direct_create(p7_context *ctx, const p7_matrix *a) {
   *d = (direct){.base = {.scale = 1, .varies = true, .apply = apply, .destroy = destroy}};
   const int64_t mark = p7_scratch_mark(ctx);
   d->rows = lay_out(ctx, P7_USE_HALO, a->rows.count);
-  const p7_parcel whole = gather_matrix(ctx, &d->rows, a);
+  const p7_global_rows whole = gather_matrix(ctx, &d->rows, a);
   d->whole = P7_NEW_HOST(ctx, P7_USE_VECTORS, whole.rows, double);
   if (p7_agree(ctx))
     p7_band_lu_create(ctx, &d->lu, &whole);

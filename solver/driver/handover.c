@@ -16,7 +16,7 @@ static p7_context *carrier_of(p7_team *team, p7_memory memory) {
       return team->ctx;
     p7_context_init(team->ferry, MPI_COMM_SELF);
     team->ferry->caller_rank = placement->rank;
-    p7_backend_open_cuda(team->ferry, placement->seats[placement->rank].device);
+    p7_backend_open_cuda(team->ferry, placement->bindings[placement->rank].device);
   }
   p7_backend_select(team->ferry);
   return team->ferry;

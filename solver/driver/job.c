@@ -4,7 +4,7 @@
 #include "solver/driver/state.h"
 
 static p7_status sleep_through_job(p7_solver *solver, bool (*wants_stop)(void *user), void *user) {
-  const int leader = solver->placement.seats[solver->placement.rank].leader;
+  const int leader = solver->placement.bindings[solver->placement.rank].leader;
   int status = P7_OK;
   MPI_Request requests[2];
   MPI_Ibcast(&status, 1, MPI_INT, 0, solver->comm, &requests[0]);
@@ -23,11 +23,11 @@ p7_status p7_solver_run(p7_solver *solver, p7_status (*job)(p7_solver *solver, v
     return sleep_through_job(solver, wants_stop, user);
   p7_team *team = &solver->team;
   p7_backend_select(&solver->ctx);
-  p7_team_seat(team, solver->ctx.comm);
+  p7_team_attach(team, solver->ctx.comm);
   solver->in_job = true;
   int status = (int)job(solver, user);
   solver->in_job = false;
-  p7_team_seat(team, solver->comm);
+  p7_team_attach(team, solver->comm);
 
   MPI_Request request;
   MPI_Ibcast(&status, 1, MPI_INT, 0, solver->comm, &request);

@@ -76,24 +76,25 @@ static int count_strong_axes(const p7_settings *settings, const p7_grid *grid) {
 
 /* The growth over that of a noise of 3, where NOISY was measured: about logarithmic from 1 to 10.
  * It is all in coarse entries, which take 12 bytes in double precision and 8 in single. */
-static double noise_weight(const p7_settings *settings, p7_variety variety) {
-  return log(fmin(fmax(variety.noise, 1), 10)) / log(3) * (settings->all_double ? 1.5 : 1);
+static double noise_weight(const p7_settings *settings, p7_coefficient_model model) {
+  return log(fmin(fmax(model.noise, 1), 10)) / log(3) * (settings->all_double ? 1.5 : 1);
 }
 
 /* Whether algebraic multigrid will turn to double precision. Of n normal numbers the least is about
  * -sqrt(2 ln n), and a large diagonal needs two neighbours that reach 0.6 of that upwards. */
-static bool is_too_wide_for_single(const p7_grid *grid, p7_variety variety) {
+static bool is_too_wide_for_single(const p7_grid *grid, p7_coefficient_model model) {
   const double cells = (double)grid->cells[0] * (double)grid->cells[1] * (double)grid->cells[2];
-  return variety.jump + 1.6 * variety.noise * sqrt(2 * log(cells)) > log(P7_WIDEST_SINGLE_RANGE);
+  return model.jump + 1.6 * model.noise * sqrt(2 * log(cells)) > log(P7_WIDEST_SINGLE_RANGE);
 }
 
-static cost cost_of(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
+static cost cost_of(const p7_settings *settings, const p7_grid *grid, p7_coefficient_model model) {
   const cost *measured = costs[family_of(settings)];
   const int axes = count_strong_axes(settings, grid);
   const double weight[FEATURES] = {
-      [NOISY] = noise_weight(settings, variety),
-      [TWO_VALUES] = variety.kind == P7_VARIETY_TWO_VALUES,
-      [VARIABLE] = variety.kind == P7_VARIETY_ANY || variety.kind == P7_VARIETY_IN_TIME,
+      [NOISY] = noise_weight(settings, model),
+      [TWO_VALUES] = model.kind == P7_COEFFICIENT_MODEL_TWO_VALUES,
+      [VARIABLE] =
+          model.kind == P7_COEFFICIENT_MODEL_ANY || model.kind == P7_COEFFICIENT_MODEL_IN_TIME,
       [TWO_AXES] = axes == 2,
       [ONE_AXIS] = axes == 1,
       [ALL_DOUBLE] = settings->all_double,
@@ -184,19 +185,20 @@ static void add_vendor_spmv(need *n, const p7_settings *settings, share s) {
   n->held += system + (p7_precond_is_amg(settings->precond) ? 4 * s.entries + 12 * s.rows : 0);
 }
 
-static need need_of_matrix(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
+static need need_of_matrix(const p7_settings *settings, const p7_grid *grid,
+                           p7_coefficient_model model) {
   const share s = share_of(grid);
-  const p7_variety unpacked = {.noise = variety.noise};
-  const cost row = cost_of(settings, grid, settings->vendor_spmv ? unpacked : variety);
+  const p7_coefficient_model unpacked = {.noise = model.noise};
+  const cost row = cost_of(settings, grid, settings->vendor_spmv ? unpacked : model);
   const cost ghost = costs[family_of(settings)][GHOST];
   const double csr = csr_bytes(s);
-  need n = {.input = input_bytes(s, variety.kind != P7_VARIETY_NONE),
+  need n = {.input = input_bytes(s, model.kind != P7_COEFFICIENT_MODEL_NONE),
             .setup = row.setup * csr / csr_row_bytes + ghost.setup * s.ghosts,
             .held = row.held * s.rows + ghost.held * s.ghosts,
             .least = 0.9 * csr};
   if (settings->vendor_spmv)
     add_vendor_spmv(&n, settings, s);
-  if (variety.kind == P7_VARIETY_IN_TIME) {
+  if (model.kind == P7_COEFFICIENT_MODEL_IN_TIME) {
     const double kept = (16 + row.kept) * s.rows + ghost.kept * s.ghosts;
     n.input += kept;
     n.setup = fmax(n.setup + 16 * s.rows, kept + csr + band_row_bytes * s.rows);
@@ -204,9 +206,10 @@ static need need_of_matrix(const p7_settings *settings, const p7_grid *grid, p7_
   return n;
 }
 
-static need need_of_stencil(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
+static need need_of_stencil(const p7_settings *settings, const p7_grid *grid,
+                            p7_coefficient_model model) {
   const double rows = share_of(grid).rows;
-  const bool variable = variety.kind != P7_VARIETY_NONE;
+  const bool variable = model.kind != P7_COEFFICIENT_MODEL_NONE;
   int64_t setup = INT64_MAX;
   int64_t held = INT64_MAX;
   if (rows < 0x1p52)
@@ -216,7 +219,7 @@ static need need_of_stencil(const p7_settings *settings, const p7_grid *grid, p7
             .setup = (double)setup,
             .held = (double)held,
             .least = 32 * rows};
-  if (variety.kind == P7_VARIETY_IN_TIME) {
+  if (model.kind == P7_COEFFICIENT_MODEL_IN_TIME) {
     n.input += n.held + 16 * rows;
     n.setup = fmax(n.setup + 16 * rows, n.input);
   }
@@ -227,14 +230,14 @@ static int64_t saturate(double bytes) {
   return bytes < 0x1p63 ? (int64_t)bytes : INT64_MAX;
 }
 
-p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_variety variety) {
+p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid,
+                         p7_coefficient_model model) {
   p7_settings resolved = p7_plan_settings(settings, P7_PLAN_ASKED);
-  resolved.all_double |=
-      p7_precond_is_amg(resolved.precond) && is_too_wide_for_single(grid, variety);
+  resolved.all_double |= p7_precond_is_amg(resolved.precond) && is_too_wide_for_single(grid, model);
   const bool is_stencil = resolved.precond == P7_PRECOND_STRUCTURED;
-  const need n = (is_stencil ? need_of_stencil : need_of_matrix)(&resolved, grid, variety);
-  const bool is_coded = !resolved.vendor_spmv &&
-                        (variety.kind == P7_VARIETY_NONE || variety.kind == P7_VARIETY_TWO_VALUES);
+  const need n = (is_stencil ? need_of_stencil : need_of_matrix)(&resolved, grid, model);
+  const bool is_coded = !resolved.vendor_spmv && (model.kind == P7_COEFFICIENT_MODEL_NONE ||
+                                                  model.kind == P7_COEFFICIENT_MODEL_TWO_VALUES);
   const double rows = share_of(grid).rows;
   const p7_method method = resolved.krylov.method;
   const double output = n.held + 16 * rows;
@@ -249,10 +252,11 @@ p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_va
                          .upper_bound = method == P7_METHOD_GMRES || method == P7_METHOD_FGMRES};
 }
 
-void p7_predict_writing(p7_prediction *prediction, const p7_grid *grid, p7_variety variety,
+void p7_predict_writing(p7_prediction *prediction, const p7_grid *grid, p7_coefficient_model model,
                         int vectors) {
   const share s = share_of(grid);
-  const int64_t bytes = saturate(input_bytes(s, P7_MAX(vectors, variety.kind != P7_VARIETY_NONE)));
+  const int64_t bytes =
+      saturate(input_bytes(s, P7_MAX(vectors, model.kind != P7_COEFFICIENT_MODEL_NONE)));
   int64_t *input = &prediction->phase_bytes[P7_PHASE_INPUT];
   *input = P7_MAX(*input, bytes);
   prediction->peak_bytes = P7_MAX(prediction->peak_bytes, bytes);

@@ -8,14 +8,15 @@
  */
 typedef struct {
   enum {
-    P7_VARIETY_NONE,
-    P7_VARIETY_ANY,
-    P7_VARIETY_TWO_VALUES,
-    P7_VARIETY_IN_TIME /* any, and over steps: b, x and the transfers live beside the next matrix */
+    P7_COEFFICIENT_MODEL_NONE,
+    P7_COEFFICIENT_MODEL_ANY,
+    P7_COEFFICIENT_MODEL_TWO_VALUES,
+    P7_COEFFICIENT_MODEL_IN_TIME /* any, and over steps: b, x and the transfers live beside the next
+                                    matrix */
   } kind;
   double jump;  /* the magnitude of the logarithm of two values' ratio */
   double noise; /* the standard deviation of log k from cell to cell; 0 if unknown */
-} p7_variety;
+} p7_coefficient_model;
 
 /* Bytes of the fullest rank, with b and x; INT64_MAX stands for that many or more. */
 typedef struct {
@@ -27,9 +28,10 @@ typedef struct {
 } p7_prediction;
 
 /* The ranks are those of grid->parts. */
-p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid, p7_variety variety);
+p7_prediction p7_predict(const p7_settings *settings, const p7_grid *grid,
+                         p7_coefficient_model model);
 /* Allows for writing the grid's matrix beforehand, from a CSR of its own and that many vectors. */
-void p7_predict_writing(p7_prediction *prediction, const p7_grid *grid, p7_variety variety,
+void p7_predict_writing(p7_prediction *prediction, const p7_grid *grid, p7_coefficient_model model,
                         int vectors);
 
 #endif

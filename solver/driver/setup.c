@@ -45,7 +45,7 @@ static void prepare_matrix(p7_solver *solver) {
   if (p7_agree(ctx))
     solver->traits = p7_traits_find(ctx, &solver->system, solver->admitted);
   if (!p7_agree(ctx))
-    p7_applier_destroy(ctx, &solver->system.applier);
+    p7_spmv_plan_destroy(ctx, &solver->system.spmv);
   else if (!solver->admitted)
     judge_row_sums(solver);
 }

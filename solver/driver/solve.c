@@ -105,7 +105,7 @@ static void solve_staged(p7_solver *solver, p7_memory memory, const double *b, d
     return;
   p7_team_gather(team, P7_PER_ROW, memory, b, solver->b);
   p7_team_gather(team, P7_PER_ROW, memory, x, solver->x);
-  if (team->has_guests && solver->placement.computes) {
+  if (team->has_idle_ranks && solver->placement.computes) {
     p7_check_values(solver, solver->b, false, "the right-hand side");
     p7_check_values(solver, solver->x, false, "the first guess");
   }
@@ -142,7 +142,7 @@ p7_status p7_solver_solve(p7_solver *solver, p7_memory memory, const double *b, 
   if (solver->stage >= P7_STAGE_GIVEN && team->count[team->rank][P7_PER_ROW] > 0 &&
       (!b || !x || b == x))
     p7_fail(ctx, P7_BAD_INPUT, "rank %d must give two different arrays as b and x", team->rank);
-  if (team->has_guests || !p7_all_true(ctx, can_work_in_place(solver, memory, b, x))) {
+  if (team->has_idle_ranks || !p7_all_true(ctx, can_work_in_place(solver, memory, b, x))) {
     solve_staged(solver, memory, b, x);
   } else {
     p7_make_ready(solver);

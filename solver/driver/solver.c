@@ -25,7 +25,7 @@ static void open_solver(p7_solver *solver, p7_log_function log, void *log_user) 
   if (!solver->placement.computes)
     ctx->log = NULL;
   p7_team_create(&solver->team, ctx, &solver->placement);
-  p7_team_seat(&solver->team, solver->comm);
+  p7_team_attach(&solver->team, solver->comm);
   solver->open = p7_team_agree(&solver->team);
   solver->summary.memory = solver->placement.on_gpu ? P7_MEMORY_DEVICE : P7_MEMORY_HOST;
 }
@@ -93,7 +93,7 @@ static void share_summary(p7_solver *solver) {
   MPI_Allreduce(MPI_IN_PLACE, bytes, 2, MPI_INT64_T, MPI_MAX, solver->ctx.comm);
   solver->summary.arena_bytes = bytes[0];
   solver->summary.peak_bytes = bytes[1];
-  if (solver->team.has_guests)
+  if (solver->team.has_idle_ranks)
     MPI_Bcast(&solver->summary, sizeof solver->summary, MPI_BYTE, 0, solver->team.comm);
 }
 

@@ -32,7 +32,7 @@ p7_status p7_solver_conclude(p7_solver *solver);
 
 /* Announces that the systems to come, until the next drop, are this grid's, as CSR or not; they are
  * then known to be symmetric. Refuses a size that no allowed plan can fit, allocating nothing. */
-p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, p7_variety variety);
+p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, p7_coefficient_model model);
 /* The solver's own two vectors of this rank's rows, uninitialised, the same until the next drop.
  * Ask after set-up: they then take the room that the CSR has left, and the solver can step down to
  * a leaner plan for them. Pass them to p7_solver_solve as P7_MEMORY_DEVICE. */

@@ -35,7 +35,7 @@ struct p7_solver {
   int32_t ghosts;
   p7_grid grid; /* of the stencil, or as admitted */
   bool admitted;
-  p7_variety variety;
+  p7_coefficient_model model;
   double *coefficient; /* until set-up */
   p7_operator *stencil;
   int64_t rows; /* of this rank, in the last system that was complete */
@@ -59,7 +59,7 @@ void p7_forget_failure(p7_solver *solver);
 /* Local. Frees the last system. What can serve the next of the same kind is kept. */
 void p7_begin_system(p7_solver *solver, bool is_grid);
 /* Local. Fails if the team has guests, who cannot fill a GPU's memory in place. */
-void p7_refuse_guests(p7_solver *solver);
+void p7_refuse_idle_ranks(p7_solver *solver);
 /* Both agree with the guests, and discard the system after a failure. The second ends the call. */
 bool p7_start_filling(p7_solver *solver);
 p7_status p7_end_system(p7_solver *solver, bool reuse);

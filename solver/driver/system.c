@@ -75,8 +75,8 @@ void p7_begin_system(p7_solver *solver, bool is_grid) {
   solver->is_grid = is_grid;
 }
 
-void p7_refuse_guests(p7_solver *solver) {
-  if (solver->team.has_guests)
+void p7_refuse_idle_ranks(p7_solver *solver) {
+  if (solver->team.has_idle_ranks)
     p7_fail(&solver->ctx, P7_BAD_INPUT,
             "filling the solver's arrays in place needs every rank to compute: start one rank for "
             "each GPU, set share-gpu or use p7_solver_set_csr");
@@ -149,7 +149,7 @@ static void refuse_hopeless(p7_solver *solver, const p7_settings *settings) {
   const p7_grid *grid = &solver->grid;
   if (!p7_ok(ctx) || ctx->rank != grid->parts[0] * grid->parts[1] * grid->parts[2] - 1)
     return;
-  const int64_t least = p7_predict(settings, grid, solver->variety).least_bytes;
+  const int64_t least = p7_predict(settings, grid, solver->model).least_bytes;
   const p7_budget *budget = &ctx->arena.compute;
   if (least > budget->cap) {
     p7_fail(ctx, P7_OUT_OF_MEMORY,
@@ -164,19 +164,19 @@ static void refuse_hopeless(p7_solver *solver, const p7_settings *settings) {
   }
 }
 
-static void take_grid(p7_solver *solver, const p7_grid *grid, p7_variety variety,
+static void take_grid(p7_solver *solver, const p7_grid *grid, p7_coefficient_model model,
                       const p7_settings *settings) {
   check_grid(&solver->ctx, grid);
   solver->admitted = p7_team_agree(&solver->team);
   solver->grid = *grid;
-  solver->variety = variety;
+  solver->model = model;
   refuse_hopeless(solver, settings);
 }
 
-p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, p7_variety variety) {
+p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, p7_coefficient_model model) {
   if (!p7_call_begin(solver, P7_PHASE_INPUT))
     return solver->failure.status;
-  take_grid(solver, grid, variety, &solver->asked);
+  take_grid(solver, grid, model, &solver->asked);
   return p7_call_end(solver);
 }
 
@@ -194,14 +194,15 @@ p7_status p7_solver_begin_grid(p7_solver *solver, const p7_grid *grid, double **
   if (!p7_call_begin(solver, P7_PHASE_INPUT))
     return solver->failure.status;
   p7_context *ctx = &solver->ctx;
-  const p7_variety variety = {.kind = coefficient ? P7_VARIETY_ANY : P7_VARIETY_NONE};
+  const p7_coefficient_model model = {.kind = coefficient ? P7_COEFFICIENT_MODEL_ANY
+                                                          : P7_COEFFICIENT_MODEL_NONE};
   p7_begin_system(solver, true);
-  if (!is_same_grid(grid, &solver->grid) || solver->variety.kind != variety.kind)
+  if (!is_same_grid(grid, &solver->grid) || solver->model.kind != model.kind)
     p7_start_afresh(solver);
-  p7_refuse_guests(solver);
+  p7_refuse_idle_ranks(solver);
   p7_settings structured = solver->asked;
   structured.precond = P7_PRECOND_STRUCTURED;
-  take_grid(solver, grid, variety, &structured);
+  take_grid(solver, grid, model, &structured);
   const p7_box box = p7_team_agree(&solver->team) ? p7_grid_box(grid, ctx->rank) : (p7_box){0};
   p7_team_count(&solver->team, p7_box_cells(&box), 0);
   if (coefficient)

@@ -13,11 +13,11 @@ void p7_team_create(p7_team *team, p7_context *ctx, const p7_placement *placemen
   team->solver_first = P7_NEW_HOST(ctx, P7_USE_HALO, ranks, int64_t);
 }
 
-void p7_team_seat(p7_team *team, MPI_Comm comm) {
+void p7_team_attach(p7_team *team, MPI_Comm comm) {
   team->comm = comm;
   MPI_Comm_rank(comm, &team->rank);
   MPI_Comm_size(comm, &team->ranks);
-  team->has_guests = team->ranks > team->placement->computing_ranks;
+  team->has_idle_ranks = team->ranks > team->placement->computing_ranks;
 }
 
 void p7_team_destroy(p7_team *team) {
@@ -41,7 +41,7 @@ void p7_sleep_until(MPI_Request *request, bool (*wakes)(void *user), void *user)
 bool p7_team_agree(p7_team *team) {
   p7_context *ctx = team->ctx;
   const bool ok = p7_agree(ctx);
-  if (!team->has_guests)
+  if (!team->has_idle_ranks)
     return ok;
   int first_failed = ok ? team->ranks : team->rank;
   MPI_Request request;
@@ -51,7 +51,7 @@ bool p7_team_agree(p7_team *team) {
 }
 
 int p7_team_leader(const p7_team *team, int rank) {
-  return team->has_guests ? team->placement->seats[rank].leader : rank;
+  return team->has_idle_ranks ? team->placement->bindings[rank].leader : rank;
 }
 
 bool p7_team_leads(const p7_team *team, int rank) {
@@ -65,7 +65,7 @@ static void number_rows(p7_team *team) {
     team->caller_first[leader + 1] = team->caller_first[leader] + team->count[leader][P7_PER_ROW];
     if (p7_team_leader(team, leader) != leader)
       continue;
-    for (int rank = leader; rank < (team->has_guests ? team->ranks : leader + 1); rank++)
+    for (int rank = leader; rank < (team->has_idle_ranks ? team->ranks : leader + 1); rank++)
       if (p7_team_leader(team, rank) == leader) {
         team->solver_first[rank] = next;
         next += team->count[rank][P7_PER_ROW];
@@ -74,7 +74,7 @@ static void number_rows(p7_team *team) {
 }
 
 void p7_team_count(p7_team *team, int64_t rows, int64_t entries) {
-  if (team->has_guests && !team->staging)
+  if (team->has_idle_ranks && !team->staging)
     team->staging = P7_NEW_HOST(team->ctx, P7_USE_HALO, P7_STAGING_BYTES, char);
   if (!p7_team_agree(team))
     return;

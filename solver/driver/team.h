@@ -15,7 +15,7 @@ typedef struct {
   const p7_placement *placement;
   MPI_Comm comm; /* not owned */
   int rank, ranks;
-  bool has_guests;
+  bool has_idle_ranks;
   int64_t (*count)[P7_MEASURES];        /* by rank */
   int64_t *caller_first, *solver_first; /* by rank: its first row; caller_first has the total too */
   void *staging;
@@ -25,7 +25,7 @@ typedef struct {
 /* Local. Room for a team of up to all ranks of the placement. */
 void p7_team_create(p7_team *team, p7_context *ctx, const p7_placement *placement);
 /* Local. `comm` spans all ranks of the placement, or the computing ones. */
-void p7_team_seat(p7_team *team, MPI_Comm comm);
+void p7_team_attach(p7_team *team, MPI_Comm comm);
 /* Local. The arena frees the rest. */
 void p7_team_destroy(p7_team *team);
 

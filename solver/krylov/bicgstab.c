@@ -8,7 +8,7 @@ typedef struct {
   int starts;
 } bicgstab_work;
 
-static void create(p7_run *run) {
+static void create(p7_krylov_run *run) {
   bicgstab_work *w = run->work;
   w->shadow = p7_run_vector(run, P7_DOUBLE);
   w->p = p7_run_vector(run, P7_DOUBLE);
@@ -19,7 +19,7 @@ static void create(p7_run *run) {
 }
 
 /* A second start follows a failure of the usual shadow residual, r itself: it takes noise. */
-static void start(p7_run *run) {
+static void start(p7_krylov_run *run) {
   bicgstab_work *w = run->work;
   const size_t bytes = (size_t)run->n * sizeof *run->r;
   p7_copy(run->ctx, w->p, run->r, bytes);
@@ -35,7 +35,7 @@ static void start(p7_run *run) {
 }
 
 /* The step along M r that minimises the residual; 0 if there is none. */
-static double minimise(p7_run *run) {
+static double minimise(p7_krylov_run *run) {
   bicgstab_work *w = run->work;
   p7_run_precondition(run, run->r, run->now.l2, w->z);
   p7_run_multiply(run, w->z, w->t);
@@ -50,7 +50,7 @@ static double minimise(p7_run *run) {
   return omega;
 }
 
-static void step(p7_run *run) {
+static void step(p7_krylov_run *run) {
   bicgstab_work *w = run->work;
   p7_run_precondition(run, w->p, run->now.l2, w->z);
   p7_run_multiply(run, w->z, w->v);

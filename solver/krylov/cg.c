@@ -18,7 +18,7 @@ typedef struct {
 
 enum { SCALED_DOT_Z, PREVIOUS_DOT_Z, SUM_OF_Z, DOTS };
 
-static void create(p7_run *run) {
+static void create(p7_krylov_run *run) {
   cg_work *cg = run->work;
   cg->precision = run->preconditioner->precision;
   cg->flexible = run->preconditioner->varies || run->settings->method == P7_METHOD_FCG;
@@ -33,7 +33,7 @@ static void create(p7_run *run) {
 }
 
 /* z = M scaled, and this rank's part of the dot products. */
-static void precondition(p7_run *run, bool with_previous, double dots[DOTS]) {
+static void precondition(p7_krylov_run *run, bool with_previous, double dots[DOTS]) {
   const cg_work *cg = run->work;
   run->preconditioner->apply(run->ctx, run->preconditioner, cg->scaled, cg->z, true);
   if (with_previous)
@@ -43,7 +43,7 @@ static void precondition(p7_run *run, bool with_previous, double dots[DOTS]) {
   p7_sums_take(run->ctx, dots, DOTS);
 }
 
-static void set_direction(p7_run *run, const double dots[DOTS], double beta) {
+static void set_direction(p7_krylov_run *run, const double dots[DOTS], double beta) {
   const cg_work *cg = run->work;
   run->now.rho = dots[SCALED_DOT_Z] / run->now.scale;
   run->ctx->timers.next_bytes +=
@@ -52,12 +52,12 @@ static void set_direction(p7_run *run, const double dots[DOTS], double beta) {
                  .mean = dots[SUM_OF_Z] / (double)run->op->total_rows, .beta = beta);
 }
 
-static void copy_residual(p7_run *run) {
+static void copy_residual(p7_krylov_run *run) {
   const cg_work *cg = run->work;
   p7_vector_convert(run->ctx, run->n, cg->precision, cg->scaled, run->now.scale, P7_DOUBLE, run->r);
 }
 
-static void start(p7_run *run) {
+static void start(p7_krylov_run *run) {
   double dots[DOTS];
   run->now.scale = p7_unit_scale(run->now.l2);
   copy_residual(run);
@@ -67,7 +67,7 @@ static void start(p7_run *run) {
 }
 
 /* Moves x, r and the scaled copy along p, and returns this rank's r . r. */
-static double advance(p7_run *run, double alpha) {
+static double advance(p7_krylov_run *run, double alpha) {
   cg_work *cg = run->work;
   if (cg->flexible) {
     void *spare = cg->previous;
@@ -96,7 +96,7 @@ static double advance(p7_run *run, double alpha) {
 
 /* r . r rides on the reduction of r . z. It goes ahead alone where that costs nothing or is likely
  * to spare the preconditioner's last application. Either way gives the same numbers. */
-static void count_and_precondition(p7_run *run, double squares, double dots[DOTS]) {
+static void count_and_precondition(p7_krylov_run *run, double squares, double dots[DOTS]) {
   const cg_work *cg = run->work;
   if (run->ctx->ranks > 1 && !p7_monitor_expects_end(run)) {
     precondition(run, cg->flexible, dots);
@@ -110,7 +110,7 @@ static void count_and_precondition(p7_run *run, double squares, double dots[DOTS
   p7_run_sum(run, dots, DOTS);
 }
 
-static void step(p7_run *run) {
+static void step(p7_krylov_run *run) {
   const cg_work *cg = run->work;
   if (!p7_monitor_divisor(run, "the product of r and the preconditioned r", run->now.rho))
     return;

@@ -25,7 +25,7 @@ typedef struct {
   double norm_ratio; /* the tested norm over the 2-norm, at the start of the cycle */
 } gmres_work;
 
-static void create(p7_run *run) {
+static void create(p7_krylov_run *run) {
   gmres_work *w = run->work;
   p7_context *ctx = run->ctx;
   const p7_preconditioner *m = run->preconditioner;
@@ -43,7 +43,7 @@ static void create(p7_run *run) {
     w->v[0] = p7_run_vector(run, P7_DOUBLE);
 }
 
-static void start(p7_run *run) {
+static void start(p7_krylov_run *run) {
   gmres_work *w = run->work;
   w->steps = 0;
   w->step[0].g = run->now.l2;
@@ -52,7 +52,7 @@ static void start(p7_run *run) {
 }
 
 /* Allocates for one more step. If that fails, the cycle may end here from now on. */
-static bool grow(p7_run *run) {
+static bool grow(p7_krylov_run *run) {
   gmres_work *w = run->work;
   p7_context *ctx = run->ctx;
   const int j = w->allocated;
@@ -76,7 +76,7 @@ static bool grow(p7_run *run) {
 }
 
 /* v[j + 1] = A z, where z = M v[j] lacks the preconditioner's scale. */
-static void expand(p7_run *run, int j) {
+static void expand(p7_krylov_run *run, int j) {
   gmres_work *w = run->work;
   p7_preconditioner *m = run->preconditioner;
   const void *input = w->v[j];
@@ -90,7 +90,7 @@ static void expand(p7_run *run, int j) {
 }
 
 /* v[count] = factor * (v[count] - sum of dots[k] v[k]) */
-static void project(p7_run *run, int count, double factor) {
+static void project(p7_krylov_run *run, int count, double factor) {
   gmres_work *w = run->work;
   for (int k = 0; k < count; k++)
     w->dots[k] *= -factor;
@@ -99,7 +99,7 @@ static void project(p7_run *run, int count, double factor) {
 
 /* Two reductions. The second pass also gives the norm, which so slight a projection hardly moves.
  */
-static void orthonormalise(p7_run *run, int count, double *h) {
+static void orthonormalise(p7_krylov_run *run, int count, double *h) {
   gmres_work *w = run->work;
   const double scale = run->preconditioner->scale;
   p7_run_dots(run, w->v, count, w->v[count], w->dots);
@@ -120,7 +120,7 @@ static void orthonormalise(p7_run *run, int count, double *h) {
     project(run, count, 1 / h[count]);
 }
 
-static void step(p7_run *run) {
+static void step(p7_krylov_run *run) {
   gmres_work *w = run->work;
   const int j = w->steps;
   if (j == w->allocated && !grow(run))
@@ -146,7 +146,7 @@ static void step(p7_run *run) {
   run->check_asked = ++w->steps == w->length;
 }
 
-static void form(p7_run *run, double *iterate) {
+static void form(p7_krylov_run *run, double *iterate) {
   gmres_work *w = run->work;
   p7_preconditioner *m = run->preconditioner;
   double *y = w->dots;

@@ -13,14 +13,14 @@ typedef struct {
   bool first_cycle; /* in which the g and u of the cycle before are zero, and are not read */
 } idr_work;
 
-static double **new_vectors(p7_run *run, int count) {
+static double **new_vectors(p7_krylov_run *run, int count) {
   double **vectors = P7_NEW_HOST(run->ctx, P7_USE_KRYLOV, count, double *);
   for (int k = 0; vectors && k < count; k++)
     vectors[k] = p7_run_vector(run, P7_DOUBLE);
   return vectors;
 }
 
-static void create(p7_run *run) {
+static void create(p7_krylov_run *run) {
   idr_work *w = run->work;
   w->s = (int)P7_MAX(P7_MIN(run->settings->shadow_dimension, run->op->total_rows), 1);
   w->shadow = new_vectors(run, w->s);
@@ -36,7 +36,7 @@ static void create(p7_run *run) {
     p7_run_noise(run, w->shadow[k], k + 1);
 }
 
-static void start(p7_run *run) {
+static void start(p7_krylov_run *run) {
   idr_work *w = run->work;
   w->omega = 1;
   w->first_cycle = true;
@@ -57,7 +57,7 @@ static void solve_block(idr_work *w, int first, int end, const double *y) {
 }
 
 /* u[k] = omega M (r - G c) + U c, over the vectors from k on, with c from the shadow space. */
-static void new_direction(p7_run *run, int k) {
+static void new_direction(p7_krylov_run *run, int k) {
   idr_work *w = run->work;
   const int old = w->first_cycle ? 0 : w->s - k;
   solve_block(w, k, k + old, w->f);
@@ -69,7 +69,7 @@ static void new_direction(p7_run *run, int k) {
 }
 
 /* g[k] = A u[k], made orthogonal to the shadow vectors before k with one reduction. */
-static void biorthogonalise(p7_run *run, int k) {
+static void biorthogonalise(p7_krylov_run *run, int k) {
   idr_work *w = run->work;
   double *dots = column(w, k);
   p7_run_multiply(run, w->u[k], w->g[k]);
@@ -86,7 +86,7 @@ static void biorthogonalise(p7_run *run, int k) {
 }
 
 /* The step into the next space. Omega minimises the residual, but is kept away from 0. */
-static void reduce_dimension(p7_run *run) {
+static void reduce_dimension(p7_krylov_run *run) {
   static const double least_cosine = 0.7;
   idr_work *w = run->work;
   p7_run_precondition(run, run->r, run->now.l2, w->z);
@@ -103,7 +103,7 @@ static void reduce_dimension(p7_run *run) {
   p7_run_axpy(run, run->r, -w->omega, w->v);
 }
 
-static void step(p7_run *run) {
+static void step(p7_krylov_run *run) {
   idr_work *w = run->work;
   p7_run_dots(run, w->shadow, w->s, run->r, w->f);
   p7_run_sum(run, w->f, w->s);

@@ -1,6 +1,6 @@
 /* The course of a solve, which is the same for every method. */
+#include "solver/krylov/initial_checks.h"
 #include "solver/krylov/monitor.h"
-#include "solver/krylov/opening.h"
 #include "solver/krylov/record.h"
 
 #include <string.h>
@@ -35,7 +35,7 @@ static const p7_recurrence *recurrence_of(p7_method method) {
 }
 
 /* Checks b, allocates, and asks for a checkpoint. */
-static p7_restored prepare(p7_run *run) {
+static p7_restored prepare(p7_krylov_run *run) {
   p7_context *ctx = run->ctx;
   p7_record_create(run);
   run->r = p7_run_vector(run, P7_DOUBLE);
@@ -43,7 +43,7 @@ static p7_restored prepare(p7_run *run) {
     run->peak = P7_NEW(ctx, P7_USE_KRYLOV, 1, double);
   if (!p7_agree(ctx))
     return P7_RESTORED_NOTHING;
-  p7_opening_read_rhs(run);
+  p7_initial_read_rhs(run);
   run->work = p7_alloc(ctx, P7_SPACE_HOST, P7_USE_KRYLOV, 1, run->method->size);
   if (run->work) {
     memset(run->work, 0, run->method->size);
@@ -52,22 +52,22 @@ static p7_restored prepare(p7_run *run) {
   return p7_run_sum(run, NULL, 0) ? p7_record_restore(run) : P7_RESTORED_NOTHING;
 }
 
-static void begin(p7_run *run, p7_restored restored) {
+static void begin(p7_krylov_run *run, p7_restored restored) {
   if (restored == P7_RESTORED_ALL) {
     run->method->resume(run);
     return;
   }
   const bool fresh = restored == P7_RESTORED_NOTHING;
-  const p7_norms residual = fresh ? p7_opening_read_guess(run) : p7_run_residual(run);
+  const p7_norms residual = fresh ? p7_initial_read_guess(run) : p7_run_residual(run);
   if (fresh || run->now.norm_kind != run->settings->norm)
-    p7_opening_set_references(run, fresh ? residual : run->rhs);
-  p7_opening_check_solvable(run);
+    p7_initial_set_references(run, fresh ? residual : run->rhs);
+  p7_initial_check_solvable(run);
   p7_monitor_begin(run, residual);
   if (run->end == P7_END_NONE && !run->ctx->agreed)
     run->method->start(run);
 }
 
-static void check(p7_run *run) {
+static void check(p7_krylov_run *run) {
   if (run->method->form)
     run->method->form(run, run->x);
   p7_monitor_check(run);
@@ -76,7 +76,7 @@ static void check(p7_run *run) {
 }
 
 /* The method's state is left as it is. */
-static void save(p7_run *run) {
+static void save(p7_krylov_run *run) {
   if (!run->hooks.save || run->ctx->agreed)
     return;
   const bool behind = run->method->form && run->end == P7_END_NONE;
@@ -87,7 +87,7 @@ static void save(p7_run *run) {
 
 /* An end that no true residual has caused. The checkpoint comes first: it needs the recurrence's
  * r, unless that says that the run has converged. */
-static void interrupt(p7_run *run, p7_end end) {
+static void interrupt(p7_krylov_run *run, p7_end end) {
   run->end = end;
   if (run->method->form)
     run->method->form(run, run->x);
@@ -102,7 +102,7 @@ static void interrupt(p7_run *run, p7_end end) {
 }
 
 /* Each pass starts at the end of an iteration. */
-static void iterate(p7_run *run) {
+static void iterate(p7_krylov_run *run) {
   while (!run->ctx->agreed) {
     if (run->end == P7_END_NONE && p7_monitor_due(run))
       check(run);
@@ -125,7 +125,7 @@ static void iterate(p7_run *run) {
   }
 }
 
-static void conclude(p7_run *run, p7_krylov_result *result) {
+static void conclude(p7_krylov_run *run, p7_krylov_result *result) {
   p7_run_rescale(run, run->x, 1 / run->gain);
   if (!p7_run_sum(run, NULL, 0)) {
     p7_free(run->ctx, run->state.history);
@@ -151,7 +151,7 @@ void p7_krylov_solve(p7_context *ctx, const p7_krylov_settings *settings, bool m
                      const p7_krylov_hooks *hooks, p7_krylov_result *result) {
   identity none = {.base = {.precision = P7_DOUBLE, .scale = 1, .apply = apply_identity},
                    .rows = op->rows};
-  p7_run run = {
+  p7_krylov_run run = {
       .ctx = ctx,
       .settings = settings,
       .hooks = hooks ? *hooks : (p7_krylov_hooks){0},

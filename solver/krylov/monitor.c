@@ -10,12 +10,12 @@ static const double doubted_depth = 1e-2;
 /* Growth that ends a run at once, and growth that is called divergence when a run has ended. */
 static const double fatal_growth = 1e15, evident_growth = 1e3;
 
-static double relative_target(const p7_run *run, double tolerance, double reference) {
+static double relative_target(const p7_krylov_run *run, double tolerance, double reference) {
   /* A first guess that is exact to rounding cannot be improved by any factor. */
   return fmax(tolerance * reference, fmin(tolerance, trusted_depth) * run->rhs.tested);
 }
 
-double p7_monitor_target(const p7_run *run) {
+double p7_monitor_target(const p7_krylov_run *run) {
   const p7_krylov_settings *settings = run->settings;
   const double absolute = settings->tolerance / run->now.unit;
   switch (settings->stop_rule) {
@@ -34,28 +34,28 @@ double p7_monitor_target(const p7_run *run) {
 }
 
 /* The recurrence's norm at which the true residual is next computed. */
-static double aim(const p7_run *run) {
+static double aim(const p7_krylov_run *run) {
   if (run->settings->fixed_iterations)
     return run->now.floor;
   return fmax(fmin(p7_monitor_target(run), run->now.ceiling), run->now.floor);
 }
 
-static bool has_diverged(const p7_run *run) {
+static bool has_diverged(const p7_krylov_run *run) {
   return !isfinite(run->now.l2) || !(run->now.norm <= fatal_growth * run->now.initial);
 }
 
-static bool meets_target(const p7_run *run) {
+static bool meets_target(const p7_krylov_run *run) {
   return !has_diverged(run) && run->now.norm <= p7_monitor_target(run);
 }
 
-static void take(p7_run *run, double l2, double norm) {
+static void take(p7_krylov_run *run, double l2, double norm) {
   run->now.l2 = l2;
   run->now.norm = norm;
   run->now.largest = fmax(run->now.largest, norm);
 }
 
 /* Ends the run if the true residual just taken settles it. */
-static void judge(p7_run *run) {
+static void judge(p7_krylov_run *run) {
   const bool may_end = !run->settings->fixed_iterations || run->now.norm == 0;
   if (has_diverged(run))
     run->end = P7_END_DIVERGED;
@@ -63,7 +63,7 @@ static void judge(p7_run *run) {
     run->end = P7_END_CONVERGED;
 }
 
-void p7_monitor_begin(p7_run *run, p7_norms residual) {
+void p7_monitor_begin(p7_krylov_run *run, p7_norms residual) {
   take(run, residual.l2, residual.tested);
   run->now.rate = 1;
   run->now.checked_l2 = residual.l2;
@@ -73,7 +73,7 @@ void p7_monitor_begin(p7_run *run, p7_norms residual) {
   judge(run);
 }
 
-void p7_monitor_share(p7_run *run, double *values, int count) {
+void p7_monitor_share(p7_krylov_run *run, double *values, int count) {
   p7_requests wish = {0};
   if (run->hooks.poll)
     wish = run->hooks.poll(run->hooks.user, run->state.iteration + 1);
@@ -83,13 +83,13 @@ void p7_monitor_share(p7_run *run, double *values, int count) {
   run->requests = (p7_requests){.save = values[count] > 0, .stop = values[count + 1] > 0};
 }
 
-void p7_monitor_note(p7_run *run, double l2, double norm) {
+void p7_monitor_note(p7_krylov_run *run, double l2, double norm) {
   run->state.iteration++;
   run->now.rate = norm / run->now.norm;
   take(run, l2, norm);
 }
 
-void p7_monitor_count(p7_run *run, double squares, double *riders, int count) {
+void p7_monitor_count(p7_krylov_run *run, double squares, double *riders, int count) {
   double message[3 + P7_MAX_RIDERS + 2] = {squares};
   if (run->settings->norm != P7_NORM_L2)
     p7_run_difference(run, NULL, 1, run->r, NULL, message);
@@ -102,7 +102,7 @@ void p7_monitor_count(p7_run *run, double squares, double *riders, int count) {
   p7_monitor_note(run, norms.l2, norms.tested);
 }
 
-bool p7_monitor_divisor(p7_run *run, const char *name, double value) {
+bool p7_monitor_divisor(p7_krylov_run *run, const char *name, double value) {
   if (isnormal(value))
     return true;
   run->breakdown = name;
@@ -110,17 +110,17 @@ bool p7_monitor_divisor(p7_run *run, const char *name, double value) {
   return false;
 }
 
-bool p7_monitor_expects_end(const p7_run *run) {
+bool p7_monitor_expects_end(const p7_krylov_run *run) {
   return run->now.norm * run->now.rate * run->now.rate <= aim(run);
 }
 
-bool p7_monitor_due(const p7_run *run) {
+bool p7_monitor_due(const p7_krylov_run *run) {
   return run->ctx->agreed || run->breakdown || run->check_asked || has_diverged(run) ||
          run->now.norm <= aim(run);
 }
 
 /* A recurrence that claimed success owes a clear gain; a restart, any gain at all. */
-static void count_strikes(p7_run *run, bool claimed) {
+static void count_strikes(p7_krylov_run *run, bool claimed) {
   const bool gained = run->now.l2 < (claimed ? 0.7 : 0.9999) * run->now.checked_l2;
   const bool counts = run->breakdown || !run->settings->fixed_iterations;
   run->now.strikes = gained || !counts ? 0 : run->now.strikes + 1;
@@ -129,7 +129,7 @@ static void count_strikes(p7_run *run, bool claimed) {
     run->end = run->breakdown ? P7_END_BROKE_DOWN : P7_END_STAGNATED;
 }
 
-void p7_monitor_check(p7_run *run) {
+void p7_monitor_check(p7_krylov_run *run) {
   const double believed = run->now.norm;
   const bool claimed = believed <= aim(run);
   const p7_norms residual = p7_run_residual(run);
@@ -148,14 +148,14 @@ void p7_monitor_check(p7_run *run) {
     run->breakdown = NULL;
 }
 
-void p7_monitor_last_check(p7_run *run) {
+void p7_monitor_last_check(p7_krylov_run *run) {
   const p7_norms residual = p7_run_residual(run);
   take(run, residual.l2, residual.tested);
   if (meets_target(run) && (run->end == P7_END_LIMIT || !run->settings->fixed_iterations))
     run->end = P7_END_CONVERGED;
 }
 
-static void name_cause(const p7_run *run, char *text, size_t size) {
+static void name_cause(const p7_krylov_run *run, char *text, size_t size) {
   const bool grew = run->now.norm > evident_growth * run->now.initial;
   if (!isfinite(run->now.l2))
     snprintf(text, size, "divergence to values that are not finite (NaN or Inf)");
@@ -170,7 +170,7 @@ static void name_cause(const p7_run *run, char *text, size_t size) {
     snprintf(text, size, "stagnation");
 }
 
-static const char *advice(const p7_run *run) {
+static const char *advice(const p7_krylov_run *run) {
   if (run->end == P7_END_LIMIT && run->now.norm <= evident_growth * run->now.initial)
     return "raise --max-iters to go on";
   if (run->end == P7_END_STAGNATED && run->settings->single_vectors)
@@ -182,7 +182,7 @@ static const char *advice(const p7_run *run) {
   return "try another --solver or --precond";
 }
 
-void p7_monitor_verdict(p7_run *run) {
+void p7_monitor_verdict(p7_krylov_run *run) {
   const int64_t iterations = run->state.iteration;
   const double reached = run->now.l2 / run->rhs.l2;
   if (run->end == P7_END_CONVERGED)

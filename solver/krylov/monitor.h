@@ -7,31 +7,31 @@
 enum { P7_MAX_RIDERS = 3 };
 
 /* The norm that the stopping rule asks for. */
-double p7_monitor_target(const p7_run *run);
+double p7_monitor_target(const p7_krylov_run *run);
 /* Takes the first true residual of a solve, or of a resumed one, and may end the run. */
-void p7_monitor_begin(p7_run *run, p7_norms residual);
+void p7_monitor_begin(p7_krylov_run *run, p7_norms residual);
 
 /* Polls the hooks, and sums values[0 .. count) together with their wishes, which take two more. */
-void p7_monitor_share(p7_run *run, double *values, int count);
+void p7_monitor_share(p7_krylov_run *run, double *values, int count);
 /* Counts an iteration whose residual has these norms. */
-void p7_monitor_note(p7_run *run, double l2, double norm);
+void p7_monitor_note(p7_krylov_run *run, double l2, double norm);
 /* Both for the residual in r, given this rank's r . r. The riders are summed in the same message.
  */
-void p7_monitor_count(p7_run *run, double squares, double *riders, int count);
+void p7_monitor_count(p7_krylov_run *run, double squares, double *riders, int count);
 
 /* False, with a breakdown noted, if the method cannot divide by `value`. */
-bool p7_monitor_divisor(p7_run *run, const char *name, double value);
+bool p7_monitor_divisor(p7_krylov_run *run, const char *name, double value);
 
 /* Whether the rate so far predicts that the iteration under way is the last. */
-bool p7_monitor_expects_end(const p7_run *run);
+bool p7_monitor_expects_end(const p7_krylov_run *run);
 /* Whether the recurrence must pause for a true residual. */
-bool p7_monitor_due(const p7_run *run);
+bool p7_monitor_due(const p7_krylov_run *run);
 /* Recomputes the residual, and either ends the run or sets the next aim. */
-void p7_monitor_check(p7_run *run);
+void p7_monitor_check(p7_krylov_run *run);
 /* Recomputes the residual at the iteration limit or on a stop. It may still meet the target. */
-void p7_monitor_last_check(p7_run *run);
+void p7_monitor_last_check(p7_krylov_run *run);
 
 /* Fails with the reason why the run ended, unless it converged. */
-void p7_monitor_verdict(p7_run *run);
+void p7_monitor_verdict(p7_krylov_run *run);
 
 #endif

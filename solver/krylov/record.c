@@ -6,7 +6,7 @@ _Static_assert(sizeof(p7_run_scalars) <= P7_STATE_SCALARS * sizeof(double), "too
 
 enum { FIRST_HISTORY_ROOM = 16384 };
 
-void p7_record_create(p7_run *run) {
+void p7_record_create(p7_krylov_run *run) {
   p7_krylov_state *state = &run->state;
   state->history_room = P7_MIN((int64_t)run->settings->max_iterations + 1, FIRST_HISTORY_ROOM);
   state->history = P7_NEW_HOST(run->ctx, P7_USE_VECTORS, state->history_room, double);
@@ -22,7 +22,7 @@ static void grow_history(p7_context *ctx, p7_krylov_state *state) {
   state->history_room *= 2;
 }
 
-void p7_record_residual(p7_run *run) {
+void p7_record_residual(p7_krylov_run *run) {
   p7_krylov_state *state = &run->state;
   if (state->iteration >= state->history_room)
     grow_history(run->ctx, state);
@@ -35,7 +35,7 @@ void p7_record_residual(p7_run *run) {
   run->reported = state->iteration;
 }
 
-void p7_record_save(p7_run *run, double *iterate) {
+void p7_record_save(p7_krylov_run *run, double *iterate) {
   if (!p7_run_sum(run, NULL, 0))
     return;
   p7_krylov_state state = run->state;
@@ -47,7 +47,7 @@ void p7_record_save(p7_run *run, double *iterate) {
   p7_run_rescale(run, iterate, run->gain);
 }
 
-p7_restored p7_record_restore(p7_run *run) {
+p7_restored p7_record_restore(p7_krylov_run *run) {
   if (!run->hooks.restore)
     return P7_RESTORED_NOTHING;
   const p7_restored restored = run->hooks.restore(run->hooks.user, &run->state);

@@ -9,17 +9,17 @@ typedef struct {
   int steps;
 } richardson_work;
 
-static void create(p7_run *run) {
+static void create(p7_krylov_run *run) {
   richardson_work *w = run->work;
   w->z = p7_run_vector(run, P7_DOUBLE);
   p7_run_prepare_preconditioner(run);
 }
 
-static void start(p7_run *run) {
+static void start(p7_krylov_run *run) {
   ((richardson_work *)run->work)->steps = 0;
 }
 
-static void step(p7_run *run) {
+static void step(p7_krylov_run *run) {
   richardson_work *w = run->work;
   p7_run_precondition(run, run->r, run->now.l2, w->z);
   p7_run_axpy(run, run->x, 1, w->z);

@@ -3,15 +3,15 @@
 #include "solver/krylov/krylov_kernels.h"
 #include "solver/linalg/rounding.h"
 
-static void count_traffic(p7_run *run, size_t bytes_a_row) {
+static void count_traffic(p7_krylov_run *run, size_t bytes_a_row) {
   run->ctx->timers.next_bytes += (double)run->n * (double)bytes_a_row;
 }
 
-void *p7_run_vector(p7_run *run, p7_precision precision) {
+void *p7_run_vector(p7_krylov_run *run, p7_precision precision) {
   return p7_vector_new(run->ctx, P7_USE_KRYLOV, precision, run->n);
 }
 
-bool p7_run_sum(p7_run *run, double *values, int count) {
+bool p7_run_sum(p7_krylov_run *run, double *values, int count) {
   double none = 0;
   if (count == 0)
     return p7_all_sum_fused(run->ctx, &none, 0);
@@ -20,7 +20,7 @@ bool p7_run_sum(p7_run *run, double *values, int count) {
   return !run->ctx->agreed;
 }
 
-void p7_run_dots(p7_run *run, double *const *v, int count, const double *w, double *dots) {
+void p7_run_dots(p7_krylov_run *run, double *const *v, int count, const double *w, double *dots) {
   for (int first = 0; first < count; first += P7_VECTOR_BATCH) {
     p7_batch_dot_args args = {.w = w, .count = P7_MIN(count - first, P7_VECTOR_BATCH)};
     for (int k = 0; k < args.count; k++)
@@ -31,8 +31,8 @@ void p7_run_dots(p7_run *run, double *const *v, int count, const double *w, doub
   }
 }
 
-void p7_run_add(p7_run *run, double *to, double keep, const double *from, p7_precision precision,
-                void *const *v, const double *weight, int count) {
+void p7_run_add(p7_krylov_run *run, double *to, double keep, const double *from,
+                p7_precision precision, void *const *v, const double *weight, int count) {
   const p7_kernel *kernel =
       precision == P7_SINGLE ? &p7_batch_add_kernel_single : &p7_batch_add_kernel_double;
   p7_batch_add_args args = {.to = to, .from = from, .keep = keep};
@@ -51,21 +51,21 @@ void p7_run_add(p7_run *run, double *to, double keep, const double *from, p7_pre
   } while (first < count);
 }
 
-void p7_run_axpy(p7_run *run, double *y, double alpha, const double *x) {
+void p7_run_axpy(p7_krylov_run *run, double *y, double alpha, const double *x) {
   p7_vector_combine(run->ctx, P7_DOUBLE, run->n, y, alpha, x, 1);
 }
 
-void p7_run_rescale(p7_run *run, double *x, double factor) {
+void p7_run_rescale(p7_krylov_run *run, double *x, double factor) {
   if (factor != 1)
     p7_vector_combine(run->ctx, P7_DOUBLE, run->n, x, factor, x, 0);
 }
 
-void p7_run_noise(p7_run *run, double *v, int seed) {
+void p7_run_noise(p7_krylov_run *run, double *v, int seed) {
   P7_LAUNCH(run->ctx, p7_noise, run->n, .v = v, .first_row = run->op->first_row,
             .seed = (uint64_t)seed);
 }
 
-void p7_run_difference(p7_run *run, double *to, double scale, const double *from,
+void p7_run_difference(p7_krylov_run *run, double *to, double scale, const double *from,
                        const double *minus, double sums[3]) {
   const p7_difference_args args = {from, minus, scale, to, run->peak};
   if (run->peak) {
@@ -77,7 +77,7 @@ void p7_run_difference(p7_run *run, double *to, double scale, const double *from
   p7_sums_take(run->ctx, sums, 3);
 }
 
-p7_norms p7_run_norms(p7_run *run, const double sums[3]) {
+p7_norms p7_run_norms(p7_krylov_run *run, const double sums[3]) {
   p7_norms norms = {.l2 = sqrt(sums[0]), .l1 = sums[1], .sum = sums[2]};
   norms.tested = run->settings->norm == P7_NORM_L2 ? norms.l2 : norms.l1;
   /* A maximum drops NaN, so a sum that is not finite stands for the maximum. */
@@ -86,7 +86,7 @@ p7_norms p7_run_norms(p7_run *run, const double sums[3]) {
   return norms;
 }
 
-p7_norms p7_run_measure(p7_run *run, double *to, double scale, const double *from,
+p7_norms p7_run_measure(p7_krylov_run *run, double *to, double scale, const double *from,
                         const double *minus) {
   double sums[3];
   p7_run_difference(run, to, scale, from, minus, sums);
@@ -94,16 +94,16 @@ p7_norms p7_run_measure(p7_run *run, double *to, double scale, const double *fro
   return p7_run_norms(run, sums);
 }
 
-void p7_run_centre(p7_run *run, double *v, double sum) {
+void p7_run_centre(p7_krylov_run *run, double *v, double sum) {
   count_traffic(run, 2 * sizeof *v);
   P7_LAUNCH(run->ctx, p7_shift, run->n, .v = v, .shift = -sum / (double)run->op->total_rows);
 }
 
-void p7_run_multiply(p7_run *run, const double *x, double *y) {
+void p7_run_multiply(p7_krylov_run *run, const double *x, double *y) {
   run->op->multiply(run->ctx, run->op, P7_DOUBLE, x, y, false);
 }
 
-p7_norms p7_run_residual(p7_run *run) {
+p7_norms p7_run_residual(p7_krylov_run *run) {
   if (run->op->singular)
     p7_run_centre(run, run->x, p7_run_measure(run, NULL, 1, run->x, NULL).sum);
   if (run->settings->single_vectors)
@@ -118,14 +118,14 @@ p7_norms p7_run_residual(p7_run *run) {
   return norms;
 }
 
-void p7_run_prepare_preconditioner(p7_run *run) {
+void p7_run_prepare_preconditioner(p7_krylov_run *run) {
   if (run->preconditioner->precision == P7_SINGLE) {
     run->narrow_in = p7_run_vector(run, P7_SINGLE);
     run->narrow_out = p7_run_vector(run, P7_SINGLE);
   }
 }
 
-void p7_run_precondition(p7_run *run, const double *v, double size, double *z) {
+void p7_run_precondition(p7_krylov_run *run, const double *v, double size, double *z) {
   p7_preconditioner *m = run->preconditioner;
   if (m->precision == P7_DOUBLE) {
     m->apply(run->ctx, m, v, z, false);

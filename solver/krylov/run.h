@@ -40,26 +40,26 @@ typedef struct {
   double rho, scale;     /* CG: r . z, or 0 without a direction; the factor of r's scaled copy */
 } p7_run_scalars;
 
-typedef struct p7_run p7_run;
+typedef struct p7_krylov_run p7_krylov_run;
 
 typedef struct {
   const char *name;
   size_t size; /* of run->work, which starts zeroed */
   /* Local. Allocates, and lists in run->state what a checkpoint needs besides x. */
-  void (*create)(p7_run *run);
+  void (*create)(p7_krylov_run *run);
   /* Begins the recurrence from x and its true residual r. */
-  void (*start)(p7_run *run);
+  void (*start)(p7_krylov_run *run);
   /* Optional: goes on from the restored vectors instead. */
-  void (*resume)(p7_run *run);
+  void (*resume)(p7_krylov_run *run);
   /* One iteration, which it counts with the monitor, or a breakdown. */
-  void (*step)(p7_run *run);
+  void (*step)(p7_krylov_run *run);
   /* Optional, where steps leave x behind: writes the iterate to x or to r, and may spoil r. */
-  void (*form)(p7_run *run, double *iterate);
+  void (*form)(p7_krylov_run *run, double *iterate);
 } p7_recurrence;
 
 extern const p7_recurrence p7_cg, p7_bicgstab, p7_gmres, p7_idr, p7_richardson;
 
-struct p7_run {
+struct p7_krylov_run {
   p7_context *ctx;
   const p7_krylov_settings *settings;
   p7_krylov_hooks hooks;
@@ -90,42 +90,42 @@ struct p7_run {
 };
 
 /* Local. Blocks of use P7_USE_KRYLOV, such as this vector, are freed when the solve ends. */
-void *p7_run_vector(p7_run *run, p7_precision precision);
+void *p7_run_vector(p7_krylov_run *run, p7_precision precision);
 /* Sums over the ranks; false after a failure. A count of 0 only agrees. */
-bool p7_run_sum(p7_run *run, double *values, int count);
+bool p7_run_sum(p7_krylov_run *run, double *values, int count);
 
 /* Local. dots[k] = this rank's part of v[k] . w */
-void p7_run_dots(p7_run *run, double *const *v, int count, const double *w, double *dots);
+void p7_run_dots(p7_krylov_run *run, double *const *v, int count, const double *w, double *dots);
 /* Local. to = keep * from + sum of weight[k] v[k], with v in `precision`. `to` may be `from`. */
-void p7_run_add(p7_run *run, double *to, double keep, const double *from, p7_precision precision,
-                void *const *v, const double *weight, int count);
+void p7_run_add(p7_krylov_run *run, double *to, double keep, const double *from,
+                p7_precision precision, void *const *v, const double *weight, int count);
 /* Local. y += alpha x */
-void p7_run_axpy(p7_run *run, double *y, double alpha, const double *x);
+void p7_run_axpy(p7_krylov_run *run, double *y, double alpha, const double *x);
 /* Local. x *= factor */
-void p7_run_rescale(p7_run *run, double *x, double factor);
+void p7_run_rescale(p7_krylov_run *run, double *x, double factor);
 /* Local. Values in (-1/2, 1/2) that depend on the seed and the global row alone. */
-void p7_run_noise(p7_run *run, double *v, int seed);
+void p7_run_noise(p7_krylov_run *run, double *v, int seed);
 
 /* Local. This rank's sums of squares, magnitudes and values of scale * from - minus, which is
  * stored in `to`. `minus` and `to` may be NULL. */
-void p7_run_difference(p7_run *run, double *to, double scale, const double *from,
+void p7_run_difference(p7_krylov_run *run, double *to, double scale, const double *from,
                        const double *minus, double sums[3]);
 /* The norms that belong to the last p7_run_difference, from its sums over all ranks. */
-p7_norms p7_run_norms(p7_run *run, const double sums[3]);
+p7_norms p7_run_norms(p7_krylov_run *run, const double sums[3]);
 /* Both steps, with the reduction between them. */
-p7_norms p7_run_measure(p7_run *run, double *to, double scale, const double *from,
+p7_norms p7_run_measure(p7_krylov_run *run, double *to, double scale, const double *from,
                         const double *minus);
 /* Local. Subtracts the mean of a vector whose values add up to `sum`. */
-void p7_run_centre(p7_run *run, double *v, double sum);
+void p7_run_centre(p7_krylov_run *run, double *v, double sum);
 
 /* y = A x */
-void p7_run_multiply(p7_run *run, const double *x, double *y);
+void p7_run_multiply(p7_krylov_run *run, const double *x, double *y);
 /* Brings x to the form in which it would be returned, and recomputes r from it. */
-p7_norms p7_run_residual(p7_run *run);
+p7_norms p7_run_residual(p7_krylov_run *run);
 
 /* Local. Allocates what p7_run_precondition needs. */
-void p7_run_prepare_preconditioner(p7_run *run);
+void p7_run_prepare_preconditioner(p7_krylov_run *run);
 /* z approximates the inverse of A times v, whose norm is within some decades of `size`. */
-void p7_run_precondition(p7_run *run, const double *v, double size, double *z);
+void p7_run_precondition(p7_krylov_run *run, const double *v, double size, double *z);
 
 #endif

@@ -11,8 +11,9 @@ p7_csr p7_csr_from_counts(p7_context *ctx, int64_t *start, int32_t rows, bool wi
   return csr;
 }
 
-p7_parcel p7_parcel_from_counts(p7_context *ctx, int64_t *start, int32_t rows, bool with_values) {
-  p7_parcel parcel = {.rows = rows, .entries = p7_scan(ctx, start, rows), .start = start};
+p7_global_rows p7_global_rows_from_counts(p7_context *ctx, int64_t *start, int32_t rows,
+                                          bool with_values) {
+  p7_global_rows parcel = {.rows = rows, .entries = p7_scan(ctx, start, rows), .start = start};
   parcel.column = P7_SCRATCH(ctx, parcel.entries, int64_t);
   parcel.value = with_values ? P7_SCRATCH(ctx, parcel.entries, double) : NULL;
   return parcel;
@@ -72,12 +73,12 @@ void p7_matrix_assemble(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr, 
   connect_ghosts(ctx, m, candidate_id, candidates);
 }
 
-void p7_matrix_from_parcel(p7_context *ctx, p7_matrix *m, p7_use use, p7_parcel *parcel,
-                           p7_range columns) {
+void p7_matrix_from_global_rows(p7_context *ctx, p7_matrix *m, p7_use use, p7_global_rows *parcel,
+                                p7_range columns) {
   p7_numbering numbering = {.owned = columns};
   p7_csr csr = p7_numbering_adopt(ctx, &numbering, parcel);
   p7_free(ctx, parcel->column);
-  *parcel = (p7_parcel){0};
+  *parcel = (p7_global_rows){0};
   p7_matrix_assemble(ctx, m, use, &csr, columns, numbering.id, numbering.count);
   p7_free(ctx, numbering.id);
 }
@@ -101,9 +102,10 @@ static int64_t *count_entries(p7_context *ctx, const p7_sparse *m, const int32_t
   return start;
 }
 
-p7_parcel p7_matrix_export(p7_context *ctx, const p7_matrix *m, const int32_t *row, int32_t count) {
-  const p7_parcel parcel = p7_parcel_from_counts(ctx, count_entries(ctx, &m->local, row, count),
-                                                 count, p7_sparse_has_values(&m->local));
+p7_global_rows p7_matrix_export(p7_context *ctx, const p7_matrix *m, const int32_t *row,
+                                int32_t count) {
+  const p7_global_rows parcel = p7_global_rows_from_counts(
+      ctx, count_entries(ctx, &m->local, row, count), count, p7_sparse_has_values(&m->local));
   P7_LAUNCH(ctx, p7_rows_copy, count, .m = m->local, .row = row, .first = m->columns.first,
             .ghost_id = m->halo.ghost_id, .start = parcel.start, .global_column = parcel.column,
             .value = parcel.value);
@@ -122,7 +124,7 @@ p7_sparse p7_pattern_create(p7_context *ctx, const p7_sparse *m) {
   pattern.value = pattern.rest.value = (p7_values){0};
   pattern.code = NULL;
   pattern.rest.column = P7_SCRATCH(ctx, m->rest.entries, int32_t);
-  if (m->form == P7_FORM_SLICED) {
+  if (m->form == P7_FORM_SELL) {
     pattern.column = P7_SCRATCH(ctx, m->stored, int32_t);
   } else if (m->form != P7_FORM_CSR) {
     pattern.form = P7_FORM_MASKED;

@@ -22,11 +22,12 @@ typedef struct {
   int64_t *start;
   int64_t *column;
   double *value;
-} p7_parcel;
+} p7_global_rows;
 
 /* Local. Scans the row lengths in start[0 .. rows) and allocates scratch for that many entries. */
 p7_csr p7_csr_from_counts(p7_context *ctx, int64_t *start, int32_t rows, bool with_values);
-p7_parcel p7_parcel_from_counts(p7_context *ctx, int64_t *start, int32_t rows, bool with_values);
+p7_global_rows p7_global_rows_from_counts(p7_context *ctx, int64_t *start, int32_t rows,
+                                          bool with_values);
 /* Local. */
 void p7_csr_free(p7_context *ctx, p7_csr *csr);
 void p7_csr_keep(p7_context *ctx, const p7_csr *csr, p7_use use);
@@ -38,14 +39,15 @@ p7_sparse p7_sparse_from_csr(const p7_csr *csr, int32_t owned_columns);
 void p7_matrix_assemble(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr, p7_range columns,
                         const int64_t *candidate_id, int64_t candidates);
 /* Takes over the arrays of `parcel`, even on failure. */
-void p7_matrix_from_parcel(p7_context *ctx, p7_matrix *m, p7_use use, p7_parcel *parcel,
-                           p7_range columns);
+void p7_matrix_from_global_rows(p7_context *ctx, p7_matrix *m, p7_use use, p7_global_rows *parcel,
+                                p7_range columns);
 /* Local. Accepts a zeroed or half-built matrix, and zeroes it. */
 void p7_matrix_destroy(p7_context *ctx, p7_matrix *m);
 
 /* Local. Scratch copies without holes: the listed rows (the first `count` if `row` is NULL) with
  * global columns, and all rows with local columns and exact values. */
-p7_parcel p7_matrix_export(p7_context *ctx, const p7_matrix *m, const int32_t *row, int32_t count);
+p7_global_rows p7_matrix_export(p7_context *ctx, const p7_matrix *m, const int32_t *row,
+                                int32_t count);
 p7_csr p7_sparse_to_csr(p7_context *ctx, const p7_sparse *m);
 
 /* Local. Scratch for a subset of m's entries, to be filled with p7_pattern_set. The result shares

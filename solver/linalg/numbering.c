@@ -41,13 +41,13 @@ static p7_columns_args arguments(const p7_numbering *numbering, int64_t *global,
 
 /* Returns the number of entries whose column is new. */
 static int64_t number_columns(p7_context *ctx, const p7_numbering *numbering,
-                              const p7_parcel *parcel, int32_t *column) {
+                              const p7_global_rows *parcel, int32_t *column) {
   const p7_columns_args args = arguments(numbering, parcel->column, column);
   p7_launch(ctx, &p7_columns_number_kernel, parcel->entries, &args);
   return parcel->entries > 0 ? (int64_t)p7_sum_take(ctx) : 0;
 }
 
-p7_csr p7_numbering_adopt(p7_context *ctx, p7_numbering *numbering, const p7_parcel *parcel) {
+p7_csr p7_numbering_adopt(p7_context *ctx, p7_numbering *numbering, const p7_global_rows *parcel) {
   const p7_csr csr = {.rows = parcel->rows,
                       .entries = parcel->entries,
                       .start = parcel->start,
@@ -67,12 +67,13 @@ p7_csr p7_numbering_adopt(p7_context *ctx, p7_numbering *numbering, const p7_par
   return csr;
 }
 
-p7_parcel p7_numbering_export(p7_context *ctx, const p7_numbering *numbering, const p7_csr *csr) {
-  const p7_parcel parcel = {.rows = csr->rows,
-                            .entries = csr->entries,
-                            .start = csr->start,
-                            .column = P7_SCRATCH(ctx, csr->entries, int64_t),
-                            .value = csr->value.exact};
+p7_global_rows p7_numbering_export(p7_context *ctx, const p7_numbering *numbering,
+                                   const p7_csr *csr) {
+  const p7_global_rows parcel = {.rows = csr->rows,
+                                 .entries = csr->entries,
+                                 .start = csr->start,
+                                 .column = P7_SCRATCH(ctx, csr->entries, int64_t),
+                                 .value = csr->value.exact};
   const p7_columns_args args = arguments(numbering, parcel.column, csr->column);
   p7_launch(ctx, &p7_columns_export_kernel, csr->entries, &args);
   return parcel;

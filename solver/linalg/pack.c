@@ -7,14 +7,14 @@
 /* A slice gives each row one thread, which suits short rows, and longer ones if they are many. */
 enum { SHORT_ROW = 8, LONG_ROW = 64, ROWS_FOR_EACH_ENTRY = 1024, CPU_ROWS_FOR_EACH_ENTRY = 32 };
 
-bool p7_pack_slices(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
+bool p7_pack_sell(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   const int64_t mean = p7_divide_up(csr->entries, csr->rows);
   const int64_t enough = ctx->device ? ROWS_FOR_EACH_ENTRY : CPU_ROWS_FOR_EACH_ENTRY;
   const bool suits = mean <= SHORT_ROW || (mean <= LONG_ROW && csr->rows >= enough * mean);
   if (!suits || packed->columns == 0)
     return false;
   const int64_t slices = p7_divide_up(csr->rows, P7_SLICE);
-  packed->form = P7_FORM_SLICED;
+  packed->form = P7_FORM_SELL;
   packed->slice_start = P7_SCRATCH(ctx, slices + 1, int64_t);
   double *largest = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, double);
   P7_LAUNCH(ctx, p7_slice_measure, slices, .maxima = largest, .csr = *csr, .m = *packed,
@@ -61,8 +61,8 @@ void p7_matrix_pack(p7_context *ctx, p7_matrix *m) {
   const int64_t mark = p7_scratch_mark(ctx);
   p7_sparse packed = {.rows = csr->rows, .columns = m->columns.count};
   packed.rest_bits = p7_alloc_zeros(ctx, P7_USE_SCRATCH, 1, p7_rest_bits_size(&packed));
-  const bool may_be_band = csr->value.exact && packed.rows == packed.columns;
-  if ((may_be_band && p7_pack_band(ctx, csr, &packed)) || p7_pack_slices(ctx, csr, &packed)) {
+  const bool may_be_dia = csr->value.exact && packed.rows == packed.columns;
+  if ((may_be_dia && p7_pack_dia(ctx, csr, &packed)) || p7_pack_sell(ctx, csr, &packed)) {
     collect_rest(ctx, csr, &packed);
     if (p7_ok(ctx)) {
       keep(ctx, &packed, m->use);

@@ -36,7 +36,7 @@ static int tally_offsets(const p7_sample *samples, tally *tallies) {
 }
 
 /* A diagonal pays if a quarter of the rows use it; together they must hold most entries. */
-static void choose_diagonals(const p7_sample *samples, p7_band_guess *guess) {
+static void choose_diagonals(const p7_sample *samples, p7_dia_guess *guess) {
   tally tallies[MOST_OFFSETS];
   const int count = tally_offsets(samples, tallies);
   int entries = 0;
@@ -61,7 +61,7 @@ static bool are_equal(const p7_sample *a, const p7_sample *b) {
   return equal;
 }
 
-static void choose_common_row(const p7_sample *samples, p7_band_guess *guess) {
+static void choose_common_row(const p7_sample *samples, p7_dia_guess *guess) {
   const p7_sample *common = samples;
   int most = 0;
   for (int s = 0; s < SAMPLES && most < SAMPLES - s; s++) {
@@ -80,8 +80,8 @@ static void choose_common_row(const p7_sample *samples, p7_band_guess *guess) {
         guess->common[k] = common->value[e];
 }
 
-p7_band_guess p7_band_guess_create(p7_context *ctx, const p7_csr *csr, int32_t columns) {
-  p7_band_guess guess = {0};
+p7_dia_guess p7_dia_guess_create(p7_context *ctx, const p7_csr *csr, int32_t columns) {
+  p7_dia_guess guess = {0};
   p7_sample *device = P7_ZEROS(ctx, P7_USE_SCRATCH, SAMPLES, p7_sample);
   p7_sample *samples = P7_SCRATCH_HOST(ctx, SAMPLES, p7_sample);
   P7_LAUNCH(ctx, p7_sample_rows, SAMPLES, .csr = *csr, .columns = columns, .sample = device);

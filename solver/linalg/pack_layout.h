@@ -5,7 +5,7 @@
 #include "solver/backend/sparse.h"
 
 /* The diagonal of entry (row, column), or -1. `hint` is tried first: rows are often sorted. */
-P7_INLINE int p7_band_diagonal(const p7_sparse *m, int64_t row, int32_t column, int hint) {
+P7_INLINE int p7_dia_diagonal(const p7_sparse *m, int64_t row, int32_t column, int hint) {
   const int32_t offset = column - (int32_t)row;
   if (column >= m->columns)
     return -1;

@@ -2,28 +2,28 @@
 
 #include <float.h>
 
-static p7_sweep_precision sweep_precision(p7_precision of_x) {
-  return of_x == P7_SINGLE ? P7_SWEEP_MIXED : P7_SWEEP_DOUBLE;
+static p7_spmv_precision spmv_precision(p7_precision of_x) {
+  return of_x == P7_SINGLE ? P7_SPMV_MIXED : P7_SPMV_DOUBLE;
 }
 
 static void multiply(p7_context *ctx, p7_operator *self, p7_precision precision, const void *x,
                      double *y, bool energy) {
-  p7_apply(ctx, &((p7_system *)self)->applier,
-           (p7_sweep){.precision = sweep_precision(precision),
-                      .x = x,
-                      .y = y,
-                      .delta = 1,
-                      .dot_with = energy ? x : NULL});
+  p7_spmv_apply(ctx, &((p7_system *)self)->spmv,
+                (p7_fused_spmv){.precision = spmv_precision(precision),
+                                .x = x,
+                                .y = y,
+                                .delta = 1,
+                                .dot_with = energy ? x : NULL});
 }
 
 static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) {
-  const p7_sweep sweep = {.precision = sweep_precision(step->precision),
-                          .x = step->p,
-                          .y = step->r,
-                          .b = step->r,
-                          .gamma = 1,
-                          .delta = -step->alpha};
-  p7_apply_advance(ctx, &((p7_system *)self)->applier, sweep, step->x, step->scaled, step->scale);
+  const p7_fused_spmv sweep = {.precision = spmv_precision(step->precision),
+                               .x = step->p,
+                               .y = step->r,
+                               .b = step->r,
+                               .gamma = 1,
+                               .delta = -step->alpha};
+  p7_spmv_cg_advance(ctx, &((p7_system *)self)->spmv, sweep, step->x, step->scaled, step->scale);
 }
 
 void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
@@ -35,7 +35,7 @@ void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
     p7_fail(ctx, P7_BAD_INPUT,
             "row %lld of the matrix (counted from 1) holds a value that is not finite",
             (long long)system->facts.not_finite_row + 1);
-  p7_applier_create(ctx, &system->applier, m, P7_DOUBLE, 1, vendor_spmv);
+  p7_spmv_plan_create(ctx, &system->spmv, m, P7_DOUBLE, 1, vendor_spmv);
   const bool cheap = p7_all_true(ctx, m->local.form == P7_FORM_CODED || m->rows.count == 0);
   /* Row sums are zero if they are within the rounding of summing a row. */
   system->op = (p7_operator){.rows = m->rows.count,
@@ -47,7 +47,7 @@ void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
 }
 
 void p7_system_destroy(p7_context *ctx, p7_system *system) {
-  p7_applier_destroy(ctx, &system->applier);
+  p7_spmv_plan_destroy(ctx, &system->spmv);
   p7_matrix_destroy(ctx, &system->matrix);
   *system = (p7_system){0};
 }

@@ -2,14 +2,14 @@
 #ifndef P7_LINALG_SYSTEM_H
 #define P7_LINALG_SYSTEM_H
 
-#include "solver/linalg/applier.h"
 #include "solver/linalg/operator.h"
+#include "solver/linalg/spmv_plan.h"
 
 typedef struct {
   p7_operator op;
   p7_matrix matrix; /* owned */
   p7_matrix_facts facts;
-  p7_applier applier;
+  p7_spmv_plan spmv;
 } p7_system;
 
 /* Collective. Packs and surveys `system->matrix`, which the caller has assembled, and fills in the

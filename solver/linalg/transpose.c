@@ -28,17 +28,18 @@ static p7_csr flip(p7_context *ctx, const p7_matrix *m) {
   return args.out;
 }
 
-static p7_parcel return_ghost_rows(p7_context *ctx, const p7_matrix *m, const p7_csr *flipped) {
+static p7_global_rows return_ghost_rows(p7_context *ctx, const p7_matrix *m,
+                                        const p7_csr *flipped) {
   p7_matrix tail = {.local = p7_sparse_from_csr(flipped, m->rows.count), .columns = m->rows};
   if (p7_ok(ctx))
     tail.local.rest.start += m->columns.count;
-  const p7_parcel parcel = p7_matrix_export(ctx, &tail, NULL, m->halo.ghosts);
-  return p7_parcel_move(ctx, &m->halo, P7_TO_OWNERS, &parcel);
+  const p7_global_rows parcel = p7_matrix_export(ctx, &tail, NULL, m->halo.ghosts);
+  return p7_global_rows_move(ctx, &m->halo, P7_TO_OWNERS, &parcel);
 }
 
 /* Neighbour by neighbour, so that the order within a row repeats. */
 static p7_csr join(p7_context *ctx, const p7_matrix *m, const p7_csr *own,
-                   const p7_parcel *returned) {
+                   const p7_global_rows *returned) {
   const int32_t rows = m->columns.count;
   p7_join_args args = {.own = *own,
                        .out = {.start = P7_SCRATCH(ctx, (int64_t)rows + 1, int64_t)},
@@ -63,7 +64,7 @@ static p7_csr join(p7_context *ctx, const p7_matrix *m, const p7_csr *own,
 void p7_matrix_transpose(p7_context *ctx, const p7_matrix *m, p7_matrix *transposed) {
   const int64_t mark = p7_scratch_mark(ctx);
   p7_csr rows = flip(ctx, m);
-  p7_parcel returned = {0};
+  p7_global_rows returned = {0};
   if (ctx->ranks > 1) {
     returned = return_ghost_rows(ctx, m, &rows);
     p7_csr own = rows;

@@ -7,8 +7,8 @@
 /* As a plain prolongator mostly is on one rank. */
 static bool is_one_column(const p7_triple *triple) {
   const p7_sparse *right = &triple->right;
-  return right->form == P7_FORM_SLICED && right->uniform_width == 1 &&
-         !p7_sparse_has_values(right) && right->rest.rows == 0 && triple->right_ghosts.rows == 0;
+  return right->form == P7_FORM_SELL && right->uniform_width == 1 && !p7_sparse_has_values(right) &&
+         right->rest.rows == 0 && triple->right_ghosts.rows == 0;
 }
 
 /* Copies right for fast gathers, if its rows are short and nothing would be rounded. */

@@ -9,13 +9,13 @@ enum { FEWEST_SAMPLES = 8192, CELLS_PER_SAMPLE = 512, MOST_SAMPLES = 1 << 20 };
  */
 static const double weakest = 1e-14;
 
-static p7_field extend(p7_context *ctx, p7_precision precision, const p7_stage *stage, void *data,
-                       p7_use use) {
+static p7_field extend(p7_context *ctx, p7_precision precision, const p7_grid_stage *stage,
+                       void *data, p7_use use) {
   p7_route halo = p7_route_halo(&stage->layout, ctx->rank, P7_ALL_AXES, true);
   return p7_route_extend(ctx, &halo, precision, data, use);
 }
 
-double p7_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_stage *finest,
+double p7_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_grid_stage *finest,
                               const p7_stencil *stencil) {
   const p7_weights *given = &stencil->weights;
   p7_weights *weights = &finest->weights;
@@ -36,11 +36,11 @@ double p7_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_stage 
   return scale / stencil->largest_k;
 }
 
-static bool varies(const p7_stage *stage) {
+static bool varies(const p7_grid_stage *stage) {
   return stage->weights.kind == P7_WEIGHTS_CELLS || stage->weights.kind == P7_WEIGHTS_STORED;
 }
 
-p7_survey p7_stage_survey(p7_context *ctx, p7_precision precision, const p7_stage *level) {
+p7_survey p7_stage_survey(p7_context *ctx, p7_precision precision, const p7_grid_stage *level) {
   const p7_scalar *axis = level->weights.axis;
   const double weight[3] = {axis[0].wide, axis[1].wide, axis[2].wide};
   if (!varies(level))
@@ -58,7 +58,7 @@ p7_survey p7_stage_survey(p7_context *ctx, p7_precision precision, const p7_stag
                      sqrt(sums[3] / (double)samples) * sums[4] / (double)samples};
 }
 
-void p7_stage_tabulate(p7_context *ctx, p7_precision precision, p7_stage *level) {
+void p7_stage_tabulate(p7_context *ctx, p7_precision precision, p7_grid_stage *level) {
   const p7_axis *axes = level->layout.axes;
   const int *size = level->weights.brick.size;
   if (level->weights.kind != P7_WEIGHTS_TENSOR || p7_volume(size) == 0)
@@ -68,7 +68,7 @@ void p7_stage_tabulate(p7_context *ctx, p7_precision precision, p7_stage *level)
                  .axes = {axes[0], axes[1], axes[2]}, .weights = level->weights);
 }
 
-static void tabulate_shares(p7_context *ctx, p7_precision precision, p7_stage *stage) {
+static void tabulate_shares(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   const p7_brick *brick = &stage->weights.brick;
   const int points = brick->size[stage->move] + 2;
   void *shares = p7_vector_new(ctx, P7_USE_TRANSFER, precision, points);
@@ -78,7 +78,7 @@ static void tabulate_shares(p7_context *ctx, p7_precision precision, p7_stage *s
   stage->shares.data = shares;
 }
 
-static void derive_shares(p7_context *ctx, p7_precision precision, p7_stage *stage) {
+static void derive_shares(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   const int64_t cells = p7_volume(stage->weights.brick.size);
   void *shares = p7_vector_new(ctx, P7_USE_TRANSFER, precision, cells);
   P7_LAUNCH_REAL(ctx, precision, p7_shares_derive, cells, .weights = stage->weights,
@@ -88,7 +88,7 @@ static void derive_shares(p7_context *ctx, p7_precision precision, p7_stage *sta
 
 /* Copies the rows of each parcel between `weights` and the buffer. */
 static void copy_rows(p7_context *ctx, p7_precision precision, const p7_weights *weights,
-                      const p7_parcels *parcels, char *buffer, bool exporting) {
+                      const p7_regions *parcels, char *buffer, bool exporting) {
   for (int k = 0; k < parcels->count && p7_ok(ctx); k++) {
     const int64_t first = parcels->start[k] * P7_DIRECTIONS;
     p7_rows_copy_args args = {.weights = *weights,
@@ -102,17 +102,17 @@ static void copy_rows(p7_context *ctx, p7_precision precision, const p7_weights 
 }
 
 /* Returns the rows that arrive, in scratch. */
-static void *send_rows(p7_context *ctx, p7_precision precision, const p7_stage *stage,
+static void *send_rows(p7_context *ctx, p7_precision precision, const p7_grid_stage *stage,
                        p7_route *route) {
   const size_t size = P7_DIRECTIONS * p7_precision_size(precision);
-  void *rows = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_SCRATCH, p7_parcels_items(&route->out), size);
+  void *rows = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_SCRATCH, p7_regions_items(&route->out), size);
   copy_rows(ctx, precision, &stage->weights, &route->out, rows, true);
   return p7_route_send(ctx, route, rows, size, P7_USE_SCRATCH);
 }
 
-static void multiply_galerkin(p7_context *ctx, p7_precision precision, const p7_stage *stage) {
+static void multiply_galerkin(p7_context *ctx, p7_precision precision, const p7_grid_stage *stage) {
   const int d = stage->move;
-  const p7_stage *next = stage->next;
+  const p7_grid_stage *next = stage->next;
   const p7_axis axis = next->layout.axes[d];
   p7_route halo = p7_route_halo(&stage->layout, ctx->rank, 1 << d, false);
   const void *rows = send_rows(ctx, precision, stage, &halo);
@@ -123,7 +123,7 @@ static void multiply_galerkin(p7_context *ctx, p7_precision precision, const p7_
                  .folds = p7_axis_boundary(axis) != axis.boundary);
 }
 
-void p7_stage_coarsen(p7_context *ctx, p7_precision precision, p7_stage *stage) {
+void p7_stage_coarsen(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   p7_weights *next = &stage->next->weights;
   next->kind = varies(stage) ? P7_WEIGHTS_STORED : P7_WEIGHTS_TENSOR;
   if (!varies(stage)) {

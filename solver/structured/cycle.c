@@ -19,7 +19,7 @@ static relaxation chebyshev_step(int degree, int k) {
 }
 
 /* 1 / the largest diagonal entry of uniform weights; 0 if they have none. */
-static double uniform_inverse(const p7_stage *level) {
+static double uniform_inverse(const p7_grid_stage *level) {
   double diagonal = 0;
   for (int d = 0; d < 3; d++) {
     const p7_axis axis = level->layout.axes[d];
@@ -29,7 +29,8 @@ static double uniform_inverse(const p7_stage *level) {
   return diagonal > 0 ? 1 / diagonal : 0;
 }
 
-static p7_relax_args relax_args(const p7_stage *level, const void *f, const void *u, void *out) {
+static p7_relax_args relax_args(const p7_grid_stage *level, const void *f, const void *u,
+                                void *out) {
   return (p7_relax_args){.walk.variant = (int)level->weights.kind,
                          .weights = level->weights,
                          .u = p7_route_field(&level->halo, u, level->halo.channel.receive),
@@ -40,7 +41,7 @@ static p7_relax_args relax_args(const p7_stage *level, const void *f, const void
 }
 
 /* With NULL for u, starts from 0. */
-static void relax(p7_context *ctx, p7_stage *level, p7_relax_args *args) {
+static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args) {
   static const int weight_reals[] = {0, 1, 0, P7_CENTRE};
   const p7_precision precision = level->halo.precision;
   const void *u = args->u.data;
@@ -55,7 +56,7 @@ static void relax(p7_context *ctx, p7_stage *level, p7_relax_args *args) {
 }
 
 /* The steps go from u to the spare vector and back. */
-static void smooth(p7_context *ctx, const p7_structured *self, p7_stage *level, const void *f,
+static void smooth(p7_context *ctx, const p7_structured *self, p7_grid_stage *level, const void *f,
                    void *u, bool from_zero, bool dot) {
   const bool uniform = level->weights.kind == P7_WEIGHTS_UNIFORM;
   const bool null = self->stencil->op.singular && p7_layout_cells(&level->layout) == 1;
@@ -79,7 +80,7 @@ static void smooth(p7_context *ctx, const p7_structured *self, p7_stage *level, 
   }
 }
 
-static void transfer(p7_context *ctx, p7_stage *stage, bool down, const void *from, void *to) {
+static void transfer(p7_context *ctx, p7_grid_stage *stage, bool down, const void *from, void *to) {
   const bool adding = !down && stage->degree > 0;
   if (stage->move == P7_MOVE_GATHER) {
     p7_route_move(ctx, down ? &stage->gather : &stage->scatter, from, to, adding);
@@ -103,9 +104,9 @@ static void transfer(p7_context *ctx, p7_stage *stage, bool down, const void *fr
                          reals * (double)p7_precision_size(halo->precision)});
 }
 
-static void visit(p7_context *ctx, const p7_structured *self, p7_stage *stage, const void *f,
+static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *stage, const void *f,
                   void *u, bool dot) {
-  p7_stage *next = stage->next;
+  p7_grid_stage *next = stage->next;
   if (p7_volume(stage->weights.brick.size) == 0)
     return;
   ctx->level = stage->level;

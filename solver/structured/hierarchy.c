@@ -4,20 +4,20 @@
 
 enum { HIGHEST_DEGREE = 64 };
 
-static p7_stage *new_stage(p7_context *ctx, const p7_layout *layout) {
-  p7_stage *stage = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_stage);
+static p7_grid_stage *new_stage(p7_context *ctx, const p7_layout *layout) {
+  p7_grid_stage *stage = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_grid_stage);
   if (stage)
-    *stage = (p7_stage){.layout = *layout,
-                        .weights.brick = p7_brick_claim(ctx, layout),
-                        .level = ctx->level,
-                        .move = P7_MOVE_NONE};
+    *stage = (p7_grid_stage){.layout = *layout,
+                             .weights.brick = p7_brick_claim(ctx, layout),
+                             .level = ctx->level,
+                             .move = P7_MOVE_NONE};
   return stage;
 }
 
 /* An island of large k that the next level cannot see is left to the smoother, whose reach grows
  * with the square of its degree. The smaller a level, the higher a degree it can afford. Lumped
  * masses make a coarse solve less exact, which a degree of 4 mends. */
-static int choose_degree(const p7_structured *self, const p7_stage *level, double contrast) {
+static int choose_degree(const p7_structured *self, const p7_grid_stage *level, double contrast) {
   const double cells = (double)p7_layout_cells(&level->layout);
   const double needed = level->weights.kind == P7_WEIGHTS_TENSOR ? 4 : 2 * sqrt(contrast);
   const double affordable = 2 * pow((double)self->stencil->op.total_rows / cells, 2.0 / 3);
@@ -25,7 +25,8 @@ static int choose_degree(const p7_structured *self, const p7_stage *level, doubl
   return 2 * (int)fmax(1, round(fmin(needed, fmin(affordable, useful)) / 2));
 }
 
-static void make_level(p7_context *ctx, p7_structured *self, p7_stage *stage, double contrast) {
+static void make_level(p7_context *ctx, p7_structured *self, p7_grid_stage *stage,
+                       double contrast) {
   static const char *const storage[] = {"uniform", "cells", "tensor", "stencil"};
   const p7_weights_kind kind = stage->weights.kind;
   stage->level = ctx->level = self->base.level_count++;
@@ -39,7 +40,8 @@ static void make_level(p7_context *ctx, p7_structured *self, p7_stage *stage, do
 }
 
 /* Appends the stages that halve `axes`, and returns the last; NULL on failure. */
-static p7_stage *descend(p7_context *ctx, p7_precision precision, p7_stage *stage, int axes) {
+static p7_grid_stage *descend(p7_context *ctx, p7_precision precision, p7_grid_stage *stage,
+                              int axes) {
   p7_layout layout = stage->layout;
   for (int move; (move = p7_layout_advance(&layout, &axes)) != P7_MOVE_NONE; stage = stage->next) {
     stage->next = new_stage(ctx, &layout);
@@ -64,7 +66,7 @@ static void equip(p7_context *ctx, p7_structured *self) {
   const p7_precision precision = self->base.precision;
   int64_t largest = 0;
   int arrival = P7_MOVE_NONE;
-  for (p7_stage *stage = self->finest; stage; arrival = stage->move, stage = stage->next) {
+  for (p7_grid_stage *stage = self->finest; stage; arrival = stage->move, stage = stage->next) {
     const int64_t cells = p7_volume(stage->weights.brick.size);
     const bool level = stage->degree > 0;
     const int axes = P7_ALL_AXES & (level ? P7_ALL_AXES : 1 << arrival | 1 << stage->move);
@@ -87,7 +89,7 @@ static void equip(p7_context *ctx, p7_structured *self) {
 static void build(p7_context *ctx, p7_structured *self) {
   const p7_precision precision = self->base.precision;
   ctx->level = 0;
-  p7_stage *stage = self->finest = new_stage(ctx, &self->stencil->layout);
+  p7_grid_stage *stage = self->finest = new_stage(ctx, &self->stencil->layout);
   if (stage)
     self->base.scale = p7_stage_scale_weights(ctx, precision, stage, self->stencil);
   while (stage) {
@@ -102,7 +104,7 @@ static void build(p7_context *ctx, p7_structured *self) {
 static void destroy(p7_context *ctx, p7_preconditioner *base) {
   p7_structured *self = (p7_structured *)base;
   while (self->finest) {
-    p7_stage *stage = self->finest;
+    p7_grid_stage *stage = self->finest;
     self->finest = stage->next;
     p7_free(ctx, stage->u == stage->f ? NULL : stage->u);
     p7_free(ctx, stage->f);

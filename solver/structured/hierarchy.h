@@ -5,8 +5,8 @@
 
 #include "solver/structured/stencil.h"
 
-typedef struct p7_stage p7_stage;
-struct p7_stage {
+typedef struct p7_grid_stage p7_grid_stage;
+struct p7_grid_stage {
   p7_layout layout;
   p7_weights weights; /* a stage between levels drops the arrays once the next has its own */
   int level;
@@ -15,7 +15,7 @@ struct p7_stage {
   void *f, *u; /* one vector between levels; the caller's on the finest */
 
   int move; /* to the next stage */
-  p7_stage *next;
+  p7_grid_stage *next;
   p7_field shares; /* of a halving: see p7_share */
   p7_route gather, scatter;
 };
@@ -23,30 +23,30 @@ struct p7_stage {
 typedef struct {
   p7_preconditioner base;
   const p7_stencil *stencil;
-  p7_stage *finest;
+  p7_grid_stage *finest;
   void *spare; /* a vector for any level */
 } p7_structured;
 
 /* The first point of a stage's box that its halving keeps. */
-static inline int p7_stage_offset(const p7_stage *stage) {
+static inline int p7_stage_offset(const p7_grid_stage *stage) {
   const int d = stage->move;
   return p7_axis_kept(stage->layout.axes[d], stage->next->weights.brick.first[d]) -
          stage->weights.brick.first[d];
 }
 
 /* coarsen.c; collective. Gives the finest stage the stencil's weights times the scale returned. */
-double p7_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_stage *finest,
+double p7_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_grid_stage *finest,
                               const p7_stencil *stencil);
 /* What a level's weights ask for. */
 typedef struct {
   int axes;        /* to halve */
   double contrast; /* 1 where all cells are coupled alike */
 } p7_survey;
-p7_survey p7_stage_survey(p7_context *ctx, p7_precision precision, const p7_stage *level);
+p7_survey p7_stage_survey(p7_context *ctx, p7_precision precision, const p7_grid_stage *level);
 /* Makes the stage's shares and, for variable coefficients, the next stage's weights. */
-void p7_stage_coarsen(p7_context *ctx, p7_precision precision, p7_stage *stage);
+void p7_stage_coarsen(p7_context *ctx, p7_precision precision, p7_grid_stage *stage);
 /* Local. Makes a level's weights for constant coefficients. */
-void p7_stage_tabulate(p7_context *ctx, p7_precision precision, p7_stage *level);
+void p7_stage_tabulate(p7_context *ctx, p7_precision precision, p7_grid_stage *level);
 
 /* cycle.c */
 void p7_structured_apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z,

@@ -8,7 +8,7 @@ typedef struct {
 
 static double halo_reals(const p7_layout *layout, int rank) {
   const p7_route halo = p7_route_halo(layout, rank, P7_ALL_AXES, false);
-  return (double)p7_parcels_items(&halo.in);
+  return (double)p7_regions_items(&halo.in);
 }
 
 /* The weights of the stages between levels pass; the vectors come when those are gone. */

@@ -2,7 +2,7 @@
 
 #include "solver/structured/route_kernels.h"
 
-static void add_parcel(p7_parcels *parcels, int rank, const int first[3], const int size[3]) {
+static void add_parcel(p7_regions *parcels, int rank, const int first[3], const int size[3]) {
   const int k = parcels->count++;
   parcels->rank[k] = rank;
   memcpy(parcels->first[k], first, sizeof parcels->first[k]);
@@ -11,7 +11,7 @@ static void add_parcel(p7_parcels *parcels, int rank, const int first[3], const 
 }
 
 /* Adds the box's outermost cells in a direction, if the halo has a neighbour there. */
-static void add_border(p7_parcels *parcels, const p7_layout *layout, int rank, int direction,
+static void add_border(p7_regions *parcels, const p7_layout *layout, int rank, int direction,
                        int axes, bool diagonals) {
   const p7_brick brick = p7_layout_brick(layout, rank);
   int step[3], first[3], size[3], crossed = 0;
@@ -33,7 +33,7 @@ p7_route p7_route_halo(const p7_layout *layout, int rank, int axes, bool diagona
   p7_route route = {0};
   for (int travel = 0; travel < P7_DIRECTIONS && p7_layout_holders(layout) > 1; travel++) {
     const int origin = P7_DIRECTIONS - 1 - travel;
-    route.ghost_start[origin] = p7_parcels_items(&route.in);
+    route.ghost_start[origin] = p7_regions_items(&route.in);
     add_border(&route.out, layout, rank, travel, axes, diagonals);
     add_border(&route.in, layout, rank, origin, axes, diagonals);
   }
@@ -74,18 +74,18 @@ p7_field p7_route_field(const p7_route *halo, const void *data, const void *ghos
   return field;
 }
 
-static p7_peers peers_of(p7_parcels *parcels) {
+static p7_peers peers_of(p7_regions *parcels) {
   return (p7_peers){parcels->count, parcels->rank, parcels->start};
 }
 
-static void copy_parcels(p7_context *ctx, p7_precision precision, const p7_parcels *parcels,
+static void copy_parcels(p7_context *ctx, p7_precision precision, const p7_regions *parcels,
                          p7_packing packing, const void *from, void *to) {
-  P7_LAUNCH_REAL(ctx, precision, p7_parcels_copy, p7_parcels_items(parcels), .parcels = *parcels,
+  P7_LAUNCH_REAL(ctx, precision, p7_regions_copy, p7_regions_items(parcels), .parcels = *parcels,
                  .packing = packing, .from = from, .to = to);
 }
 
-static void *new_buffer(p7_context *ctx, const p7_parcels *parcels, size_t size, p7_use use) {
-  const int64_t items = p7_parcels_items(parcels);
+static void *new_buffer(p7_context *ctx, const p7_regions *parcels, size_t size, p7_use use) {
+  const int64_t items = p7_regions_items(parcels);
   return items > 0 ? p7_alloc(ctx, P7_SPACE_DEVICE, use, items, size) : NULL;
 }
 

@@ -5,10 +5,10 @@
 #include "solver/backend/backend.h"
 #include "solver/linalg/channel.h"
 #include "solver/structured/layout.h"
-#include "solver/structured/parcels.h"
+#include "solver/structured/regions.h"
 
 typedef struct {
-  p7_parcels out, in;
+  p7_regions out, in;
   int64_t ghost_start[P7_DIRECTIONS]; /* a halo: where `in` has each direction */
   p7_precision precision;
   p7_channel channel;

@@ -1,16 +1,16 @@
-#include "solver/structured/parcels.h"
+#include "solver/structured/regions.h"
 
 typedef enum { P7_PACK, P7_UNPACK, P7_UNPACK_ADDING } p7_packing;
 
 typedef struct {
-  p7_parcels parcels;
+  p7_regions parcels;
   p7_packing packing;
   const void *from;
   void *to;
-} p7_parcels_copy_args;
+} p7_regions_copy_args;
 
-P7_REAL_KERNEL(p7_parcels_copy) {
-  const p7_parcels *parcels = &a->parcels;
+P7_REAL_KERNEL(p7_regions_copy) {
+  const p7_regions *parcels = &a->parcels;
   const int64_t k = p7_lower_bound(parcels->start, parcels->count, i + 1) - 1;
   const int *first = parcels->first[k];
   int at[3];

@@ -66,7 +66,7 @@ static int first_row(int rows, int rank, int ranks) {
 p7_matrix p7_graph_scatter(p7_context *ctx, const p7_graph *g, bool last_rank_empty) {
   const int sharing = ctx->ranks - (last_rank_empty && ctx->ranks > 2);
   const int first = first_row(g->rows, ctx->rank, sharing);
-  p7_parcel parcel = {.rows = first_row(g->rows, ctx->rank + 1, sharing) - first};
+  p7_global_rows parcel = {.rows = first_row(g->rows, ctx->rank + 1, sharing) - first};
   int64_t *start = P7_SCRATCH_HOST(ctx, parcel.rows + 1, int64_t);
   int64_t *column = P7_SCRATCH_HOST(ctx, (int64_t)parcel.rows * g->columns, int64_t);
   double *value = P7_SCRATCH_HOST(ctx, (int64_t)parcel.rows * g->columns, double);
@@ -85,14 +85,14 @@ p7_matrix p7_graph_scatter(p7_context *ctx, const p7_graph *g, bool last_rank_em
   parcel.column = p7_test_to_device(ctx, column, parcel.entries, sizeof *column);
   parcel.value = p7_test_to_device(ctx, value, parcel.entries, sizeof *value);
   p7_matrix m;
-  p7_matrix_from_parcel(ctx, &m, P7_USE_MATRIX, &parcel, p7_range_create(ctx, parcel.rows));
+  p7_matrix_from_global_rows(ctx, &m, P7_USE_MATRIX, &parcel, p7_range_create(ctx, parcel.rows));
   assert_ok(ctx);
   return m;
 }
 
 p7_graph p7_graph_gather(p7_context *ctx, const p7_matrix *m) {
   const p7_graph g = p7_graph_zeros(ctx, (int)m->rows.total, (int)m->columns.total);
-  const p7_parcel parcel = p7_matrix_export(ctx, m, NULL, m->rows.count);
+  const p7_global_rows parcel = p7_matrix_export(ctx, m, NULL, m->rows.count);
   const int64_t *start = p7_test_to_host(ctx, parcel.start, parcel.rows + 1, sizeof *start);
   const int64_t *column = p7_test_to_host(ctx, parcel.column, parcel.entries, sizeof *column);
   const double *value =

@@ -5,7 +5,7 @@ static void append(p7_recipe_row *row, int64_t column, double value) {
   row->value[row->length++] = value;
 }
 
-static double band_value(const p7_recipe *r, int64_t i, int64_t j, int diagonal) {
+static double dia_value(const p7_recipe *r, int64_t i, int64_t j, int diagonal) {
   const uint64_t pair = p7_hash((uint64_t)P7_MIN(i, j) + r->seed) + (uint64_t)P7_MAX(i, j);
   if (r->kind == P7_RECIPE_CONSTANT || (r->kind == P7_RECIPE_MANY_KINDS && i % 3 != 0))
     return diagonal == 0 ? 7 : -1 + 0.0625 * diagonal;
@@ -21,7 +21,7 @@ static void band_row(const p7_recipe *r, int64_t i, p7_recipe_row *row) {
     const int64_t j = i + (k % 2 ? 1 : -1) * reach[(k + 1) / 2];
     const bool wraps = (k == 1 || k == 2) && j / r->side != i / r->side;
     if (j >= 0 && j < r->columns && !wraps)
-      append(row, j, band_value(r, i, j, k));
+      append(row, j, dia_value(r, i, j, k));
   }
 }
 
@@ -70,13 +70,14 @@ p7_matrix p7_recipe_build(p7_context *ctx, const p7_recipe *recipe) {
     memcpy(value + start[i], row.value, (size_t)row.length * sizeof *value);
     start[i + 1] = start[i] + row.length;
   }
-  p7_parcel parcel = {.rows = rows.count, .entries = start[rows.count]};
+  p7_global_rows parcel = {.rows = rows.count, .entries = start[rows.count]};
   parcel.start = p7_test_to_device(ctx, start, rows.count + 1, sizeof *start);
   parcel.column = p7_test_to_device(ctx, column, parcel.entries, sizeof *column);
   if (recipe->kind != P7_RECIPE_ONES)
     parcel.value = p7_test_to_device(ctx, value, parcel.entries, sizeof *value);
   p7_matrix m;
-  p7_matrix_from_parcel(ctx, &m, P7_USE_MATRIX, &parcel, p7_recipe_range(ctx, recipe->columns));
+  p7_matrix_from_global_rows(ctx, &m, P7_USE_MATRIX, &parcel,
+                             p7_recipe_range(ctx, recipe->columns));
   assert_ok(ctx);
   return m;
 }

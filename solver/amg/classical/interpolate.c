@@ -1,7 +1,7 @@
 #include "solver/amg/classical/interpolate.h"
 
-#include "solver/amg/classical/donors.h"
 #include "solver/amg/classical/interpolate_kernels.h"
+#include "solver/amg/classical/interpolatory_set.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/product.h"
 #include "solver/linalg/symmetry.h"
@@ -56,7 +56,7 @@ static bool sweep_rows(p7_context *ctx, const p7_matrix *a, p7_interpolate_args 
   const int32_t n = a->rows.count;
   const p7_range columns = p->columns;
   const int64_t mark = p7_scratch_mark(ctx);
-  sweep.donors = p7_donors_gather(ctx, p, &a->halo);
+  sweep.donors = p7_interpolatory_set_gather(ctx, p, &a->halo);
   sweep.slot_start = P7_SCRATCH(ctx, (int64_t)n + 1, int64_t);
   p7_launch(ctx, &p7_interpolate_size_kernel, n, &sweep);
   const bool waiting = p7_all_max(ctx, p7_sum_take(ctx)) > 0;

@@ -6,7 +6,7 @@
 typedef struct {
   p7_sparse matrix, strong;
   const uint8_t *state;
-  p7_donors donors;
+  p7_interpolatory_set donors;
   int32_t width;
   int64_t first; /* the global index of row 0 */
 
@@ -40,7 +40,7 @@ P7_SUM_KERNEL(p7_interpolate_size, 1) {
     const p7_row row = p7_row_open(&a->strong, (int32_t)i);
     for (int32_t k = 0; k < row.count; k++) {
       const int32_t j = p7_row_column(&a->strong, &row, k);
-      columns += j >= 0 ? p7_donor_open(&a->donors, j).count : 0;
+      columns += j >= 0 ? p7_interpolatory_point_open(&a->donors, j).count : 0;
     }
     sum[0] += columns == 0;
   }
@@ -80,7 +80,7 @@ P7_INLINE int32_t p7_interpolate_collect(const p7_interpolate_args *a, int32_t i
     const int32_t j = p7_row_column(&a->strong, &row, k);
     if (j < 0)
       continue;
-    const p7_donor donor = p7_donor_open(&a->donors, j);
+    const p7_interpolatory_point donor = p7_interpolatory_point_open(&a->donors, j);
     for (int64_t d = 0; d < donor.count && count < limit; d++)
       if (!a->extended || donor.value[d] > 0)
         count += p7_table_add(table, donor.column[d], 0);
@@ -96,7 +96,7 @@ P7_KERNEL(p7_interpolate_count) {
     a->out.start[point] = p7_interpolate_collect(a, point, &table, a->width);
   else
     a->out.start[point] =
-        p7_interpolate_keeps(a, point) ? p7_donor_open(&a->donors, point).count : 0;
+        p7_interpolate_keeps(a, point) ? p7_interpolatory_point_open(&a->donors, point).count : 0;
 }
 
 P7_INLINE void p7_interpolate_store(const p7_interpolate_args *a, int32_t i, const int32_t *column,
@@ -110,7 +110,7 @@ P7_INLINE void p7_interpolate_store(const p7_interpolate_args *a, int32_t i, con
 }
 
 P7_INLINE void p7_interpolate_copy(const p7_interpolate_args *a, int32_t i) {
-  const p7_donor own = p7_donor_open(&a->donors, i);
+  const p7_interpolatory_point own = p7_interpolatory_point_open(&a->donors, i);
   p7_interpolate_store(a, i, own.column, own.value, 1);
 }
 
@@ -144,7 +144,7 @@ P7_INLINE double p7_interpolate_pull(const p7_interpolate_args *a, int32_t i, p7
  * that falls to i. */
 P7_INLINE double p7_interpolate_share(const p7_interpolate_args *a, int32_t i, p7_entry entry,
                                       const p7_table *table) {
-  const p7_donor donor = p7_donor_open(&a->donors, entry.column);
+  const p7_interpolatory_point donor = p7_interpolatory_point_open(&a->donors, entry.column);
   const double amount = fabs(entry.value);
   if (donor.count == 0)
     return amount;
@@ -184,9 +184,10 @@ P7_KERNEL(p7_interpolate_extended) {
     if (j < 0 || a->state[j] == P7_POINT_ISOLATED)
       continue;
     const double value = sign * entry.value;
-    double *weight = value < 0 && p7_point_is_coarse(a->state[j])
-                         ? p7_table_find(&table, p7_donor_open(&a->donors, j).column[0])
-                         : NULL;
+    double *weight =
+        value < 0 && p7_point_is_coarse(a->state[j])
+            ? p7_table_find(&table, p7_interpolatory_point_open(&a->donors, j).column[0])
+            : NULL;
     if (weight)
       *weight -= value;
     else if (p7_row_column(&a->strong, &strong, k) >= 0)
@@ -219,7 +220,7 @@ P7_KERNEL(p7_interpolate_multipass) {
     negative += P7_MIN(value, 0);
     if (p7_row_column(&a->strong, &strong, k) < 0)
       continue;
-    const p7_donor donor = p7_donor_open(&a->donors, entry.column);
+    const p7_interpolatory_point donor = p7_interpolatory_point_open(&a->donors, entry.column);
     used += donor.count > 0 ? value : 0;
     for (int64_t d = 0; d < donor.count; d++)
       p7_table_add(&table, donor.column[d], -value * donor.value[d]);

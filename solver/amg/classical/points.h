@@ -24,21 +24,23 @@ typedef struct {
   int64_t first;             /* columns [0, columns) are the coarse points from `first` on, */
   const int64_t *foreign_id; /* and column `columns + k` is foreign_id[k] */
   int32_t columns, foreign;
-} p7_donors;
+} p7_interpolatory_set;
 
 typedef struct {
   const int32_t *column;
   const double *value; /* NULL if the donors are a pattern */
   int64_t count;
-} p7_donor;
+} p7_interpolatory_point;
 
-P7_INLINE p7_donor p7_donor_open(const p7_donors *donors, int32_t point) {
+P7_INLINE p7_interpolatory_point p7_interpolatory_point_open(const p7_interpolatory_set *donors,
+                                                             int32_t point) {
   const bool owned = point < donors->owned.rows;
   const p7_csr *csr = owned ? &donors->owned : &donors->ghost;
   const int32_t row = owned ? point : point - donors->owned.rows;
   const int64_t start = csr->start[row];
-  const p7_donor donor = {csr->column + start, csr->value.exact ? csr->value.exact + start : NULL,
-                          csr->start[row + 1] - start};
+  const p7_interpolatory_point donor = {csr->column + start,
+                                        csr->value.exact ? csr->value.exact + start : NULL,
+                                        csr->start[row + 1] - start};
   return donor;
 }
 

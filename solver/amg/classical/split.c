@@ -6,7 +6,7 @@
  * for some rounds only seeds and points with a fine dependant may win. PMIS finishes the rest. */
 #include "solver/amg/classical/split.h"
 
-#include "solver/amg/classical/donors.h"
+#include "solver/amg/classical/interpolatory_set.h"
 #include "solver/amg/classical/split_kernels.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/merge.h"
@@ -88,7 +88,7 @@ static void connect_coarse_points(p7_context *ctx, const p7_splitting *splitting
   p7_matrix links = {0};
   p7_links_create(ctx, splitting, coarse, P7_LINKS_STRONG, &links);
   p7_split_paths_args paths = {.strong = splitting->strong,
-                               .donors = p7_donors_gather(ctx, &links, &a->halo),
+                               .donors = p7_interpolatory_set_gather(ctx, &links, &a->halo),
                                .state = splitting->state,
                                .coarse_column = coarse->column};
   paths.start = P7_SCRATCH(ctx, (int64_t)coarse->range.count + 1, int64_t);

@@ -100,7 +100,7 @@ P7_KERNEL(p7_split_crown) {
  * first launch, without `column`, leaves the rows' lengths in `start`. */
 typedef struct {
   p7_sparse strong;
-  p7_donors donors;
+  p7_interpolatory_set donors;
   const uint8_t *state;
   const int32_t *coarse_column;
   int64_t *start;
@@ -117,7 +117,7 @@ P7_KERNEL(p7_split_paths) {
     const int32_t j = p7_row_column(&a->strong, &row, k);
     if (j < 0)
       continue;
-    const p7_donor donor = p7_donor_open(&a->donors, j);
+    const p7_interpolatory_point donor = p7_interpolatory_point_open(&a->donors, j);
     for (int64_t d = 0; d < donor.count; d++) {
       if (a->column && donor.column[d] != own)
         a->column[at] = donor.column[d];

@@ -64,7 +64,7 @@ P7_INLINE int64_t p7_entry_rank(double share, int64_t row, int64_t column) {
 
 /* Moves the `kept` largest of `count` packed entries to the front, and returns their sum. */
 P7_INLINE double p7_table_truncate(const p7_table *table, int32_t count, int32_t kept, double total,
-                                   const p7_donors *donors, int64_t row) {
+                                   const p7_interpolatory_set *donors, int64_t row) {
   const double unit = 1 / total;
   double sum = 0;
   for (int32_t place = 0; place < kept; place++) {

@@ -89,18 +89,18 @@ P7_INLINE void add_middle_row(table *t, table *pending, const p7_triple_args *a,
 }
 
 /* The same for a band, where right only renames columns. All loads come before the first sum. */
-P7_INLINE bool add_band_row(table *t, const p7_triple *p, int32_t i, double outer, bool filling) {
+P7_INLINE bool add_dia_row(table *t, const p7_triple *p, int32_t i, double outer, bool filling) {
   enum { PREFETCH_ROWS = 16 };
   double value[P7_UNROLLED_DIAGONALS];
   int32_t column[P7_UNROLLED_DIAGONALS];
-  if (!p->right_column || !p7_band_row_read(&p->middle, i, value))
+  if (!p->right_column || !p7_dia_row_read(&p->middle, i, value))
     return false;
   /* The next rows of left go on along these lines, which are too many for the CPU to follow. */
-  for (int k = 0; k < P7_UNROLLED_DIAGONALS && p->middle.form == P7_FORM_BAND; k++)
+  for (int k = 0; k < P7_UNROLLED_DIAGONALS && p->middle.form == P7_FORM_DIA; k++)
     __builtin_prefetch(p->middle.value.exact + p->middle.shift[k] + i + PREFETCH_ROWS);
   for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
     column[k] = value[k] != 0 ? p->right_column[i + p->middle.offset[k]] : -1;
-  P7_UNROLL_BAND
+  P7_UNROLL_DIA
   for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
     if (column[k] >= 0)
       add(t, column[k], outer * value[k], filling);
@@ -115,7 +115,7 @@ P7_INLINE void add_product_row(table *t, table *pending, const p7_triple_args *a
     const p7_entry outer = p7_triple_left_entry(p, &left, l);
     if (outer.column >= p->middle.rows)
       add_csr_row(t, &p->product_ghosts, outer.column - p->middle.rows, outer.value, filling);
-    else if (outer.column >= 0 && !add_band_row(t, p, outer.column, outer.value, filling))
+    else if (outer.column >= 0 && !add_dia_row(t, p, outer.column, outer.value, filling))
       P7_WITH_ROW(&p->middle, outer.column, row,
                   add_middle_row(t, pending, a, &row, outer.value, filling));
   }

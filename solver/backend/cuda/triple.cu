@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(512, 2)
 }
 
 double mean_length(const p7_sparse &m) {
-  const double main = m.form == P7_FORM_SLICED ? (double)m.stored : (double)m.diagonals * m.rows;
+  const double main = m.form == P7_FORM_SELL ? (double)m.stored : (double)m.diagonals * m.rows;
   return (main + (double)m.rest.entries) / P7_MAX(m.rows, 1);
 }
 
@@ -108,12 +108,11 @@ template <bool Fill> auto choose_kernel(const p7_triple_args &a, Shape shape) {
   const p7_sparse &middle = a.triple.middle;
   const bool band =
       middle.value.exact && middle.diagonals == OneColumn::batch && shape.inner_lanes == 1;
-  const bool sliced = middle.value.exact && middle.form == P7_FORM_SLICED;
+  const bool sliced = middle.value.exact && middle.form == P7_FORM_SELL;
   if (a.triple.right_column)
-    return band ? triple<Fill, true, BandMain, OneColumn> : triple<Fill, true, AnyMain, OneColumn>;
+    return band ? triple<Fill, true, DiaMain, OneColumn> : triple<Fill, true, AnyMain, OneColumn>;
   if (a.triple.right_rows)
-    return sliced ? triple<Fill, true, SlicedMain, ShortRow>
-                  : triple<Fill, true, AnyMain, ShortRow>;
+    return sliced ? triple<Fill, true, SellMain, ShortRow> : triple<Fill, true, AnyMain, ShortRow>;
   return triple<Fill, true, AnyMain, AnyRow>;
 }
 

@@ -146,7 +146,7 @@ struct AnyMain {
 };
 
 // For one lane to a row, and a batch that takes the whole band.
-struct BandMain {
+struct DiaMain {
   template <class Right, class Take>
   static __device__ int add(const p7_triple_args &a, const p7_row &row, int, int, double factor,
                             Take &take) {
@@ -162,7 +162,7 @@ struct BandMain {
   }
 };
 
-struct SlicedMain {
+struct SellMain {
   template <class Right, class Take>
   static __device__ int add(const p7_triple_args &a, const p7_row &row, int first, int step,
                             double factor, Take &take) {

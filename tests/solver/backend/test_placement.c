@@ -31,11 +31,11 @@ static void one_rank_computes_for_each_device(void **state) {
   assert_int_equal(ctx.ranks, placement.computing_ranks);
   int threads = 0;
   for (int r = 0; r < placement.ranks; r++) {
-    const p7_seat *seat = &placement.seats[r];
-    assert_int_equal(seat->leader, gpu ? 0 : r);
-    assert_int_equal(strlen(seat->uuid), gpu ? 40 : 0);
-    assert_in_range(seat->cores[0], '0', '9');
-    threads += seat->threads;
+    const p7_rank_binding *binding = &placement.bindings[r];
+    assert_int_equal(binding->leader, gpu ? 0 : r);
+    assert_int_equal(strlen(binding->uuid), gpu ? 40 : 0);
+    assert_in_range(binding->cores[0], '0', '9');
+    threads += binding->threads;
   }
   assert_in_range(threads, placement.ranks, P7_MAX(placement.ranks, get_nprocs()));
   assert_non_null(P7_ZEROS(&ctx, P7_USE_SCRATCH, 1000, double));
@@ -51,7 +51,7 @@ static void sharers_stay_within_the_device(void **state) {
   assert_int_equal(place(&placement, &ctx, &settings), P7_OK);
   assert_int_equal(ctx.ranks, placement.ranks);
   assert_true(placement.reserve_bytes > 0);
-  assert_in_range(p7_all_sum(&ctx, ctx.arena.compute.cap), 1, placement.seats[0].device_bytes);
+  assert_in_range(p7_all_sum(&ctx, ctx.arena.compute.cap), 1, placement.bindings[0].device_bytes);
   assert_int_equal(ctx.arena.host.cap < INT64_MAX, p7_test_on_cuda());
   p7_placement_close(&placement, &ctx);
 }

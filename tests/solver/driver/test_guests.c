@@ -14,7 +14,7 @@ static p7_solver *solver_with_guests(const char *max_iterations) {
     skip();
   }
   for (int rank = 0; rank < placement->ranks; rank++)
-    placement->seats[rank].leader = rank % 2;
+    placement->bindings[rank].leader = rank % 2;
   placement->computes = placement->rank < 2;
   placement->computing_ranks = 2;
   MPI_Comm_free(&placement->computing);
@@ -22,7 +22,7 @@ static p7_solver *solver_with_guests(const char *max_iterations) {
   ctx->comm = placement->computes ? placement->computing : MPI_COMM_SELF;
   MPI_Comm_rank(ctx->comm, &ctx->rank);
   MPI_Comm_size(ctx->comm, &ctx->ranks);
-  p7_team_seat(&solver->team, solver->comm);
+  p7_team_attach(&solver->team, solver->comm);
   return solver;
 }
 

@@ -25,7 +25,7 @@ static void add_row(const chain *c, int from, int64_t index, double weight, doub
 static void assert_product(p7_context *ctx, const p7_matrix *m, chain c, double tolerance) {
   static double sum[P7_RECIPE_LONGEST];
   static bool present[P7_RECIPE_LONGEST];
-  const p7_parcel rows = p7_matrix_export(ctx, m, NULL, m->rows.count);
+  const p7_global_rows rows = p7_matrix_export(ctx, m, NULL, m->rows.count);
   const int64_t *start = p7_test_to_host(ctx, rows.start, rows.rows + 1, sizeof *start);
   const int64_t *column = p7_test_to_host(ctx, rows.column, rows.entries, sizeof *column);
   const double *value =
@@ -134,7 +134,7 @@ static void the_transpose_swaps_indices_and_undoes_itself(void **state) {
     if (seed >= 2)
       p7_matrix_pack(ctx, &m[0]);
     p7_matrix_transpose(ctx, &m[0], &m[1]);
-    const p7_parcel t = p7_matrix_export(ctx, &m[1], NULL, P7_MIN(m[1].rows.count, 1));
+    const p7_global_rows t = p7_matrix_export(ctx, &m[1], NULL, P7_MIN(m[1].rows.count, 1));
     const int64_t *sources = p7_test_to_host(ctx, t.column, t.entries, sizeof *sources);
     for (int64_t k = 0; k < t.entries; k++) {
       p7_recipe_get_row(&recipe, sources[k], &row);

@@ -280,7 +280,7 @@ static void cycle_is_symmetric_contracts_and_ignores_the_partition(void **state)
 }
 
 /* Carries a vector of a variable problem's stage to the stage before it. */
-static double *host_prolong(const problem *p, const p7_stage *stage, const double *coarse) {
+static double *host_prolong(const problem *p, const p7_grid_stage *stage, const double *coarse) {
   const int d = stage->move, *size = stage->next->weights.brick.size;
   const p7_axis axis = stage->layout.axes[d];
   const double *shares = stage->shares.data;
@@ -300,7 +300,7 @@ static double *host_prolong(const problem *p, const p7_stage *stage, const doubl
   return fine;
 }
 
-static double stored_energy(const p7_stage *level, const double *u) {
+static double stored_energy(const p7_grid_stage *level, const double *u) {
   const p7_brick *brick = &level->weights.brick;
   double energy = 0;
   for (int64_t entry = 0; entry < P7_DIRECTIONS * p7_volume(brick->size); entry++) {
@@ -320,7 +320,8 @@ static double stored_energy(const p7_stage *level, const double *u) {
   return energy;
 }
 
-static double *host_prolong_from(const problem *p, const p7_stage *stage, const p7_stage *level) {
+static double *host_prolong_from(const problem *p, const p7_grid_stage *stage,
+                                 const p7_grid_stage *level) {
   if (stage == level)
     return random_vector(p, 6);
   double *coarse = host_prolong_from(p, stage->next, level), *fine = host_prolong(p, stage, coarse);
@@ -336,7 +337,7 @@ static void coarse_operators_are_galerkin_products(void **state) {
     const p7_structured *cycle =
         (p7_structured *)new_cycle(alone, new_stencil(alone, &p), P7_DOUBLE);
     assert_ok(alone);
-    for (const p7_stage *level = cycle->finest->next; level; level = level->next) {
+    for (const p7_grid_stage *level = cycle->finest->next; level; level = level->next) {
       if (level->degree == 0)
         continue;
       double *u = random_vector(&p, 6), *x = host_prolong_from(&p, cycle->finest, level);

@@ -1,7 +1,7 @@
 /* Stores rows as diagonals: as one byte a row if few rows are distinct, else as the upper half if
  * they are symmetric, else whole. Each attempt is checked on every row. */
 #include "solver/linalg/pack.h"
-#include "solver/linalg/pack_band_kernels.h"
+#include "solver/linalg/pack_dia_kernels.h"
 
 /* Takes back an attempt that failed. */
 static void retract(p7_context *ctx, const p7_sparse *m, const void *array) {
@@ -9,8 +9,8 @@ static void retract(p7_context *ctx, const p7_sparse *m, const void *array) {
   p7_fill_bytes(ctx, m->rest_bits, 0, p7_rest_bits_size(m));
 }
 
-static bool try_codes(p7_context *ctx, p7_band_args *args, const double *common) {
-  p7_band_args coded = *args;
+static bool try_codes(p7_context *ctx, p7_dia_args *args, const double *common) {
+  p7_dia_args coded = *args;
   p7_sparse *m = &coded.m;
   for (int k = 0; k < m->diagonals; k++) {
     m->common[k] = common[k];
@@ -21,14 +21,14 @@ static bool try_codes(p7_context *ctx, p7_band_args *args, const double *common)
   coded.refuted = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, int64_t);
   coded.example = P7_SCRATCH(ctx, P7_MAX_CODES, int64_t);
   p7_fill_bytes(ctx, coded.example, 0xff, P7_MAX_CODES * sizeof *coded.example);
-  p7_launch(ctx, &p7_band_encode_kernel, m->rows, &coded);
+  p7_launch(ctx, &p7_dia_encode_kernel, m->rows, &coded);
   if (p7_read_int64(ctx, coded.refuted, 0)) {
     retract(ctx, m, m->code);
     return false;
   }
   m->stored = (int64_t)P7_MAX_CODES * m->diagonals;
   m->value.exact = P7_SCRATCH(ctx, m->stored, double);
-  p7_launch(ctx, &p7_band_table_kernel, m->stored, &coded);
+  p7_launch(ctx, &p7_dia_table_kernel, m->stored, &coded);
   *args = coded;
   return true;
 }
@@ -45,10 +45,10 @@ static uint64_t take_hash_sum(p7_context *ctx) {
 
 /* An upper diagonal of offset d follows d zeros, so that its mirror can start d elements earlier.
  * Returns false if the rows are not as symmetric as they were taken to be. */
-static bool fill_diagonals(p7_context *ctx, p7_band_args *args, bool symmetric) {
+static bool fill_diagonals(p7_context *ctx, p7_dia_args *args, bool symmetric) {
   p7_sparse *m = &args->m;
   const int first = symmetric ? m->centre : 0;
-  m->form = P7_FORM_BAND;
+  m->form = P7_FORM_DIA;
   m->stored = 0;
   for (int k = first; k < m->diagonals; k++) {
     const int64_t lead = symmetric ? m->offset[k] : 0;
@@ -63,11 +63,11 @@ static bool fill_diagonals(p7_context *ctx, p7_band_args *args, bool symmetric) 
     p7_fill_bytes(ctx, m->value.exact + gap, 0, (size_t)(m->shift[k] - gap) * sizeof(double));
   }
   args->first = first;
-  p7_launch(ctx, &p7_band_fill_kernel, m->rows, args);
+  p7_launch(ctx, &p7_dia_fill_kernel, m->rows, args);
   return take_hash_sum(ctx) == 0;
 }
 
-static bool try_symmetric(p7_context *ctx, p7_band_args *args) {
+static bool try_symmetric(p7_context *ctx, p7_dia_args *args) {
   const p7_sparse *m = &args->m;
   for (int k = 0; k < m->diagonals; k++)
     if (m->offset[k] != -m->offset[m->diagonals - 1 - k])
@@ -78,11 +78,11 @@ static bool try_symmetric(p7_context *ctx, p7_band_args *args) {
   return false;
 }
 
-bool p7_pack_band(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
-  const p7_band_guess guess = p7_band_guess_create(ctx, csr, packed->columns);
+bool p7_pack_dia(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
+  const p7_dia_guess guess = p7_dia_guess_create(ctx, csr, packed->columns);
   if (guess.diagonals == 0)
     return false;
-  p7_band_args args = {.csr = *csr, .m = *packed};
+  p7_dia_args args = {.csr = *csr, .m = *packed};
   args.m.diagonals = guess.diagonals;
   for (int k = 0; k < guess.diagonals; k++) {
     args.m.offset[k] = guess.offset[k];

@@ -1,7 +1,7 @@
 /* The assignments of a configuration, checked one by one but not yet interpreted. Calls are local.
  */
-#ifndef P7_IO_AMGX_SHEET_H
-#define P7_IO_AMGX_SHEET_H
+#ifndef P7_IO_AMGX_TABLE_H
+#define P7_IO_AMGX_TABLE_H
 
 #include "io/amgx/keys.h"
 #include "io/reader.h"
@@ -31,7 +31,7 @@ typedef struct {
   p7_amgx_entry entry[P7_AMGX_MOST_ENTRIES];
   p7_amgx_entry opener[P7_AMGX_MOST_SCOPES];
   int entries, scopes;
-} p7_amgx_sheet;
+} p7_amgx_table;
 
 /* Fails with P7_BAD_INPUT. */
 #define P7_AMGX_REFUSE(ctx, place, ...) p7_refuse_at(ctx, (place).source, (place).line, __VA_ARGS__)
@@ -40,14 +40,14 @@ typedef struct {
 p7_amgx_name p7_amgx_name_of(p7_context *ctx, p7_amgx_place place, p7_span text);
 
 /* Checks `entry`, whose key is `name`, and lets it replace an earlier one. */
-void p7_amgx_assign(p7_context *ctx, p7_amgx_sheet *sheet, const char *name, p7_amgx_entry entry);
+void p7_amgx_assign(p7_context *ctx, p7_amgx_table *sheet, const char *name, p7_amgx_entry entry);
 /* Once all text is read: refuses a scope that nothing opens. */
-void p7_amgx_check_scopes(p7_context *ctx, const p7_amgx_sheet *sheet);
+void p7_amgx_check_scopes(p7_context *ctx, const p7_amgx_table *sheet);
 /* NULL if there is none. Entries that are skipped do not count. */
-p7_amgx_entry *p7_amgx_find(p7_amgx_sheet *sheet, const char *scope, const p7_amgx_key *key);
+p7_amgx_entry *p7_amgx_find(p7_amgx_table *sheet, const char *scope, const p7_amgx_key *key);
 
 /* Each adds the assignments of a text. `place.line` is that of its start. */
-void p7_amgx_parse_json(p7_context *ctx, p7_amgx_sheet *sheet, p7_amgx_place place, p7_span text);
-void p7_amgx_parse_legacy(p7_context *ctx, p7_amgx_sheet *sheet, p7_amgx_place place, p7_span text);
+void p7_amgx_parse_json(p7_context *ctx, p7_amgx_table *sheet, p7_amgx_place place, p7_span text);
+void p7_amgx_parse_legacy(p7_context *ctx, p7_amgx_table *sheet, p7_amgx_place place, p7_span text);
 
 #endif

@@ -2,7 +2,7 @@
  * of x), REAL (of all else), VALUES (the member of p7_values) and NAME(word) defined. Rows are
  * taken in blocks whose products stay in the first cache, so that every loop vectorises. */
 
-P7_INLINE void NAME(finish)(const p7_sweep *s, int64_t first, int count, REAL *restrict y,
+P7_INLINE void NAME(finish)(const p7_fused_spmv *s, int64_t first, int count, REAL *restrict y,
                             double *sum) {
   const REAL delta = (REAL)s->delta;
   if (s->b) {
@@ -85,8 +85,8 @@ P7_INLINE void NAME(uncommon_rows)(const p7_sparse *m, int diagonals, bool inner
 }
 
 /* Coded rows are all taken for the common one, and the others then done again. */
-P7_INLINE void NAME(band_product)(const p7_sparse *m, const IN *x, int64_t first, int count,
-                                  REAL *restrict y) {
+P7_INLINE void NAME(dia_product)(const p7_sparse *m, const IN *x, int64_t first, int count,
+                                 REAL *restrict y) {
   if (m->diagonals == P7_UNROLLED_DIAGONALS && first + m->offset[0] >= 0 &&
       first + count + m->offset[P7_UNROLLED_DIAGONALS - 1] <= m->rows) {
     NAME(inner_rows)(m, P7_UNROLLED_DIAGONALS, x, first, count, y);
@@ -97,17 +97,17 @@ P7_INLINE void NAME(band_product)(const p7_sparse *m, const IN *x, int64_t first
   }
 }
 
-P7_VECTORISED static void NAME(band)(const p7_sweep_args *a, int64_t begin, int64_t end,
+P7_VECTORISED static void NAME(dia)(const p7_spmv_args *a, int64_t begin, int64_t end,
                                      double *sum) {
   REAL y[BLOCK];
   for (int64_t first = begin; first < end; first += BLOCK) {
     const int count = (int)P7_MIN(BLOCK, end - first);
-    NAME(band_product)(&a->matrix, a->sweep.x, first, count, y);
+    NAME(dia_product)(&a->matrix, a->sweep.x, first, count, y);
     NAME(finish)(&a->sweep, first, count, y, sum);
   }
 }
 
-P7_VECTORISED static void NAME(advance)(const p7_sweep_args *a, int64_t begin, int64_t end,
+P7_VECTORISED static void NAME(advance)(const p7_spmv_args *a, int64_t begin, int64_t end,
                                         double *sum) {
   const IN *p = a->sweep.x;
   const double alpha = -a->sweep.delta;
@@ -115,7 +115,7 @@ P7_VECTORISED static void NAME(advance)(const p7_sweep_args *a, int64_t begin, i
   REAL y[BLOCK];
   for (int64_t first = begin; first < end; first += BLOCK) {
     const int count = (int)P7_MIN(BLOCK, end - first);
-    NAME(band_product)(&a->matrix, p, first, count, y);
+    NAME(dia_product)(&a->matrix, p, first, count, y);
     NAME(finish)(&a->sweep, first, count, y, sum);
     P7_ADD_DOT(sum, count, y, y);
     for (int r = 0; r < count; r++)
@@ -145,7 +145,7 @@ P7_INLINE void NAME(slice_product)(const p7_sparse *m, const IN *x, int64_t slic
   memcpy(y, product, sizeof product);
 }
 
-P7_VECTORISED static void NAME(sliced)(const p7_sweep_args *a, int64_t begin, int64_t end,
+P7_VECTORISED static void NAME(sell)(const p7_spmv_args *a, int64_t begin, int64_t end,
                                        double *sum) {
   REAL y[BLOCK];
   for (int64_t first = begin; first < end; first += BLOCK) {
@@ -156,7 +156,7 @@ P7_VECTORISED static void NAME(sliced)(const p7_sweep_args *a, int64_t begin, in
   }
 }
 
-P7_INLINE REAL NAME(rest_term)(const p7_sweep_args *a, int64_t at) {
+P7_INLINE REAL NAME(rest_term)(const p7_spmv_args *a, int64_t at) {
   const p7_sparse *m = &a->matrix;
   const int32_t column = m->rest.column[at];
   const IN *x = column < m->columns ? (const IN *)a->sweep.x + column
@@ -165,7 +165,7 @@ P7_INLINE REAL NAME(rest_term)(const p7_sweep_args *a, int64_t at) {
 }
 
 /* Four sums, so that an addition need not wait for the last. */
-P7_INLINE REAL NAME(rest_product)(const p7_sweep_args *a, int64_t slot) {
+P7_INLINE REAL NAME(rest_product)(const p7_spmv_args *a, int64_t slot) {
   const int64_t end = a->matrix.rest.start[slot + 1];
   int64_t at = a->matrix.rest.start[slot];
   REAL part[4] = {0};
@@ -177,8 +177,8 @@ P7_INLINE REAL NAME(rest_product)(const p7_sweep_args *a, int64_t slot) {
   return (part[0] + part[1]) + (part[2] + part[3]);
 }
 
-static void NAME(rest)(const p7_sweep_args *a, int64_t begin, int64_t end, double *sum) {
-  const p7_sweep *s = &a->sweep;
+static void NAME(rest)(const p7_spmv_args *a, int64_t begin, int64_t end, double *sum) {
+  const p7_fused_spmv *s = &a->sweep;
   for (int64_t slot = begin; slot < end; slot++) {
     REAL y = NAME(rest_product)(a, slot);
     if (a->matrix.form == P7_FORM_CSR) {

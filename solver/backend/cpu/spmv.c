@@ -1,5 +1,5 @@
 /* Sweeps on the CPU. */
-#include "solver/backend/sweep.h"
+#include "solver/backend/spmv.h"
 
 enum { BLOCK = 8 * P7_SLICE, DOT_LANES = 16 };
 
@@ -21,36 +21,36 @@ enum { BLOCK = 8 * P7_SLICE, DOT_LANES = 16 };
 #define REAL double
 #define VALUES exact
 #define NAME(word) word##_double
-#include "solver/backend/cpu/sweep_typed.h"
+#include "solver/backend/cpu/spmv_typed.h"
 
 #define IN float
 #define REAL float
 #define VALUES narrow
 #define NAME(word) word##_single
-#include "solver/backend/cpu/sweep_typed.h"
+#include "solver/backend/cpu/spmv_typed.h"
 
 #define IN float
 #define REAL double
 #define VALUES exact
 #define NAME(word) word##_mixed
-#include "solver/backend/cpu/sweep_typed.h"
+#include "solver/backend/cpu/spmv_typed.h"
 
-typedef void typed_sweep(const p7_sweep_args *a, int64_t begin, int64_t end, double *sum);
+typedef void typed_sweep(const p7_spmv_args *a, int64_t begin, int64_t end, double *sum);
 
 /* Defines a kernel whose index stands for `unit` rows, up to `limit`. */
-#define SWEEP_KERNEL(word, unit, limit)                                                            \
+#define SPMV_KERNEL(word, unit, limit)                                                             \
   static void word(const void *args, int64_t begin, int64_t end, double *sum) {                    \
-    static typed_sweep *const typed[] = {[P7_SWEEP_DOUBLE] = word##_double,                        \
-                                         [P7_SWEEP_SINGLE] = word##_single,                        \
-                                         [P7_SWEEP_MIXED] = word##_mixed};                         \
-    const p7_sweep_args a = *(const p7_sweep_args *)args;                                          \
+    static typed_sweep *const typed[] = {[P7_SPMV_DOUBLE] = word##_double,                         \
+                                         [P7_SPMV_SINGLE] = word##_single,                         \
+                                         [P7_SPMV_MIXED] = word##_mixed};                          \
+    const p7_spmv_args a = *(const p7_spmv_args *)args;                                            \
     typed[a.sweep.precision](&a, begin * (unit), P7_MIN(end * (unit), a.matrix.limit), sum);       \
   }                                                                                                \
-  p7_cuda_entry p7_sweep_##word##_cuda;                                                            \
-  const p7_kernel p7_sweep_##word##_kernel = {"p7_sweep_" #word, word,                             \
-                                              P7_IF_CUDA(p7_sweep_##word##_cuda), 128};
+  p7_cuda_entry p7_spmv_##word##_cuda;                                                             \
+  const p7_kernel p7_spmv_##word##_kernel = {"p7_spmv_" #word, word,                               \
+                                             P7_IF_CUDA(p7_spmv_##word##_cuda), 128};
 
-SWEEP_KERNEL(band, P7_SLICE, rows)
-SWEEP_KERNEL(sliced, P7_SLICE, rows)
-SWEEP_KERNEL(advance, P7_SLICE, rows)
-SWEEP_KERNEL(rest, 1, rest.rows)
+SPMV_KERNEL(dia, P7_SLICE, rows)
+SPMV_KERNEL(sell, P7_SLICE, rows)
+SPMV_KERNEL(advance, P7_SLICE, rows)
+SPMV_KERNEL(rest, 1, rest.rows)

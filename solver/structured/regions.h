@@ -1,6 +1,6 @@
 /* Parts of a rank's box, each going to or coming from one rank, laid end to end in a buffer. */
-#ifndef P7_STRUCTURED_PARCELS_H
-#define P7_STRUCTURED_PARCELS_H
+#ifndef P7_STRUCTURED_REGIONS_H
+#define P7_STRUCTURED_REGIONS_H
 
 #include "solver/structured/field.h"
 
@@ -9,9 +9,9 @@ typedef struct {
   int count;
   int rank[P7_DIRECTIONS], first[P7_DIRECTIONS][3], size[P7_DIRECTIONS][3];
   int64_t start[P7_DIRECTIONS + 1];
-} p7_parcels;
+} p7_regions;
 
-P7_INLINE int64_t p7_parcels_items(const p7_parcels *parcels) {
+P7_INLINE int64_t p7_regions_items(const p7_regions *parcels) {
   return parcels->start[parcels->count];
 }
 

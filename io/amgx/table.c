@@ -1,4 +1,4 @@
-#include "io/amgx/sheet.h"
+#include "io/amgx/table.h"
 
 #include "solver/base/option.h"
 
@@ -62,7 +62,7 @@ static bool same_slot(const p7_amgx_entry *entry, const char *scope, const p7_am
   return entry->key == key && strcmp(entry->scope.text, scope) == 0;
 }
 
-static const p7_amgx_entry *opener_of(const p7_amgx_sheet *sheet, const char *scope) {
+static const p7_amgx_entry *opener_of(const p7_amgx_table *sheet, const char *scope) {
   for (int k = 0; k < sheet->scopes; k++)
     if (strcmp(sheet->opener[k].opens.text, scope) == 0)
       return &sheet->opener[k];
@@ -70,7 +70,7 @@ static const p7_amgx_entry *opener_of(const p7_amgx_sheet *sheet, const char *sc
 }
 
 /* The same key may open its scope again, so that an override can change the solver in it. */
-static void open_scope(p7_context *ctx, p7_amgx_sheet *sheet, const p7_amgx_entry *entry) {
+static void open_scope(p7_context *ctx, p7_amgx_table *sheet, const p7_amgx_entry *entry) {
   const p7_amgx_entry *earlier = opener_of(sheet, entry->opens.text);
   if (entry->key->type != P7_AMGX_SOLVER)
     P7_AMGX_REFUSE(ctx, entry->place,
@@ -86,7 +86,7 @@ static void open_scope(p7_context *ctx, p7_amgx_sheet *sheet, const p7_amgx_entr
     sheet->opener[sheet->scopes++] = *entry;
 }
 
-static void check_entry(p7_context *ctx, p7_amgx_sheet *sheet, const p7_amgx_entry *entry) {
+static void check_entry(p7_context *ctx, p7_amgx_table *sheet, const p7_amgx_entry *entry) {
   const p7_amgx_key *key = entry->key;
   if (key->global && strcmp(entry->scope.text, "default") != 0)
     P7_AMGX_REFUSE(ctx, entry->place, "%s is legal only in the scope 'default'", key->name);
@@ -100,14 +100,14 @@ static void check_entry(p7_context *ctx, p7_amgx_sheet *sheet, const p7_amgx_ent
     check_word(ctx, entry);
 }
 
-p7_amgx_entry *p7_amgx_find(p7_amgx_sheet *sheet, const char *scope, const p7_amgx_key *key) {
+p7_amgx_entry *p7_amgx_find(p7_amgx_table *sheet, const char *scope, const p7_amgx_key *key) {
   for (int k = 0; k < sheet->entries; k++)
     if (same_slot(&sheet->entry[k], scope, key) && !sheet->entry[k].skipped)
       return &sheet->entry[k];
   return NULL;
 }
 
-void p7_amgx_assign(p7_context *ctx, p7_amgx_sheet *sheet, const char *name, p7_amgx_entry entry) {
+void p7_amgx_assign(p7_context *ctx, p7_amgx_table *sheet, const char *name, p7_amgx_entry entry) {
   entry.key = p7_amgx_key_find(name);
   if (!entry.key) {
     p7_nearest nearest = {.wanted = name};
@@ -126,7 +126,7 @@ void p7_amgx_assign(p7_context *ctx, p7_amgx_sheet *sheet, const char *name, p7_
     P7_AMGX_REFUSE(ctx, entry.place, "more than %d keys", P7_AMGX_MOST_ENTRIES);
 }
 
-void p7_amgx_check_scopes(p7_context *ctx, const p7_amgx_sheet *sheet) {
+void p7_amgx_check_scopes(p7_context *ctx, const p7_amgx_table *sheet) {
   for (int k = 0; p7_ok(ctx) && k < sheet->entries; k++) {
     const p7_amgx_entry *entry = &sheet->entry[k];
     if (strcmp(entry->scope.text, "default") == 0 || opener_of(sheet, entry->scope.text))

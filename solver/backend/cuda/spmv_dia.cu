@@ -1,5 +1,5 @@
 // Sweeps over diagonals.
-#include "solver/backend/cuda/sweep.cuh"
+#include "solver/backend/cuda/spmv.cuh"
 
 namespace {
 
@@ -156,7 +156,7 @@ void launch_form(p7_device *device, const Sweep<In, Real> &s) {
          s, plan);
 }
 
-template <class In, class Real> void launch_band(p7_device *device, const Sweep<In, Real> &s) {
+template <class In, class Real> void launch_dia(p7_device *device, const Sweep<In, Real> &s) {
   if (s.args.matrix.form == P7_FORM_CODED)
     launch_form<Formula<In, Real>, true>(device, s);
   else
@@ -165,11 +165,11 @@ template <class In, class Real> void launch_band(p7_device *device, const Sweep<
 
 } // namespace
 
-P7_SWEEP_ENTRY(band)
+P7_SPMV_ENTRY(dia)
 
-extern "C" void p7_sweep_advance_cuda(p7_device *device, const void *args, int64_t) {
-  const auto &a = *static_cast<const p7_sweep_args *>(args);
-  if (a.sweep.precision == P7_SWEEP_MIXED)
+extern "C" void p7_spmv_advance_cuda(p7_device *device, const void *args, int64_t) {
+  const auto &a = *static_cast<const p7_spmv_args *>(args);
+  if (a.sweep.precision == P7_SPMV_MIXED)
     launch_form<Advance<float>, true>(device, Sweep<float, double>(device, a, true));
   else
     launch_form<Advance<double>, true>(device, Sweep<double, double>(device, a, true));

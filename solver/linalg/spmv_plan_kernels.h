@@ -1,19 +1,19 @@
-#include "solver/backend/sweep.h"
+#include "solver/backend/spmv.h"
 
 typedef struct {
-  p7_sweep sweep;
+  p7_fused_spmv sweep;
   const void *product;
-} p7_sweep_finish_args;
+} p7_spmv_finish_args;
 
-/* The formula of p7_sweep, given A x. */
-P7_REAL_SUM_KERNEL(p7_sweep_finish, 1) {
-  const p7_sweep *s = &a->sweep;
+/* The formula of p7_fused_spmv, given A x. */
+P7_REAL_SUM_KERNEL(p7_spmv_finish, 1) {
+  const p7_fused_spmv *s = &a->sweep;
   p7_real y = (p7_real)s->delta * ((const p7_real *)a->product)[i];
   if (s->b)
     y += (p7_real)s->gamma * ((const p7_real *)s->b)[i];
   if (s->weight)
     y *= ((const p7_real *)s->weight)[i];
-  const bool mixed = s->precision == P7_SWEEP_MIXED;
+  const bool mixed = s->precision == P7_SPMV_MIXED;
   if (s->alpha != 0)
     y += (p7_real)s->alpha * (mixed ? ((const float *)s->x)[i] : ((const p7_real *)s->x)[i]);
   ((p7_real *)s->y)[i] = y;

@@ -1,6 +1,6 @@
-#include "solver/amg/classical/donors.h"
+#include "solver/amg/classical/interpolatory_set.h"
 
-#include "solver/amg/classical/donors_kernels.h"
+#include "solver/amg/classical/interpolatory_set_kernels.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/product.h"
 
@@ -43,13 +43,14 @@ void p7_links_create(p7_context *ctx, const p7_splitting *splitting, const p7_co
                      a->halo.ghosts);
 }
 
-p7_donors p7_donors_gather(p7_context *ctx, const p7_matrix *links, const p7_halo *halo) {
+p7_interpolatory_set p7_interpolatory_set_gather(p7_context *ctx, const p7_matrix *links,
+                                                 const p7_halo *halo) {
   p7_numbering numbering = p7_numbering_create(ctx, links);
   const p7_csr ghost = p7_matrix_fetch_rows(ctx, links, halo, &numbering);
-  return (p7_donors){.owned = links->local.rest,
-                     .ghost = ghost,
-                     .first = links->columns.first,
-                     .foreign_id = numbering.id,
-                     .columns = links->columns.count,
-                     .foreign = numbering.count};
+  return (p7_interpolatory_set){.owned = links->local.rest,
+                                .ghost = ghost,
+                                .first = links->columns.first,
+                                .foreign_id = numbering.id,
+                                .columns = links->columns.count,
+                                .foreign = numbering.count};
 }

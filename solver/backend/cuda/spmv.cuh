@@ -1,11 +1,11 @@
 // What the GPU's sweeps share. In is the type of x and Real that of all else. Sweeps are bound by
 // memory, so a thread issues all its loads, for several rows if they are short, before its first
 // store.
-#ifndef P7_BACKEND_CUDA_SWEEP_CUH
-#define P7_BACKEND_CUDA_SWEEP_CUH
+#ifndef P7_BACKEND_CUDA_SPMV_CUH
+#define P7_BACKEND_CUDA_SPMV_CUH
 
 #include "solver/backend/cuda/device.cuh"
-#include "solver/backend/sweep.h"
+#include "solver/backend/spmv.h"
 
 namespace {
 
@@ -20,7 +20,7 @@ template <class Real> __host__ __device__ const Real *values_of(const p7_values 
 
 // A sweep's arguments, with its numbers in the kernel's precision.
 template <class In, class Real> struct Sweep {
-  p7_sweep_args args;
+  p7_spmv_args args;
   const In *x;
   const Real *b, *weight;
   Real *y;
@@ -28,7 +28,7 @@ template <class In, class Real> struct Sweep {
   bool needs_own_x, dot_with_x, dot_with_b;
   double *partials; // null without a sum
 
-  Sweep(const p7_device *device, const p7_sweep_args &a, bool summing)
+  Sweep(const p7_device *device, const p7_spmv_args &a, bool summing)
       : args(a), x(static_cast<const In *>(a.sweep.x)), b(static_cast<const Real *>(a.sweep.b)),
         weight(static_cast<const Real *>(a.sweep.weight)), y(static_cast<Real *>(a.sweep.y)),
         alpha((Real)a.sweep.alpha), gamma((Real)a.sweep.gamma), delta((Real)a.sweep.delta),
@@ -43,7 +43,7 @@ template <class In, class Real> struct Sweep {
   }
 };
 
-// The formula of p7_sweep for one row. store returns the row's term of the dot product.
+// The formula of p7_fused_spmv for one row. store returns the row's term of the dot product.
 template <class In, class Real> struct Formula {
   Real b, weight;
 
@@ -72,13 +72,13 @@ void launch(p7_device *device, int64_t tiles, Kernel kernel, const Sweep<In, Rea
 } // namespace
 
 // Defines the entry that calls launch_WORD<In, Real>(device, sweep).
-#define P7_SWEEP_ENTRY(word)                                                                       \
-  extern "C" void p7_sweep_##word##_cuda(p7_device *device, const void *args, int64_t) {           \
-    const auto &a = *static_cast<const p7_sweep_args *>(args);                                     \
+#define P7_SPMV_ENTRY(word)                                                                        \
+  extern "C" void p7_spmv_##word##_cuda(p7_device *device, const void *args, int64_t) {            \
+    const auto &a = *static_cast<const p7_spmv_args *>(args);                                      \
     const bool summing = a.sweep.dot_with;                                                         \
-    if (a.sweep.precision == P7_SWEEP_SINGLE)                                                      \
+    if (a.sweep.precision == P7_SPMV_SINGLE)                                                       \
       launch_##word(device, Sweep<float, float>(device, a, summing));                              \
-    else if (a.sweep.precision == P7_SWEEP_MIXED)                                                  \
+    else if (a.sweep.precision == P7_SPMV_MIXED)                                                   \
       launch_##word(device, Sweep<float, double>(device, a, summing));                             \
     else                                                                                           \
       launch_##word(device, Sweep<double, double>(device, a, summing));                            \

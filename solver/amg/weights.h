@@ -1,25 +1,25 @@
 /* A row's positive weights on a few aggregates. Every index is constant once the loops are
  * unrolled, so the table stays in a GPU thread's registers. */
-#ifndef P7_AMG_SHARES_H
-#define P7_AMG_SHARES_H
+#ifndef P7_AMG_WEIGHTS_H
+#define P7_AMG_WEIGHTS_H
 
 #include "solver/backend/kernel.h"
 
-enum { P7_MAX_SHARES = 8 };
+enum { P7_MAX_WEIGHTS = 8 };
 
 typedef struct {
   int64_t aggregate; /* -1: none */
   float weight;
-} p7_share;
+} p7_weight;
 
 typedef struct {
-  int64_t aggregate[P7_MAX_SHARES];
-  float weight[P7_MAX_SHARES]; /* 0: free */
-} p7_shares;
+  int64_t aggregate[P7_MAX_WEIGHTS];
+  float weight[P7_MAX_WEIGHTS]; /* 0: free */
+} p7_weight_row;
 
-P7_INLINE p7_shares p7_shares_empty(void) {
-  p7_shares shares;
-  for (int k = 0; k < P7_MAX_SHARES; k++) {
+P7_INLINE p7_weight_row p7_weight_row_empty(void) {
+  p7_weight_row shares;
+  for (int k = 0; k < P7_MAX_WEIGHTS; k++) {
     shares.aggregate[k] = -1;
     shares.weight[k] = 0;
   }
@@ -27,9 +27,9 @@ P7_INLINE p7_shares p7_shares_empty(void) {
 }
 
 /* Passes over aggregate -1, and over new aggregates once the table is full. */
-P7_INLINE void p7_shares_add(p7_shares *shares, int64_t aggregate, float weight) {
+P7_INLINE void p7_weight_row_add(p7_weight_row *shares, int64_t aggregate, float weight) {
   bool placed = aggregate < 0;
-  for (int k = 0; k < P7_MAX_SHARES && !placed; k++)
+  for (int k = 0; k < P7_MAX_WEIGHTS && !placed; k++)
     if (shares->aggregate[k] == aggregate || shares->aggregate[k] < 0) {
       shares->aggregate[k] = aggregate;
       shares->weight[k] += weight;
@@ -38,11 +38,11 @@ P7_INLINE void p7_shares_add(p7_shares *shares, int64_t aggregate, float weight)
 }
 
 /* Removes the heaviest share. Near ties fall by a hash, so that no direction is favoured. */
-P7_INLINE p7_share p7_shares_take(p7_shares *shares, uint64_t seed) {
-  p7_share best = {-1, 0};
+P7_INLINE p7_weight p7_weight_row_take(p7_weight_row *shares, uint64_t seed) {
+  p7_weight best = {-1, 0};
   float heaviest = 0;
   const uint64_t noise = p7_hash(seed);
-  for (int k = 0; k < P7_MAX_SHARES; k++) {
+  for (int k = 0; k < P7_MAX_WEIGHTS; k++) {
     const float weight = shares->weight[k] * (1 + 1e-5F * (float)((noise >> 8 * k) & 0xff));
     if (weight > heaviest) {
       heaviest = weight;
@@ -50,7 +50,7 @@ P7_INLINE p7_share p7_shares_take(p7_shares *shares, uint64_t seed) {
       best.weight = shares->weight[k];
     }
   }
-  for (int k = 0; k < P7_MAX_SHARES; k++)
+  for (int k = 0; k < P7_MAX_WEIGHTS; k++)
     shares->weight[k] = shares->aggregate[k] == best.aggregate ? 0 : shares->weight[k];
   return best;
 }

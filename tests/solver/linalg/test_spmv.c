@@ -38,19 +38,19 @@ static double row_times_x(const p7_recipe *recipe, int64_t index) {
 }
 
 static void check_sweep(p7_context *ctx, const p7_recipe *recipe, const p7_matrix *m,
-                        p7_sweep_precision precision, bool vendor) {
+                        p7_spmv_precision precision, bool vendor) {
   const int64_t mark = p7_scratch_mark(ctx);
-  const p7_precision real = precision == P7_SWEEP_SINGLE ? P7_SINGLE : P7_DOUBLE;
+  const p7_precision real = precision == P7_SPMV_SINGLE ? P7_SINGLE : P7_DOUBLE;
   const bool square = recipe->rows == recipe->columns;
-  p7_applier applier;
-  p7_applier_create(ctx, &applier, m, real, 1, vendor);
-  p7_sweep s = {.precision = precision, .alpha = square ? 0.5 : 0, .gamma = 2, .delta = -3};
-  s.x = device_vector(ctx, X, m->columns, precision == P7_SWEEP_DOUBLE ? P7_DOUBLE : P7_SINGLE);
+  p7_spmv_plan spmv;
+  p7_spmv_plan_create(ctx, &spmv, m, real, 1, vendor);
+  p7_fused_spmv s = {.precision = precision, .alpha = square ? 0.5 : 0, .gamma = 2, .delta = -3};
+  s.x = device_vector(ctx, X, m->columns, precision == P7_SPMV_DOUBLE ? P7_DOUBLE : P7_SINGLE);
   s.b = device_vector(ctx, B, m->rows, real);
   s.weight = device_vector(ctx, WEIGHT, m->rows, real);
   s.y = p7_vector_new(ctx, P7_USE_SCRATCH, real, m->rows.count);
-  s.dot_with = !square ? NULL : precision == P7_SWEEP_SINGLE ? s.b : s.x;
-  p7_apply(ctx, &applier, s);
+  s.dot_with = !square ? NULL : precision == P7_SPMV_SINGLE ? s.b : s.x;
+  p7_spmv_apply(ctx, &spmv, s);
   const double dot = p7_sum_take(ctx);
   const double *y = host_vector(ctx, s.y, m->rows.count, real);
   const double tolerance = real == P7_SINGLE ? 1e-4 : 1e-12;
@@ -63,14 +63,14 @@ static void check_sweep(p7_context *ctx, const p7_recipe *recipe, const p7_matri
     expected_dot += square ? expected * element(s.dot_with == s.b ? B : X, i) : 0;
   }
   assert_close(dot, expected_dot, tolerance * (1 + m->rows.count / 100.0));
-  p7_applier_destroy(ctx, &applier);
+  p7_spmv_plan_destroy(ctx, &spmv);
   p7_scratch_rewind(ctx, mark);
 }
 
 static void check_recipe(p7_context *ctx, p7_recipe recipe, p7_form form) {
   recipe.columns = recipe.columns ? recipe.columns : recipe.rows;
   p7_matrix m = p7_recipe_build(ctx, &recipe);
-  for (int precision = 0; precision <= P7_SWEEP_MIXED && recipe.rows < 100000; precision++) {
+  for (int precision = 0; precision <= P7_SPMV_MIXED && recipe.rows < 100000; precision++) {
     check_sweep(ctx, &recipe, &m, precision, false);
     if (p7_test_on_cuda())
       check_sweep(ctx, &recipe, &m, precision, true);
@@ -78,7 +78,7 @@ static void check_recipe(p7_context *ctx, p7_recipe recipe, p7_form form) {
   p7_matrix_pack(ctx, &m);
   if (m.rows.count > 0)
     assert_int_equal(m.local.form, form);
-  for (int precision = 0; precision <= P7_SWEEP_MIXED; precision++)
+  for (int precision = 0; precision <= P7_SPMV_MIXED; precision++)
     check_sweep(ctx, &recipe, &m, precision, false);
   p7_matrix_destroy(ctx, &m);
 }
@@ -86,7 +86,7 @@ static void check_recipe(p7_context *ctx, p7_recipe recipe, p7_form form) {
 static void bands_take_the_leanest_exact_form(void **state) {
   for (int width = 3; width <= 9; width += 2) {
     p7_recipe r = {.rows = 5003, .width = width, .side = 11, .long_row = width == 5 ? 700 : 0};
-    const p7_form forms[] = {P7_FORM_CODED, P7_FORM_BAND, P7_FORM_BAND, P7_FORM_BAND};
+    const p7_form forms[] = {P7_FORM_CODED, P7_FORM_DIA, P7_FORM_DIA, P7_FORM_DIA};
     for (r.kind = P7_RECIPE_CONSTANT; r.kind <= P7_RECIPE_UNSYMMETRIC; r.kind++)
       check_recipe(*state, r, forms[r.kind]);
   }
@@ -125,13 +125,13 @@ static int64_t pack_with_flaw(p7_context *ctx, uint64_t seed, int flaw) {
       column[at] = first + j;
       value[at++] = here == ZEROED ? 0 : nextafter(sound, here == LAST_BIT ? 3 : sound);
     }
-  p7_parcel parcel = {ROWS, at, p7_test_to_device(ctx, start, ROWS + 1, sizeof *start),
-                      p7_test_to_device(ctx, column, at, sizeof *column),
-                      p7_test_to_device(ctx, value, at, sizeof *value)};
+  p7_global_rows parcel = {ROWS, at, p7_test_to_device(ctx, start, ROWS + 1, sizeof *start),
+                           p7_test_to_device(ctx, column, at, sizeof *column),
+                           p7_test_to_device(ctx, value, at, sizeof *value)};
   p7_matrix m;
-  p7_matrix_from_parcel(ctx, &m, P7_USE_MATRIX, &parcel, p7_range_create(ctx, ROWS));
+  p7_matrix_from_global_rows(ctx, &m, P7_USE_MATRIX, &parcel, p7_range_create(ctx, ROWS));
   p7_matrix_pack(ctx, &m);
-  assert_int_equal(m.local.form, P7_FORM_BAND);
+  assert_int_equal(m.local.form, P7_FORM_DIA);
   const p7_csr back = p7_sparse_to_csr(ctx, &m.local);
   const double *kept = p7_test_to_host(ctx, back.value.exact, back.entries, sizeof *kept);
   assert_int_equal(back.entries, at - (flaw == ZEROED));
@@ -151,11 +151,9 @@ static void one_flaw_anywhere_keeps_a_band_whole(void **state) {
 static void scattered_rows_are_sliced_unless_long_and_few(void **state) {
   for (uint64_t seed = 0; seed < 4; seed++) {
     const int64_t rows = 900 + 37 * (int64_t)seed;
-    check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 0, 12, 0, 150, seed},
-                 P7_FORM_SLICED);
-    check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 211, 5, 0, 0, seed},
-                 P7_FORM_SLICED);
-    check_recipe(*state, (p7_recipe){P7_RECIPE_ONES, rows, 97, 1, 0, 0, seed}, P7_FORM_SLICED);
+    check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 0, 12, 0, 150, seed}, P7_FORM_SELL);
+    check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 211, 5, 0, 0, seed}, P7_FORM_SELL);
+    check_recipe(*state, (p7_recipe){P7_RECIPE_ONES, rows, 97, 1, 0, 0, seed}, P7_FORM_SELL);
     check_recipe(*state, (p7_recipe){P7_RECIPE_ONES, 130, rows, 200, 0, 0, seed}, P7_FORM_CSR);
   }
 }
@@ -203,7 +201,7 @@ static void the_advance_of_cg_equals_its_parts(void **state) {
   p7_system_destroy(ctx, &system);
 }
 
-P7_SUITE(sweeps, P7_TEST(bands_take_the_leanest_exact_form),
-         P7_TEST(only_a_symmetric_band_is_halved), P7_TEST(one_flaw_anywhere_keeps_a_band_whole),
+P7_SUITE(spmv, P7_TEST(bands_take_the_leanest_exact_form), P7_TEST(only_a_symmetric_band_is_halved),
+         P7_TEST(one_flaw_anywhere_keeps_a_band_whole),
          P7_TEST(scattered_rows_are_sliced_unless_long_and_few),
          P7_TEST(a_large_band_is_swept_whole), P7_TEST(the_advance_of_cg_equals_its_parts))

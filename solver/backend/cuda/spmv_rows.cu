@@ -1,5 +1,5 @@
 // Sweeps over rows with column indices: slices, and the rest in CSR.
-#include "solver/backend/cuda/sweep.cuh"
+#include "solver/backend/cuda/spmv.cuh"
 
 namespace {
 
@@ -77,7 +77,7 @@ __global__ void __launch_bounds__(threads)
       finish[r].store(s, (int)(i + r * threads), 0, product[r]);
 }
 
-template <class In, class Real> void launch_sliced(p7_device *device, const Sweep<In, Real> &s) {
+template <class In, class Real> void launch_sell(p7_device *device, const Sweep<In, Real> &s) {
   const p7_sparse &m = s.args.matrix;
   const bool ones = !values_of<Real>(m.value);
   if (m.uniform_width == 1 && ones && !s.needs_own_x && !s.partials)
@@ -144,5 +144,5 @@ template <class In, class Real> void launch_rest(p7_device *device, const Sweep<
 
 } // namespace
 
-P7_SWEEP_ENTRY(sliced)
-P7_SWEEP_ENTRY(rest)
+P7_SPMV_ENTRY(sell)
+P7_SPMV_ENTRY(rest)

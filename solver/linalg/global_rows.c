@@ -1,6 +1,6 @@
 /* Sending rows between ranks. */
 #include "solver/backend/backend.h"
-#include "solver/linalg/parcel_kernels.h"
+#include "solver/linalg/global_rows_kernels.h"
 #include "solver/linalg/product.h"
 
 /* The same neighbours, with their shares counted in entries instead of rows. */
@@ -16,8 +16,8 @@ static p7_peers peers_by_entries(p7_context *ctx, const p7_peers *peers, const i
   return p7_ok(ctx) ? result : (p7_peers){0};
 }
 
-p7_parcel p7_parcel_move(p7_context *ctx, const p7_halo *halo, p7_direction direction,
-                         const p7_parcel *parcel) {
+p7_global_rows p7_global_rows_move(p7_context *ctx, const p7_halo *halo, p7_direction direction,
+                                   const p7_global_rows *parcel) {
   const bool forward = direction == P7_TO_GHOSTS;
   const int32_t rows = forward ? halo->ghosts : halo->sends;
   int64_t *start = P7_SCRATCH(ctx, (int64_t)rows + 1, int64_t);
@@ -25,7 +25,8 @@ p7_parcel p7_parcel_move(p7_context *ctx, const p7_halo *halo, p7_direction dire
   P7_LAUNCH(ctx, p7_row_lengths, parcel->rows, .length = length, .start = parcel->start);
   p7_halo_move(ctx, halo, direction, length, start, sizeof *length);
   p7_free(ctx, length);
-  const p7_parcel received = p7_parcel_from_counts(ctx, start, rows, parcel->value != NULL);
+  const p7_global_rows received =
+      p7_global_rows_from_counts(ctx, start, rows, parcel->value != NULL);
 
   const int64_t mark = p7_scratch_mark(ctx);
   const p7_peers to = peers_by_entries(ctx, forward ? &halo->to : &halo->from, parcel->start);
@@ -37,9 +38,9 @@ p7_parcel p7_parcel_move(p7_context *ctx, const p7_halo *halo, p7_direction dire
   return received;
 }
 
-p7_csr p7_parcel_fetch(p7_context *ctx, const p7_halo *halo, const p7_parcel *parcel,
-                       p7_numbering *numbering) {
-  const p7_parcel received = p7_parcel_move(ctx, halo, P7_TO_GHOSTS, parcel);
+p7_csr p7_global_rows_fetch(p7_context *ctx, const p7_halo *halo, const p7_global_rows *parcel,
+                            p7_numbering *numbering) {
+  const p7_global_rows received = p7_global_rows_move(ctx, halo, P7_TO_GHOSTS, parcel);
   p7_free(ctx, parcel->start);
   p7_free(ctx, parcel->column);
   p7_free(ctx, parcel->value);
@@ -50,6 +51,6 @@ p7_csr p7_parcel_fetch(p7_context *ctx, const p7_halo *halo, const p7_parcel *pa
 
 p7_csr p7_matrix_fetch_rows(p7_context *ctx, const p7_matrix *m, const p7_halo *halo,
                             p7_numbering *numbering) {
-  const p7_parcel asked = p7_matrix_export(ctx, m, halo->send_row, halo->sends);
-  return p7_parcel_fetch(ctx, halo, &asked, numbering);
+  const p7_global_rows asked = p7_matrix_export(ctx, m, halo->send_row, halo->sends);
+  return p7_global_rows_fetch(ctx, halo, &asked, numbering);
 }

@@ -1,4 +1,4 @@
-#include "solver/krylov/opening.h"
+#include "solver/krylov/initial_checks.h"
 
 #include "solver/krylov/krylov_kernels.h"
 #include "solver/krylov/monitor.h"
@@ -8,7 +8,7 @@
 /* Sums that cancel to this fraction of their terms' magnitudes count as zero. */
 static const double rounding = 1e-12;
 
-static void refuse_not_finite(p7_run *run, const double *v, const char *name) {
+static void refuse_not_finite(p7_krylov_run *run, const double *v, const char *name) {
   p7_context *ctx = run->ctx;
   int64_t negated_row = INT64_MIN;
   int64_t *found = P7_NEW(ctx, P7_USE_KRYLOV, 1, int64_t);
@@ -27,7 +27,7 @@ static void refuse_not_finite(p7_run *run, const double *v, const char *name) {
 }
 
 /* Whether the columns of A add up to zero, as the rows do: then so does A v for any v. */
-static bool range_is_centred(p7_run *run) {
+static bool range_is_centred(p7_krylov_run *run) {
   double *image = p7_run_vector(run, P7_DOUBLE);
   if (!p7_run_sum(run, NULL, 0))
     return false;
@@ -38,7 +38,7 @@ static bool range_is_centred(p7_run *run) {
   return fabs(norms.sum) <= 1e-7 * norms.l1 / sqrt((double)run->op->total_rows);
 }
 
-void p7_opening_read_rhs(p7_run *run) {
+void p7_initial_read_rhs(p7_krylov_run *run) {
   run->deflated = run->op->singular && range_is_centred(run);
   run->rhs = p7_run_measure(run, run->r, 1, run->b, NULL);
   if (!isfinite(run->rhs.l1)) {
@@ -49,7 +49,7 @@ void p7_opening_read_rhs(p7_run *run) {
   }
 }
 
-p7_norms p7_opening_read_guess(p7_run *run) {
+p7_norms p7_initial_read_guess(p7_krylov_run *run) {
   const double size = p7_run_measure(run, NULL, 1, run->x, NULL).l1;
   if (!isfinite(size))
     refuse_not_finite(run, run->x, "first guess");
@@ -67,7 +67,7 @@ p7_norms p7_opening_read_guess(p7_run *run) {
 }
 
 /* The sum of |A x - A m| + |b - A m|, where m holds the mean of x. */
-static double l1_reference(p7_run *run) {
+static double l1_reference(p7_krylov_run *run) {
   const p7_norms guess = p7_run_measure(run, NULL, 1, run->x, NULL);
   if (guess.l1 == 0)
     return run->rhs.l1;
@@ -86,7 +86,7 @@ static double l1_reference(p7_run *run) {
   return of_guess + of_rhs;
 }
 
-void p7_opening_set_references(p7_run *run, p7_norms residual) {
+void p7_initial_set_references(p7_krylov_run *run, p7_norms residual) {
   const double reference = run->settings->norm == P7_NORM_L1_SCALED ? l1_reference(run) : 0;
   run->now.norm_kind = run->settings->norm;
   run->now.unit = 1 / (reference > 0 ? reference : run->gain);
@@ -94,7 +94,7 @@ void p7_opening_set_references(p7_run *run, p7_norms residual) {
   run->now.largest = residual.tested;
 }
 
-void p7_opening_check_solvable(p7_run *run) {
+void p7_initial_check_solvable(p7_krylov_run *run) {
   const double rows = (double)run->op->total_rows;
   const double excess = fabs(run->rhs.sum);
   const p7_norm norm = run->settings->norm;

@@ -1,0 +1,35 @@
+/* Applies a distributed matrix in the solve phase, its halo update overlapped with the main part.
+ */
+#ifndef P7_LINALG_SPMV_PLAN_H
+#define P7_LINALG_SPMV_PLAN_H
+
+#include "solver/backend/spmv.h"
+#include "solver/linalg/channel.h"
+#include "solver/linalg/matrix.h"
+
+typedef struct {
+  const p7_matrix *matrix; /* borrowed */
+  p7_sparse view;          /* its storage, with the spmv's own narrow values if it has them */
+  p7_precision values;
+  bool owns_values;
+  p7_channel channel[2]; /* by the precision of x; an spmv of single values has only that one */
+  struct p7_vendor_spmv *vendor;
+  void *vendor_x, *vendor_y; /* x with its ghosts, and A x */
+} p7_spmv_plan;
+
+/* Local. If single precision is asked of exact values, the spmv keeps a rounded copy of
+ * scale * m; else scale is unused. `vendor` asks for cuSPARSE, which serves the matrices in
+ * P7_FORM_CSR that have values. Agree before the first use. */
+void p7_spmv_plan_create(p7_context *ctx, p7_spmv_plan *spmv, const p7_matrix *m,
+                         p7_precision values, double scale, bool vendor);
+/* Local. Accepts a zeroed or half-built spmv, and zeroes it. */
+void p7_spmv_plan_destroy(p7_context *ctx, p7_spmv_plan *spmv);
+
+/* All ranks together, without agreement. */
+void p7_spmv_apply(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv sweep);
+
+/* The advance of CG for a coded band, with the ghosts of the last p7_spmv_apply. */
+void p7_spmv_cg_advance(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv sweep, double *solution,
+                        void *scaled, double scale);
+
+#endif
