@@ -1,5 +1,7 @@
 #include "app/arguments.h"
 
+#include "solver/poisson7.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -35,6 +37,8 @@ static void set(p7_context *ctx, p7_options *options, const p7_option *option, c
     p7_fail(ctx, P7_BAD_INPUT, "%s%s", place, message);
   else if (!p7_options_is_given(options, option->name))
     options->given[options->given_count++] = option;
+  if (option->offset < sizeof options->settings)
+    p7_settings_set(options->listing ? &options->listed : &options->settings, option->name, value);
 }
 
 /* Applies the option in words[0], and returns the number of words that belong to it. */

@@ -115,6 +115,7 @@ p7_option_table p7_options_table(void) {
 
 void p7_options_init(p7_options *options) {
   *options = (p7_options){.settings = p7_settings_default(),
+                          .listed = p7_settings_default(),
                           .aniso = {1, 1, 1},
                           .seed = 1,
                           .steps = 1,
@@ -147,8 +148,5 @@ bool p7_options_is_given(const p7_options *options, const char *name) {
 bool p7_options_is_default(const p7_options *options, const p7_option *option) {
   p7_options defaults;
   p7_options_init(&defaults);
-  p7_text value, default_value;
-  p7_option_get(option, options, value);
-  p7_option_get(option, &defaults, default_value);
-  return !strcmp(value, default_value);
+  return p7_option_is_same(option, options, &defaults);
 }

@@ -40,6 +40,8 @@ typedef struct {
 
   const p7_option *given[P7_MOST_OPTIONS]; /* each once */
   int given_count;
+  p7_settings listed; /* those that a file of --save-options lists without naming them */
+  bool listing;       /* such a line is being read */
 } p7_options;
 
 /* The program's groups and the solver's, in the order of the help. The first P7_SAVED_GROUPS say

@@ -9,6 +9,8 @@
 enum { LARGEST_FILE = 1 << 20, MOST_WORDS = 256 };
 
 static const char blanks[] = " \t\r\n";
+/* The first line of a saved file. Its lines without dashes list every setting, named or not. */
+static const char saved_heading[] = "# Run with: poisson7 --options THIS_FILE";
 
 /* Unquotes, in place, the word at *cursor, which then points past the blank that ended it. Within
  * double quotes \n is a newline, and \" and \\ stand for their second character. False if a quote
@@ -44,7 +46,8 @@ static int split_line(p7_context *ctx, char *line, char **words, const char *pla
   return count;
 }
 
-static void load_line(p7_context *ctx, p7_options *options, char *line, const char *place) {
+static void load_line(p7_context *ctx, p7_options *options, char *line, bool saved,
+                      const char *place) {
   line += strspn(line, blanks);
   if (*line == '#')
     return;
@@ -55,6 +58,7 @@ static void load_line(p7_context *ctx, p7_options *options, char *line, const ch
   char *words[MOST_WORDS];
   const int count = split_line(ctx, line, words, place);
   char spelling[128];
+  options->listing = saved && count > 0 && words[0][0] != '-';
   if (count > 0 && words[0][0] != '-') {
     snprintf(spelling, sizeof spelling, "--%s", words[0]);
     words[0] = p7_options_lookup(spelling + 1) ? spelling + 1 : spelling;
@@ -90,12 +94,13 @@ void p7_options_file_load(p7_context *ctx, p7_options *options, const char *path
   char *rest = text;
   if (text && !strncmp(text, byte_order_mark, strlen(byte_order_mark)))
     rest += strlen(byte_order_mark);
+  const bool saved = rest && !strncmp(rest, saved_heading, strlen(saved_heading));
   for (int number = 1; rest && p7_ok(ctx); number++) {
     char place[P7_MESSAGE_SIZE / 2];
     snprintf(place, sizeof place, "%.400s:%d: ", path, number);
     char *end = rest + strcspn(rest, "\r\n");
     const bool pair = end[0] == '\r' && end[1] == '\n';
-    load_line(ctx, options, strsep(&rest, "\r\n"), place);
+    load_line(ctx, options, strsep(&rest, "\r\n"), saved, place);
     if (pair)
       rest++;
   }
@@ -128,7 +133,10 @@ static void print_option(FILE *file, const p7_option *option, const void *option
 
 bool p7_options_file_print(FILE *file, const void *options) {
   const p7_option_table table = p7_options_table();
-  fputs("# Run with: poisson7 --options THIS_FILE\n", file);
+  fprintf(file, "%s\n", saved_heading);
+  const p7_settings *settings = &((const p7_options *)options)->settings;
+  if (p7_settings_is_given(settings, "cycle") && settings->amg.cycle == P7_CYCLE_V)
+    fputs("--cycle v\n", file);
   for (int g = 0; g < P7_SAVED_GROUPS; g++) {
     fprintf(file, "\n# %s\n", table.group[g].title);
     for (int k = 0; k < table.group[g].count; k++)

@@ -4,6 +4,7 @@
 #include "app/options_file.h"
 #include "mesh/partition.h"
 #include "solver/base/comm.h"
+#include "solver/poisson7.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -18,6 +19,22 @@ static void lay_over(p7_options *to, const p7_options *from) {
   }
 }
 
+/* Names in `to` the settings that are named in `from`, or only those whose value that changes. */
+static void name_settings(p7_settings *to, const p7_settings *from, const p7_settings *values,
+                          bool only_changes) {
+  for (int g = 0; g < P7_SETTINGS_GROUPS; g++)
+    for (int k = 0; k < p7_settings_groups[g].count; k++) {
+      const p7_option *option = &p7_settings_groups[g].options[k];
+      const p7_settings complete = p7_settings_complete(to);
+      if (!p7_settings_is_given(from, option->name) ||
+          (only_changes && p7_option_is_same(option, values, &complete)))
+        continue;
+      p7_text value;
+      p7_option_get(option, values, value);
+      p7_settings_set(to, option->name, value);
+    }
+}
+
 void p7_request_read(p7_context *world, p7_options *options, int argc, char **argv) {
   p7_options line;
   p7_options_init(&line);
@@ -30,6 +47,7 @@ void p7_request_read(p7_context *world, p7_options *options, int argc, char **ar
   if (line.grid.cells[0])
     options->matrix[0] = '\0';
   lay_over(options, &line);
+  name_settings(&options->settings, &line.settings, &line.settings, false);
 }
 
 /* An option that has been moved from its default needs, or excludes, one of some others. */
@@ -141,50 +159,30 @@ void p7_request_check(p7_context *world, const p7_options *options) {
   p7_agree(world);
 }
 
-/* What a config says about a stopping test or a preconditioner goes when that is replaced. */
-static void forget_overruled(p7_settings *settings, const p7_options *given) {
-  const p7_settings defaults = p7_settings_default();
-  if (p7_options_is_given(given, "tol")) {
-    settings->krylov.stop_rule = defaults.krylov.stop_rule;
-    settings->krylov.norm = defaults.krylov.norm;
-    settings->krylov.fixed_iterations = defaults.krylov.fixed_iterations;
-  }
-  if (p7_options_is_given(given, "precond") && given->settings.precond != settings->precond) {
-    settings->precond_repeats = defaults.precond_repeats;
-    settings->smoother = defaults.smoother;
-    settings->amg = defaults.amg;
-  }
-}
-
 /* The letters are the place, the vectors' precision and the matrix's. */
 static void apply_mode(p7_options *options) {
   const p7_word mode = p7_choice_word(P7_MODE_WORDS, options->mode);
-  if (mode.text[0] == 'h' || !strcmp(mode.text, "AmgX_CPU") || !strcmp(mode.text, "PETSc"))
-    options->settings.platform.backend = P7_BACKEND_CPU;
-  options->settings.krylov.single_vectors = mode.text[1] == 'F';
-  options->single_matrix = mode.text[2] == 'F';
-}
-
-/* AMGX's relative rules ask no more than this of vectors in single precision. */
-static void floor_tolerance(p7_krylov_settings *krylov) {
-  static const double least = 1e-6;
-  if (krylov->stop_rule == P7_STOP_COMBINED)
-    krylov->alt_tolerance = fmax(krylov->alt_tolerance, least);
-  else if (krylov->stop_rule != P7_STOP_ABSOLUTE)
-    krylov->tolerance = fmax(krylov->tolerance, least);
+  const bool on_host =
+      mode.text[0] == 'h' || !strcmp(mode.text, "AmgX_CPU") || !strcmp(mode.text, "PETSc");
+  if (on_host && !p7_options_is_given(options, "backend"))
+    p7_settings_set(&options->settings, "backend", "cpu");
+  if (mode.text[1] == 'F' && !p7_options_is_given(options, "single-vectors"))
+    p7_settings_set(&options->settings, "single-vectors", "yes");
+  if (!p7_options_is_given(options, "single-matrix"))
+    options->single_matrix = mode.text[2] == 'F';
 }
 
 void p7_request_complete(p7_context *world, p7_options *options, p7_amgx_config *amgx) {
-  const p7_options given = *options;
+  const p7_settings given = options->settings;
   p7_settings *settings = &options->settings;
+  *settings = p7_settings_default();
+  name_settings(settings, &given, &given, false);
   apply_mode(options);
   if (*options->config || *options->overrides)
     p7_amgx_config_read(world, amgx, p7_text_or_null(options->config),
                         p7_text_or_null(options->overrides), settings);
-  forget_overruled(settings, &given);
-  lay_over(options, &given);
-  if (settings->krylov.single_vectors && !p7_options_is_given(options, "tol"))
-    floor_tolerance(&settings->krylov);
+  name_settings(settings, &options->listed, &given, true);
+  *settings = p7_settings_complete(settings);
 }
 
 p7_grid p7_request_grid(p7_context *ctx, const p7_options *options, int ranks) {

@@ -56,7 +56,9 @@ static void interpret(p7_context *ctx, p7_amgx_config *config, p7_amgx_table *sh
   if (!p7_ok(ctx))
     return;
   const p7_amgx_solver root = p7_amgx_root(ctx, sheet, source, config);
-  p7_amgx_translate(&root, settings);
+  p7_settings translated = p7_settings_default();
+  p7_amgx_translate(&root, &translated);
+  p7_settings_adopt(settings, translated);
   p7_amgx_list_unused(&root);
 }
 

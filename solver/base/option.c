@@ -43,6 +43,13 @@ void p7_option_get(const p7_option *option, const void *record, char *text) {
   option->kind->format(option, (const char *)record + option->offset, text);
 }
 
+bool p7_option_is_same(const p7_option *option, const void *record, const void *other) {
+  char text[P7_OPTION_TEXT_SIZE], other_text[P7_OPTION_TEXT_SIZE];
+  p7_option_get(option, record, text);
+  p7_option_get(option, other, other_text);
+  return !strcmp(text, other_text);
+}
+
 /* Levenshtein's distance, over the first LONGEST_NAME characters. */
 static int edit_distance(const char *a, const char *b) {
   const int a_length = (int)P7_MIN(strlen(a), LONGEST_NAME);

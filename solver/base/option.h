@@ -58,6 +58,7 @@ bool p7_option_set(const p7_option *option, const char *spelling, void *record, 
                    char *message);
 /* `text` has P7_OPTION_TEXT_SIZE bytes. */
 void p7_option_get(const p7_option *option, const void *record, char *text);
+bool p7_option_is_same(const p7_option *option, const void *record, const void *other);
 
 /* The best match so far for a misspelt name. Start with {.wanted = name}; `best` stays NULL unless
  * a candidate is close. */

@@ -1,9 +1,5 @@
-/* The option of each field of p7_settings, and the library's calls that set them. */
+/* The option of each field of p7_settings. */
 #include "solver/base/option.h"
-#include "solver/poisson7.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 #define FLAG(name, member) name, NULL, &p7_option_flag, P7_FIELD(p7_settings, member)
 #define INTEGER(name, member) name, "N", &p7_option_integer, P7_FIELD(p7_settings, member)
@@ -134,35 +130,3 @@ const p7_option_group p7_settings_groups[P7_SETTINGS_GROUPS] = {
     {"Smoothers", smoother_options, P7_COUNT_OF(smoother_options)},
     {"Incomplete factors", ilu_options, P7_COUNT_OF(ilu_options)},
 };
-
-p7_settings *p7_settings_create(void) {
-  p7_settings *settings = malloc(sizeof *settings);
-  if (settings)
-    *settings = p7_settings_default();
-  return settings;
-}
-
-p7_status p7_settings_set(p7_settings *settings, const char *name, const char *value) {
-  if (!settings)
-    return P7_BAD_INPUT;
-  settings->message[0] = '\0';
-  p7_nearest nearest = {.wanted = name ? name : ""};
-  const p7_option *option = p7_option_find(p7_settings_groups, P7_SETTINGS_GROUPS, nearest.wanted);
-  if (option)
-    return p7_option_set(option, name, settings, value ? value : "", settings->message)
-               ? P7_OK
-               : P7_BAD_INPUT;
-  p7_nearest_offer_groups(&nearest, p7_settings_groups, P7_SETTINGS_GROUPS);
-  snprintf(settings->message, sizeof settings->message, "unknown setting '%.200s'%s%s",
-           nearest.wanted, nearest.best ? "; the nearest is " : "",
-           nearest.best ? nearest.best : "");
-  return P7_BAD_INPUT;
-}
-
-const char *p7_settings_message(const p7_settings *settings) {
-  return settings ? settings->message : "there was no memory for the settings";
-}
-
-void p7_settings_destroy(p7_settings *settings) {
-  free(settings);
-}

@@ -56,8 +56,11 @@ typedef struct {
   int max_iterations;
   bool fixed_iterations; /* run all of max_iterations, then judge the true residual */
   bool single_vectors;   /* x is rounded to single precision before each true residual */
-  int restart;           /* GMRES */
-  int shadow_dimension;  /* IDR */
+  /* A residual that rounding x to single precision explains counts as converged. No option sets
+   * it: see p7_settings_complete. */
+  bool accept_rounding_floor;
+  int restart;          /* GMRES */
+  int shadow_dimension; /* IDR */
 } p7_krylov_settings;
 
 typedef enum {
@@ -138,6 +141,11 @@ typedef enum {
   P7_SPGEMM_ALG3
 } p7_spgemm;
 
+/* Where a setting's value came from. */
+typedef enum { P7_ORIGIN_DEFAULT, P7_ORIGIN_CONFIG, P7_ORIGIN_NAMED } p7_origin;
+
+enum { P7_MOST_SETTINGS = 96 };
+
 typedef struct p7_settings {
   p7_platform_settings platform;
   p7_krylov_settings krylov;
@@ -150,10 +158,18 @@ typedef struct p7_settings {
   bool vendor_spmv;
   p7_spgemm spgemm;
   bool no_fallback;
-  char message[P7_MESSAGE_SIZE]; /* why p7_settings_set refused */
+  uint8_t origin[P7_MOST_SETTINGS]; /* the p7_origin of each option, in the table's order */
+  char message[P7_MESSAGE_SIZE];    /* why p7_settings_set refused */
 } p7_settings;
 
+/* These calls are local. */
 p7_settings p7_settings_default(void);
+/* Has the caller, or a config, stated this option, even with its default value? */
+bool p7_settings_is_given(const p7_settings *settings, const char *name);
+/* Replaces all options that the caller has not named by those of `config`. */
+void p7_settings_adopt(p7_settings *settings, p7_settings config);
+/* The settings with what follows from their combination, as a solver takes them. */
+p7_settings p7_settings_complete(const p7_settings *settings);
 
 P7_END_C
 #endif

@@ -22,7 +22,8 @@ const char *p7_plan_name(p7_plan_kind kind) {
 bool p7_plan_is_open(const p7_settings *asked) {
   return asked->precond == P7_PRECOND_AUTO && !asked->no_fallback &&
          asked->amg.selector == P7_SELECTOR_AUTO && asked->amg.cycle == P7_CYCLE_V &&
-         asked->amg.plain_levels == P7_AUTO && asked->smoother.kind == P7_SMOOTHER_AUTO;
+         !p7_settings_is_given(asked, "cycle") && asked->amg.plain_levels == P7_AUTO &&
+         asked->smoother.kind == P7_SMOOTHER_AUTO;
 }
 
 static void make_sturdy(p7_settings *settings, p7_plan_kind kind) {

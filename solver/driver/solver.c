@@ -43,7 +43,7 @@ p7_status p7_solver_create(MPI_Comm comm, const p7_settings *settings, p7_log_fu
     return P7_OUT_OF_MEMORY;
   }
   *created = solver;
-  solver->asked = settings ? *settings : p7_settings_default();
+  solver->asked = settings ? p7_settings_complete(settings) : p7_settings_default();
   solver->outcome.settings = solver->asked;
   solver->caller = p7_caller_save();
   MPI_Comm_dup(comm, &solver->comm);
