@@ -12,7 +12,7 @@ from pathlib import Path
 LAYERS = [
     ["solver"],
     ["solver/base"],
-    ["solver/backend"],
+    ["solver/backend", "solver/amgx"],
     ["solver/linalg"],
     ["solver/ilu", "solver/structured", "solver/krylov"],
     ["solver/amg"],

@@ -3,11 +3,28 @@
 #include "app/console.h"
 #include "app/report.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 static const double gigabyte = 1024.0 * 1024 * 1024; /* as AMGX counts it */
 
-static void print_list(const p7_run *run, const char *title, const json_t *lines) {
+static json_t *list_of(const char *lines) {
+  json_t *list = json_array();
+  for (; *lines; lines = strchr(lines, '\n') + 1)
+    json_array_append_new(list, json_stringn(lines, strcspn(lines, "\n")));
+  return list;
+}
+
+json_t *p7_amgx_lines_json(const p7_amgx_config *config) {
+  return json_pack("{so so so}", "config", json_loads(config->effective, 0, NULL), "notes",
+                   list_of(config->notes), "without_effect", list_of(config->without_effect));
+}
+
+bool p7_amgx_lines_print_config(FILE *file, const void *config) {
+  return fputs(((const p7_amgx_config *)config)->effective, file) != EOF;
+}
+
+static void print_list(const p7_run *run, const char *title, const char *key) {
+  const json_t *lines = p7_report_get(run->report, key);
   for (size_t k = 0; k < json_array_size(lines); k++)
     p7_say(run, "%s %s", title, json_string_value(json_array_get(lines, k)));
 }
@@ -21,13 +38,10 @@ void p7_amgx_lines_config(const p7_run *run) {
                 "x's; without --tol, a relative tolerance is at least 1e-6");
   if (run->options.ignored)
     p7_say(run, "Note: -gpu, -it and -optFileName have no effect");
-  print_list(run, "Note:", run->amgx.notes);
-  print_list(run, "Without effect:", run->amgx.unused);
-  char *effective =
-      run->amgx.prints.config ? json_dumps(run->amgx.effective, JSON_INDENT(2)) : NULL;
-  if (effective)
-    p7_say(run, "%s", effective);
-  free(effective);
+  print_list(run, "Note:", "amgx.notes");
+  print_list(run, "Without effect:", "amgx.without_effect");
+  if (run->amgx.prints.config)
+    p7_say(run, "%s", run->amgx.effective);
 }
 
 static double level_gigabytes(const json_t *report, int64_t level) {

@@ -5,6 +5,10 @@
 
 #include "app/run.h"
 
+/* The report's key `amgx`. */
+json_t *p7_amgx_lines_json(const p7_amgx_config *config);
+/* Writes the effective config of the p7_amgx_config that `config` points to. */
+bool p7_amgx_lines_print_config(FILE *file, const void *config);
 /* What became of the config and the mode. */
 void p7_amgx_lines_config(const p7_run *run);
 /* The levels, residuals and times of a round that has ended with `status`. */

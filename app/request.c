@@ -178,9 +178,12 @@ void p7_request_complete(p7_context *world, p7_options *options, p7_amgx_config 
   *settings = p7_settings_default();
   name_settings(settings, &given, &given, false);
   apply_mode(options);
-  if (*options->config || *options->overrides)
-    p7_amgx_config_read(world, amgx, p7_text_or_null(options->config),
-                        p7_text_or_null(options->overrides), settings);
+  if (*options->config || *options->overrides) {
+    const p7_status status = p7_settings_load_amgx(
+        settings, world->comm, p7_text_or_null(options->config), options->overrides, amgx);
+    if (status)
+      p7_fail(world, status, "%s", p7_settings_message(settings));
+  }
   name_settings(settings, &options->listed, &given, true);
   *settings = p7_settings_complete(settings);
 }

@@ -4,7 +4,7 @@
 #define P7_APP_REQUEST_H
 
 #include "app/options.h"
-#include "io/amgx_config.h"
+#include "solver/amgx/config.h"
 
 /* Local. The options file and the command line. */
 void p7_request_read(p7_context *world, p7_options *options, int argc, char **argv);

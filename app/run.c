@@ -22,16 +22,14 @@ static void read_request(p7_run *run, int argc, char **argv) {
     p7_request_check(world, options);
   if (p7_agree(world))
     p7_request_complete(world, options, &run->amgx);
-  if (p7_agree(world) && *options->save_config)
-    p7_amgx_config_save(world, &run->amgx, options->save_config);
+  if (p7_agree(world) && *options->save_config && world->rank == 0)
+    p7_paths_write(world, options->save_config, p7_amgx_lines_print_config, &run->amgx);
   if (p7_agree(world) && *options->save_options && world->rank == 0)
     p7_paths_write(world, options->save_options, p7_options_file_print, options);
   options->settings.no_fallback |= options->find_max;
   p7_report_set(run->report, "config", p7_json_config(options));
   if (run->amgx.effective)
-    p7_report_set(run->report, "amgx",
-                  json_pack("{sO sO sO}", "config", run->amgx.effective, "notes", run->amgx.notes,
-                            "without_effect", run->amgx.unused));
+    p7_report_set(run->report, "amgx", p7_amgx_lines_json(&run->amgx));
 }
 
 /* A dry run may speak of a GPU, or of an arena, that this machine does not have. */

@@ -3,8 +3,10 @@
 #define P7_APP_RUN_H
 
 #include "app/options.h"
-#include "io/amgx_config.h"
+#include "solver/amgx/config.h"
 #include "solver/driver/solver.h"
+
+#include <jansson.h>
 
 typedef struct {
   p7_options options;

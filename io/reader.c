@@ -1,25 +1,11 @@
 #include "io/reader.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum { DEFLATE_BEST_RATIO = 1032 };
-
-void p7_refuse_at(p7_context *ctx, const char *path, int64_t line, const char *format, ...) {
-  char why[P7_MESSAGE_SIZE];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(why, sizeof why, format, arguments);
-  va_end(arguments);
-  if (line > 0)
-    p7_fail(ctx, P7_BAD_INPUT, "%s:%" PRId64 ": %s", path, line, why);
-  else
-    p7_fail(ctx, P7_BAD_INPUT, "%s: %s", path, why);
-}
 
 void p7_reader_open(p7_context *ctx, p7_reader *input, const char *path) {
   *input = (p7_reader){.path = path};

@@ -27,8 +27,4 @@ p7_span p7_reader_view(p7_context *ctx, p7_reader *input, int64_t offset, int64_
 /* The exact size. For gzip this inflates the whole file. */
 int64_t p7_reader_size(p7_context *ctx, p7_reader *input);
 
-/* Fails with P7_BAD_INPUT as "path:line: why", or "path: why" for line 0. */
-void p7_refuse_at(p7_context *ctx, const char *path, int64_t line, const char *format, ...)
-    P7_PRINTF(4);
-
 #endif

@@ -1,18 +1,11 @@
 #include "io/words.h"
 
-#include <ctype.h>
 #include <float.h>
 #include <stdlib.h>
 #include <strings.h>
 
 enum { LONGEST_NUMBER = 511 };
 #define LARGEST_INDEX (1ULL << 53)
-
-p7_span p7_span_without_byte_order_mark(p7_span text) {
-  if (text.end - text.begin >= 3 && memcmp(text.begin, "\xEF\xBB\xBF", 3) == 0)
-    text.begin += 3;
-  return text;
-}
 
 bool p7_span_is(p7_span text, const char *word) {
   const size_t length = strlen(word);
@@ -111,18 +104,4 @@ bool p7_span_to_index(p7_span word, int64_t *value) {
     return false;
   *value = (int64_t)real;
   return true;
-}
-
-p7_excerpt p7_quote(p7_span text) {
-  p7_excerpt excerpt = {{0}};
-  const int64_t room = (int64_t)sizeof excerpt.text - 4;
-  const int64_t length = text.end - text.begin;
-  for (int64_t k = 0; k < P7_MIN(length, room); k++) {
-    excerpt.text[k] = text.begin[k];
-    if (!isprint((unsigned char)text.begin[k]))
-      excerpt.text[k] = text.begin[k] == '\t' ? ' ' : '?';
-  }
-  if (length > room)
-    memset(excerpt.text + room, '.', 3);
-  return excerpt;
 }

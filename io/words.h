@@ -2,37 +2,7 @@
 #ifndef P7_IO_WORDS_H
 #define P7_IO_WORDS_H
 
-#include "solver/base/portable.h"
-
-#include <string.h>
-
-typedef struct {
-  const char *begin, *end;
-} p7_span;
-
-static inline bool p7_span_empty(p7_span text) {
-  return text.begin == text.end;
-}
-
-static inline bool p7_is_blank(char c) {
-  return c == ' ' || c == '\t' || c == '\r';
-}
-
-/* Takes what lies before the next `separator`, and that too, off the front of `text`. */
-static inline p7_span p7_span_take(p7_span *text, char separator) {
-  const char *found = memchr(text->begin, separator, (size_t)(text->end - text->begin));
-  const p7_span taken = {text->begin, found ? found : text->end};
-  text->begin = found ? found + 1 : text->end;
-  return taken;
-}
-
-static inline p7_span p7_span_trim(p7_span text) {
-  while (text.begin < text.end && p7_is_blank(*text.begin))
-    text.begin++;
-  while (text.begin < text.end && p7_is_blank(text.end[-1]))
-    text.end--;
-  return text;
-}
+#include "solver/base/text.h"
 
 /* The word is empty at the end of the line. */
 static inline p7_span p7_span_take_word(p7_span *line) {
@@ -46,7 +16,6 @@ static inline p7_span p7_span_take_word(p7_span *line) {
   return (p7_span){begin, at};
 }
 
-p7_span p7_span_without_byte_order_mark(p7_span text);
 /* Ignores case. */
 bool p7_span_is(p7_span text, const char *word);
 
@@ -54,11 +23,5 @@ bool p7_span_is(p7_span text, const char *word);
  * finite. An index is at least 0, and may be written as a real, as MATLAB and NumPy do. */
 bool p7_span_to_real(p7_span word, double *value);
 bool p7_span_to_index(p7_span word, int64_t *value);
-
-typedef struct {
-  char text[64];
-} p7_excerpt;
-/* The start of `text`, made printable. Write p7_quote(t).text in an argument list. */
-p7_excerpt p7_quote(p7_span text);
 
 #endif

@@ -3,10 +3,11 @@
 p7_collect_sources(solver_sources solver)
 list(FILTER solver_sources EXCLUDE REGEX "/solver/examples/[^/]*$")
 add_library(p7_objects OBJECT ${solver_sources})
-target_link_libraries(p7_objects PUBLIC p7_flags MPI::MPI_C OpenMP::OpenMP_C PkgConfig::HWLOC m)
+target_link_libraries(p7_objects PUBLIC p7_flags MPI::MPI_C OpenMP::OpenMP_C PkgConfig::HWLOC
+                      PkgConfig::JANSSON m)
 
 # What a program outside this build adds to the static library, beside MPI.
-set(p7_static_needs ${OpenMP_C_LIBRARIES} ${HWLOC_LINK_LIBRARIES} -lm)
+set(p7_static_needs ${OpenMP_C_LIBRARIES} ${HWLOC_LINK_LIBRARIES} ${JANSSON_LINK_LIBRARIES} -lm)
 if(CMAKE_CUDA_COMPILER)
   target_link_libraries(p7_objects PUBLIC CUDA::cudart_static CUDA::cusparse)
   list(APPEND p7_static_needs ${CUDA_cudart_static_LIBRARY} ${CUDA_cusparse_LIBRARY}

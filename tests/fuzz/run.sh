@@ -10,13 +10,13 @@ work=${P7_FUZZ_DIR:-build-fuzz}/$target
 mkdir -p "$work/corpus"
 
 sources=(tests/fuzz/target.c "tests/fuzz/$target.c" io/reader.c io/words.c
-  solver/base/{arena,comm,context,timers}.c solver/backend/backend.c
+  solver/base/{arena,comm,context,text,timers}.c solver/backend/backend.c
   solver/backend/cpu/{cpu,memory,primitives}.c)
 if [ "$target" = matrix ]; then
   sources+=(io/matrix_{file,checks}.c io/matrix/*.c)
   seeds=tests/fuzz/matrices
 else
-  sources+=(io/amgx_config.c io/partial.c io/amgx/*.c solver/base/{option*,settings}.c)
+  sources+=(solver/amgx/*.c solver/base/{option*,settings}.c)
   seeds=inputs
 fi
 
@@ -27,7 +27,7 @@ OMPI_CC=clang MPICH_CC=clang mpicc -std=c11 -g -O1 -I. -D_GNU_SOURCE -Wno-unknow
   "${sources[@]}" "${libraries[@]}" -lm -o "$work/fuzzer"
 
 # The words in the parsers' sources make the dictionary.
-grep -ohE '"[A-Za-z%][A-Za-z0-9_-]+"' io/amgx/*.c io/matrix/market_header.c | sort -u >"$work/words"
+grep -ohE '"[A-Za-z%][A-Za-z0-9_-]+"' solver/amgx/*.c io/matrix/market_header.c | sort -u >"$work/words"
 
 "$work/fuzzer" -max_total_time="${2:-120}" -max_len=4096 -timeout=10 \
   -dict="$work/words" -artifact_prefix="$work/" "$work/corpus" "$seeds"

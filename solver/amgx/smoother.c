@@ -1,5 +1,5 @@
 /* The keys of a smoother. */
-#include "io/amgx/solver.h"
+#include "solver/amgx/solver.h"
 
 static const struct {
   const char *kind;

@@ -1,5 +1,5 @@
 /* AMGX's JSON syntax: an object as a value is a nested solver with a scope of its own. */
-#include "io/amgx/table.h"
+#include "solver/amgx/table.h"
 #include "solver/base/option.h"
 
 #include <ctype.h>
@@ -10,7 +10,7 @@ enum { DEEPEST = 16 };
 
 typedef struct {
   p7_context *ctx;
-  p7_amgx_table *sheet;
+  p7_amgx_table *table;
   p7_amgx_place place;
   p7_span unvisited; /* the text after the last key */
 } parser;
@@ -76,7 +76,7 @@ static void parse_object(parser *p, json_t *object, p7_amgx_name scope, int dept
       entry.value = scalar_text(p, value);
       entry.skipped = !json_is_string(value) && !json_is_number(value);
     }
-    p7_amgx_assign(p->ctx, p->sheet, key.text, entry);
+    p7_amgx_assign(p->ctx, p->table, key.text, entry);
     if (json_is_object(value))
       parse_object(p, value, entry.opens, depth + 1);
   }
@@ -92,12 +92,12 @@ static bool follows_comma(p7_span text, int end) {
   return text.begin[at] == ',';
 }
 
-void p7_amgx_parse_json(p7_context *ctx, p7_amgx_table *sheet, p7_amgx_place place, p7_span text) {
+void p7_amgx_parse_json(p7_context *ctx, p7_amgx_table *table, p7_amgx_place place, p7_span text) {
   json_error_t error;
   json_t *root =
       json_loadb(text.begin, (size_t)(text.end - text.begin), JSON_DECODE_INT_AS_REAL, &error);
   if (root)
-    parse_object(&(parser){ctx, sheet, place, text}, root, (p7_amgx_name){"default"}, 0);
+    parse_object(&(parser){ctx, table, place, text}, root, (p7_amgx_name){"default"}, 0);
   else
     p7_refuse_at(ctx, place.source, error.line, "not valid JSON at column %d: %s%s", error.column,
                  p7_quote((p7_span){error.text, error.text + strlen(error.text)}).text,

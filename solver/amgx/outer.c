@@ -1,5 +1,5 @@
 /* The outer solver of a configuration, its stopping rule and its preconditioner. */
-#include "io/amgx/solver.h"
+#include "solver/amgx/solver.h"
 
 static const double least_reduction = 1e-12; /* at which AMGX's relative rules succeed anyway */
 

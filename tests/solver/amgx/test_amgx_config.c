@@ -1,8 +1,9 @@
-#include "io/amgx/keys.h"
-#include "io/amgx_config.h"
+#include "solver/amgx/config.h"
+#include "solver/amgx/keys.h"
 #include "tests/support/files.h"
 #include "tests/support/harness.h"
 
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,18 +16,17 @@ typedef struct {
   char notes[4096], unused[4096];
 } outcome;
 
-static void join(const json_t *lines, char *text, size_t size) {
-  const size_t length = json_dumpb(lines, text, size - 1, 0);
-  assert_true(length < size);
-}
-
 static p7_amgx_config read_config(p7_context *ctx, const char *text, const char *overrides,
                                   p7_settings *settings) {
   const p7_path path = p7_test_text_file(ctx, text ? text : "");
   p7_amgx_config config;
   *settings = p7_settings_default();
-  p7_amgx_config_read(ctx, &config, text ? path.text : NULL, overrides, settings);
+  const p7_status status =
+      p7_settings_load_amgx(settings, ctx->comm, text ? path.text : NULL, overrides, &config);
   p7_test_file_remove(ctx, &path);
+  if (status)
+    p7_fail(ctx, status, "%s", p7_settings_message(settings));
+  p7_agree(ctx);
   return config;
 }
 
@@ -36,22 +36,18 @@ static outcome translate(p7_context *ctx, const char *text, const char *override
   p7_amgx_config config = read_config(ctx, text, overrides, &result.settings);
   assert_ok(ctx);
   result.prints = config.prints;
-  join(config.notes, result.notes, sizeof result.notes);
-  join(config.unused, result.unused, sizeof result.unused);
+  snprintf(result.notes, sizeof result.notes, "%s", config.notes);
+  snprintf(result.unused, sizeof result.unused, "%s", config.without_effect);
 
-  const p7_path saved = p7_test_text_file(ctx, "");
-  p7_amgx_config_save(ctx, &config, saved.text);
-  p7_amgx_config again;
-  p7_settings settings = p7_settings_default();
-  p7_amgx_config_read(ctx, &again, saved.text, NULL, &settings);
-  p7_test_file_remove(ctx, &saved);
+  p7_settings settings;
+  p7_amgx_config again = read_config(ctx, config.effective, NULL, &settings);
   assert_ok(ctx);
   assert_true(settings.krylov.tolerance == result.settings.krylov.tolerance);
   assert_true(settings.smoother.weight == result.settings.smoother.weight);
   assert_int_equal(settings.krylov.max_iterations, result.settings.krylov.max_iterations);
   assert_int_equal(settings.precond, result.settings.precond);
   assert_int_equal(settings.amg.cycle, result.settings.amg.cycle);
-  assert_int_equal(json_array_size(again.unused), 0);
+  assert_string_equal(again.without_effect, "");
   p7_amgx_config_destroy(&config);
   p7_amgx_config_destroy(&again);
   return result;
@@ -153,12 +149,14 @@ static void every_key_is_used_or_listed(void **state) {
     snprintf(text, sizeof text, "%s=%s", key->name, key->fallback ? key->fallback : value);
     p7_settings settings;
     p7_amgx_config config = read_config(*state, NULL, text, &settings);
-    assert_non_null(config.effective);
-    const json_t *outer = json_object_get(config.effective, "solver");
-    const bool used = json_object_get(config.effective, key->name) ||
-                      json_object_get(outer, key->name) ||
+    json_t *effective = json_loads(config.effective, 0, NULL);
+    assert_non_null(effective);
+    const json_t *outer = json_object_get(effective, "solver");
+    const bool used = json_object_get(effective, key->name) || json_object_get(outer, key->name) ||
                       json_object_get(json_object_get(outer, "smoother"), key->name);
-    assert_int_equal(json_array_size(config.unused), !used);
+    const char *end = strchr(config.without_effect, '\n');
+    assert_true(used ? !*config.without_effect : end && !end[1]);
+    json_decref(effective);
     p7_amgx_config_destroy(&config);
   }
 }

@@ -1,6 +1,6 @@
 /* The keys that AMGX 2.5 registers. */
-#ifndef P7_IO_AMGX_KEYS_H
-#define P7_IO_AMGX_KEYS_H
+#ifndef P7_AMGX_KEYS_H
+#define P7_AMGX_KEYS_H
 
 #include "solver/base/portable.h"
 

@@ -1,4 +1,4 @@
-#include "io/amgx/table.h"
+#include "solver/amgx/table.h"
 
 #include "solver/base/option.h"
 
@@ -62,16 +62,16 @@ static bool same_slot(const p7_amgx_entry *entry, const char *scope, const p7_am
   return entry->key == key && strcmp(entry->scope.text, scope) == 0;
 }
 
-static const p7_amgx_entry *opener_of(const p7_amgx_table *sheet, const char *scope) {
-  for (int k = 0; k < sheet->scopes; k++)
-    if (strcmp(sheet->opener[k].opens.text, scope) == 0)
-      return &sheet->opener[k];
+static const p7_amgx_entry *opener_of(const p7_amgx_table *table, const char *scope) {
+  for (int k = 0; k < table->scopes; k++)
+    if (strcmp(table->opener[k].opens.text, scope) == 0)
+      return &table->opener[k];
   return NULL;
 }
 
 /* The same key may open its scope again, so that an override can change the solver in it. */
-static void open_scope(p7_context *ctx, p7_amgx_table *sheet, const p7_amgx_entry *entry) {
-  const p7_amgx_entry *earlier = opener_of(sheet, entry->opens.text);
+static void open_scope(p7_context *ctx, p7_amgx_table *table, const p7_amgx_entry *entry) {
+  const p7_amgx_entry *earlier = opener_of(table, entry->opens.text);
   if (entry->key->type != P7_AMGX_SOLVER)
     P7_AMGX_REFUSE(ctx, entry->place,
                    "%s cannot open a scope: only solver, preconditioner, smoother and "
@@ -80,18 +80,18 @@ static void open_scope(p7_context *ctx, p7_amgx_table *sheet, const p7_amgx_entr
   else if (earlier && !same_slot(earlier, entry->scope.text, entry->key))
     P7_AMGX_REFUSE(ctx, entry->place, "the scope '%s' is already that of %s:%s", entry->opens.text,
                    earlier->scope.text, earlier->key->name);
-  else if (!earlier && sheet->scopes == P7_AMGX_MOST_SCOPES)
+  else if (!earlier && table->scopes == P7_AMGX_MOST_SCOPES)
     P7_AMGX_REFUSE(ctx, entry->place, "more than %d scopes", P7_AMGX_MOST_SCOPES);
   else if (!earlier)
-    sheet->opener[sheet->scopes++] = *entry;
+    table->opener[table->scopes++] = *entry;
 }
 
-static void check_entry(p7_context *ctx, p7_amgx_table *sheet, const p7_amgx_entry *entry) {
+static void check_entry(p7_context *ctx, p7_amgx_table *table, const p7_amgx_entry *entry) {
   const p7_amgx_key *key = entry->key;
   if (key->global && strcmp(entry->scope.text, "default") != 0)
     P7_AMGX_REFUSE(ctx, entry->place, "%s is legal only in the scope 'default'", key->name);
   if (strcmp(entry->opens.text, "default") != 0)
-    open_scope(ctx, sheet, entry);
+    open_scope(ctx, table, entry);
   if (entry->skipped)
     return;
   if (key->type == P7_AMGX_INTEGER || key->type == P7_AMGX_REAL)
@@ -100,14 +100,14 @@ static void check_entry(p7_context *ctx, p7_amgx_table *sheet, const p7_amgx_ent
     check_word(ctx, entry);
 }
 
-p7_amgx_entry *p7_amgx_find(p7_amgx_table *sheet, const char *scope, const p7_amgx_key *key) {
-  for (int k = 0; k < sheet->entries; k++)
-    if (same_slot(&sheet->entry[k], scope, key) && !sheet->entry[k].skipped)
-      return &sheet->entry[k];
+p7_amgx_entry *p7_amgx_find(p7_amgx_table *table, const char *scope, const p7_amgx_key *key) {
+  for (int k = 0; k < table->entries; k++)
+    if (same_slot(&table->entry[k], scope, key) && !table->entry[k].skipped)
+      return &table->entry[k];
   return NULL;
 }
 
-void p7_amgx_assign(p7_context *ctx, p7_amgx_table *sheet, const char *name, p7_amgx_entry entry) {
+void p7_amgx_assign(p7_context *ctx, p7_amgx_table *table, const char *name, p7_amgx_entry entry) {
   entry.key = p7_amgx_key_find(name);
   if (!entry.key) {
     p7_nearest nearest = {.wanted = name};
@@ -116,27 +116,27 @@ void p7_amgx_assign(p7_context *ctx, p7_amgx_table *sheet, const char *name, p7_
     refuse_name(ctx, entry.place, "unknown key", &nearest, "those of AMGX 2.5");
     return;
   }
-  check_entry(ctx, sheet, &entry);
-  p7_amgx_entry *earlier = entry.skipped ? NULL : p7_amgx_find(sheet, entry.scope.text, entry.key);
+  check_entry(ctx, table, &entry);
+  p7_amgx_entry *earlier = entry.skipped ? NULL : p7_amgx_find(table, entry.scope.text, entry.key);
   if (earlier)
     *earlier = entry;
-  else if (sheet->entries < P7_AMGX_MOST_ENTRIES)
-    sheet->entry[sheet->entries++] = entry;
+  else if (table->entries < P7_AMGX_MOST_ENTRIES)
+    table->entry[table->entries++] = entry;
   else
     P7_AMGX_REFUSE(ctx, entry.place, "more than %d keys", P7_AMGX_MOST_ENTRIES);
 }
 
-void p7_amgx_check_scopes(p7_context *ctx, const p7_amgx_table *sheet) {
-  for (int k = 0; p7_ok(ctx) && k < sheet->entries; k++) {
-    const p7_amgx_entry *entry = &sheet->entry[k];
-    if (strcmp(entry->scope.text, "default") == 0 || opener_of(sheet, entry->scope.text))
+void p7_amgx_check_scopes(p7_context *ctx, const p7_amgx_table *table) {
+  for (int k = 0; p7_ok(ctx) && k < table->entries; k++) {
+    const p7_amgx_entry *entry = &table->entry[k];
+    if (strcmp(entry->scope.text, "default") == 0 || opener_of(table, entry->scope.text))
       continue;
     p7_nearest nearest = {.wanted = entry->scope.text};
     char list[P7_MESSAGE_SIZE] = "default";
     p7_nearest_offer(&nearest, "default");
-    for (int s = 0; s < sheet->scopes; s++) {
-      p7_nearest_offer(&nearest, sheet->opener[s].opens.text);
-      append_name(list, sheet->opener[s].opens.text);
+    for (int s = 0; s < table->scopes; s++) {
+      p7_nearest_offer(&nearest, table->opener[s].opens.text);
+      append_name(list, table->opener[s].opens.text);
     }
     refuse_name(ctx, entry->place, "undefined scope", &nearest, list);
   }

@@ -1,27 +1,29 @@
 /* One solver of a configuration, and its keys as AMGX resolves them: from its own scope, else from
  * the built-in default. Each reading marks the key as used and enters it in the effective
  * configuration. Calls are local. */
-#ifndef P7_IO_AMGX_SOLVER_H
-#define P7_IO_AMGX_SOLVER_H
+#ifndef P7_AMGX_SOLVER_H
+#define P7_AMGX_SOLVER_H
 
-#include "io/amgx/table.h"
-#include "io/amgx_config.h"
+#include "solver/amgx/config.h"
+#include "solver/amgx/table.h"
+
+#include <jansson.h>
 
 typedef struct {
   p7_context *ctx;
-  p7_amgx_table *sheet;
+  p7_amgx_table *table;
   p7_amgx_config *config;
   p7_amgx_place place; /* where it is named */
   const char *role;    /* the key that names it */
   const char *kind, *scope;
-  json_t *effective; /* not owned */
+  json_t *effective; /* part of the root's */
 } p7_amgx_solver;
 
 /* A configuration is small and precedes the arena. Fails unless its memory was `given`. */
 void p7_amgx_check_memory(p7_context *ctx, bool given);
 
 /* The scope `default`, whose key `solver` names the outer solver. Starts `config`. */
-p7_amgx_solver p7_amgx_root(p7_context *ctx, p7_amgx_table *sheet, const char *source,
+p7_amgx_solver p7_amgx_root(p7_context *ctx, p7_amgx_table *table, const char *source,
                             p7_amgx_config *config);
 p7_amgx_solver p7_amgx_nested(const p7_amgx_solver *parent, const char *role);
 
@@ -38,8 +40,8 @@ int p7_amgx_integer(const p7_amgx_solver *solver, const char *key);
 /* Refuses the value of `key`, naming its place. */
 void p7_amgx_refuse(const p7_amgx_solver *solver, const char *key, const char *why);
 void p7_amgx_note(const p7_amgx_solver *solver, const char *format, ...) P7_PRINTF(2);
-/* Once all is read: fills config->unused. */
-void p7_amgx_list_unused(const p7_amgx_solver *root);
+/* Once all is read: completes the config's texts, and frees what the root holds. */
+void p7_amgx_finish(const p7_amgx_solver *root);
 
 /* Reads the whole tree under the root into `settings`. */
 void p7_amgx_translate(const p7_amgx_solver *root, p7_settings *settings);

@@ -1,5 +1,5 @@
 /* The keys of an AMG solver. */
-#include "io/amgx/solver.h"
+#include "solver/amgx/solver.h"
 
 static void translate_classical(const p7_amgx_solver *amg, p7_amg_settings *settings) {
   const int selector = p7_amgx_choice(amg, "selector", "PMIS|HMIS|AGGRESSIVE_PMIS|AGGRESSIVE_HMIS");

@@ -1,10 +1,10 @@
 /* AMGX's legacy syntax: [scope:]key[(new_scope)]=value, separated by commas, semicolons or lines.
  */
-#include "io/amgx/table.h"
+#include "solver/amgx/table.h"
 
 typedef struct {
   p7_context *ctx;
-  p7_amgx_table *sheet;
+  p7_amgx_table *table;
   p7_amgx_place place;
   int version; /* 0 before the first entry */
 } parser;
@@ -75,7 +75,7 @@ static void parse_entry(parser *p, p7_span whole) {
            p7_quote(whole).text);
   if (p->version == 1)
     upgrade_version_1(&key, &entry.value);
-  p7_amgx_assign(p->ctx, p->sheet, key.text, entry);
+  p7_amgx_assign(p->ctx, p->table, key.text, entry);
 }
 
 static void parse_line(parser *p, p7_span line) {
@@ -87,9 +87,9 @@ static void parse_line(parser *p, p7_span line) {
     }
 }
 
-void p7_amgx_parse_legacy(p7_context *ctx, p7_amgx_table *sheet, p7_amgx_place place,
+void p7_amgx_parse_legacy(p7_context *ctx, p7_amgx_table *table, p7_amgx_place place,
                           p7_span text) {
-  parser p = {ctx, sheet, place, 0};
+  parser p = {ctx, table, place, 0};
   for (; p7_ok(ctx) && !p7_span_empty(text); p.place.line += place.line > 0)
     for (p7_span lines = p7_span_take(&text, '\n'); p7_ok(ctx) && !p7_span_empty(lines);) {
       const p7_span line = p7_span_trim(p7_span_take(&lines, '\r'));

@@ -1,4 +1,4 @@
-#include "io/amgx/solver.h"
+#include "solver/amgx/solver.h"
 
 #include "solver/base/option.h"
 
@@ -14,19 +14,17 @@ static void record(const p7_amgx_solver *solver, const char *key, json_t *value)
   p7_amgx_check_memory(solver->ctx, json_object_set_new(solver->effective, key, value) == 0);
 }
 
-p7_amgx_solver p7_amgx_root(p7_context *ctx, p7_amgx_table *sheet, const char *source,
+p7_amgx_solver p7_amgx_root(p7_context *ctx, p7_amgx_table *table, const char *source,
                             p7_amgx_config *config) {
-  *config =
-      (p7_amgx_config){.effective = json_object(), .notes = json_array(), .unused = json_array()};
-  p7_amgx_check_memory(ctx, config->notes && config->unused);
-  const p7_amgx_solver root = {ctx, sheet, config,    {source, 0},
-                               "",  "",    "default", config->effective};
+  *config = (p7_amgx_config){.notes = strdup(""), .without_effect = strdup("")};
+  p7_amgx_check_memory(ctx, config->notes && config->without_effect);
+  const p7_amgx_solver root = {ctx, table, config, {source, 0}, "", "", "default", json_object()};
   record(&root, "config_version", json_integer(2));
   return root;
 }
 
 static p7_amgx_entry *entry_of(const p7_amgx_solver *solver, const char *key) {
-  return p7_amgx_find(solver->sheet, solver->scope, p7_amgx_key_find(key));
+  return p7_amgx_find(solver->table, solver->scope, p7_amgx_key_find(key));
 }
 
 static const char *use(const p7_amgx_solver *solver, const char *key) {
@@ -89,12 +87,23 @@ void p7_amgx_refuse(const p7_amgx_solver *solver, const char *key, const char *w
                  key, use(solver, key), entry ? "" : " (the default)", why);
 }
 
+static void append_line(p7_context *ctx, char **lines, const char *line) {
+  char *longer = NULL;
+  if (p7_ok(ctx))
+    p7_amgx_check_memory(ctx, asprintf(&longer, "%s%s\n", *lines, line) >= 0);
+  if (!p7_ok(ctx))
+    return;
+  free(*lines);
+  *lines = longer;
+}
+
 void p7_amgx_note(const p7_amgx_solver *solver, const char *format, ...) {
+  char note[P7_MESSAGE_SIZE];
   va_list arguments;
   va_start(arguments, format);
-  json_t *note = json_vsprintf(format, arguments);
+  vsnprintf(note, sizeof note, format, arguments);
   va_end(arguments);
-  p7_amgx_check_memory(solver->ctx, json_array_append_new(solver->config->notes, note) == 0);
+  append_line(solver->ctx, &solver->config->notes, note);
 }
 
 /* The scope of the outermost solver under `object` that reads `key`, or NULL. */
@@ -123,15 +132,19 @@ static void explain_unused(const p7_amgx_solver *root, const p7_amgx_entry *entr
     snprintf(why, P7_MESSAGE_SIZE, "no solver in use reads it");
 }
 
-void p7_amgx_list_unused(const p7_amgx_solver *root) {
-  for (int k = 0; k < root->sheet->entries; k++) {
-    const p7_amgx_entry *entry = &root->sheet->entry[k];
+void p7_amgx_finish(const p7_amgx_solver *root) {
+  for (int k = 0; k < root->table->entries; k++) {
+    const p7_amgx_entry *entry = &root->table->entry[k];
     if (entry->used)
       continue;
     char why[P7_MESSAGE_SIZE];
     explain_unused(root, entry, why);
-    json_t *line =
-        json_sprintf("%s:%s=%s (%s)", entry->scope.text, entry->key->name, entry->value.text, why);
-    p7_amgx_check_memory(root->ctx, json_array_append_new(root->config->unused, line) == 0);
+    char line[2 * P7_MESSAGE_SIZE];
+    snprintf(line, sizeof line, "%s:%s=%s (%s)", entry->scope.text, entry->key->name,
+             entry->value.text, why);
+    append_line(root->ctx, &root->config->without_effect, line);
   }
+  root->config->effective = json_dumps(root->effective, JSON_INDENT(2));
+  p7_amgx_check_memory(root->ctx, root->config->effective != NULL);
+  json_decref(root->effective);
 }

@@ -1,11 +1,10 @@
-/* The assignments of a configuration, checked one by one but not yet interpreted. Calls are local.
- */
-#ifndef P7_IO_AMGX_TABLE_H
-#define P7_IO_AMGX_TABLE_H
+/* The config table: the assignments of a configuration, checked one by one but not yet interpreted.
+ * Calls are local. */
+#ifndef P7_AMGX_TABLE_H
+#define P7_AMGX_TABLE_H
 
-#include "io/amgx/keys.h"
-#include "io/reader.h"
-#include "solver/base/context.h"
+#include "solver/amgx/keys.h"
+#include "solver/base/text.h"
 
 enum { P7_AMGX_NAME_SIZE = 128, P7_AMGX_MOST_ENTRIES = 1024, P7_AMGX_MOST_SCOPES = 64 };
 
@@ -40,14 +39,14 @@ typedef struct {
 p7_amgx_name p7_amgx_name_of(p7_context *ctx, p7_amgx_place place, p7_span text);
 
 /* Checks `entry`, whose key is `name`, and lets it replace an earlier one. */
-void p7_amgx_assign(p7_context *ctx, p7_amgx_table *sheet, const char *name, p7_amgx_entry entry);
+void p7_amgx_assign(p7_context *ctx, p7_amgx_table *table, const char *name, p7_amgx_entry entry);
 /* Once all text is read: refuses a scope that nothing opens. */
-void p7_amgx_check_scopes(p7_context *ctx, const p7_amgx_table *sheet);
+void p7_amgx_check_scopes(p7_context *ctx, const p7_amgx_table *table);
 /* NULL if there is none. Entries that are skipped do not count. */
-p7_amgx_entry *p7_amgx_find(p7_amgx_table *sheet, const char *scope, const p7_amgx_key *key);
+p7_amgx_entry *p7_amgx_find(p7_amgx_table *table, const char *scope, const p7_amgx_key *key);
 
 /* Each adds the assignments of a text. `place.line` is that of its start. */
-void p7_amgx_parse_json(p7_context *ctx, p7_amgx_table *sheet, p7_amgx_place place, p7_span text);
-void p7_amgx_parse_legacy(p7_context *ctx, p7_amgx_table *sheet, p7_amgx_place place, p7_span text);
+void p7_amgx_parse_json(p7_context *ctx, p7_amgx_table *table, p7_amgx_place place, p7_span text);
+void p7_amgx_parse_legacy(p7_context *ctx, p7_amgx_table *table, p7_amgx_place place, p7_span text);
 
 #endif

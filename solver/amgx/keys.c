@@ -1,4 +1,4 @@
-#include "io/amgx/keys.h"
+#include "solver/amgx/keys.h"
 
 #include <float.h>
 #include <limits.h>

@@ -11,7 +11,7 @@ import pytest
 from matrix_kinds import poisson
 from system_files import relative_residual, solve
 
-INPUTS = Path(__file__).resolve().parents[2] / "inputs"
+INPUTS = Path(__file__).resolve().parents[3] / "inputs"
 OWN_CONFIGS = [*sorted(INPUTS.glob("*.json")), INPUTS / "bicgstab_classical.cfg"]
 CG = "solver=CG,monitor_residual=1,"
 
