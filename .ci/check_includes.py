@@ -17,6 +17,7 @@ LAYERS = [
     ["solver/ilu", "solver/structured", "solver/krylov"],
     ["solver/amg"],
     ["solver/driver"],
+    ["solver/api"],
     ["mesh", "io", "solver/examples"],
     ["app"],
     ["tests"],

@@ -1,10 +1,10 @@
 #include "app/checkpointing.h"
 
 #include "app/stop.h"
-#include "solver/driver/solver.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,7 +29,7 @@ static void refuse_foreign(p7_checkpointing *self, const char *path, int version
 }
 
 /* False, with the cause in `damage` and the context sound, if the checkpoint is damaged. */
-static bool try_checkpoint(p7_checkpointing *self, const char *path, p7_failure *damage) {
+static bool try_checkpoint(p7_checkpointing *self, const char *path, char *damage) {
   p7_context *ctx = self->ctx;
   p7_checkpoint_label label = {0};
   if (access(path, R_OK))
@@ -41,8 +41,8 @@ static bool try_checkpoint(p7_checkpointing *self, const char *path, p7_failure 
       return true;
     p7_checkpoint_verify(ctx, self->options.ordering, path);
   }
-  if (ctx->failure.status == P7_BAD_INPUT) {
-    *damage = ctx->failure;
+  if (p7_context_status(ctx) == P7_BAD_INPUT) {
+    snprintf(damage, P7_MESSAGE_SIZE, "%s", p7_context_message(ctx));
     p7_recover(ctx);
     return false;
   }
@@ -53,15 +53,15 @@ static bool try_checkpoint(p7_checkpointing *self, const char *path, p7_failure 
 static void choose_checkpoint(p7_checkpointing *self, p7_moment moment) {
   p7_context *ctx = self->ctx;
   const char *folder = self->options.folder;
-  p7_failure damage;
-  while (!try_checkpoint(self, p7_folder_path(ctx, folder, moment).text, &damage)) {
+  char damage[P7_MESSAGE_SIZE];
+  while (!try_checkpoint(self, p7_folder_path(ctx, folder, moment).text, damage)) {
     moment = p7_folder_newest(ctx, folder, moment);
     if (moment.step < 0) {
-      p7_fail(ctx, P7_BAD_INPUT, "no checkpoint in %s is sound: %s", folder, damage.message);
+      p7_fail(ctx, P7_BAD_INPUT, "no checkpoint in %s is sound: %s", folder, damage);
       return;
     }
     p7_log(ctx, P7_LOG_WARNING, "a checkpoint is damaged, so the one before it is tried: %s",
-           damage.message);
+           damage);
   }
   self->newest = moment;
   self->resuming = true;
@@ -75,7 +75,7 @@ void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
     return;
   memcpy(self->label.problem, options->problem->text, sizeof self->label.problem);
   self->save_seconds = (double)p7_ordering_total(options->ordering) * P7_STATE_VECTORS *
-                       sizeof(double) / (guessed_bytes_a_second * sqrt(ctx->ranks));
+                       sizeof(double) / (guessed_bytes_a_second * sqrt(p7_context_ranks(ctx)));
   self->lock = p7_folder_enter(ctx, options->folder);
   const p7_moment newest = p7_folder_newest(ctx, options->folder, P7_LAST_MOMENT);
   if (newest.step >= 0 && options->resume)
@@ -137,7 +137,7 @@ static void write_checkpoint(p7_checkpointing *self, const p7_krylov_state *stat
 static void label_set_up(p7_checkpointing *self) {
   if (!p7_solver_outcome(self->solver)->reused)
     self->label.built_step = self->label.step;
-  self->label.fresh_rate = p7_solver_wear(self->solver)->fresh_rate;
+  self->label.fresh_rate = p7_solver_rebuild_criterion(self->solver).fresh_rate;
 }
 
 /* True if the label already named the solver now at work. */
@@ -189,7 +189,7 @@ p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, p7_solver *solver
 void p7_checkpointing_next_step(p7_checkpointing *self, int64_t iterations) {
   label_set_up(self);
   self->label.step++;
-  if (p7_solver_wear(self->solver)->worn)
+  if (p7_solver_rebuild_criterion(self->solver).met)
     self->label.built_step = self->label.step;
   self->label.earlier_iterations += iterations;
   self->resuming = false;
@@ -204,7 +204,7 @@ void p7_checkpointing_next_round(p7_checkpointing *self) {
 static void write_guess(p7_checkpointing *self, p7_krylov_state state, const double *x) {
   state.vector_count = x ? 1 : 0;
   state.vectors[0] = (p7_state_vector){"x", P7_DOUBLE, (void *)x};
-  self->ctx->phase = P7_PHASE_OUTPUT;
+  p7_context_set_phase(self->ctx, P7_PHASE_OUTPUT);
   self->label.solver[0] = '\0';
   write_checkpoint(self, &state);
 }

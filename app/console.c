@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 void p7_say(const p7_run *run, const char *format, ...) {
-  if (run->muted || run->world.rank != 0)
+  if (run->muted || p7_context_rank(run->world) != 0)
     return;
   va_list arguments;
   va_start(arguments, format);

@@ -64,12 +64,12 @@ static int vectors_to_write(const p7_run *run) {
 void p7_dry_run(p7_run *run) {
   const p7_options *options = &run->options;
   const bool here = options->ranks == P7_AUTO;
-  const int ranks = here ? run->world.ranks : options->ranks;
+  const int ranks = here ? p7_context_ranks(run->world) : options->ranks;
   const int computing = here ? p7_solver_context(run->solver)->ranks : ranks;
-  p7_plan_check(&run->world, &options->settings);
-  if (!p7_ok(&run->world))
+  p7_plan_check(run->world, &options->settings);
+  if (!p7_ok(run->world))
     return;
-  p7_grid grid = p7_request_grid(&run->world, options, ranks);
+  p7_grid grid = p7_request_grid(run->world, options, ranks);
   p7_problem_partition(&grid, computing);
   p7_mesh_size size = {0};
   p7_mesh_count(&grid, &size);

@@ -21,7 +21,7 @@ typedef struct {
 static p7_grid cube(p7_run *run, int64_t n) {
   p7_options options = run->options;
   options.grid = (p7_grid_request){.cells = {n, n, n}};
-  return p7_request_grid(&run->world, &options, run->world.ranks);
+  return p7_request_grid(run->world, &options, p7_context_ranks(run->world));
 }
 
 static int64_t predicted_edge(p7_run *run, int64_t arena) {
@@ -44,11 +44,11 @@ static p7_status try_edge(search *self, int64_t n) {
   const p7_grid grid = cube(run, n);
   json_decref(run->report);
   run->report = json_deep_copy(self->blank);
-  p7_job_forget_peaks(p7_solver_context(run->solver));
+  p7_solver_clear_peaks(run->solver);
   run->muted = true;
   p7_job_solve(run, &grid);
   run->muted = run->options.quiet;
-  const p7_status status = run->world.failure.status;
+  const p7_status status = p7_context_status(run->world);
   const int64_t peak = p7_report_integer(run->report, "memory.peak_bytes");
   json_array_append_new(self->tries,
                         json_pack("{sI ss sI}", "n", (json_int_t)n, "status",
@@ -77,7 +77,7 @@ static int64_t next_edge(search *self, int64_t n, bool solved) {
 static void narrow(search *self, int64_t n) {
   p7_run *run = self->run;
   while (self->failed - self->solved > 1) {
-    p7_recover(&run->world);
+    p7_recover(run->world);
     const p7_status status = try_edge(self, n);
     if (status == P7_OK) {
       self->solved = n;
@@ -92,7 +92,7 @@ static void narrow(search *self, int64_t n) {
   }
   if (!self->best)
     return;
-  p7_recover(&run->world);
+  p7_recover(run->world);
   json_decref(run->report);
   run->report = json_incref(self->best);
 }
@@ -104,11 +104,12 @@ void p7_find_max(p7_run *run) {
                  .tries = json_array(),
                  .failed = LARGEST_EDGE,
                  .stride = 1};
-  MPI_Allreduce(&ctx->arena.compute.cap, &self.arena, 1, MPI_INT64_T, MPI_MIN, ctx->comm);
+  MPI_Allreduce(&ctx->arena.compute.cap, &self.arena, 1, MPI_INT64_T, MPI_MIN,
+                p7_context_comm(ctx));
   p7_say(run, "\nSearching within an arena of %s", p7_bytes(self.arena).text);
   narrow(&self, predicted_edge(run, self.arena));
   p7_report_set(run->report, "find_max.tries", self.tries);
-  if (p7_ok(&run->world)) {
+  if (p7_ok(run->world)) {
     p7_report_set(run->report, "find_max.n", json_integer(self.solved));
     p7_summary_size(run);
     p7_summary_setup(run);

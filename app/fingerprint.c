@@ -1,7 +1,6 @@
 #include "app/fingerprint.h"
 
 #include "io/checksum.h"
-#include "solver/driver/solver.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -66,11 +65,11 @@ p7_fingerprint p7_fingerprint_solver(p7_context *ctx, const p7_solver *solver,
                      (uint64_t)outcome->levels[l].nonzeros);
   const int64_t rows = p7_ordering_rows(ordering);
   const int64_t last = rows ? p7_ordering_file_row(ordering, rows - 1) : -1;
-  const uint64_t place = p7_hash(p7_hash((uint64_t)ctx->rank) + (uint64_t)last);
+  const uint64_t place = p7_hash(p7_hash((uint64_t)p7_context_rank(ctx)) + (uint64_t)last);
   p7_fingerprint print = {0};
-  p7_fingerprint_add(&print, "%s, %d ranks", ctx->device ? "cuda" : "cpu", ctx->ranks);
+  p7_fingerprint_add(&print, "%s, %d ranks", ctx->device ? "cuda" : "cpu", p7_context_ranks(ctx));
   p7_fingerprint_add_checksum(&print, "partition", p7_checksum_combine(ctx, place));
-  p7_fingerprint_add_checksum(&print, "settings", checksum_of_settings(&outcome->settings));
+  p7_fingerprint_add_checksum(&print, "settings", checksum_of_settings(p7_solver_settings(solver)));
   p7_fingerprint_add_checksum(&print, "levels", levels);
   return print;
 }

@@ -11,11 +11,7 @@
 #include "io/matrix_checks.h"
 #include "io/matrix_write.h"
 #include "solver/backend/backend.h"
-
-void p7_job_forget_peaks(p7_context *ctx) {
-  ctx->arena.compute.peak = ctx->arena.compute.used;
-  memset(ctx->arena.phase_peak, 0, sizeof ctx->arena.phase_peak);
-}
+#include "solver/driver/solver.h"
 
 static p7_status check_matrix(p7_run *run, p7_problem *problem) {
   p7_context *ctx = problem->ctx;
@@ -59,7 +55,7 @@ static p7_status write_matrices(p7_run *run, p7_problem *problem) {
     status = p7_solver_setup(run->solver);
   if (status)
     return status;
-  problem->ctx->phase = P7_PHASE_OUTPUT;
+  p7_context_set_phase(problem->ctx, P7_PHASE_OUTPUT);
   p7_stop_guard(p7_text_or_null(options->write_matrix));
   if (*options->write_matrix)
     p7_matrix_write(problem->ctx, options->write_matrix, p7_solver_matrix(run->solver),
@@ -80,7 +76,8 @@ static void describe(p7_run *run, const p7_problem *problem) {
 static p7_status prepare(p7_run *run, p7_problem *problem) {
   if (problem->on_grid)
     describe(run, problem);
-  p7_status status = p7_problem_read(problem, run->world.ranks, run->amgx.rhs_from_matrix);
+  p7_status status =
+      p7_problem_read(problem, p7_context_ranks(run->world), run->amgx.rhs_from_matrix);
   if (status)
     return status;
   if (!problem->on_grid)
@@ -94,7 +91,7 @@ void p7_job_solve(p7_run *run, const p7_grid *grid) {
   p7_problem_init(&problem, &run->options, run->solver, grid);
   if (!p7_run_note(run, prepare(run, &problem)) && !*run->options.write_system)
     p7_rounds_run(run, &problem);
-  problem.ctx->phase = P7_PHASE_OUTPUT;
+  p7_context_set_phase(problem.ctx, P7_PHASE_OUTPUT);
   p7_record_memory(run);
   p7_solver_drop(run->solver);
   p7_problem_destroy(&problem);
@@ -107,7 +104,7 @@ static void do_the_work(p7_run *run) {
   } else if (options->find_max) {
     p7_find_max(run);
   } else if (options->grid.cells[0]) {
-    const p7_grid grid = p7_request_grid(&run->world, options, run->world.ranks);
+    const p7_grid grid = p7_request_grid(run->world, options, p7_context_ranks(run->world));
     p7_job_solve(run, &grid);
   } else if (*options->matrix) {
     p7_job_solve(run, NULL);
@@ -115,8 +112,8 @@ static void do_the_work(p7_run *run) {
 }
 
 static void explain_stop(p7_run *run, const char *cause) {
-  p7_recover(&run->world);
-  p7_fail(&run->world, P7_STOPPED, "stopped by %s after %lld iterations; %s", cause,
+  p7_recover(run->world);
+  p7_fail(run->world, P7_STOPPED, "stopped by %s after %lld iterations; %s", cause,
           (long long)p7_report_integer(run->report, "iterations"),
           *run->options.checkpoint ? "run again with --resume"
                                    : "with --checkpoint DIR, --resume could go on from there");
@@ -133,7 +130,7 @@ p7_status p7_job_run(p7_solver *solver, void *user) {
   if (!p7_run_note(run, p7_solver_conclude(solver)))
     do_the_work(run);
   const char *cause = p7_stop_unwatch();
-  if (run->world.failure.status == P7_STOPPED && cause)
+  if (p7_context_status(run->world) == P7_STOPPED && cause)
     explain_stop(run, cause);
-  return run->world.failure.status;
+  return p7_context_status(run->world);
 }

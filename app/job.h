@@ -14,7 +14,4 @@ void p7_dry_run(p7_run *run);
 void p7_find_max(p7_run *run);
 void p7_triad_measure(p7_run *run);
 
-/* Local. Starts the arena's peaks again from what it holds now. */
-void p7_job_forget_peaks(p7_context *ctx);
-
 #endif

@@ -2,7 +2,6 @@
 #include "app/manual.h"
 #include "app/run.h"
 #include "app/stop.h"
-#include "solver/backend/transport.h"
 
 #include <stdio.h>
 

@@ -36,8 +36,8 @@ void p7_problem_init(p7_problem *problem, const p7_options *options, p7_solver *
   if (!grid)
     return;
   problem->grid = *grid;
-  p7_problem_partition(&problem->grid, ctx->ranks);
-  problem->ordering = p7_ordering_of_grid(&problem->grid, ctx->rank);
+  p7_problem_partition(&problem->grid, p7_context_ranks(ctx));
+  problem->ordering = p7_ordering_of_grid(&problem->grid, p7_context_rank(ctx));
   problem->coefficient = (p7_coefficient){options->coefficient.kind, options->coefficient.parameter,
                                           (uint64_t)options->seed};
   p7_mesh_size size = {0};
@@ -73,7 +73,7 @@ static p7_rhs_kind choose_rhs(const p7_problem *problem, bool row_sums) {
 p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums) {
   const p7_options *options = problem->options;
   p7_context *ctx = problem->ctx;
-  ctx->phase = P7_PHASE_INPUT;
+  p7_context_set_phase(ctx, P7_PHASE_INPUT);
   if (!problem->on_grid)
     read_matrix(problem, launched_ranks);
   problem->rhs_kind = choose_rhs(problem, row_sums);
@@ -154,7 +154,7 @@ static p7_status hand_over_file(p7_problem *problem, int step, bool reuse) {
 }
 
 p7_status p7_problem_hand_over(p7_problem *problem, int step, bool stencil, bool reuse) {
-  problem->ctx->phase = P7_PHASE_INPUT;
+  p7_context_set_phase(problem->ctx, P7_PHASE_INPUT);
   if (!problem->on_grid)
     return hand_over_file(problem, step, reuse);
   return stencil ? hand_over_stencil(problem, step, reuse)

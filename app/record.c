@@ -1,10 +1,7 @@
 #include "app/record.h"
 
 #include "app/report.h"
-#include "mesh/partition.h"
-#include "solver/backend/placement.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static json_t *text_or_null(const char *text) {
@@ -42,10 +39,11 @@ void p7_record_size(p7_run *run, const p7_grid *grid, int64_t unknowns, int64_t 
   if (!grid)
     return;
   json_t *cells = json_array(), *parts = json_array(), *local = json_array();
+  const p7_box largest = p7_grid_box(grid, grid->parts[0] * grid->parts[1] * grid->parts[2] - 1);
   for (int d = 0; d < 3; d++) {
     json_array_append_new(cells, json_integer(grid->cells[d]));
     json_array_append_new(parts, json_integer(grid->parts[d]));
-    json_array_append_new(local, json_integer(p7_divide_up(grid->cells[d], grid->parts[d])));
+    json_array_append_new(local, json_integer(largest.size[d]));
   }
   p7_report_set(run->report, "grid", cells);
   p7_report_set(run->report, "process_grid", parts);
@@ -64,7 +62,7 @@ void p7_record_setup(p7_run *run) {
   p7_summary summary;
   p7_solver_query(run->solver, &summary);
   p7_options effective = run->options;
-  effective.settings = outcome->settings;
+  effective.settings = *p7_solver_settings(run->solver);
   p7_report_set(run->report, "levels", levels);
   p7_report_set(run->report, "operator_complexity", p7_json_real(summary.operator_complexity));
   p7_report_set(run->report, "preconditioner_precision",
@@ -74,7 +72,7 @@ void p7_record_setup(p7_run *run) {
   p7_report_set(run->report, "config", p7_json_config(&effective));
   p7_report_set(run->report, "config.backend", json_incref(p7_report_get(run->report, "backend")));
   p7_report_set(run->report, "config.threads",
-                json_integer(p7_solver_context(run->solver)->threads));
+                json_integer(p7_solver_placement(run->solver)->bindings[0].threads));
 }
 
 void p7_record_solve(p7_run *run) {
@@ -125,10 +123,9 @@ static json_t *memory_table(p7_context *ctx, const p7_outcome *outcome) {
 void p7_record_memory(p7_run *run) {
   enum { PEAK = P7_PHASES, HOST_PEAK, CAP, VALUES };
   p7_context *ctx = p7_solver_context(run->solver);
-  const p7_arena *arena = &ctx->arena;
-  int64_t most[VALUES] = {
-      [PEAK] = arena->compute.peak, [HOST_PEAK] = arena->host.peak, [CAP] = arena->compute.cap};
-  memcpy(most, arena->phase_peak, sizeof arena->phase_peak);
+  const p7_memory_usage usage = p7_solver_memory(run->solver);
+  int64_t most[VALUES] = {[PEAK] = usage.peak, [HOST_PEAK] = usage.host_peak, [CAP] = usage.cap};
+  memcpy(most, usage.phase_peak, sizeof usage.phase_peak);
   p7_all_reduce(ctx, most, VALUES, MPI_INT64_T, MPI_MAX);
   json_t *phases = json_object();
   for (int phase = P7_PHASE_INPUT; phase < P7_PHASES; phase++)
@@ -144,10 +141,10 @@ enum { MESSAGES = P7_WORKS, MESSAGE_BYTES, REDUCTIONS, MEASURES };
 enum { LEAST, SUM, MOST, STATISTICS };
 typedef double tally_spread[STATISTICS][P7_MAX_LEVELS][MEASURES];
 
-static void spread_phase(p7_context *ctx, p7_phase phase, tally_spread spread) {
+static void spread_phase(p7_solver *solver, p7_phase phase, tally_spread spread) {
   const MPI_Op operation[STATISTICS] = {MPI_MIN, MPI_SUM, MPI_MAX};
   for (int level = 0; level < P7_MAX_LEVELS; level++) {
-    const p7_tally *tally = &ctx->timers.tally[phase][level];
+    const p7_tally *tally = p7_solver_tally(solver, phase, level);
     const double counts[] = {(double)tally->messages, (double)tally->message_bytes,
                              (double)tally->reductions};
     for (int s = 0; s < STATISTICS; s++) {
@@ -156,7 +153,8 @@ static void spread_phase(p7_context *ctx, p7_phase phase, tally_spread spread) {
     }
   }
   for (int s = 0; s < STATISTICS; s++)
-    p7_all_reduce(ctx, spread[s], P7_MAX_LEVELS * MEASURES, MPI_DOUBLE, operation[s]);
+    p7_all_reduce(p7_solver_context(solver), spread[s], P7_MAX_LEVELS * MEASURES, MPI_DOUBLE,
+                  operation[s]);
 }
 
 /* NULL if nothing happened on that level. */
@@ -177,21 +175,19 @@ static json_t *tally_json(tally_spread spread, p7_phase phase, int level, int ra
   return NULL;
 }
 
-static int by_falling_time(const void *a, const void *b) {
-  const double first = ((const p7_kernel_tally *)a)->seconds,
-               second = ((const p7_kernel_tally *)b)->seconds;
-  return (first < second) - (first > second);
-}
-
-static json_t *kernels_json(p7_timers *timers) {
-  qsort(timers->kernels, (size_t)timers->kernel_count, sizeof *timers->kernels, by_falling_time);
+/* The slowest comes first. */
+static json_t *kernels_json(const p7_solver *solver) {
   json_t *kernels = json_array();
-  for (int k = 0; k < timers->kernel_count; k++) {
-    const p7_kernel_tally *kernel = &timers->kernels[k];
-    json_array_append_new(kernels, json_pack("{ss ss si sI sf sf}", "name", kernel->name, "phase",
-                                             p7_phase_name(kernel->phase), "level", kernel->level,
-                                             "calls", (json_int_t)kernel->calls, "seconds",
-                                             kernel->seconds, "bytes", kernel->bytes));
+  const p7_kernel_tally *kernel = NULL;
+  for (int k = 0; (kernel = p7_solver_kernel_tally(solver, k)); k++) {
+    size_t at = 0;
+    while (p7_report_real(json_array_get(kernels, at), "seconds") >= kernel->seconds)
+      at++;
+    json_array_insert_new(kernels, at,
+                          json_pack("{ss ss si sI sf sf}", "name", kernel->name, "phase",
+                                    p7_phase_name(kernel->phase), "level", kernel->level, "calls",
+                                    (json_int_t)kernel->calls, "seconds", kernel->seconds, "bytes",
+                                    kernel->bytes));
   }
   return kernels;
 }
@@ -201,11 +197,12 @@ void p7_record_timers(p7_run *run) {
   json_t *timers = json_array();
   for (int phase = P7_PHASE_INPUT; phase <= P7_PHASE_SOLVE; phase++) {
     tally_spread spread;
-    spread_phase(ctx, (p7_phase)phase, spread);
+    spread_phase(run->solver, (p7_phase)phase, spread);
     for (int level = 0; level < P7_MAX_LEVELS; level++)
-      json_array_append_new(timers, tally_json(spread, (p7_phase)phase, level, ctx->ranks));
+      json_array_append_new(timers,
+                            tally_json(spread, (p7_phase)phase, level, p7_context_ranks(ctx)));
   }
   p7_report_set(run->report, "timers", timers);
-  if (ctx->timers.profile)
-    p7_report_set(run->report, "kernels", kernels_json(&ctx->timers));
+  if (p7_solver_kernel_tally(run->solver, 0))
+    p7_report_set(run->report, "kernels", kernels_json(run->solver));
 }

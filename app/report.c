@@ -2,7 +2,6 @@
 
 #include "io/field.h"
 #include "p7_build.h"
-#include "solver/backend/placement.h"
 
 #include <string.h>
 

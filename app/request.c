@@ -114,7 +114,8 @@ static void check_problem(p7_context *world, const p7_options *options) {
   check_word_or_file(world, "--rhs", generated_rhs ? "" : options->rhs, P7_RHS_WORDS);
   check_word_or_file(world, "--coeff", options->coefficient.path, "const|jump:R|lognormal:S");
   if (options->grid.cells[0])
-    p7_request_grid(world, options, options->ranks == P7_AUTO ? world->ranks : options->ranks);
+    p7_request_grid(world, options,
+                    options->ranks == P7_AUTO ? p7_context_ranks(world) : options->ranks);
 }
 
 /* Other programs would trust the ending and fail to read the file. */

@@ -6,8 +6,8 @@
 #include "app/report.h"
 #include "app/stop.h"
 #include "app/summary.h"
-#include "solver/driver/plan.h"
-#include "solver/driver/predict.h"
+
+#include <math.h>
 
 typedef struct {
   p7_run *run;
@@ -76,7 +76,7 @@ static p7_status set_up(rounds *self) {
   p7_record_setup(run);
   if (self->first)
     p7_summary_setup(run);
-  problem->ctx->phase = P7_PHASE_INPUT;
+  p7_context_set_phase(problem->ctx, P7_PHASE_INPUT);
   p7_problem_fill_rhs(problem, self->step, self->b);
   if (!self->x)
     p7_vector_source_load(problem->ctx, &problem->guess, &problem->ordering, x);
@@ -114,7 +114,7 @@ static void record_step(rounds *self, const p7_summary *summary) {
                                   "relative_residual", p7_json_real(summary->relative_residual),
                                   "setup_seconds", summary->setup_seconds, "solve_seconds",
                                   summary->solve_seconds, "held_bytes",
-                                  (json_int_t)self->problem->ctx->arena.compute.used));
+                                  (json_int_t)p7_solver_memory(run->solver).used));
   if (run->options.steps > 1)
     p7_say(run, "Step %4d  %s %.4f s, solve %.4f s, %lld iterations", self->step,
            outcome->reused ? "refresh" : " set-up", summary->setup_seconds, summary->solve_seconds,
@@ -153,7 +153,7 @@ static p7_status repeat_solve(rounds *self, int extra) {
 static p7_status solve(rounds *self) {
   p7_run *run = self->run;
   const p7_krylov_hooks hooks = p7_checkpointing_hooks(&self->checkpointing, run->solver);
-  p7_solver_set_hooks(run->solver, &hooks);
+  p7_solver_set_hooks(run->solver, &hooks, sizeof hooks);
   const p7_status status = p7_solver_solve(run->solver, P7_MEMORY_DEVICE, self->b, self->x);
   if (!has_result(status) &&
       !(status == P7_STOPPED && p7_solver_outcome(run->solver)->krylov.history))
@@ -179,14 +179,14 @@ static p7_status begin_steps(rounds *self) {
   self->reuse = label->built_step < label->step;
   p7_status status = P7_OK;
   if (self->problem->on_grid && !self->stencil)
-    status = p7_solver_admit_grid(run->solver, &self->problem->grid,
-                                  p7_problem_coefficient_model(&run->options));
+    status = p7_solver_declare_grid(run->solver, &self->problem->grid,
+                                    p7_problem_coefficient_model(&run->options));
   if (status || !self->reuse)
     return status;
   status = p7_problem_hand_over(self->problem, (int)label->built_step, self->stencil, false);
   if (!status)
     status = p7_solver_setup(run->solver);
-  p7_solver_wear(run->solver)->fresh_rate = label->fresh_rate;
+  p7_solver_set_rebuild_criterion(run->solver, (p7_rebuild_criterion){label->fresh_rate, false});
   return status;
 }
 
@@ -203,37 +203,17 @@ static p7_status run_steps(rounds *self) {
                                p7_solver_outcome(run->solver)->krylov.iterations);
   }
   p7_record_fallbacks(run);
-  self->problem->ctx->phase = P7_PHASE_OUTPUT; /* in which no stop cuts the records short */
+  p7_context_set_phase(self->problem->ctx,
+                       P7_PHASE_OUTPUT); /* in which no stop cuts the records short */
   return status;
-}
-
-/* The last of the leaner plans: a generated grid needs no CSR. */
-static bool fall_back_on_stencil(rounds *self) {
-  static const char fallback[] =
-      "the algebraic multigrid does not fit in memory: using --precond structured";
-  p7_context *ctx = self->problem->ctx;
-  p7_settings settings = self->run->options.settings;
-  if (!self->problem->on_grid || self->stencil || !p7_plan_is_open(&settings))
-    return false;
-  settings.precond = P7_PRECOND_STRUCTURED;
-  const p7_prediction prediction = p7_predict(&settings, &self->problem->grid,
-                                              p7_problem_coefficient_model(&self->run->options));
-  if (!p7_all_true(ctx, prediction.least_bytes <= ctx->arena.compute.cap))
-    return false;
-  p7_log(ctx, P7_LOG_WARNING, "fallback: %s", fallback);
-  json_array_append_new(p7_report_get(self->run->report, "fallbacks"), json_string(fallback));
-  self->stencil = true;
-  return true;
 }
 
 static p7_status run_round(rounds *self) {
   p7_run *run = self->run;
-  p7_timers_clear(&self->problem->ctx->timers);
+  p7_solver_clear_timers(run->solver);
   json_array_clear(p7_report_get(run->report, "steps"));
   json_array_append_new(p7_report_get(run->report, "rounds"), json_object());
-  p7_status status = run_steps(self);
-  if (status == P7_OUT_OF_MEMORY && fall_back_on_stencil(self))
-    status = run_steps(self);
+  const p7_status status = run_steps(self);
   p7_run_note(run, status);
   p7_record_memory(run);
   p7_amgx_lines_round(run, status);
@@ -282,8 +262,8 @@ static void deliver(rounds *self, p7_status status) {
   }
   const p7_status delivered = p7_solver_conclude(run->solver);
   if (delivered && status) {
-    p7_log(problem->ctx, P7_LOG_WARNING, "%s", run->world.failure.message);
-    p7_recover(&run->world);
+    p7_log(problem->ctx, P7_LOG_WARNING, "%s", p7_context_message(run->world));
+    p7_recover(run->world);
   }
   p7_run_note(run, delivered);
   if (delivered && !status && *run->options.checkpoint)
@@ -302,12 +282,12 @@ static void run_rounds(rounds *self) {
   /* A timing goes on without convergence; a checkpoint is not written over by another round. */
   while (++self->round < run->options.rounds &&
          (*run->options.checkpoint ? !status : has_result(status))) {
-    p7_recover(&run->world);
+    p7_recover(run->world);
     p7_checkpointing_next_round(&self->checkpointing);
     status = run_round(self);
   }
   deliver(self, status);
-  p7_solver_set_hooks(run->solver, NULL);
+  p7_solver_set_hooks(run->solver, NULL, 0);
   p7_record_timers(run);
 }
 

@@ -12,19 +12,19 @@
 #include "app/summary.h"
 
 static void read_request(p7_run *run, int argc, char **argv) {
-  p7_context *world = &run->world;
+  p7_context *world = run->world;
   p7_options *options = &run->options;
   p7_request_read(world, options, argc, argv);
   run->muted = options->quiet;
-  if (world->rank == 0)
+  if (p7_context_rank(world) == 0)
     p7_paths_check(run);
   if (p7_agree(world))
     p7_request_check(world, options);
   if (p7_agree(world))
     p7_request_complete(world, options, &run->amgx);
-  if (p7_agree(world) && *options->save_config && world->rank == 0)
+  if (p7_agree(world) && *options->save_config && p7_context_rank(world) == 0)
     p7_paths_write(world, options->save_config, p7_amgx_lines_print_config, &run->amgx);
-  if (p7_agree(world) && *options->save_options && world->rank == 0)
+  if (p7_agree(world) && *options->save_options && p7_context_rank(world) == 0)
     p7_paths_write(world, options->save_options, p7_options_file_print, options);
   options->settings.no_fallback |= options->find_max;
   p7_report_set(run->report, "config", p7_json_config(options));
@@ -48,8 +48,8 @@ static p7_settings settings_to_open(const p7_options *options) {
 
 static void compute(p7_run *run) {
   const p7_settings settings = settings_to_open(&run->options);
-  if (!p7_run_note(
-          run, p7_solver_create(run->world.comm, &settings, p7_console_log, run, &run->solver))) {
+  if (!p7_run_note(run, p7_solver_create(p7_context_comm(run->world), &settings, p7_console_log,
+                                         run, &run->solver))) {
     p7_record_placement(run);
     p7_summary_placement(run);
     p7_amgx_lines_config(run);
@@ -79,49 +79,49 @@ static void describe_success(const p7_run *run, char *message) {
 }
 
 static void describe_failure(const p7_run *run, char *message) {
-  const p7_failure *failure = &run->world.failure;
   const int limit = run->options.settings.krylov.max_iterations;
   char advice[256] = "";
-  if (failure->status == P7_NOT_CONVERGED && run->amgx.effective &&
+  if (p7_context_status(run->world) == P7_NOT_CONVERGED && run->amgx.effective &&
       json_array_size(p7_report_get(run->report, "residual_history")) > (size_t)limit)
     snprintf(
         advice, sizeof advice,
         "; the config's limit yields to --max-iters N or -amg \"config_version=2,%s:max_iters=N\"",
         run->amgx.scope);
-  snprintf(message, 2 * P7_MESSAGE_SIZE, "%s%s", failure->message, advice);
+  snprintf(message, 2 * P7_MESSAGE_SIZE, "%s%s", p7_context_message(run->world), advice);
 }
 
 /* Rank 0's part. A report that cannot be written makes the run fail. */
 static p7_status conclude(p7_run *run) {
-  const p7_status status = run->world.failure.status;
+  const p7_status status = p7_context_status(run->world);
   char message[2 * P7_MESSAGE_SIZE];
   (status ? describe_failure : describe_success)(run, message);
   p7_report_set(run->report, "status",
                 json_string(status || run->solved ? p7_status_word(status).text : "dry_run"));
   p7_report_set(run->report, "message", p7_json_text(message));
   fprintf(status ? stderr : stdout, "poisson7: %s\n", message);
-  p7_recover(&run->world);
+  p7_recover(run->world);
   if (run->reportable)
-    p7_paths_write(&run->world, run->options.json, p7_report_print, run->report);
-  if (p7_ok(&run->world))
+    p7_paths_write(run->world, run->options.json, p7_report_print, run->report);
+  if (p7_ok(run->world))
     return status;
-  fprintf(stderr, "poisson7: %s\n", run->world.failure.message);
+  fprintf(stderr, "poisson7: %s\n", p7_context_message(run->world));
   return P7_ERROR;
 }
 
 p7_status p7_run_program(int argc, char **argv) {
   p7_run run = {.report = p7_report_create()};
-  p7_context_init(&run.world, MPI_COMM_WORLD);
-  run.world.log = p7_console_log;
-  run.world.log_user = &run;
-  p7_report_set(run.report, "ranks", json_integer(run.world.ranks));
+  run.world = p7_context_create(MPI_COMM_WORLD, p7_console_log, &run);
+  if (!run.world)
+    MPI_Abort(MPI_COMM_WORLD, P7_OUT_OF_MEMORY);
+  p7_report_set(run.report, "ranks", json_integer(p7_context_ranks(run.world)));
   read_request(&run, argc, argv);
-  if (p7_agree(&run.world))
+  if (p7_agree(run.world))
     compute(&run);
-  int status = run.world.rank == 0 ? (int)conclude(&run) : 0;
+  int status = p7_context_rank(run.world) == 0 ? (int)conclude(&run) : 0;
   fflush(stdout);
   MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
   json_decref(run.report);
   p7_amgx_config_destroy(&run.amgx);
+  p7_context_destroy(run.world);
   return (p7_status)status;
 }

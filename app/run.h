@@ -4,14 +4,14 @@
 
 #include "app/options.h"
 #include "solver/amgx/config.h"
-#include "solver/driver/solver.h"
+#include "solver/poisson7_extended.h"
 
 #include <jansson.h>
 
 typedef struct {
   p7_options options;
   p7_amgx_config amgx;
-  p7_context world; /* all ranks, without a back end; its failure is the outcome of the run */
+  p7_context *world; /* all ranks, on the host; its failure is the outcome of the run */
   p7_solver *solver;
   json_t *report;  /* complete on rank 0 */
   bool muted;      /* by --quiet, or during the tries of --find-max */
@@ -25,7 +25,7 @@ p7_status p7_run_program(int argc, char **argv);
 /* Local. Makes the status of a call to the solver the outcome, unless there is one. */
 static inline p7_status p7_run_note(p7_run *run, p7_status status) {
   if (status)
-    p7_fail(&run->world, status, "%s", p7_solver_message(run->solver));
+    p7_fail(run->world, status, "%s", p7_solver_message(run->solver));
   return status;
 }
 

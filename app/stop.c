@@ -1,8 +1,8 @@
 #include "app/stop.h"
 
 #include "io/partial.h"
-#include "solver/driver/solver.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -115,7 +115,7 @@ bool p7_stop_is_due(double seconds_needed) {
 /* A solve stops through its hooks, and what is being written is finished unless there is hurry. */
 static bool is_interrupted(void *user) {
   const p7_context *ctx = user;
-  if (ctx->phase < P7_PHASE_SOLVE)
+  if (p7_context_phase(ctx) < P7_PHASE_SOLVE)
     return p7_stop_is_due(0);
   return stop.guarding && stop.abandon_at != 0 && now() > stop.abandon_at;
 }
@@ -128,9 +128,7 @@ static void offer_deadline(double deadline, stop_cause cause) {
 }
 
 void p7_stop_watch(p7_solver *solver, double time_limit) {
-  p7_context *ctx = p7_solver_context(solver);
-  ctx->interrupted = is_interrupted;
-  ctx->interrupted_user = ctx;
+  p7_solver_set_interrupt(solver, is_interrupted, p7_solver_context(solver));
   stop.solver = solver;
   if (time_limit > 0)
     offer_deadline(stop.started + time_limit, CAUSE_TIME_LIMIT);
@@ -150,9 +148,9 @@ const char *p7_stop_unwatch(void) {
                                       "SIGINT"};
   p7_context *ctx = p7_solver_context(stop.solver);
   int cause = stop.cause;
-  MPI_Allreduce(MPI_IN_PLACE, &cause, 1, MPI_INT, MPI_MAX, ctx->comm);
+  MPI_Allreduce(MPI_IN_PLACE, &cause, 1, MPI_INT, MPI_MAX, p7_context_comm(ctx));
   p7_stop_guard(NULL);
-  ctx->interrupted = NULL;
+  p7_solver_set_interrupt(stop.solver, NULL, NULL);
   stop.solver = NULL;
   return names[cause];
 }

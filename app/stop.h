@@ -2,7 +2,7 @@
 #ifndef P7_APP_STOP_H
 #define P7_APP_STOP_H
 
-#include "solver/poisson7.h"
+#include "solver/poisson7_extended.h"
 
 /* Catches SIGUSR1, SIGTERM and SIGINT; the first call starts the clock of --time-limit. Call it
  * first in main, and again after MPI has started, since MPICH takes SIGUSR1 for itself. */

@@ -3,6 +3,7 @@
 #include "app/console.h"
 #include "app/report.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { LISTED_RANKS = 64, LISTED_KERNELS = 60 };
@@ -24,7 +25,8 @@ void p7_summary_placement(const p7_run *run) {
   const json_t *report = run->report, *binding = p7_report_get(report, "binding");
   const bool on_gpu = !strcmp(p7_report_text(report, "backend"), "cuda");
   const char *reason = p7_report_text(report, "backend_reason");
-  const int ranks = run->world.ranks, computing = (int)p7_report_integer(report, "computing_ranks");
+  const int ranks = p7_context_ranks(run->world),
+            computing = (int)p7_report_integer(report, "computing_ranks");
   p7_say(run, "poisson7 %s on the %s%s%s%s: %d of %d rank%s computing",
          p7_report_text(report, "build.version"), on_gpu ? "GPU" : "CPU", *reason ? " (" : "",
          reason, *reason ? ")" : "", computing, ranks, ranks > 1 ? "s" : "");

@@ -5,6 +5,7 @@
 #include "app/triad_kernels.h"
 #include "mesh/rhs.h"
 #include "solver/backend/backend.h"
+#include "solver/base/comm.h"
 
 enum { REPEATS = 10, ARRAYS = 3 };
 
@@ -34,15 +35,15 @@ void p7_triad_measure(p7_run *run) {
     best = fmin(best, p7_all_max(ctx, MPI_Wtime() - start));
   }
   p7_scratch_rewind(ctx, mark);
-  p7_job_forget_peaks(ctx);
+  p7_solver_clear_peaks(run->solver);
   if (!p7_ok(ctx))
     return;
   const int64_t bytes = length * (int64_t)sizeof(double);
   const double rate = ARRAYS * (double)bytes / best;
   p7_report_set(run->report, "triad",
-                json_pack("{so so sI}", "bytes_per_second", p7_json_real(rate * ctx->ranks),
-                          "rank_bytes_per_second", p7_json_real(rate), "array_bytes",
-                          (json_int_t)bytes));
+                json_pack("{so so sI}", "bytes_per_second",
+                          p7_json_real(rate * p7_context_ranks(ctx)), "rank_bytes_per_second",
+                          p7_json_real(rate), "array_bytes", (json_int_t)bytes));
   p7_say(run, "Triad    %.1f GB/s in all, %.1f GB/s a rank, on arrays of %s",
-         1e-9 * rate * ctx->ranks, 1e-9 * rate, p7_bytes(bytes).text);
+         1e-9 * rate * p7_context_ranks(ctx), 1e-9 * rate, p7_bytes(bytes).text);
 }

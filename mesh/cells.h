@@ -2,7 +2,7 @@
 #ifndef P7_MESH_CELLS_H
 #define P7_MESH_CELLS_H
 
-#include "solver/linalg/grid.h"
+#include "solver/base/portable.h"
 
 /* Side 2 d is the lower one of axis d, side 2 d + 1 the upper. */
 enum { P7_SIDES = 6, P7_NO_NEIGHBOUR = -1 };

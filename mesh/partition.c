@@ -1,5 +1,7 @@
 #include "mesh/partition.h"
 
+#include "solver/base/portable.h"
+
 #include <string.h>
 
 /* The cuts across an axis; a periodic one that is cut at all is cut at its ends too. */

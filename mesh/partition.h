@@ -2,7 +2,7 @@
 #ifndef P7_MESH_PARTITION_H
 #define P7_MESH_PARTITION_H
 
-#include "solver/linalg/grid.h"
+#include "solver/poisson7_extended.h"
 
 /* Sets grid->parts from its cells: as many of the ranks as can get a box, cut with the least
  * surface; on a tie x stays uncut, then y. */

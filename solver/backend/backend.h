@@ -30,10 +30,6 @@ double p7_sum_take(p7_context *ctx);
 
 /* Device to device, in order with the kernels. */
 void p7_copy(p7_context *ctx, void *to, const void *from, size_t bytes);
-void p7_fill_bytes(p7_context *ctx, void *to, int byte, size_t bytes);
-/* These return when the host array may be used again. A download gives zeros after a failure. */
-void p7_upload(p7_context *ctx, void *device, const void *host, size_t bytes);
-void p7_download(p7_context *ctx, void *host, const void *device, size_t bytes);
 void p7_synchronize(p7_context *ctx);
 
 /* Zeroed device memory. */

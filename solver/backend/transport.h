@@ -24,8 +24,6 @@ typedef struct {
  * then serves that GPU alone. If the user has named smcuda, this is the device that node-local rank
  * order gives this process; otherwise -1. */
 int p7_transport_early_device(int device_count);
-/* Before MPI_Init: makes that context. */
-void p7_transport_prepare(void);
 
 /* Whether the running MPI takes CUDA pointers. */
 p7_awareness p7_mpi_awareness(void);

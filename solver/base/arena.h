@@ -7,26 +7,6 @@
 
 P7_BEGIN_C
 
-/* On the CPU all four are host memory under one budget. */
-typedef enum {
-  P7_SPACE_DEVICE,  /* where kernels compute */
-  P7_SPACE_EXPOSED, /* device memory that a CUDA-aware MPI can map */
-  P7_SPACE_HOST,
-  P7_SPACE_PINNED, /* becomes pageable, with one warning, if pinning is refused */
-} p7_space;
-
-typedef enum {
-  P7_USE_MATRIX,
-  P7_USE_TRANSFER,
-  P7_USE_SMOOTHER,
-  P7_USE_VECTORS,
-  P7_USE_KRYLOV,
-  P7_USE_HALO,
-  P7_USE_IO,
-  P7_USE_SCRATCH, /* freed by p7_scratch_rewind */
-  P7_USES
-} p7_use;
-
 typedef struct {
   int64_t cap, used, peak;
   int64_t idle; /* the gaps in slabs, which count against the cap and for the peak */
@@ -68,18 +48,9 @@ typedef struct {
   void *spare_pages; /* the host source's: see solver/backend/cpu/memory.c */
 } p7_arena;
 
-/* Uninitialised memory, aligned to 64 bytes or more and not NULL for a count of 0. Returns NULL
- * after a failure, its own included. */
-void *p7_alloc(p7_context *ctx, p7_space space, p7_use use, int64_t count, size_t size);
-/* Accepts NULL, and works after a failure. */
-void p7_free(p7_context *ctx, const void *memory);
 /* Changes a block's purpose, for instance from scratch to lasting. Accepts NULL. */
 void p7_keep(p7_context *ctx, const void *memory, p7_use use);
 
-#define P7_NEW(ctx, use, count, type)                                                              \
-  ((type *)p7_alloc(ctx, P7_SPACE_DEVICE, use, count, sizeof(type)))
-#define P7_NEW_HOST(ctx, use, count, type)                                                         \
-  ((type *)p7_alloc(ctx, P7_SPACE_HOST, use, count, sizeof(type)))
 #define P7_SCRATCH(ctx, count, type) P7_NEW(ctx, P7_USE_SCRATCH, count, type)
 #define P7_SCRATCH_HOST(ctx, count, type) P7_NEW_HOST(ctx, P7_USE_SCRATCH, count, type)
 
@@ -98,14 +69,6 @@ void p7_arena_recycle(p7_context *ctx, bool wanted);
 void p7_arena_tabulate(const p7_context *ctx, int64_t table[P7_MAX_LEVELS][P7_USES]);
 /* Frees every block that is left. */
 void p7_arena_close(p7_context *ctx);
-
-const char *p7_use_name(p7_use use);
-
-typedef struct {
-  char text[32];
-} p7_bytes_text;
-/* "1.50 GB". Write p7_bytes(n).text in an argument list. */
-p7_bytes_text p7_bytes(int64_t bytes);
 
 P7_END_C
 #endif

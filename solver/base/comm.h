@@ -19,16 +19,11 @@ enum {
 /* Local. MPI_STATUSES_IGNORE, behind a call: GCC takes MPICH's constant for an empty array. */
 MPI_Status *p7_no_statuses(void);
 
-/* Gives every rank the failure of the lowest failed rank. True if there is none; only then may raw
- * MPI or HDF5 collectives follow. */
-bool p7_agree(p7_context *ctx);
-
 /* The end of an agreement over `comm`, in which `first_failed` was the least rank that had failed,
  * or else the number of ranks. */
 bool p7_conclude(p7_context *ctx, MPI_Comm comm, int first_failed, int ranks);
 
-/* These agree first, and give zeros after a failure. */
-void p7_all_reduce(p7_context *ctx, void *values, int count, MPI_Datatype type, MPI_Op op);
+/* Like p7_all_reduce, these agree first, and give zeros after a failure. */
 int64_t p7_all_sum(p7_context *ctx, int64_t value);
 double p7_all_max(p7_context *ctx, double value);
 bool p7_all_true(p7_context *ctx, bool value);

@@ -15,6 +15,10 @@ void p7_context_init(p7_context *ctx, MPI_Comm comm) {
   ctx->arena.host.cap = INT64_MAX;
 }
 
+p7_status p7_context_status(const p7_context *ctx) {
+  return ctx->failure.status;
+}
+
 p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) {
   if (p7_ok(ctx)) {
     va_list arguments;

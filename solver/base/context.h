@@ -10,13 +10,10 @@
 
 #include "solver/base/arena.h"
 #include "solver/base/timers.h"
-#include "solver/poisson7_types.h"
-
-#include <mpi.h>
 
 P7_BEGIN_C
 
-enum { P7_MESSAGE_SIZE = 1024, P7_MAX_SUMS = 8 };
+enum { P7_MAX_SUMS = 8 };
 
 typedef struct {
   p7_status status;
@@ -54,22 +51,12 @@ struct p7_context {
 /* Local. Leaves the context without a back end: see p7_backend_open_cpu. */
 void p7_context_init(p7_context *ctx, MPI_Comm comm);
 
-static inline bool p7_ok(const p7_context *ctx) {
-  return ctx->failure.status == P7_OK;
-}
-
-/* Local. Keeps the first failure and returns the status kept. */
-p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) P7_PRINTF(3);
 /* Appends to the message, as far as there is room. */
 void p7_failure_add(p7_failure *failure, const char *format, ...) P7_PRINTF(2);
 /* Local. `count` as a 32-bit index; above that, a failure that names `what`, and 0. */
 int32_t p7_local_count(p7_context *ctx, int64_t count, const char *what);
 /* Local. Fails with P7_STOPPED if the run has been interrupted, and returns p7_ok. */
 bool p7_poll(p7_context *ctx);
-/* Forgets a failure. All ranks call it together, after an agreement. */
-void p7_recover(p7_context *ctx);
-/* Local. Passes one line to the callback on rank 0 and drops it elsewhere. */
-void p7_log(const p7_context *ctx, p7_log_level level, const char *format, ...) P7_PRINTF(3);
 
 P7_END_C
 #endif

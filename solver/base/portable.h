@@ -2,10 +2,9 @@
 #ifndef P7_BASE_PORTABLE_H
 #define P7_BASE_PORTABLE_H
 
+#include "solver/poisson7_extended.h"
+
 #include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 #ifdef __CUDACC__
 #define P7_INLINE static __host__ __device__ __forceinline__
@@ -20,13 +19,6 @@
 #define P7_BEGIN_C
 #define P7_END_C
 #endif
-
-#define P7_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
-#define P7_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define P7_MAX(a, b) ((a) > (b) ? (a) : (b))
-#define P7_COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
-
-typedef enum { P7_DOUBLE, P7_SINGLE } p7_precision;
 
 P7_INLINE size_t p7_precision_size(p7_precision precision) {
   return precision == P7_SINGLE ? sizeof(float) : sizeof(double);

@@ -27,17 +27,6 @@ typedef struct {
   bool checking, profile;
 } p7_platform_settings;
 
-typedef enum {
-  P7_METHOD_AUTO,
-  P7_METHOD_CG,
-  P7_METHOD_FCG,
-  P7_METHOD_BICGSTAB,
-  P7_METHOD_GMRES,
-  P7_METHOD_FGMRES,
-  P7_METHOD_IDR,
-  P7_METHOD_RICHARDSON /* the preconditioner alone */
-} p7_method;
-
 typedef enum { P7_NORM_L2, P7_NORM_L1, P7_NORM_MAX, P7_NORM_L1_SCALED } p7_norm;
 
 typedef enum {
@@ -146,7 +135,7 @@ typedef enum { P7_ORIGIN_DEFAULT, P7_ORIGIN_CONFIG, P7_ORIGIN_NAMED } p7_origin;
 
 enum { P7_MOST_SETTINGS = 96 };
 
-typedef struct p7_settings {
+struct p7_settings {
   p7_platform_settings platform;
   p7_krylov_settings krylov;
   p7_precond precond;
@@ -160,7 +149,7 @@ typedef struct p7_settings {
   bool no_fallback;
   uint8_t origin[P7_MOST_SETTINGS]; /* the p7_origin of each option, in the table's order */
   char message[P7_MESSAGE_SIZE];    /* why p7_settings_set refused */
-} p7_settings;
+};
 
 /* These calls are local. */
 p7_settings p7_settings_default(void);

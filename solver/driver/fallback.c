@@ -29,7 +29,7 @@ bool p7_has_sturdier_plan(const p7_solver *solver) {
 
 /* A symmetric matrix with a diagonal of one sign can still be indefinite. */
 static bool has_cg_failed(const p7_solver *solver) {
-  const p7_method method = solver->outcome.settings.krylov.method;
+  const p7_method method = solver->effective.krylov.method;
   return solver->stage == P7_STAGE_READY && solver->ctx.failure.status == P7_NOT_CONVERGED &&
          p7_method_is_cg(method) && !solver->plan.stalled && chooses_method(solver);
 }

@@ -99,7 +99,7 @@ static void name_stall(p7_solver *solver, watch *w) {
   p7_agree(ctx);
   plan->stalled = true;
   /* GMRES always seems to gain, and CG on a stiff problem to lose, long before either ends. */
-  const bool is_cg = p7_method_is_cg(solver->outcome.settings.krylov.method);
+  const bool is_cg = p7_method_is_cg(solver->effective.krylov.method);
   const bool better = is_cg == plan->best_is_cg ? w->rate > plan->best_rate : is_cg;
   if (!solver->outcome.reused && (!plan->has_best || better)) {
     plan->best_is_cg = is_cg;
@@ -112,8 +112,8 @@ static void name_stall(p7_solver *solver, watch *w) {
 static void attempt(p7_solver *solver, watch *w, const double *b, double *x) {
   p7_context *ctx = &solver->ctx;
   p7_krylov_settings settings = *w->goal;
-  settings.method = solver->outcome.settings.krylov.method;
-  settings.restart = solver->outcome.settings.krylov.restart;
+  settings.method = solver->effective.krylov.method;
+  settings.restart = solver->effective.krylov.restart;
   w->watching = p7_has_sturdier_plan(solver) && !settings.fixed_iterations;
   w->stalled = solver->plan.stalled = false;
   w->first = -1;
@@ -172,9 +172,8 @@ p7_krylov_result p7_iterate(p7_solver *solver, const p7_krylov_settings *goal,
   for (bool first = true;; first = false) {
     attempt(solver, &w, b, x);
     /* CG improves the error even while the residual grows. */
-    const bool gained =
-        w.last.relative_residual < 1 ||
-        (solver->plan.stalled && p7_method_is_cg(w.outcome->settings.krylov.method));
+    const bool gained = w.last.relative_residual < 1 ||
+                        (solver->plan.stalled && p7_method_is_cg(solver->effective.krylov.method));
     if (p7_ok(ctx) || !may_go_on(solver, &w, x) || !p7_fall_back(solver)) {
       if (!first && ctx->failure.status == P7_NOT_CONVERGED)
         p7_failure_add(&ctx->failure, " (%" PRId64 " iterations with the fallbacks)",

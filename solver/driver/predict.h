@@ -4,20 +4,6 @@
 
 #include "solver/base/settings.h"
 
-/* How the coefficient varies, which decides how tightly the matrix packs and how fast it coarsens.
- */
-typedef struct {
-  enum {
-    P7_COEFFICIENT_MODEL_NONE,
-    P7_COEFFICIENT_MODEL_ANY,
-    P7_COEFFICIENT_MODEL_TWO_VALUES,
-    P7_COEFFICIENT_MODEL_IN_TIME /* any, and over steps: b, x and the transfers live beside the next
-                                    matrix */
-  } kind;
-  double jump;  /* the magnitude of the logarithm of two values' ratio */
-  double noise; /* the standard deviation of log k from cell to cell; 0 if unknown */
-} p7_coefficient_model;
-
 /* Bytes of the fullest rank, with b and x; INT64_MAX stands for that many or more. */
 typedef struct {
   int64_t peak_bytes;

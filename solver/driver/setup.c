@@ -110,7 +110,7 @@ static void list_levels(p7_solver *solver) {
 }
 
 static void choose_method(p7_solver *solver) {
-  p7_settings *settings = &solver->outcome.settings;
+  p7_settings *settings = &solver->effective;
   if (solver->asked.krylov.method == P7_METHOD_AUTO)
     settings->krylov.method = p7_plan_method(solver->plan.now, &solver->traits, settings->precond,
                                              solver->preconditioner);
@@ -122,15 +122,15 @@ static void try_plan(p7_solver *solver) {
   p7_settings asked = solver->asked;
   if (solver->is_grid && asked.precond == P7_PRECOND_AUTO)
     asked.precond = P7_PRECOND_STRUCTURED;
-  outcome->settings = p7_plan_settings(&asked, solver->plan.now.kind);
+  solver->effective = p7_plan_settings(&asked, solver->plan.now.kind);
   choose_method(solver); /* an incomplete factorisation is made definite for CG */
   outcome->reused = solver->preconditioner != NULL;
   const int64_t mark = p7_scratch_mark(ctx);
   if (outcome->reused) {
     solver->preconditioner->refresh(ctx, solver->preconditioner);
   } else {
-    solver->preconditioner = create_preconditioner(solver, &outcome->settings);
-    solver->wear = (p7_wear){0};
+    solver->preconditioner = create_preconditioner(solver, &solver->effective);
+    solver->rebuild = (p7_rebuild_criterion){0};
   }
   p7_scratch_rewind(ctx, mark);
   ctx->level = 0;

@@ -36,19 +36,15 @@ p7_status p7_solver_vectors(p7_solver *solver, double **b, double **x) {
   return p7_call_end(solver);
 }
 
-p7_wear *p7_solver_wear(p7_solver *solver) {
-  return &solver->wear;
-}
-
 static void judge_wear(p7_solver *solver) {
   const p7_krylov_result *result = &solver->outcome.krylov;
   if (result->iterations < 3)
     return;
   const double rate = log10(result->initial_norm / result->final_norm) / (double)result->iterations;
-  if (solver->outcome.reused && solver->wear.fresh_rate > 0)
-    solver->wear.worn = rate < worn_below * solver->wear.fresh_rate;
+  if (solver->outcome.reused && solver->rebuild.fresh_rate > 0)
+    solver->rebuild.met = rate < worn_below * solver->rebuild.fresh_rate;
   else
-    solver->wear.fresh_rate = rate;
+    solver->rebuild.fresh_rate = rate;
 }
 
 /* No x changes the residual of an empty row. */
@@ -123,26 +119,27 @@ static void solve_staged(p7_solver *solver, p7_memory memory, const double *b, d
     p7_fail_again(ctx, &verdict);
 }
 
-static bool can_work_in_place(const p7_solver *solver, p7_memory memory, const double *b,
-                              const double *x) {
-  const bool aligned = ((uintptr_t)b | (uintptr_t)x) % KERNEL_ALIGNMENT == 0;
-  return !solver->placement.on_gpu || (memory == P7_MEMORY_DEVICE && aligned);
+bool p7_must_stage(p7_solver *solver, p7_memory memory, const double *in, const double *out) {
+  const p7_team *team = &solver->team;
+  if (solver->stage >= P7_STAGE_GIVEN && team->count[team->rank][P7_PER_ROW] > 0 &&
+      (!in || !out || in == out))
+    p7_fail(&solver->ctx, P7_BAD_INPUT, "rank %d must give two different arrays as b and x",
+            team->rank);
+  const bool aligned = ((uintptr_t)in | (uintptr_t)out) % KERNEL_ALIGNMENT == 0;
+  const bool in_place = !solver->placement.on_gpu || (memory == P7_MEMORY_DEVICE && aligned);
+  return team->has_idle_ranks || !p7_all_true(&solver->ctx, in_place);
 }
 
 p7_status p7_solver_solve(p7_solver *solver, p7_memory memory, const double *b, double *x) {
   if (!p7_call_begin(solver, P7_PHASE_SOLVE))
     return solver->failure.status;
   p7_context *ctx = &solver->ctx;
-  const p7_team *team = &solver->team;
   p7_free(ctx, solver->outcome.krylov.history);
   solver->outcome.krylov = (p7_krylov_result){0};
   solver->summary.iterations = 0;
   solver->summary.solve_seconds = 0;
   solver->summary.relative_residual = NAN;
-  if (solver->stage >= P7_STAGE_GIVEN && team->count[team->rank][P7_PER_ROW] > 0 &&
-      (!b || !x || b == x))
-    p7_fail(ctx, P7_BAD_INPUT, "rank %d must give two different arrays as b and x", team->rank);
-  if (team->has_idle_ranks || !p7_all_true(ctx, can_work_in_place(solver, memory, b, x))) {
+  if (p7_must_stage(solver, memory, b, x)) {
     solve_staged(solver, memory, b, x);
   } else {
     p7_make_ready(solver);

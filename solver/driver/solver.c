@@ -44,7 +44,7 @@ p7_status p7_solver_create(MPI_Comm comm, const p7_settings *settings, p7_log_fu
   }
   *created = solver;
   solver->asked = settings ? p7_settings_complete(settings) : p7_settings_default();
-  solver->outcome.settings = solver->asked;
+  solver->effective = solver->asked;
   solver->caller = p7_caller_save();
   MPI_Comm_dup(comm, &solver->comm);
   MPI_Comm_set_errhandler(solver->comm, MPI_ERRORS_ARE_FATAL);
@@ -140,10 +140,6 @@ const p7_placement *p7_solver_placement(const p7_solver *solver) {
 
 const p7_outcome *p7_solver_outcome(const p7_solver *solver) {
   return &solver->outcome;
-}
-
-void p7_solver_set_hooks(p7_solver *solver, const p7_krylov_hooks *hooks) {
-  solver->hooks = hooks ? *hooks : (p7_krylov_hooks){0};
 }
 
 void p7_solver_note_fallback(p7_solver *solver, const char *format, ...) {

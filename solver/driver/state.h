@@ -22,7 +22,7 @@ struct p7_solver {
   p7_placement placement;
   p7_team team;
   bool open, in_job;
-  p7_settings asked;
+  p7_settings asked, effective;
   p7_failure failure; /* of the last call */
   void *caller;       /* during a call: the caller's GPU, and the scratch that is not ours */
   int64_t mark;
@@ -40,11 +40,12 @@ struct p7_solver {
   p7_operator *stencil;
   int64_t rows; /* of this rank, in the last system that was complete */
   double *b, *x;
+  void *apply_work[2][2]; /* by precision: the input and the output of p7_solver_apply */
 
   p7_traits traits;
   p7_plan plan;
   p7_preconditioner *preconditioner; /* before P7_STAGE_READY, one that waits for a refresh */
-  p7_wear wear;
+  p7_rebuild_criterion rebuild;
   p7_krylov_hooks hooks;
   p7_outcome outcome;
   p7_summary summary;
@@ -72,6 +73,10 @@ void p7_start_afresh(p7_solver *solver);
 /* Local. Fails, naming the caller's row, if an item of this rank's rows is not finite or, where
  * they must be, not positive. */
 void p7_check_values(p7_solver *solver, const double *values, bool positive, const char *name);
+
+/* Refuses a caller's two vectors if one is missing or they are the same. True if they cannot be
+ * used where they lie. */
+bool p7_must_stage(p7_solver *solver, p7_memory memory, const double *in, const double *out);
 
 /* These are for computing ranks only, and end agreed. */
 /* Brings the solver to P7_STAGE_READY, and adds the time to setup_seconds. */

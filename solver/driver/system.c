@@ -19,12 +19,12 @@ void p7_discard_preconditioner(p7_solver *solver) {
  * lay. Heavier ones would leave gaps that raise the peak. */
 static bool has_light_hierarchy(const p7_solver *solver) {
   return solver->summary.operator_complexity <= 1.4 &&
-         !p7_smoother_is_multicolour(solver->outcome.settings.smoother.kind);
+         !p7_smoother_is_multicolour(solver->effective.smoother.kind);
 }
 
 void p7_discard_system(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
-  if (solver->preconditioner && solver->preconditioner->refresh && !solver->wear.worn)
+  if (solver->preconditioner && solver->preconditioner->refresh && !solver->rebuild.met)
     solver->preconditioner->drop_values(ctx, solver->preconditioner);
   else
     p7_discard_preconditioner(solver);
@@ -51,6 +51,9 @@ void p7_discard_vectors(p7_solver *solver) {
   p7_free(&solver->ctx, solver->b);
   p7_free(&solver->ctx, solver->x);
   solver->b = solver->x = NULL;
+  for (int k = 0; k < 4; k++)
+    p7_free(&solver->ctx, solver->apply_work[k / 2][k % 2]);
+  memset(solver->apply_work, 0, sizeof solver->apply_work);
 }
 
 void p7_solver_drop(p7_solver *solver) {
@@ -60,7 +63,8 @@ void p7_solver_drop(p7_solver *solver) {
   p7_discard_vectors(solver);
   p7_free(&solver->ctx, solver->outcome.krylov.history);
   solver->admitted = solver->is_grid = false;
-  solver->outcome = (p7_outcome){.settings = solver->asked};
+  solver->outcome = (p7_outcome){0};
+  solver->effective = solver->asked;
   solver->summary = (p7_summary){.arena_bytes = solver->summary.arena_bytes,
                                  .peak_bytes = solver->summary.peak_bytes,
                                  .memory = solver->summary.memory};
@@ -173,7 +177,8 @@ static void take_grid(p7_solver *solver, const p7_grid *grid, p7_coefficient_mod
   refuse_hopeless(solver, settings);
 }
 
-p7_status p7_solver_admit_grid(p7_solver *solver, const p7_grid *grid, p7_coefficient_model model) {
+p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid,
+                                 p7_coefficient_model model) {
   if (!p7_call_begin(solver, P7_PHASE_INPUT))
     return solver->failure.status;
   take_grid(solver, grid, model, &solver->asked);

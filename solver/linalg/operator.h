@@ -28,12 +28,6 @@ struct p7_operator {
   void (*advance)(p7_context *ctx, p7_operator *self, const p7_advance *step);
 };
 
-typedef struct {
-  int64_t rows, nonzeros;
-  int ranks;           /* that hold rows */
-  const char *storage; /* a word for the report */
-} p7_level_facts;
-
 typedef struct p7_preconditioner p7_preconditioner;
 struct p7_preconditioner {
   p7_precision precision; /* of r and z; in single, callers scale r to a norm near 1 */

@@ -4,7 +4,6 @@
 #define P7_STRUCTURED_STRUCTURED_H
 
 #include "solver/base/settings.h"
-#include "solver/linalg/grid.h"
 #include "solver/linalg/operator.h"
 
 /* Takes over `coefficient`, even on failure: an arena block with the positive, finite k of each

@@ -44,15 +44,14 @@ def test_one_rank_of_four_is_short(command):
     assert "rank 2" in done.stderr
 
 
-def test_structured_is_the_last_leaner_plan(run):
+@pytest.mark.parametrize("named", [(), ("--precond", "amg")])
+def test_a_grid_that_amg_cannot_fit_is_advised_structured(run, named):
     arena = ("--arena", int(1.05 * peak(run(*GRID, "--precond", "structured").report)))
-    result = run(*GRID, *arena, "-r", 2)
-    assert result.report["config"]["precond"] == "structured"
-    assert "structured" in result.report["fallbacks"][-1]
-    assert result.stderr.count(result.report["fallbacks"][-1]) == 1
-    assert (
-        run(*GRID, *arena, "--precond", "amg", code=4).report["config"]["precond"] != "structured"
-    )
+    report = run(*GRID, *arena, *named, "-r", 2, code=4).report
+    assert report["config"]["precond"] != "structured"
+    assert "--precond structured" in report["message"]
+    assert not any("structured" in fallback for fallback in report["fallbacks"])
+    run(*GRID, *arena, "--precond", "structured")
 
 
 @pytest.mark.parametrize("choice", ["--selector pmis", "--smoother l1-jacobi", "--plain-levels 0"])

@@ -95,7 +95,7 @@ def test_the_example_links_through_pkg_config(prefix, tmp_path, compiler):
 
 def test_the_shared_library_exports_its_header_alone(prefix):
     (library,) = prefix.rglob("libpoisson7.so")
-    header = (prefix / "include/poisson7.h").read_text()
+    header = "".join(path.read_text() for path in (prefix / "include").glob("*.h"))
     names = [line.split()[-1] for line in sh("nm", "-D", "--defined-only", library).splitlines()]
     assert "p7_solver_create" in names
     assert [name for name in names if f"{name}(" not in header] == []

@@ -21,7 +21,7 @@ static p7_method method_for(p7_solver *solver, p7_test_recipe recipe) {
   assert_true(summary.relative_residual <= 1e-10 && summary.iterations > 0);
   assert_int_equal(p7_solver_outcome(solver)->fallback_count, 0);
   p7_test_system_destroy(&s);
-  return p7_solver_outcome(solver)->settings.krylov.method;
+  return p7_solver_settings(solver)->krylov.method;
 }
 
 static void chooses_the_method_by_symmetry_at_any_scale(void **state) {

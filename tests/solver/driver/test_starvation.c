@@ -142,7 +142,7 @@ static void a_matrix_steps_down_as_far_as_jacobi(void **state) {
 
   solver = P7_TEST_SOLVER(NULL);
   assert_solver_ok(solver, solve_within(solver, &cap));
-  assert_int_equal(solver->outcome.settings.precond, P7_PRECOND_JACOBI);
+  assert_int_equal(solver->effective.precond, P7_PRECOND_JACOBI);
   assert_int_equal(solver->outcome.fallback_count, 2);
   p7_solver_destroy(solver);
 }

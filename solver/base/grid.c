@@ -1,19 +1,7 @@
 /* The box of a grid that a rank holds. */
-#ifndef P7_LINALG_GRID_H
-#define P7_LINALG_GRID_H
+#include "solver/poisson7_extended.h"
 
-#include "solver/base/portable.h"
-#include "solver/poisson7_types.h"
-
-typedef struct {
-  int64_t first[3], size[3];
-} p7_box;
-
-P7_INLINE int64_t p7_box_cells(const p7_box *box) {
-  return box->size[0] * box->size[1] * box->size[2];
-}
-
-P7_INLINE p7_box p7_grid_box(const p7_grid *grid, int rank) {
+p7_box p7_grid_box(const p7_grid *grid, int rank) {
   p7_box box = {{0, 0, 0}, {0, 0, 0}};
   if (rank >= grid->parts[0] * grid->parts[1] * grid->parts[2])
     return box;
@@ -25,5 +13,3 @@ P7_INLINE p7_box p7_grid_box(const p7_grid *grid, int rank) {
   }
   return box;
 }
-
-#endif

@@ -1,0 +1,97 @@
+/* The matrix and the preconditioner as operators of the caller's own method. */
+#include "solver/api/apply_kernels.h"
+#include "solver/driver/state.h"
+#include "solver/linalg/vector.h"
+
+typedef void (*operation)(p7_solver *solver, const double *in, double *out);
+
+static void multiply(p7_solver *solver, const double *x, double *y) {
+  p7_operator *op = p7_solver_operator(solver);
+  op->multiply(&solver->ctx, op, P7_DOUBLE, x, y, false);
+}
+
+/* z = M (s r) / s, where the power of two s brings r into the range of single precision. */
+static void precondition_in_single(p7_solver *solver, const double *r, double *z) {
+  p7_context *ctx = &solver->ctx;
+  p7_preconditioner *m = solver->preconditioner;
+  void **narrow = solver->apply_work[P7_SINGLE];
+  P7_LAUNCH(ctx, p7_magnitude, solver->rows, .v = r);
+  double sum = p7_sum_take(ctx);
+  if (!p7_all_sum_fused(ctx, &sum, 1))
+    return;
+  const double scale = p7_unit_scale(sum / sqrt((double)p7_solver_operator(solver)->total_rows));
+  p7_vector_convert(ctx, solver->rows, P7_SINGLE, narrow[0], scale, P7_DOUBLE, r);
+  m->apply(ctx, m, narrow[0], narrow[1], false);
+  p7_vector_convert(ctx, solver->rows, P7_DOUBLE, z, m->scale / scale, P7_SINGLE, narrow[1]);
+}
+
+static bool is_single(const p7_solver *solver) {
+  return solver->preconditioner && solver->preconditioner->precision == P7_SINGLE;
+}
+
+static void precondition(p7_solver *solver, const double *r, double *z) {
+  p7_context *ctx = &solver->ctx;
+  p7_preconditioner *m = solver->preconditioner;
+  if (!m) {
+    p7_copy(ctx, z, r, (size_t)solver->rows * sizeof *z);
+  } else if (is_single(solver)) {
+    precondition_in_single(solver, r, z);
+  } else {
+    m->apply(ctx, m, r, z, false);
+    if (m->scale != 1)
+      p7_vector_combine(ctx, P7_DOUBLE, solver->rows, z, m->scale, z, 0);
+  }
+}
+
+static void provide_work(p7_solver *solver, p7_precision precision) {
+  void **work = solver->apply_work[precision];
+  for (int k = 0; k < 2; k++)
+    if (!work[k])
+      work[k] = p7_vector_new(&solver->ctx, P7_USE_VECTORS, precision, solver->rows);
+}
+
+static p7_status operate(p7_solver *solver, operation operate_on, p7_memory memory,
+                         const double *in, double *out) {
+  if (!p7_call_begin(solver, P7_PHASE_SOLVE))
+    return solver->failure.status;
+  p7_team *team = &solver->team;
+  const bool computes = solver->placement.computes;
+  const bool staged = p7_must_stage(solver, memory, in, out);
+  if (computes) {
+    p7_make_ready(solver);
+    if (staged)
+      provide_work(solver, P7_DOUBLE);
+    if (operate_on == precondition && is_single(solver))
+      provide_work(solver, P7_SINGLE);
+  }
+  if (!p7_team_agree(team))
+    return p7_call_end(solver);
+  void **copy = solver->apply_work[P7_DOUBLE];
+  if (staged)
+    p7_team_gather(team, P7_PER_ROW, memory, in, copy[0]);
+  if (computes)
+    operate_on(solver, staged ? copy[0] : in, staged ? copy[1] : out);
+  p7_synchronize(&solver->ctx);
+  if (staged && p7_team_agree(team))
+    p7_team_scatter(team, memory, copy[1], out);
+  return p7_call_end(solver);
+}
+
+p7_status p7_solver_multiply(p7_solver *solver, p7_memory memory, const double *x, double *y) {
+  return operate(solver, multiply, memory, x, y);
+}
+
+p7_status p7_solver_apply(p7_solver *solver, p7_memory memory, const double *r, double *z) {
+  return operate(solver, precondition, memory, r, z);
+}
+
+p7_status p7_solver_apply_is_symmetric(p7_solver *solver, bool *symmetric) {
+  *symmetric = false;
+  const p7_status status = p7_solver_setup(solver);
+  if (status)
+    return status;
+  const p7_preconditioner *m = solver->preconditioner;
+  *symmetric = !m || (solver->outcome.symmetric && !m->varies);
+  MPI_Bcast(symmetric, 1, MPI_C_BOOL, 0, solver->team.comm);
+  return P7_OK;
+}

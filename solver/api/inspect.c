@@ -1,0 +1,57 @@
+/* What a caller may read of a solver, and the callbacks that watch it. */
+#include "solver/driver/state.h"
+
+#include <string.h>
+
+const p7_settings *p7_solver_settings(const p7_solver *solver) {
+  return &solver->effective;
+}
+
+void p7_solver_set_hooks(p7_solver *solver, const p7_krylov_hooks *hooks, size_t size) {
+  solver->hooks = (p7_krylov_hooks){0};
+  if (hooks)
+    memcpy(&solver->hooks, hooks, P7_MIN(size, sizeof *hooks));
+}
+
+void p7_solver_set_interrupt(p7_solver *solver, bool (*interrupted)(void *user), void *user) {
+  solver->ctx.interrupted = interrupted;
+  solver->ctx.interrupted_user = user;
+}
+
+p7_rebuild_criterion p7_solver_rebuild_criterion(const p7_solver *solver) {
+  return solver->rebuild;
+}
+
+void p7_solver_set_rebuild_criterion(p7_solver *solver, p7_rebuild_criterion criterion) {
+  solver->rebuild = criterion;
+}
+
+const p7_tally *p7_solver_tally(const p7_solver *solver, p7_phase phase, int level) {
+  const bool exists = (unsigned)phase < P7_PHASES && (unsigned)level < P7_MAX_LEVELS;
+  return exists ? &solver->ctx.timers.tally[phase][level] : NULL;
+}
+
+const p7_kernel_tally *p7_solver_kernel_tally(const p7_solver *solver, int index) {
+  const p7_timers *timers = &solver->ctx.timers;
+  return index >= 0 && index < timers->kernel_count ? &timers->kernels[index] : NULL;
+}
+
+void p7_solver_clear_timers(p7_solver *solver) {
+  p7_timers_clear(&solver->ctx.timers);
+}
+
+p7_memory_usage p7_solver_memory(const p7_solver *solver) {
+  const p7_arena *arena = &solver->ctx.arena;
+  p7_memory_usage usage = {.cap = arena->compute.cap,
+                           .used = arena->compute.used,
+                           .peak = arena->compute.peak,
+                           .host_peak = arena->host.peak};
+  memcpy(usage.phase_peak, arena->phase_peak, sizeof usage.phase_peak);
+  return usage;
+}
+
+void p7_solver_clear_peaks(p7_solver *solver) {
+  p7_arena *arena = &solver->ctx.arena;
+  arena->compute.peak = arena->compute.used;
+  memset(arena->phase_peak, 0, sizeof arena->phase_peak);
+}

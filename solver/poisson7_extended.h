@@ -1,0 +1,373 @@
+/* poisson7 beyond the basics: all that the program itself uses. docs/library.md has examples.
+ *
+ * The rules of poisson7.h hold here too. Where ranks outnumber GPUs, only one rank for each GPU
+ * computes; rank 0 always does. A struct that the library hands out by pointer belongs to the
+ * solver, and gains members only at its end. */
+#ifndef POISSON7_EXTENDED_H
+#define POISSON7_EXTENDED_H
+
+#include "poisson7.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define P7_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define P7_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define P7_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define P7_COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+enum { P7_MAX_LEVELS = 48, P7_MESSAGE_SIZE = 1024 };
+
+typedef enum { P7_DOUBLE, P7_SINGLE } p7_precision;
+
+/* Times and memory are counted by phase. Each call of the solver sets the phase and leaves it. */
+typedef enum {
+  P7_PHASE_START,
+  P7_PHASE_INPUT,
+  P7_PHASE_SETUP,
+  P7_PHASE_SOLVE,
+  P7_PHASE_OUTPUT,
+  P7_PHASES
+} p7_phase;
+P7_API const char *p7_phase_name(p7_phase phase);
+
+/* Memory is counted by purpose too. */
+typedef enum {
+  P7_USE_MATRIX,
+  P7_USE_TRANSFER,
+  P7_USE_SMOOTHER,
+  P7_USE_VECTORS,
+  P7_USE_KRYLOV,
+  P7_USE_HALO,
+  P7_USE_IO,
+  P7_USE_SCRATCH, /* p7_solver_conclude frees it after a failure */
+  P7_USES
+} p7_use;
+P7_API const char *p7_use_name(p7_use use);
+
+/* ---- Settings ------------------------------------------------------------------------------- */
+
+/* Local. The settings in effect, with the automatic choices of the last set-up and solve made. */
+P7_API const p7_settings *p7_solver_settings(const p7_solver *solver);
+
+/* ---- Systems -------------------------------------------------------------------------------- */
+
+/* The cells of a grid that one rank holds. */
+typedef struct {
+  int64_t first[3], size[3];
+} p7_box;
+
+/* Local. Empty for a rank beyond the grid's parts. */
+P7_API p7_box p7_grid_box(const p7_grid *grid, int rank);
+static inline int64_t p7_box_cells(const p7_box *box) {
+  return box->size[0] * box->size[1] * box->size[2];
+}
+
+typedef enum {
+  P7_COEFFICIENT_MODEL_NONE,
+  P7_COEFFICIENT_MODEL_ANY,
+  P7_COEFFICIENT_MODEL_TWO_VALUES,
+  P7_COEFFICIENT_MODEL_IN_TIME /* any, and it changes from one system to the next */
+} p7_coefficient_model_kind;
+
+/* How a grid's coefficient varies, which decides how tightly its matrix packs and coarsens. */
+typedef struct {
+  p7_coefficient_model_kind kind;
+  double jump;  /* the magnitude of the logarithm of two values' ratio */
+  double noise; /* the standard deviation of log k from cell to cell; 0 if unknown */
+} p7_coefficient_model;
+
+/* Declares that the matrices to come, until the next p7_solver_drop, are this grid's 7-point
+ * operator in CSR. They are then taken as symmetric without a test, and a lack of memory is
+ * answered with a grid that fits. Refuses a size that cannot fit, before anything is allocated. */
+P7_API p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid,
+                                        p7_coefficient_model model);
+/* Local, but all ranks do it. Frees the system, the preconditioner and the solver's vectors, and
+ * forgets the outcome. */
+P7_API void p7_solver_drop(p7_solver *solver);
+
+/* The solver's own b and x, for the rows that this rank computes: uninitialised, and the same until
+ * the rows change or are dropped. Sets up first, so that they take the room that the CSR has left.
+ * Pass them as P7_MEMORY_DEVICE. A solve that must copy the caller's arrays overwrites them. */
+P7_API p7_status p7_solver_vectors(p7_solver *solver, double **b, double **x);
+
+/* ---- The solver as a part of another method ------------------------------------------------- */
+
+/* These three set up if need be. Arrays hold this rank's rows, as for p7_solver_solve, and must not
+ * overlap. Work space is allocated by the first call that needs it, and then kept. */
+
+/* y = A x. */
+P7_API p7_status p7_solver_multiply(p7_solver *solver, p7_memory memory, const double *x,
+                                    double *y);
+/* z = M r, where M approximates the inverse of A: one use of the preconditioner, such as one
+ * multigrid cycle from a zero guess. There is no test of convergence. */
+P7_API p7_status p7_solver_apply(p7_solver *solver, p7_memory memory, const double *r, double *z);
+/* Whether M is a fixed, linear and symmetric operator, up to the rounding of its precision, as
+ * plain CG requires. If it is not, use a flexible method. */
+P7_API p7_status p7_solver_apply_is_symmetric(p7_solver *solver, bool *symmetric);
+
+/* ---- Monitoring, stopping, saving and restoring --------------------------------------------- */
+
+typedef enum {
+  P7_METHOD_AUTO,
+  P7_METHOD_CG,
+  P7_METHOD_FCG,
+  P7_METHOD_BICGSTAB,
+  P7_METHOD_GMRES,
+  P7_METHOD_FGMRES,
+  P7_METHOD_IDR,
+  P7_METHOD_RICHARDSON /* the preconditioner alone */
+} p7_method;
+
+enum { P7_STATE_SCALARS = 16, P7_STATE_VECTORS = 3 };
+
+typedef struct {
+  const char *name;
+  p7_precision precision;
+  void *data; /* in the solver's memory, the rows that this rank computes */
+} p7_state_vector;
+
+/* All that a solve needs to go on from the end of an iteration. vectors[0] is x. */
+typedef struct {
+  p7_method method;
+  int64_t iteration;
+  double scalars[P7_STATE_SCALARS]; /* the same on all ranks; store them as they are */
+  int vector_count;
+  p7_state_vector vectors[P7_STATE_VECTORS];
+  double *history;      /* on the host: iteration + 1 relative residuals */
+  int64_t history_room; /* a restore that needs more replaces it, with p7_free and p7_alloc */
+} p7_krylov_state;
+
+typedef enum {
+  P7_RESTORED_NOTHING,
+  P7_RESTORED_GUESS, /* x, iteration, scalars and history: the recurrence starts again from x */
+  P7_RESTORED_ALL    /* every vector too: the recurrence continues, bit for bit */
+} p7_restored;
+
+typedef struct {
+  bool save, stop;
+} p7_requests;
+
+/* They run on the computing ranks. Any member may be NULL. */
+typedef struct {
+  void *user;
+  /* Local, once an iteration. One rank's request binds all. A stop ends in P7_STOPPED. */
+  p7_requests (*poll)(void *user, int64_t iteration);
+  void (*progress)(void *user, int64_t iteration, double relative_residual);
+  /* Collective; they fail through the context. save is also called on a stop and on an end without
+   * convergence, possibly for an iteration that it has seen. restore is called as a solve begins,
+   * and fills in the state that it is given. */
+  void (*save)(void *user, const p7_krylov_state *state);
+  p7_restored (*restore)(void *user, p7_krylov_state *state);
+} p7_krylov_hooks;
+
+/* Local. Copies the hooks of the solves to come; NULL removes them. `size` is sizeof *hooks, so
+ * that later releases can add members. */
+P7_API void p7_solver_set_hooks(p7_solver *solver, const p7_krylov_hooks *hooks, size_t size);
+/* Local. `interrupted`, or NULL, is asked at every agreement between the ranks, many times in a
+ * set-up. Once it is true on any rank, the call ends in P7_STOPPED, without saving anything. */
+P7_API void p7_solver_set_interrupt(p7_solver *solver, bool (*interrupted)(void *user), void *user);
+
+/* Decides when a hierarchy is rebuilt instead of refreshed with new values. */
+typedef struct {
+  double fresh_rate; /* digits per iteration before the first refresh; 0 if unknown */
+  bool met;          /* convergence has slowed down so much that the next set-up builds anew */
+} p7_rebuild_criterion;
+
+/* Local. To resume a series of systems, set the same hierarchy up again, then put this back. */
+P7_API p7_rebuild_criterion p7_solver_rebuild_criterion(const p7_solver *solver);
+P7_API void p7_solver_set_rebuild_criterion(p7_solver *solver, p7_rebuild_criterion criterion);
+
+/* ---- Outcome, timers and memory: local, and for the computing ranks -------------------------- */
+
+typedef struct {
+  int64_t iterations, resumed_from;
+  double relative_residual;         /* |b - A x|_2 / |b|_2, recomputed */
+  double initial_norm, final_norm;  /* of the residual, in the norm of the stopping test */
+  double *history;                  /* on the host, iterations + 1 long; NULL if none began */
+  double scalars[P7_STATE_SCALARS]; /* with x and the history, a state to go on from */
+  int restart;                      /* GMRES: below the one asked for if the basis did not fit */
+} p7_krylov_result;
+
+typedef struct {
+  int64_t rows, nonzeros;
+  int ranks;           /* that hold rows */
+  const char *storage; /* a word for the format */
+} p7_level_facts;
+
+enum { P7_MAX_FALLBACKS = 32, P7_FALLBACK_SIZE = 256 };
+
+/* The same on all computing ranks, but for `memory`. */
+typedef struct {
+  p7_krylov_result krylov; /* of the last solve */
+  p7_precision precision;  /* of the preconditioner */
+  bool symmetric, singular;
+  bool reused; /* the last set-up only refreshed the values of the hierarchy */
+  int level_count;
+  p7_level_facts levels[P7_MAX_LEVELS];
+  int fallback_count;
+  char fallbacks[P7_MAX_FALLBACKS][P7_FALLBACK_SIZE];
+  int64_t memory[P7_MAX_LEVELS][P7_USES]; /* this rank's bytes in the last iteration */
+} p7_outcome;
+
+P7_API const p7_outcome *p7_solver_outcome(const p7_solver *solver);
+
+typedef enum { P7_WORK_COMPUTE, P7_WORK_HALO, P7_WORK_REDUCTION, P7_WORKS } p7_work;
+
+/* A GPU runs ahead of the host, so its compute time is known only with the setting `profile`. */
+typedef struct {
+  double seconds[P7_WORKS];
+  int64_t messages, message_bytes, reductions;
+} p7_tally;
+
+typedef struct {
+  const char *name;
+  p7_phase phase;
+  int level;
+  int64_t calls;
+  double seconds, bytes; /* bytes: what the kernel must move at least; 0 if not counted */
+} p7_kernel_tally;
+
+/* This rank's sums since the timers were cleared. NULL beyond the last phase, level or kernel.
+ * Kernels are listed only with the setting `profile`. */
+P7_API const p7_tally *p7_solver_tally(const p7_solver *solver, p7_phase phase, int level);
+P7_API const p7_kernel_tally *p7_solver_kernel_tally(const p7_solver *solver, int index);
+P7_API void p7_solver_clear_timers(p7_solver *solver);
+
+/* Bytes of this rank's arena. */
+typedef struct {
+  int64_t cap, used, peak;
+  int64_t phase_peak[P7_PHASES];
+  int64_t host_peak; /* of host memory beside a GPU, which is outside the cap */
+} p7_memory_usage;
+
+P7_API p7_memory_usage p7_solver_memory(const p7_solver *solver);
+/* Starts the peaks under the cap again from what is held now. */
+P7_API void p7_solver_clear_peaks(p7_solver *solver);
+
+typedef struct {
+  char text[32];
+} p7_bytes_text;
+/* "1.50 GB". Write p7_bytes(n).text in an argument list. */
+P7_API p7_bytes_text p7_bytes(int64_t bytes);
+
+/* ---- Ranks and their devices ---------------------------------------------------------------- */
+
+enum { P7_HOST_SIZE = 72, P7_UUID_SIZE = 48, P7_CARD_NAME_SIZE = 64, P7_CORES_SIZE = 64 };
+
+typedef enum { P7_NEAR_UNKNOWN, P7_NEAR_YES, P7_NEAR_PARTLY, P7_NEAR_NO } p7_nearness;
+/* "yes", "partly", "no" or "unknown". */
+P7_API const char *p7_nearness_name(p7_nearness near);
+
+/* One row of the binding table. */
+typedef struct {
+  char host[P7_HOST_SIZE];
+  int device;                   /* the GPU's number as this rank sees it; -1 on the CPU */
+  char uuid[P7_UUID_SIZE];      /* "GPU-..."; empty on the CPU */
+  char card[P7_CARD_NAME_SIZE]; /* the GPU's model; empty on the CPU */
+  int64_t device_bytes;         /* the whole memory of the card, or of the host on the CPU */
+  char cores[P7_CORES_SIZE];    /* the operating system's numbers, such as "0-7,16-23" */
+  p7_nearness near;             /* of those cores to the GPU */
+  int threads;
+  int leader; /* the rank that computes this rank's part: itself, or a lower one on the same GPU */
+} p7_rank_binding;
+
+typedef struct {
+  int rank, ranks;           /* in the caller's communicator */
+  p7_rank_binding *bindings; /* [ranks], the same on every rank */
+  bool on_gpu;
+  bool computes;      /* this rank is its own leader */
+  MPI_Comm computing; /* the computing ranks in their old order; MPI_COMM_NULL on the others */
+  int computing_ranks;
+  bool direct_halos;          /* MPI is handed device pointers */
+  const char *halo_reason;    /* such as "this MPI is not CUDA-aware" */
+  const char *backend_reason; /* why `auto` took the CPU; else NULL */
+  int64_t reserve_bytes;      /* what this rank's device keeps free */
+} p7_placement;
+
+/* Local. */
+P7_API const p7_placement *p7_solver_placement(const p7_solver *solver);
+/* Local. The CUDA version of the build, as 1000 * major + 10 * minor; 0 if it has none. */
+P7_API int p7_cuda_runtime_version(void);
+/* Local, before MPI_Init. Makes the CUDA context that Open MPI's transport smcuda needs by then, if
+ * the environment names that transport. */
+P7_API void p7_transport_prepare(void);
+
+/* The computing ranks run `job`, in which the solver's calls are collective over them alone. The
+ * others sleep, polling `wants_stop` (which may be NULL). Returns rank 0's status of the job. */
+P7_API p7_status p7_solver_run(p7_solver *solver, p7_status (*job)(p7_solver *solver, void *user),
+                               bool (*wants_stop)(void *user), void *user);
+/* Local, within a job, cheap: has `wants_stop` been true on a rank that sleeps beside this one? */
+P7_API bool p7_solver_stop_wanted(p7_solver *solver);
+
+/* ---- Services for code that builds a problem beside the solver ------------------------------- */
+
+/* A group of ranks with their memory and their first failure. Failure is sticky: after p7_fail,
+ * allocations return NULL, copies do nothing and downloads give zeros. A failed rank may return
+ * early, past any collective calls of this section, as long as it reaches one in the end. Calls are
+ * local unless marked. */
+typedef struct p7_context p7_context;
+
+/* The solver's context spans the computing ranks; use it in hooks and jobs. The solver's next call
+ * that returns a status returns a failure left here, on all ranks, and clears it. */
+P7_API p7_context *p7_solver_context(p7_solver *solver);
+/* Collective. Such a call that does nothing else. */
+P7_API p7_status p7_solver_conclude(p7_solver *solver);
+
+/* A context on the host without a solver, or NULL if there is no memory. `comm` must outlive it,
+ * and `log` may be NULL. */
+P7_API p7_context *p7_context_create(MPI_Comm comm, p7_log_function log, void *log_user);
+/* Frees what was allocated through it too. Accepts NULL. */
+P7_API void p7_context_destroy(p7_context *ctx);
+
+P7_API MPI_Comm p7_context_comm(const p7_context *ctx);
+P7_API int p7_context_rank(const p7_context *ctx);
+P7_API int p7_context_ranks(const p7_context *ctx);
+P7_API p7_phase p7_context_phase(const p7_context *ctx);
+P7_API void p7_context_set_phase(p7_context *ctx, p7_phase phase);
+P7_API p7_status p7_context_status(const p7_context *ctx);
+P7_API const char *p7_context_message(const p7_context *ctx);
+static inline bool p7_ok(const p7_context *ctx) {
+  return p7_context_status(ctx) == P7_OK;
+}
+
+/* Keeps the first failure and returns the status kept. */
+P7_API p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) P7_PRINTF(3);
+/* Collective. Gives every rank the failure of the lowest failed rank. True if there is none; only
+ * then may the caller's own collective calls follow. */
+P7_API bool p7_agree(p7_context *ctx);
+/* Forgets a failure. All ranks call it together, after an agreement. */
+P7_API void p7_recover(p7_context *ctx);
+/* Collective, in place on the host. Agrees first, and gives zeros after a failure. */
+P7_API void p7_all_reduce(p7_context *ctx, void *values, int count, MPI_Datatype type, MPI_Op op);
+/* Passes one line to the callback on rank 0 and drops it elsewhere. */
+P7_API void p7_log(const p7_context *ctx, p7_log_level level, const char *format, ...) P7_PRINTF(3);
+
+/* On the CPU all four are host memory under one cap. */
+typedef enum {
+  P7_SPACE_DEVICE,  /* where the solver computes */
+  P7_SPACE_EXPOSED, /* device memory that a CUDA-aware MPI can map */
+  P7_SPACE_HOST,
+  P7_SPACE_PINNED /* becomes pageable, with one warning, if pinning is refused */
+} p7_space;
+
+/* Uninitialised memory of the arena, aligned to 64 bytes or more and not NULL for a count of 0.
+ * Returns NULL after a failure, its own included. */
+P7_API void *p7_alloc(p7_context *ctx, p7_space space, p7_use use, int64_t count, size_t size);
+/* Accepts NULL, and works after a failure. */
+P7_API void p7_free(p7_context *ctx, const void *memory);
+#define P7_NEW(ctx, use, count, type)                                                              \
+  ((type *)p7_alloc(ctx, P7_SPACE_DEVICE, use, count, sizeof(type)))
+#define P7_NEW_HOST(ctx, use, count, type)                                                         \
+  ((type *)p7_alloc(ctx, P7_SPACE_HOST, use, count, sizeof(type)))
+
+/* The copies return when the host array may be used again. */
+P7_API void p7_upload(p7_context *ctx, void *device, const void *host, size_t bytes);
+P7_API void p7_download(p7_context *ctx, void *host, const void *device, size_t bytes);
+P7_API void p7_fill_bytes(p7_context *ctx, void *device, int byte, size_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
