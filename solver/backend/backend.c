@@ -6,6 +6,7 @@ static void open_backend(p7_context *ctx, const p7_backend *backend, int ordinal
   ctx->backend = backend;
   ctx->arena.source = backend->memory;
   backend->open(ctx, ordinal);
+  ctx->gpu_layout = ctx->device != NULL;
 }
 
 void p7_backend_open_cpu(p7_context *ctx, int threads) {

@@ -25,7 +25,7 @@ p7_bytes_text p7_bytes(int64_t bytes) {
 }
 
 static bool is_beside_gpu(const p7_context *ctx, p7_space space) {
-  return ctx->device && (space == P7_SPACE_HOST || space == P7_SPACE_PINNED);
+  return ctx->gpu_layout && (space == P7_SPACE_HOST || space == P7_SPACE_PINNED);
 }
 
 static p7_budget *budget_of(p7_context *ctx, p7_space space) {

@@ -8,6 +8,7 @@ void p7_context_init(p7_context *ctx, MPI_Comm comm) {
   memset(ctx, 0, sizeof *ctx);
   ctx->comm = comm;
   ctx->threads = 1;
+  ctx->rows_scale = 1;
   MPI_Comm_rank(comm, &ctx->rank);
   MPI_Comm_size(comm, &ctx->ranks);
   ctx->caller_rank = ctx->rank;

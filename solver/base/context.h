@@ -38,8 +38,10 @@ struct p7_context {
   struct p7_device *device; /* NULL on the CPU */
   char device_name[128];
   int threads;
-  bool direct_halos;        /* MPI is handed device pointers */
-  bool checking;            /* NaN-filled allocations, one block each, shuffled CPU loops */
+  bool gpu_layout;   /* allocates as a GPU does: on one, or in the memory model's sample of one */
+  double rows_scale; /* 1; in a sample, the rows of the real matrix that one row stands for */
+  bool direct_halos; /* MPI is handed device pointers */
+  bool checking;     /* NaN-filled allocations, one block each, shuffled CPU loops */
   double sums[P7_MAX_SUMS]; /* the CPU's accumulators: see p7_sums_take */
 
   p7_log_function log;

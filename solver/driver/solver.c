@@ -142,6 +142,10 @@ const p7_outcome *p7_solver_outcome(const p7_solver *solver) {
   return &solver->outcome;
 }
 
+p7_preconditioner *p7_solver_preconditioner(p7_solver *solver) {
+  return solver->preconditioner;
+}
+
 void p7_solver_note_fallback(p7_solver *solver, const char *format, ...) {
   p7_outcome *outcome = &solver->outcome;
   char text[P7_FALLBACK_SIZE];

@@ -11,5 +11,7 @@
 const p7_matrix *p7_solver_matrix(const p7_solver *solver);
 /* Local. NULL before set-up. */
 p7_operator *p7_solver_operator(p7_solver *solver);
+/* Local. NULL before set-up, and if there is none. */
+p7_preconditioner *p7_solver_preconditioner(p7_solver *solver);
 
 #endif

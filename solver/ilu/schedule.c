@@ -80,8 +80,8 @@ static int32_t chain_levels(const p7_context *ctx, int32_t rows, p7_side side, i
 p7_schedule p7_schedule_by_level(p7_context *ctx, const p7_ilu_rows *m, p7_side side) {
   const int64_t mark = p7_scratch_mark(ctx);
   int32_t *level = P7_SCRATCH_HOST(ctx, m->rows, int32_t);
-  const int32_t levels = ctx->device || ctx->checking ? find_levels(ctx, m, side, level)
-                                                      : chain_levels(ctx, m->rows, side, level);
+  const int32_t levels = ctx->gpu_layout || ctx->checking ? find_levels(ctx, m, side, level)
+                                                          : chain_levels(ctx, m->rows, side, level);
   int32_t *group = P7_SCRATCH(ctx, m->rows, int32_t);
   p7_upload(ctx, group, level, (size_t)m->rows * sizeof *level);
   const p7_schedule schedule = by_group(ctx, group, levels, m->rows, false);

@@ -8,6 +8,10 @@ typedef struct {
   int starts;
 } bicgstab_work;
 
+static int64_t workspace(const p7_krylov_run *run) {
+  return p7_run_workspace(run, 5);
+}
+
 static void create(p7_krylov_run *run) {
   bicgstab_work *w = run->work;
   w->shadow = p7_run_vector(run, P7_DOUBLE);
@@ -78,6 +82,7 @@ static void step(p7_krylov_run *run) {
 
 const p7_recurrence p7_bicgstab = {.name = "BiCGStab",
                                    .size = sizeof(bicgstab_work),
+                                   .workspace = workspace,
                                    .create = create,
                                    .start = start,
                                    .step = step};

@@ -18,10 +18,20 @@ typedef struct {
 
 enum { SCALED_DOT_Z, PREVIOUS_DOT_Z, SUM_OF_Z, DOTS };
 
+static bool is_flexible(const p7_krylov_run *run) {
+  return run->preconditioner->varies || run->settings->method == P7_METHOD_FCG;
+}
+
+static int64_t workspace(const p7_krylov_run *run) {
+  const size_t narrow = p7_precision_size(run->preconditioner->precision);
+  const size_t z = run->op->advance ? narrow : sizeof(double);
+  return (int64_t)((is_flexible(run) ? 3 : 2) * narrow + z);
+}
+
 static void create(p7_krylov_run *run) {
   cg_work *cg = run->work;
   cg->precision = run->preconditioner->precision;
-  cg->flexible = run->preconditioner->varies || run->settings->method == P7_METHOD_FCG;
+  cg->flexible = is_flexible(run);
   cg->p = p7_run_vector(run, cg->precision);
   cg->z = p7_run_vector(run, run->op->advance ? cg->precision : P7_DOUBLE);
   cg->scaled = p7_run_vector(run, cg->precision);
@@ -131,6 +141,7 @@ static void step(p7_krylov_run *run) {
 
 const p7_recurrence p7_cg = {.name = "CG",
                              .size = sizeof(cg_work),
+                             .workspace = workspace,
                              .create = create,
                              .start = start,
                              .resume = copy_residual,

@@ -25,13 +25,30 @@ typedef struct {
   double norm_ratio; /* the tested norm over the 2-norm, at the start of the cycle */
 } gmres_work;
 
+static bool is_flexible(const p7_krylov_run *run) {
+  const p7_preconditioner *m = run->preconditioner;
+  return run->settings->method == P7_METHOD_FGMRES || m->varies || m->precision == P7_SINGLE;
+}
+
+static int cycle_length(const p7_krylov_run *run) {
+  const int64_t useful = P7_MIN(run->settings->max_iterations, run->op->total_rows);
+  return (int)P7_MAX(P7_MIN(run->settings->restart, useful), 1);
+}
+
+/* With a full basis. */
+static int64_t workspace(const p7_krylov_run *run) {
+  const size_t length = (size_t)cycle_length(run);
+  const size_t narrow = p7_precision_size(run->preconditioner->precision);
+  const size_t copies = (is_flexible(run) ? length : 1) + (narrow < sizeof(double));
+  return (int64_t)((length + 1) * sizeof(double) + copies * narrow);
+}
+
 static void create(p7_krylov_run *run) {
   gmres_work *w = run->work;
   p7_context *ctx = run->ctx;
   const p7_preconditioner *m = run->preconditioner;
-  w->flexible = run->settings->method == P7_METHOD_FGMRES || m->varies || m->precision == P7_SINGLE;
-  const int64_t useful = P7_MIN(run->settings->max_iterations, run->op->total_rows);
-  w->length = (int)P7_MAX(P7_MIN(run->settings->restart, useful), 1);
+  w->flexible = is_flexible(run);
+  w->length = cycle_length(run);
   const int64_t room = (int64_t)w->length + 4;
   w->v = P7_NEW_HOST(ctx, P7_USE_KRYLOV, room, double *);
   w->z = P7_NEW_HOST(ctx, P7_USE_KRYLOV, room, void *);
@@ -170,6 +187,7 @@ static void form(p7_krylov_run *run, double *iterate) {
 
 const p7_recurrence p7_gmres = {.name = "GMRES",
                                 .size = sizeof(gmres_work),
+                                .workspace = workspace,
                                 .create = create,
                                 .start = start,
                                 .step = step,

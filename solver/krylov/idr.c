@@ -20,6 +20,10 @@ static double **new_vectors(p7_krylov_run *run, int count) {
   return vectors;
 }
 
+static int64_t workspace(const p7_krylov_run *run) {
+  return p7_run_workspace(run, 3 * (int64_t)run->settings->shadow_dimension + 2);
+}
+
 static void create(p7_krylov_run *run) {
   idr_work *w = run->work;
   w->s = (int)P7_MAX(P7_MIN(run->settings->shadow_dimension, run->op->total_rows), 1);
@@ -126,5 +130,9 @@ static void step(p7_krylov_run *run) {
   p7_monitor_count(run, squares, NULL, 0);
 }
 
-const p7_recurrence p7_idr = {
-    .name = "IDR", .size = sizeof(idr_work), .create = create, .start = start, .step = step};
+const p7_recurrence p7_idr = {.name = "IDR",
+                              .size = sizeof(idr_work),
+                              .workspace = workspace,
+                              .create = create,
+                              .start = start,
+                              .step = step};

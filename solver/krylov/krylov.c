@@ -34,6 +34,14 @@ static const p7_recurrence *recurrence_of(p7_method method) {
   }
 }
 
+int64_t p7_krylov_workspace(const p7_krylov_settings *settings, p7_operator *op,
+                            p7_preconditioner *preconditioner) {
+  p7_preconditioner none = {.precision = P7_DOUBLE};
+  const p7_krylov_run run = {
+      .settings = settings, .op = op, .preconditioner = preconditioner ? preconditioner : &none};
+  return (int64_t)sizeof *run.r + recurrence_of(settings->method)->workspace(&run);
+}
+
 /* Checks b, allocates, and asks for a checkpoint. */
 static p7_restored prepare(p7_krylov_run *run) {
   p7_context *ctx = run->ctx;

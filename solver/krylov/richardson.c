@@ -9,6 +9,10 @@ typedef struct {
   int steps;
 } richardson_work;
 
+static int64_t workspace(const p7_krylov_run *run) {
+  return p7_run_workspace(run, 1);
+}
+
 static void create(p7_krylov_run *run) {
   richardson_work *w = run->work;
   w->z = p7_run_vector(run, P7_DOUBLE);
@@ -34,6 +38,7 @@ static void step(p7_krylov_run *run) {
 
 const p7_recurrence p7_richardson = {.name = "the stationary iteration",
                                      .size = sizeof(richardson_work),
+                                     .workspace = workspace,
                                      .create = create,
                                      .start = start,
                                      .step = step};

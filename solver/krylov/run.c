@@ -118,6 +118,11 @@ p7_norms p7_run_residual(p7_krylov_run *run) {
   return norms;
 }
 
+int64_t p7_run_workspace(const p7_krylov_run *run, int64_t vectors) {
+  const int64_t conversions = run->preconditioner->precision == P7_SINGLE ? 2 : 0;
+  return vectors * (int64_t)sizeof(double) + conversions * (int64_t)sizeof(float);
+}
+
 void p7_run_prepare_preconditioner(p7_krylov_run *run) {
   if (run->preconditioner->precision == P7_SINGLE) {
     run->narrow_in = p7_run_vector(run, P7_SINGLE);

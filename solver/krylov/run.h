@@ -45,6 +45,9 @@ typedef struct p7_krylov_run p7_krylov_run;
 typedef struct {
   const char *name;
   size_t size; /* of run->work, which starts zeroed */
+  /* Local. The bytes per row of all the vectors that `create` and `step` may allocate. It reads
+   * only the run's settings, operator and preconditioner. */
+  int64_t (*workspace)(const p7_krylov_run *run);
   /* Local. Allocates, and lists in run->state what a checkpoint needs besides x. */
   void (*create)(p7_krylov_run *run);
   /* Begins the recurrence from x and its true residual r. */
@@ -125,6 +128,8 @@ p7_norms p7_run_residual(p7_krylov_run *run);
 
 /* Local. Allocates what p7_run_precondition needs. */
 void p7_run_prepare_preconditioner(p7_krylov_run *run);
+/* Local. The bytes per row of that, and of `vectors` vectors in double precision. */
+int64_t p7_run_workspace(const p7_krylov_run *run, int64_t vectors);
 /* z approximates the inverse of A times v, whose norm is within some decades of `size`. */
 void p7_run_precondition(p7_krylov_run *run, const double *v, double size, double *z);
 

@@ -9,8 +9,9 @@ enum { SHORT_ROW = 8, LONG_ROW = 64, ROWS_FOR_EACH_ENTRY = 1024, CPU_ROWS_FOR_EA
 
 bool p7_pack_sell(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   const int64_t mean = p7_divide_up(csr->entries, csr->rows);
-  const int64_t enough = ctx->device ? ROWS_FOR_EACH_ENTRY : CPU_ROWS_FOR_EACH_ENTRY;
-  const bool suits = mean <= SHORT_ROW || (mean <= LONG_ROW && csr->rows >= enough * mean);
+  const int64_t enough = ctx->gpu_layout ? ROWS_FOR_EACH_ENTRY : CPU_ROWS_FOR_EACH_ENTRY;
+  const bool many = ctx->rows_scale * csr->rows >= (double)(enough * mean);
+  const bool suits = mean <= SHORT_ROW || (mean <= LONG_ROW && many);
   if (!suits || packed->columns == 0)
     return false;
   const int64_t slices = p7_divide_up(csr->rows, P7_SLICE);

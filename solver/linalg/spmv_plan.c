@@ -9,7 +9,9 @@ static void attach_vendor(p7_context *ctx, p7_spmv_plan *spmv) {
   const int32_t columns = m->columns + spmv->matrix->halo.ghosts;
   spmv->vendor_x = p7_vector_new(ctx, P7_USE_VECTORS, spmv->values, columns);
   spmv->vendor_y = p7_vector_new(ctx, P7_USE_VECTORS, spmv->values, m->rows);
-  if (p7_ok(ctx))
+  if (ctx->gpu_layout && !ctx->device) /* a sample holds only the room of cuSPARSE's row starts */
+    spmv->vendor_starts = P7_NEW(ctx, P7_USE_MATRIX, (int64_t)m->rows + 1, int32_t);
+  else if (p7_ok(ctx))
     spmv->vendor = p7_vendor_spmv_create(ctx, &m->rest, columns, spmv->values);
 }
 
@@ -32,6 +34,7 @@ void p7_spmv_plan_create(p7_context *ctx, p7_spmv_plan *spmv, const p7_matrix *m
 void p7_spmv_plan_destroy(p7_context *ctx, p7_spmv_plan *spmv) {
   if (spmv->vendor)
     p7_vendor_spmv_destroy(ctx, spmv->vendor);
+  p7_free(ctx, spmv->vendor_starts);
   p7_free(ctx, spmv->vendor_x);
   p7_free(ctx, spmv->vendor_y);
   p7_channel_destroy(ctx, &spmv->channel[P7_DOUBLE]);

@@ -14,7 +14,7 @@ typedef struct {
   bool owns_values;
   p7_channel channel[2]; /* by the precision of x; an spmv of single values has only that one */
   struct p7_vendor_spmv *vendor;
-  void *vendor_x, *vendor_y; /* x with its ghosts, and A x */
+  void *vendor_x, *vendor_y, *vendor_starts; /* x with its ghosts, and A x */
 } p7_spmv_plan;
 
 /* Local. If single precision is asked of exact values, the spmv keeps a rounded copy of

@@ -40,7 +40,7 @@ void p7_triple_prepare(p7_context *ctx, p7_triple *triple) {
   } else {
     prepare_right(ctx, triple);
   }
-  if (!ctx->device)
+  if (!ctx->gpu_layout)
     return;
   int32_t *bound = P7_SCRATCH(ctx, triple->middle.rows, int32_t);
   P7_LAUNCH(ctx, p7_bound_rows, triple->middle.rows, .m = triple->middle, .bound = bound);

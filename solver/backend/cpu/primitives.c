@@ -31,9 +31,11 @@ int64_t p7_cpu_sort_unique(p7_context *ctx, int64_t *keys, int64_t n) {
 
 /* A counting sort. */
 void p7_cpu_sort_pairs(p7_context *ctx, int32_t *keys, int32_t *items, int32_t n, int32_t limit) {
-  int64_t *next = P7_ZEROS(ctx, P7_USE_SCRATCH, limit, int64_t);
-  int32_t *sorted = P7_SCRATCH(ctx, n, int32_t);
+  int64_t *next = P7_SCRATCH_HOST(ctx, limit, int64_t);
+  /* A GPU's radix sort has a spare array for the keys too. */
+  int32_t *sorted = P7_SCRATCH(ctx, (ctx->gpu_layout ? 2 : 1) * (int64_t)n, int32_t);
   if (p7_ok(ctx)) {
+    p7_fill_bytes(ctx, next, 0, (size_t)limit * sizeof *next);
     for (int32_t i = 0; i < n; i++)
       next[keys[i]]++;
     p7_cpu_scan(ctx, next, limit);

@@ -114,6 +114,40 @@ static void singular_systems_give_the_zero_mean_solution(void **state) {
     }
 }
 
+typedef struct {
+  p7_context *ctx;
+  int64_t bytes;
+} vectors_held;
+
+static void count_vectors(void *user, int64_t iteration, double residual) {
+  (void)iteration, (void)residual;
+  vectors_held *held = user;
+  const p7_arena *arena = &held->ctx->arena;
+  held->bytes = 0;
+  for (const p7_block *b = arena->blocks; b < arena->blocks + arena->block_count; b++)
+    held->bytes += b->use == P7_USE_KRYLOV && b->space == P7_SPACE_DEVICE ? b->bytes : 0;
+}
+
+static void each_method_holds_the_workspace_that_it_states(void **state) {
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++)
+    for (int kind = 0; kind < 8; kind++) {
+      p7_trial t;
+      vectors_held held = {*state, 0};
+      p7_trial_init(*state, &t, p7_trial_poisson(*state, 5), method);
+      p7_trial_use_jacobi(*state, &t, kind & 1 ? P7_SINGLE : P7_DOUBLE, 1);
+      t.preconditioner->varies = kind & 2;
+      if (kind & 4)
+        p7_trial_use_advance(&t);
+      t.settings.restart = 3;
+      t.settings.max_iterations = 4;
+      t.hooks = (p7_krylov_hooks){.user = &held, .progress = count_vectors};
+      p7_trial_solve(*state, &t);
+      if (t.op.rows > 0)
+        assert_int_equal(held.bytes,
+                         t.op.rows * p7_krylov_workspace(&t.settings, &t.op, t.preconditioner));
+    }
+}
+
 static void cg_wastes_no_work(void **state) {
   p7_context *ctx = *state;
   p7_trial t;
@@ -190,5 +224,6 @@ P7_SUITE(methods, P7_TEST(solves_t3_and_its_negative),
          P7_TEST(reaches_twelve_digits_with_either_precision),
          P7_TEST(ends_with_the_minimal_polynomial), P7_TEST(scaling_leaves_the_iterations_alone),
          P7_TEST(random_systems_are_solved), P7_TEST(singular_systems_give_the_zero_mean_solution),
-         P7_TEST(cg_wastes_no_work), P7_TEST(cg_is_flexible_when_the_preconditioner_varies),
+         P7_TEST(each_method_holds_the_workspace_that_it_states), P7_TEST(cg_wastes_no_work),
+         P7_TEST(cg_is_flexible_when_the_preconditioner_varies),
          P7_TEST(gmres_holds_its_basis_to_what_fits), P7_TEST(any_allocation_may_fail))
