@@ -1,20 +1,34 @@
 #include "io/matrix_file.h"
 
+#include "io/foreign.h"
 #include "io/matrix/exchange.h"
+#include "io/matrix/hypre_parts.h"
 #include "io/matrix/row_assembly.h"
 #include "io/matrix/row_placement.h"
 #include "solver/backend/backend.h"
 
-static p7_matrix_contents read_contents(p7_context *ctx, const char *path, int64_t length) {
+static void read_format(p7_context *ctx, p7_reader *input, int64_t length,
+                        p7_matrix_contents *contents) {
+  if (p7_all_true(ctx, p7_petsc_recognise(ctx, input)))
+    p7_petsc_read(ctx, input, length, contents);
+  else if (p7_all_true(ctx, p7_amgx_binary_recognise(ctx, input)))
+    p7_amgx_binary_read(ctx, input, length, contents);
+  else if (p7_all_true(ctx, p7_hypre_recognise(ctx, input, length)))
+    p7_hypre_read(ctx, input, length, contents);
+  else if (p7_ok(ctx))
+    p7_market_read(ctx, input, length, contents);
+}
+
+static p7_matrix_contents read_contents(p7_context *ctx, const char *name, int64_t length) {
   p7_matrix_contents contents = {0};
+  const p7_hypre_path path = p7_hypre_resolve(ctx, name);
   p7_reader input;
-  p7_reader_open(ctx, &input, path);
-  const bool petsc = p7_all_true(ctx, p7_petsc_recognise(ctx, &input));
+  p7_reader_open(ctx, &input, path.text);
+  p7_refuse_foreign(ctx, &input, length == P7_WANT_MATRIX ? P7_AS_MATRIX : P7_AS_VECTOR, NULL);
   const double size = (double)input.size_bound;
   if (p7_all_max(ctx, size) != size)
-    p7_refuse_at(ctx, path, 0, "differs in size between the ranks: is it still being written?");
-  if (p7_agree(ctx))
-    (petsc ? p7_petsc_read : p7_market_read)(ctx, &input, length, &contents);
+    p7_refuse_at(ctx, name, 0, "differs in size between the ranks: is it still being written?");
+  read_format(ctx, &input, length, &contents);
   p7_reader_close(ctx, &input);
   return contents;
 }
@@ -30,7 +44,7 @@ static int64_t file_index(const p7_matrix_file *file, int32_t column) {
 /* The sum of the hashes of the entries that are not zero. */
 static uint64_t fingerprint(p7_context *ctx, const p7_matrix_file *file) {
   uint64_t sum = 0;
-  for (int32_t i = 0; p7_ok(ctx) && i < file->rows.count; i++) {
+  for (int32_t i = 0; p7_poll_at(ctx, i) && i < file->rows.count; i++) {
     const uint64_t row = p7_hash((uint64_t)file_index(file, i));
     for (int64_t at = file->csr.row_start[i]; at < file->csr.row_start[i + 1]; at++)
       if (file->csr.value[at] != 0)
@@ -77,7 +91,7 @@ void p7_matrix_file_read(p7_context *ctx, p7_matrix_file *file, const p7_matrix_
   p7_matrix_contents contents = read_contents(ctx, source->path, P7_WANT_MATRIX);
   const p7_row_placement placement = p7_rows_place(ctx, &contents, source);
   p7_rows rows = p7_pile_sort(ctx, &contents.pile, placement.split);
-  p7_rows_sum_duplicates(ctx, source->path, &rows);
+  p7_rows_sum_duplicates(ctx, source->path, contents.repeats, &rows);
   file->rows = (p7_range){rows.first, contents.rows, (int32_t)P7_MIN(rows.count, INT32_MAX)};
   if (placement.solver_row)
     file->file_row = take_file_rows(ctx, &rows);
@@ -188,7 +202,7 @@ void p7_vector_file_read(p7_context *ctx, const char *path, const p7_ordering *o
   const int64_t mark = p7_scratch_mark(ctx);
   p7_matrix_contents contents = read_contents(ctx, path, p7_ordering_total(ordering));
   p7_rows rows = p7_pile_sort(ctx, &contents.pile, contents.split);
-  p7_rows_sum_duplicates(ctx, path, &rows);
+  p7_rows_sum_duplicates(ctx, path, contents.repeats, &rows);
   const double *even = p7_rows_column(ctx, &rows, 0, P7_USE_SCRATCH);
   gather_vector(ctx, contents.split, even, ordering, values);
   p7_scratch_rewind(ctx, mark);

@@ -1,5 +1,6 @@
-/* A linear system from a MatrixMarket or PETSc binary file, plain or gzipped, recognised by its
- * content. Calls are collective unless marked, and end with an agreement. */
+/* A linear system from a MatrixMarket, PETSc binary, AMGX binary or hypre IJ file, plain or
+ * gzipped, recognised by its content. Calls are collective unless marked, and end with an
+ * agreement. */
 #ifndef P7_IO_MATRIX_FILE_H
 #define P7_IO_MATRIX_FILE_H
 

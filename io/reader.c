@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { DEFLATE_BEST_RATIO = 1032 };
+enum { DEFLATE_BEST_RATIO = 1032, GZIP_STRIDE = 16 * P7_READER_CHUNK };
 
 void p7_reader_open(p7_context *ctx, p7_reader *input, const char *path) {
   *input = (p7_reader){.path = path};
@@ -63,13 +63,38 @@ p7_span p7_reader_view(p7_context *ctx, p7_reader *input, int64_t offset, int64_
   length = P7_MIN(length, input->room);
   if (!p7_ok(ctx) || offset > input->size_bound)
     return (p7_span){nothing, nothing};
+  /* A long step forward through gzip data goes in strides, between which the run may stop. */
+  while (input->compressed && offset - input->offset > GZIP_STRIDE && p7_poll(ctx)) {
+    move_window(input, input->offset + GZIP_STRIDE);
+    fill_window(ctx, input, 1);
+  }
   if (offset < input->offset || offset + length > input->offset + input->filled) {
     move_window(input, offset);
-    fill_window(ctx, input, length);
+    if (p7_poll(ctx))
+      fill_window(ctx, input, length);
   }
   const int64_t skipped = offset - input->offset;
   const char *begin = input->buffer + skipped;
   return (p7_span){begin, begin + (p7_ok(ctx) ? P7_MIN(length, input->filled - skipped) : 0)};
+}
+
+p7_span p7_reader_lines(p7_context *ctx, p7_reader *input, int64_t offset) {
+  const int before = offset > 0; /* the byte before tells whether a line begins at `offset` */
+  p7_span text = p7_reader_view(ctx, input, offset - before, P7_READER_CHUNK + P7_READER_OVERLAP);
+  const int64_t last = before + P7_READER_CHUNK - 1;
+  if (text.end - text.begin > last) {
+    p7_span beyond = {text.begin + last, text.end};
+    p7_span_take(&beyond, '\n');
+    text.end = beyond.begin;
+  }
+  if (before)
+    p7_span_take(&text, '\n');
+  return before ? text : p7_span_without_byte_order_mark(text);
+}
+
+void p7_reader_check_line(p7_context *ctx, const char *path, int64_t number, p7_span line) {
+  if (line.end - line.begin >= P7_LONGEST_LINE)
+    p7_refuse_at(ctx, path, number, "the line is longer than the limit of 64 KiB");
 }
 
 int64_t p7_reader_size(p7_context *ctx, p7_reader *input) {

@@ -74,18 +74,29 @@ static bool decimal_to_real(p7_span word, double *value) {
   return true;
 }
 
+/* Fortran's E format drops the letter from an exponent of three digits: 0.25-100. */
+static bool is_bare_exponent(const char *number, const char *rest) {
+  return (*rest == '+' || *rest == '-') && strlen(rest) == 4 &&
+         memchr(number, '.', (size_t)(rest - number));
+}
+
 bool p7_span_to_real(p7_span word, double *value) {
   if (decimal_to_real(word, value))
     return true;
-  const size_t length = (size_t)(word.end - word.begin);
+  size_t length = (size_t)(word.end - word.begin);
   if (length == 0 || length > LONGEST_NUMBER)
     return false;
-  char copy[LONGEST_NUMBER + 1];
+  char copy[LONGEST_NUMBER + 2];
   memcpy(copy, word.begin, length);
   copy[length] = '\0';
   char *end = NULL;
   *value = strtod(copy, &end);
-  if (*end == 'D' || *end == 'd') {
+  const bool bare = is_bare_exponent(copy, end);
+  if (bare) {
+    memmove(end + 1, end, strlen(end) + 1);
+    length++;
+  }
+  if (bare || *end == 'D' || *end == 'd') {
     *end = 'e';
     *value = strtod(copy, &end);
   }

@@ -19,8 +19,9 @@ static inline p7_span p7_span_take_word(p7_span *line) {
 /* Ignores case. */
 bool p7_span_is(p7_span text, const char *word);
 
-/* These accept the whole word or nothing. A real may have Fortran's D for its E, and need not be
- * finite. An index is at least 0, and may be written as a real, as MATLAB and NumPy do. */
+/* These accept the whole word or nothing. A real may have Fortran's exponents, as in 1D+03 and
+ * 0.25-100, and need not be finite. An index is at least 0, and may be written as a real, as MATLAB
+ * and NumPy do. */
 bool p7_span_to_real(p7_span word, double *value);
 bool p7_span_to_index(p7_span word, int64_t *value);
 

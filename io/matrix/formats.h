@@ -10,10 +10,12 @@ typedef struct {
   int64_t *split; /* the even one */
   p7_pile pile;   /* this rank's rows of it; a vector in its own file is column 0 */
   bool has_rhs, has_guess;
+  p7_repeats repeats;
 } p7_matrix_contents;
 
 /* `length`: that of the vector wanted, or P7_WANT_MATRIX. */
 enum { P7_WANT_MATRIX = -1 };
+enum { P7_LARGEST_BLOCK = 1024 };
 
 void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,
                     p7_matrix_contents *contents);
@@ -21,5 +23,14 @@ void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,
 /* Local. */
 bool p7_petsc_recognise(p7_context *ctx, p7_reader *input);
 void p7_petsc_read(p7_context *ctx, p7_reader *input, int64_t length, p7_matrix_contents *contents);
+
+/* Local. */
+bool p7_amgx_binary_recognise(p7_context *ctx, p7_reader *input);
+void p7_amgx_binary_read(p7_context *ctx, p7_reader *input, int64_t length,
+                         p7_matrix_contents *contents);
+
+/* Local. `input` may be any one of the parts. */
+bool p7_hypre_recognise(p7_context *ctx, p7_reader *input, int64_t length);
+void p7_hypre_read(p7_context *ctx, p7_reader *input, int64_t length, p7_matrix_contents *contents);
 
 #endif

@@ -1,5 +1,6 @@
-/* The body of a MatrixMarket file. In each round the ranks take consecutive chunks of it, count
- * their lines to learn where they stand, parse them, and send the entries to the rows' owners. */
+/* The body of a MatrixMarket file, or a plain column of numbers. In each round the ranks take
+ * consecutive chunks of it, count their lines to learn where they stand, parse them, and send the
+ * entries to the rows' owners. */
 #include "io/matrix/exchange.h"
 #include "io/matrix/formats.h"
 #include "io/matrix/market_values.h"
@@ -21,49 +22,36 @@ typedef struct {
 
 #define REFUSE(r, ...) p7_refuse_at((r)->ctx, (r)->path, (r)->line, __VA_ARGS__)
 
-/* The lines that begin in the chunk at `offset`. The byte before tells whether its first one does.
- */
-static p7_span view_chunk(p7_context *ctx, p7_reader *input, int64_t offset) {
-  p7_span text = p7_reader_view(ctx, input, offset - 1, P7_READER_CHUNK + P7_READER_OVERLAP);
-  if (text.end - text.begin > P7_READER_CHUNK) {
-    p7_span beyond = {text.begin + P7_READER_CHUNK, text.end};
-    p7_span_take(&beyond, '\n');
-    text.end = beyond.begin;
-  }
-  p7_span_take(&text, '\n');
-  return text;
+static bool ends_data(const reader *r, p7_span word) {
+  return p7_span_empty(word) || *word.begin == '%' || (*word.begin == '#' && r->header.plain);
 }
 
 /* Empty unless the line is a record. */
-static p7_span data_of(p7_span line) {
+static p7_span data_of(const reader *r, p7_span line) {
   line = p7_span_trim(line);
-  if (!p7_span_empty(line) && *line.begin == '%')
+  if (ends_data(r, line))
     line.end = line.begin;
   return line;
 }
 
-static bool ends_data(p7_span word) {
-  return p7_span_empty(word) || *word.begin == '%';
-}
-
-static void count_lines(p7_span text, int64_t *count) {
+static void count_lines(const reader *r, p7_span text, int64_t *count) {
   count[BYTES] = text.end - text.begin;
   for (; !p7_span_empty(text); count[LINES]++)
-    count[RECORDS] += !p7_span_empty(data_of(p7_span_take(&text, '\n')));
+    count[RECORDS] += !p7_span_empty(data_of(r, p7_span_take(&text, '\n')));
 }
 
-static int64_t count_words(p7_span text) {
+static int64_t count_words(const reader *r, p7_span text) {
   int64_t count = 0;
   while (!p7_span_empty(text))
-    for (p7_span line = p7_span_take(&text, '\n'); !ends_data(p7_span_take_word(&line));)
+    for (p7_span line = p7_span_take(&text, '\n'); !ends_data(r, p7_span_take_word(&line));)
       count++;
   return count;
 }
 
 static p7_span take_record(reader *r, p7_span *text) {
   const p7_span line = p7_span_take(text, '\n');
-  p7_market_check_line(r->ctx, r->path, ++r->line, line);
-  return data_of(line);
+  p7_reader_check_line(r->ctx, r->path, ++r->line, line);
+  return data_of(r, line);
 }
 
 static void check_index(reader *r, const char *name, int64_t index, int64_t size) {
@@ -81,7 +69,7 @@ static int parse_entry(reader *r, p7_span record, p7_triplet *out) {
   if (!p7_span_to_index(p7_span_take_word(&rest), &row) ||
       (!h->vector && !p7_span_to_index(p7_span_take_word(&rest), &column)) ||
       (!h->pattern && !p7_span_to_real(p7_span_take_word(&rest), &value)) ||
-      !ends_data(p7_span_take_word(&rest)))
+      !ends_data(r, p7_span_take_word(&rest)))
     REFUSE(r, "expected an entry 'row%s%s', found '%s'", h->vector ? "" : " column",
            h->pattern ? "" : " value", p7_quote(record).text);
   check_index(r, "row", row, h->rows);
@@ -115,10 +103,13 @@ static p7_triplet parse_value(reader *r, p7_span word, int64_t position) {
            "data follows the %" PRId64 " entries that the header announces (a right-hand side "
            "here needs the line '%%%%AMGX rhs' under the banner)",
            r->header.entries);
-  else if (position >= most)
+  else if (position >= most && !r->header.plain)
     REFUSE(r, "more values than the header announces");
   else if (!p7_span_to_real(word, &value))
-    REFUSE(r, "'%s' is not a number", p7_quote(word).text);
+    REFUSE(r, "'%s' is not a number%s", p7_quote(word).text,
+           r->header.plain ? "; a file without a MatrixMarket banner must hold one number on each "
+                             "line, such as -1.5e3, and comments that begin with # or %"
+                           : "");
   bool digits_only = true;
   for (const char *at = word.begin; at < word.end && digits_only; at++)
     digits_only = *at >= '0' && *at <= '9';
@@ -126,14 +117,14 @@ static p7_triplet parse_value(reader *r, p7_span word, int64_t position) {
 }
 
 static void parse_values(reader *r, p7_span text) {
-  const int64_t count = p7_ok(r->ctx) ? count_words(text) : 0;
+  const int64_t count = p7_ok(r->ctx) ? count_words(r, text) : 0;
   int64_t before = count;
   int64_t all = 0;
   p7_sums_before(r->ctx, &before, &all, 1);
   p7_triplet *item = P7_SCRATCH_HOST(r->ctx, count, p7_triplet);
   for (int64_t k = 0; p7_ok(r->ctx) && !p7_span_empty(text);) {
     p7_span record = take_record(r, &text);
-    for (p7_span word; !ends_data(word = p7_span_take_word(&record)); k++)
+    for (p7_span word; !ends_data(r, word = p7_span_take_word(&record)); k++)
       item[k] = parse_value(r, word, r->done[VALUES] + before + k);
   }
   p7_pile_push(r->ctx, &r->values, item, count);
@@ -144,7 +135,7 @@ static void parse_values(reader *r, p7_span text) {
 static bool read_round(reader *r, p7_span text, p7_matrix_contents *contents) {
   int64_t before[COUNTERS] = {0};
   int64_t all[COUNTERS];
-  count_lines(text, before);
+  count_lines(r, text, before);
   const int64_t records = before[RECORDS];
   p7_sums_before(r->ctx, before, all, COUNTERS);
   if (all[BYTES] == 0)
@@ -157,6 +148,19 @@ static bool read_round(reader *r, p7_span text, p7_matrix_contents *contents) {
   for (int k = 0; k < COUNTERS; k++)
     r->done[k] += all[k];
   return true;
+}
+
+/* A table could run along its rows or down its columns, so only one column or one row will do. */
+static void check_column(reader *r) {
+  const int64_t values = r->done[VALUES];
+  r->line = 0;
+  if (r->done[RECORDS] > 1 && r->done[RECORDS] != values)
+    REFUSE(r,
+           "holds %" PRId64 " numbers on %" PRId64 " lines, but a vector of length %" PRId64
+           " without a MatrixMarket banner must have one number on each line",
+           values, r->done[RECORDS], r->header.rows);
+  if (values != r->header.rows)
+    REFUSE(r, "holds %" PRId64 " numbers, not a vector of length %" PRId64, values, r->header.rows);
 }
 
 void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,
@@ -173,13 +177,15 @@ void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,
       .rows = P7_MAX(h->rows, h->columns), .has_rhs = h->rhs, .has_guess = h->solution};
   contents->split = p7_split_evenly(ctx, contents->rows);
   int64_t chunk = ctx->rank;
-  while (read_round(&r, view_chunk(ctx, input, h->body + chunk * P7_READER_CHUNK), contents))
+  while (read_round(&r, p7_reader_lines(ctx, input, h->body + chunk * P7_READER_CHUNK), contents))
     chunk += ctx->ranks;
   if (r.done[RECORDS] < r.indexed)
     p7_refuse_at(ctx, r.path, r.done[LINES],
                  "the file ends after %" PRId64 " of the %" PRId64 " entries that line %" PRId64
                  " announces",
                  r.done[RECORDS], r.indexed, h->line);
+  if (h->plain)
+    check_column(&r);
   p7_market_place_values(ctx, r.path, h, r.done[LINES], &r.values);
   p7_pile_move(ctx, &r.values, contents->split);
   p7_pile_pour(&contents->pile, &r.values);

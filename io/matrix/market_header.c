@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-enum { LARGEST_BLOCK = 1024 };
-
 typedef struct {
   p7_context *ctx;
   p7_reader *input;
@@ -14,11 +12,6 @@ typedef struct {
 } reader;
 
 #define REFUSE(r, ...) p7_refuse_at((r)->ctx, (r)->input->path, (r)->header.line, __VA_ARGS__)
-
-void p7_market_check_line(p7_context *ctx, const char *path, int64_t number, p7_span line) {
-  if (line.end - line.begin >= P7_LONGEST_LINE)
-    p7_refuse_at(ctx, path, number, "the line is longer than the limit of 64 KiB");
-}
 
 /* False at the end of the file. Passes over blank lines. */
 static bool next_line(reader *r, p7_span *line) {
@@ -30,7 +23,7 @@ static bool next_line(reader *r, p7_span *line) {
     *line = p7_span_take(&r->window, '\n');
     r->header.body += r->window.begin - line->begin;
     r->header.line++;
-    p7_market_check_line(r->ctx, r->input->path, r->header.line, *line);
+    p7_reader_check_line(r->ctx, r->input->path, r->header.line, *line);
     *line = p7_span_trim(p7_span_without_byte_order_mark(*line));
   } while (p7_ok(r->ctx) && p7_span_empty(*line));
   return p7_ok(r->ctx);
@@ -53,7 +46,8 @@ static int take_choice(reader *r, p7_span *line, const char *const *names, const
   return 0;
 }
 
-static void read_banner(reader *r) {
+/* False if the file has none. */
+static bool read_banner(reader *r) {
   static const char *const objects[] = {"matrix", "vector", NULL};
   static const char *const formats[] = {"coordinate", "array", NULL};
   static const char *const fields[] = {"pattern",          "real", "double", "integer",
@@ -64,14 +58,14 @@ static void read_banner(reader *r) {
   p7_span line = {0};
   if (!next_line(r, &line)) {
     p7_refuse_at(r->ctx, r->input->path, 1, "the file is empty");
-    return;
+    return false;
   }
   if (memchr(line.begin, '\0', (size_t)(line.end - line.begin)))
-    REFUSE(r, "neither PETSc binary nor MatrixMarket text in ASCII or UTF-8 (is it UTF-16?)");
+    REFUSE(r, "holds binary data, but is neither a PETSc nor an AMGX binary file");
   if (memchr(line.begin, '\r', (size_t)(line.end - line.begin)))
     REFUSE(r, "lines end in a lone CR; they must end in LF or CRLF");
   if (!p7_span_is(take_marker(&line), "MatrixMarket"))
-    REFUSE(r, "no banner such as '%%%%MatrixMarket matrix coordinate real general'");
+    return false;
   h->vector = take_choice(r, &line, objects, "matrix or vector") == 1;
   h->array = take_choice(r, &line, formats, "coordinate or array") == 1;
   h->pattern = take_choice(r, &line, fields, "real, integer or pattern") == 0;
@@ -79,6 +73,7 @@ static void read_banner(reader *r) {
     h->mirror = mirrors[take_choice(r, &line, kinds, "general, symmetric or skew-symmetric")];
   if (h->array && h->pattern)
     REFUSE(r, "an array cannot be a pattern");
+  return true;
 }
 
 static void read_extension(reader *r, p7_span line) {
@@ -87,8 +82,8 @@ static void read_extension(reader *r, p7_span line) {
   for (p7_span word; !p7_span_empty(word = p7_span_take_word(&line));) {
     int64_t block = 0;
     if (p7_span_to_index(word, &block)) {
-      if (block < 1 || block > LARGEST_BLOCK || (dimensions++ > 0 && block != h->block))
-        REFUSE(r, "blocks must be square, with 1 to %d rows", LARGEST_BLOCK);
+      if (block < 1 || block > P7_LARGEST_BLOCK || (dimensions++ > 0 && block != h->block))
+        REFUSE(r, "blocks must be square, with 1 to %d rows", P7_LARGEST_BLOCK);
       else
         h->block = block;
     } else if (p7_span_is(word, "base0")) {
@@ -158,7 +153,12 @@ static void check_claim(reader *r, int64_t length) {
 
 p7_market_header p7_market_header_read(p7_context *ctx, p7_reader *input, int64_t length) {
   reader r = {ctx, input, {.base = 1, .block = 1}, p7_reader_view(ctx, input, 0, 0)};
-  read_banner(&r);
+  const bool has_banner = read_banner(&r);
+  if (!has_banner && length != P7_WANT_MATRIX)
+    return (p7_market_header){
+        .plain = true, .array = true, .block = 1, .rows = length, .columns = 1, .entries = length};
+  if (!has_banner)
+    REFUSE(&r, "no banner such as '%%%%MatrixMarket matrix coordinate real general'");
   p7_span line = {0};
   bool more = false;
   while ((more = next_line(&r, &line)) && *line.begin == '%') {

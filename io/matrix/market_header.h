@@ -4,9 +4,8 @@
 
 #include "io/reader.h"
 
-enum { P7_LONGEST_LINE = P7_READER_OVERLAP - 1 };
-
 typedef struct {
+  bool plain;   /* no head at all: a column of numbers, in which # begins a comment too */
   bool vector;  /* the object `vector`: one index in an entry, one size */
   bool array;   /* values without indices */
   bool pattern; /* indices without values */
@@ -23,10 +22,7 @@ typedef struct {
 } p7_market_header;
 
 /* Local. `length` is that of the vector wanted, or P7_WANT_MATRIX. Refuses sizes that do not suit
- * it or that the file is too short for. */
+ * it or that the file is too short for. A vector without a banner is taken as a plain column. */
 p7_market_header p7_market_header_read(p7_context *ctx, p7_reader *input, int64_t length);
-
-/* Local. Refuses a line of more than P7_LONGEST_LINE bytes. */
-void p7_market_check_line(p7_context *ctx, const char *path, int64_t number, p7_span line);
 
 #endif

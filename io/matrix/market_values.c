@@ -84,7 +84,7 @@ void p7_market_place_values(p7_context *ctx, const char *path, const p7_market_h
                  found, l.matrix + l.vectors * l.stride,
                  header->array ? "the header" : "the %%AMGX line");
   p7_pile placed = {0};
-  while (p7_ok(ctx) && values->top) {
+  while (p7_poll(ctx) && values->top) {
     const p7_batch batch = p7_pile_pop(ctx, values);
     p7_triplet *out = P7_SCRATCH_HOST(ctx, batch.count * (header->mirror ? 2 : 1), p7_triplet);
     int64_t count = 0;

@@ -9,7 +9,7 @@ enum { MOST_OBJECTS = 1000 };
 
 typedef struct {
   p7_context *ctx;
-  p7_petsc_file file;
+  p7_binary_file file;
   p7_matrix_contents *contents;
   int64_t first, count; /* this rank's rows */
 } reader;
@@ -73,29 +73,17 @@ static void check_selection(reader *r, const selection *s, int64_t length) {
 
 /* A Vec goes to the column `column`; a dense Mat lies row by row. */
 static void read_dense(reader *r, const p7_petsc_object *object, int64_t column) {
-  const int64_t width = object->columns;
-  p7_petsc_cursor cursor = {
-      &r->file, object->values_at + r->first * width * r->file.real_bytes, {0}};
-  for (int64_t at = 0; p7_ok(r->ctx) && at < r->count * width;) {
-    const int64_t end = P7_MIN(at + P7_BATCH_SIZE, r->count * width);
-    p7_triplet *item = P7_SCRATCH_HOST(r->ctx, end - at, p7_triplet);
-    int64_t count = 0;
-    for (; item && at < end; at++) {
-      item[count] = (p7_triplet){r->first + at / width, p7_key(column + at % width, false),
-                                 p7_petsc_next_real(r->ctx, &cursor)};
-      count += item[count].value != 0;
-    }
-    p7_pile_push(r->ctx, &r->contents->pile, item, count);
-  }
+  const p7_binary_dense dense = {object->values_at, object->columns, column, false};
+  p7_binary_read_dense(r->ctx, &r->file, &dense, r->first, r->count, &r->contents->pile);
 }
 
 /* Returns where each of this rank's rows ends among the entries, after where the first starts. */
 static int64_t *read_row_starts(reader *r, const p7_petsc_object *m) {
   int64_t *start = P7_SCRATCH_HOST(r->ctx, r->count + 1, int64_t);
-  p7_petsc_cursor cursor = {&r->file, m->lengths_at + r->first * r->file.index_bytes, {0}};
+  p7_binary_cursor cursor = {&r->file, m->lengths_at + r->first * r->file.index_bytes, {0}};
   int64_t sum = 0;
   for (int64_t i = 0; p7_ok(r->ctx) && i < r->count; i++) {
-    const int64_t length = p7_petsc_next_index(r->ctx, &cursor);
+    const int64_t length = p7_binary_next_index(r->ctx, &cursor);
     if (length < 0 || length > m->values - sum)
       REFUSE(r, "row %" PRId64 " claims %" PRId64 " entries", r->first + i + 1, length);
     else
@@ -114,44 +102,17 @@ static int64_t *read_row_starts(reader *r, const p7_petsc_object *m) {
   return start;
 }
 
-/* The batches of the result run forward, as the values do that are still to be read. */
-static p7_pile read_columns(reader *r, const p7_petsc_object *m, const int64_t *start) {
-  p7_petsc_cursor cursor = {&r->file, m->columns_at + start[0] * r->file.index_bytes, {0}};
-  p7_pile pile = {0};
-  for (int64_t at = start[0], i = 0; p7_ok(r->ctx) && at < start[r->count];) {
-    const int64_t count = P7_MIN(P7_BATCH_SIZE, start[r->count] - at);
-    p7_triplet *item = P7_SCRATCH_HOST(r->ctx, count, p7_triplet);
-    for (int64_t k = 0; p7_ok(r->ctx) && k < count; k++, at++) {
-      while (at == start[i + 1])
-        i++;
-      const int64_t column = p7_petsc_next_index(r->ctx, &cursor);
-      if (column < 0 || column >= m->columns)
-        REFUSE(r, "row %" PRId64 " has the column index %" PRId64 ", outside 0 to %" PRId64,
-               r->first + i + 1, column, m->columns - 1);
-      else
-        item[k] = (p7_triplet){r->first + i, p7_key(column, false), 0};
-    }
-    p7_pile_push(r->ctx, &pile, item, count);
-  }
-  p7_pile forward = {0};
-  p7_pile_pour(&forward, &pile);
-  return forward;
-}
-
 static void read_sparse(reader *r, const p7_petsc_object *m) {
   const int64_t *start = read_row_starts(r, m);
   if (!start)
     return;
-  p7_pile pile = read_columns(r, m, start);
-  p7_petsc_cursor cursor = {&r->file, m->values_at + start[0] * r->file.real_bytes, {0}};
+  const p7_binary_csr csr = {m->columns_at, m->values_at, m->columns, 1};
+  p7_binary_read_csr(r->ctx, &r->file, &csr, r->first, r->count, start, &r->contents->pile);
   p7_free(r->ctx, start);
   int64_t sides[2] = {0, 0}; /* entries below and above the diagonal */
-  for (const p7_batch *batch = pile.top; p7_ok(r->ctx) && batch; batch = batch->next)
-    for (p7_triplet *t = batch->item; t < batch->item + batch->count; t++) {
-      t->value = p7_petsc_next_real(r->ctx, &cursor);
+  for (const p7_batch *batch = r->contents->pile.top; p7_ok(r->ctx) && batch; batch = batch->next)
+    for (const p7_triplet *t = batch->item; t < batch->item + batch->count; t++)
       sides[p7_key_column(t->key) > t->row] += p7_key_column(t->key) != t->row;
-    }
-  p7_pile_pour(&r->contents->pile, &pile);
   p7_all_reduce(r->ctx, sides, 2, MPI_INT64_T, MPI_SUM);
   if (sides[0] == 0 && sides[1] > 0)
     REFUSE(r, "nothing lies below the diagonal, so this may be half of a symmetric (SBAIJ) matrix, "

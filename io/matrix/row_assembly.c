@@ -9,20 +9,27 @@ static int64_t row_name(const p7_rows *rows, int64_t i, const p7_keyed *leading)
   return 1 + (leading->key == P7_COLUMN_FILE_ROW ? (int64_t)leading->value : rows->first + i);
 }
 
-void p7_rows_sum_duplicates(p7_context *ctx, const char *path, p7_rows *rows) {
+void p7_rows_sum_duplicates(p7_context *ctx, const char *path, p7_repeats repeats, p7_rows *rows) {
   int64_t kept = 0;
-  for (int64_t i = 0, at = 0; p7_ok(ctx) && i < rows->count; i++) {
+  for (int64_t i = 0, at = 0; p7_poll_at(ctx, i) && i < rows->count; i++) {
     const int64_t end = rows->start[i + 1];
     const p7_keyed *leading = &rows->cell[kept];
     rows->start[i] = kept;
     while (at < end) {
-      const int64_t key = rows->cell[at].key;
-      const int64_t column = p7_key_column(key);
-      double sum = rows->cell[at].value;
-      for (at++; at < end && rows->cell[at].key == key; at++)
+      const int64_t column = p7_key_column(rows->cell[at].key);
+      int64_t given[2] = {0, 0}; /* without and with the mark */
+      double sum = -0.0;
+      for (; at < end && p7_key_column(rows->cell[at].key) == column; at++) {
         sum += rows->cell[at].value;
+        given[rows->cell[at].key & 1]++;
+      }
       rows->cell[kept++] = (p7_keyed){column, sum};
-      if (at < end && p7_key_column(rows->cell[at].key) == column)
+      if (repeats == P7_REPEATS_REFUSED && given[0] > 1)
+        p7_refuse_at(ctx, path, 0,
+                     "entry (%" PRId64 ", %" PRId64 "), counted from 1, is given more than once; "
+                     "hypre would keep only the last",
+                     row_name(rows, i, leading), column + 1);
+      if (repeats == P7_REPEATS_SUMMED && given[0] && given[1])
         p7_refuse_at(ctx, path, 0,
                      "entry (%" PRId64 ", %" PRId64 ") and its mirror image are both stored, but "
                      "the banner announces one triangle: for a whole matrix it must say 'general'",
@@ -85,9 +92,10 @@ static int32_t ghost_number(ghost_table *table, int64_t id) {
   }
 }
 
-static void fill_csr(const p7_rows *rows, ghost_table *ghosts, p7_matrix_file *file) {
+static void fill_csr(p7_context *ctx, const p7_rows *rows, ghost_table *ghosts,
+                     p7_matrix_file *file) {
   int64_t next = 0;
-  for (int64_t i = 0; i < rows->count; i++) {
+  for (int64_t i = 0; p7_poll_at(ctx, i) && i < rows->count; i++) {
     file->csr.row_start[i] = next;
     for (const p7_keyed *cell = rows->cell + rows->start[i]; cell < rows->cell + rows->start[i + 1];
          cell++) {
@@ -120,7 +128,7 @@ void p7_rows_to_csr(p7_context *ctx, const p7_rows *rows, p7_matrix_file *file) 
   file->csr.value = P7_NEW_HOST(ctx, P7_USE_IO, file->entries, double);
   if (!p7_ok(ctx))
     return;
-  fill_csr(rows, &ghosts, file);
+  fill_csr(ctx, rows, &ghosts, file);
   file->ghosts = (int32_t)ghosts.count;
   file->csr.ghost_id = P7_NEW_HOST(ctx, P7_USE_IO, ghosts.count, int64_t);
   if (p7_ok(ctx))

@@ -6,8 +6,8 @@
 #include "io/matrix_file.h"
 
 /* Leaves one cell for each column of a row, whose key is the column itself. Refuses sums that are
- * not finite, and an entry that was given both by itself and as a mirror image. */
-void p7_rows_sum_duplicates(p7_context *ctx, const char *path, p7_rows *rows);
+ * not finite, and what `repeats` forbids. */
+void p7_rows_sum_duplicates(p7_context *ctx, const char *path, p7_repeats repeats, p7_rows *rows);
 
 /* Of summed rows: a column as a host array with zeros in its gaps. */
 double *p7_rows_column(p7_context *ctx, const p7_rows *rows, int64_t column, p7_use use);

@@ -104,7 +104,7 @@ p7_rows p7_pile_sort(p7_context *ctx, p7_pile *pile, const int64_t *split) {
   for (int64_t i = 0; i < rows.count; i++)
     rows.start[i + 1] += rows.start[i];
   /* Filling from the back keeps the order of arrival, which often is sorted already. */
-  while (pile->top) {
+  while (p7_poll(ctx) && pile->top) {
     const p7_batch batch = p7_pile_pop(ctx, pile);
     for (int64_t k = batch.count - 1; k >= 0; k--) {
       const p7_triplet *t = &batch.item[k];
@@ -112,7 +112,7 @@ p7_rows p7_pile_sort(p7_context *ctx, p7_pile *pile, const int64_t *split) {
     }
     p7_free(ctx, batch.item);
   }
-  for (int64_t i = 0; i < rows.count; i++)
+  for (int64_t i = 0; p7_poll_at(ctx, i) && i < rows.count; i++)
     sort_row(rows.cell + rows.start[i], rows.start[i + 1] - rows.start[i]);
   return rows;
 }

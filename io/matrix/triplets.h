@@ -10,10 +10,16 @@ typedef struct {
   double value;
 } p7_triplet;
 
-/* A key is a column and whether the entry is the mirror image of one that was given. */
-static inline int64_t p7_key(int64_t column, bool mirrored) {
-  return 2 * column + mirrored;
+/* A key is a column and whether the entry is marked. */
+static inline int64_t p7_key(int64_t column, bool marked) {
+  return 2 * column + marked;
 }
+
+/* What the mark means, and with it what becomes of an entry that is given more than once. */
+typedef enum {
+  P7_REPEATS_SUMMED, /* marked: a mirror image, which must not meet an entry that was given */
+  P7_REPEATS_REFUSED /* marked: a contribution to another part's row, which alone is added */
+} p7_repeats;
 
 static inline int64_t p7_key_column(int64_t key) {
   return key >> 1;
@@ -35,6 +41,11 @@ typedef struct {
 } p7_pile;
 
 enum { P7_BATCH_SIZE = 1 << 16 };
+
+/* Local. p7_ok for the turn `turn` of a long loop, with a p7_poll once in a batch. */
+static inline bool p7_poll_at(p7_context *ctx, int64_t turn) {
+  return turn % P7_BATCH_SIZE ? p7_ok(ctx) : p7_poll(ctx);
+}
 
 /* Local. Takes over `item`, which is a block of scratch. */
 void p7_pile_push(p7_context *ctx, p7_pile *pile, p7_triplet *item, int64_t count);
