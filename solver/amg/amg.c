@@ -63,10 +63,8 @@ static void refresh(p7_context *ctx, p7_preconditioner *self) {
     return;
   }
   const p7_precision precision = choose_precision(&h->settings, h->system);
-  if (precision != self->precision) {
-    p7_arena_recycle(ctx, false);
+  if (precision != self->precision)
     p7_hierarchy_clear(ctx, h);
-  }
   self->precision = precision;
   self->scale = precision == P7_SINGLE ? p7_unit_scale(facts->magnitude_max) : 1;
   p7_hierarchy_build(ctx, h);

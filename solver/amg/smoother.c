@@ -60,17 +60,13 @@ void p7_smoother_create(p7_context *ctx, p7_smoother *smoother,
                         p7_spmv_plan *a) {
   *smoother = (p7_smoother){.a = a};
   set_steps(smoother, settings, facts->gershgorin);
-  if (p7_smoother_is_multicolour(settings->kind)) {
+  if (settings->kind == P7_SMOOTHER_GAUSS_SEIDEL || settings->kind == P7_SMOOTHER_DILU ||
+      settings->kind == P7_SMOOTHER_SYMMETRIC_GAUSS_SEIDEL) {
     smoother->colours = p7_multicolour_create(ctx, settings->kind, m, scale, precision);
     smoother->correction = p7_vector_new(ctx, P7_USE_SMOOTHER, precision, m->rows.count);
   } else {
     set_weights(ctx, smoother, settings->kind, m, facts, scale, precision);
   }
-}
-
-bool p7_smoother_is_multicolour(p7_smoother_kind kind) {
-  return kind == P7_SMOOTHER_GAUSS_SEIDEL || kind == P7_SMOOTHER_SYMMETRIC_GAUSS_SEIDEL ||
-         kind == P7_SMOOTHER_DILU;
 }
 
 void p7_smoother_destroy(p7_context *ctx, p7_smoother *smoother) {

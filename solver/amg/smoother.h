@@ -32,8 +32,6 @@ void p7_smoother_create(p7_context *ctx, p7_smoother *smoother,
                         p7_spmv_plan *a);
 void p7_smoother_destroy(p7_context *ctx, p7_smoother *smoother);
 
-bool p7_smoother_is_multicolour(p7_smoother_kind kind);
-
 /* How often that many sweeps swap the iterate's vectors. */
 int p7_smoother_swaps(const p7_smoother *smoother, int sweeps, bool from_zero);
 /* Returns true if it met the wish `dot`: accumulator 0 += b . x. */

@@ -1,6 +1,7 @@
 #include "solver/base/arena.h"
 
 #include "solver/base/context.h"
+#include "solver/base/reuse.h"
 #include "solver/base/slabs.h"
 
 #include <stdio.h>
@@ -81,17 +82,24 @@ static void take_from_system(p7_context *ctx, p7_block *block) {
   block->memory = arena->source.take(ctx, block->space, (size_t)block->bytes);
 }
 
+static void return_empty_slabs(p7_context *ctx) {
+  p7_arena *arena = &ctx->arena;
+  for (p7_slab slab; (slab = p7_slabs_pop_empty(arena)).memory;)
+    arena->source.give(ctx, P7_SPACE_DEVICE, slab.memory, (size_t)slab.bytes);
+}
+
 /* Small blocks leave the empty slabs alone while there is room beside them. */
 static void take(p7_context *ctx, p7_block *block) {
   p7_arena *arena = &ctx->arena;
   const p7_budget *budget = budget_of(ctx, block->space);
   const bool refused = block->serial == arena->refuse_at || !make_room_for_record(arena);
-  if (!refused && arena->recycling && block->space == P7_SPACE_DEVICE)
-    block->memory = p7_slabs_take(arena, block->bytes);
+  if (!refused && !ctx->checking)
+    block->memory = p7_reuse_take(arena, block);
   if (block->memory)
     return;
-  if (p7_slabs_would_keep(arena, block) || block->bytes > room_of(budget))
-    p7_slabs_trim(ctx);
+  const bool large = budget == &arena->compute && p7_slabs_is_large(arena, block->bytes);
+  if (!arena->reuse.on || large || block->bytes > room_of(budget))
+    return_empty_slabs(ctx);
   if (block->bytes > room_of(budget)) {
     fail_short(ctx, block, "the arena's cap was reached");
     return;
@@ -133,13 +141,13 @@ static p7_block *find_block(p7_context *ctx, const void *memory) {
 
 static void release(p7_context *ctx, p7_block *block) {
   p7_arena *arena = &ctx->arena;
-  if (!p7_slabs_give(arena, block))
+  if (ctx->checking || !p7_reuse_give(arena, block))
     arena->source.give(ctx, block->space, block->memory, (size_t)block->bytes);
   budget_of(ctx, block->space)->used -= block->bytes;
   const p7_block *last = &arena->blocks[--arena->block_count];
   memmove(block, block + 1, (size_t)(last - block) * sizeof *block);
-  if (!arena->recycling)
-    p7_slabs_trim(ctx);
+  if (!arena->reuse.on)
+    return_empty_slabs(ctx);
 }
 
 void p7_free(p7_context *ctx, const void *memory) {
@@ -175,14 +183,6 @@ int64_t p7_arena_room(const p7_context *ctx) {
   return room_of(&ctx->arena.compute);
 }
 
-void p7_arena_recycle(p7_context *ctx, bool wanted) {
-  p7_arena *arena = &ctx->arena;
-  const bool ample = arena->compute.cap / 2 >= arena->compute.peak;
-  arena->recycling = wanted && !ctx->checking && (ample || arena->recycling);
-  if (!arena->recycling)
-    p7_slabs_trim(ctx);
-}
-
 void p7_arena_tabulate(const p7_context *ctx, int64_t table[P7_MAX_LEVELS][P7_USES]) {
   for (int k = 0; k < ctx->arena.block_count; k++) {
     const p7_block *block = &ctx->arena.blocks[k];
@@ -193,7 +193,9 @@ void p7_arena_tabulate(const p7_context *ctx, int64_t table[P7_MAX_LEVELS][P7_US
 
 void p7_arena_close(p7_context *ctx) {
   p7_arena *arena = &ctx->arena;
-  p7_arena_recycle(ctx, false);
+  arena->reuse.on = false;
+  arena->reuse.solved = 0;
+  return_empty_slabs(ctx);
   while (arena->block_count > 0)
     release(ctx, &arena->blocks[arena->block_count - 1]);
   free(arena->blocks);

@@ -12,7 +12,8 @@ typedef struct {
   int64_t idle; /* the gaps in slabs, which count against the cap and for the peak */
 } p7_budget;
 
-enum { P7_MAX_SLABS = 8 };
+/* Room for a matrix's arrays, as given and as packed; and for the events of a few steps. */
+enum { P7_MAX_SLABS = 8, P7_MAX_EVENTS = 1024 };
 
 typedef struct {
   char *memory;
@@ -33,6 +34,21 @@ typedef struct {
   int level;
 } p7_block;
 
+/* A block was taken or freed, with `used` bytes in use before. */
+typedef struct {
+  int64_t serial, bytes, used;
+  p7_use use;
+  bool freed;
+} p7_arena_event;
+
+/* See reuse.h. */
+typedef struct {
+  bool on;
+  int64_t solved, decided; /* the arena's serial at the last solve's end, and last decision */
+  int events;
+  p7_arena_event log[P7_MAX_EVENTS];
+} p7_reuse;
+
 typedef struct {
   p7_memory_source source;
   p7_budget compute; /* what --arena limits */
@@ -44,7 +60,8 @@ typedef struct {
   int64_t refuse_at;           /* tests: the allocation with this serial, counted from 1, fails */
   p7_slab slabs[P7_MAX_SLABS]; /* see slabs.h */
   int slab_count;
-  bool recycling, pinning_refused;
+  p7_reuse reuse;
+  bool pinning_refused;
   void *spare_pages; /* the host source's: see solver/backend/cpu/memory.c */
 } p7_arena;
 
@@ -62,9 +79,6 @@ void p7_arena_rewind(p7_context *ctx, int64_t mark, p7_use use);
 
 /* Bytes that P7_SPACE_DEVICE may still give. */
 int64_t p7_arena_room(const p7_context *ctx);
-/* For work that repeats and leaves nothing new behind: keeps large device blocks when they are
- * freed and cuts later ones from them. It starts only if the cap is twice the peak so far. */
-void p7_arena_recycle(p7_context *ctx, bool wanted);
 /* Adds the bytes now held under the compute budget to table[level][use]. */
 void p7_arena_tabulate(const p7_context *ctx, int64_t table[P7_MAX_LEVELS][P7_USES]);
 /* Frees every block that is left. */

@@ -1,11 +1,10 @@
 #include "solver/base/slabs.h"
 
-#include "solver/base/context.h"
-
 enum {
   ALIGNMENT = 256,
-  SHARES_OF_PEAK = 32, /* a smaller block is not kept */
-  SHARES_OF_SLAB = 16  /* a smaller block would spoil an empty slab for the one that fills it */
+  PEAK_PER_SLAB = 32, /* a smaller block is cheap to remap, and would use up the few slabs */
+  SLAB_PER_FIRST_BLOCK =
+      16 /* a smaller block would spoil an empty slab for the one that fills it */
 };
 
 /* Where the block starts in the slab, or -1. */
@@ -41,39 +40,42 @@ static void find_tighter_gap(const p7_arena *arena, const p7_slab *slab, int64_t
 void *p7_slabs_take(p7_arena *arena, int64_t bytes) {
   gap best = {NULL, INT64_MAX};
   for (const p7_slab *slab = arena->slabs; slab < arena->slabs + arena->slab_count; slab++)
-    if (bytes >= slab->bytes / SHARES_OF_SLAB || next_block(arena, slab, 0))
+    if (bytes >= slab->bytes / SLAB_PER_FIRST_BLOCK || next_block(arena, slab, 0))
       find_tighter_gap(arena, slab, bytes, &best);
   if (best.memory)
     arena->compute.idle -= bytes;
   return best.memory;
 }
 
-bool p7_slabs_would_keep(const p7_arena *arena, const p7_block *block) {
-  return arena->recycling && block->space == P7_SPACE_DEVICE &&
-         block->bytes >= arena->compute.peak / SHARES_OF_PEAK;
+bool p7_slabs_is_large(const p7_arena *arena, int64_t bytes) {
+  return bytes >= arena->compute.peak / PEAK_PER_SLAB;
 }
 
-bool p7_slabs_give(p7_arena *arena, const p7_block *block) {
-  bool kept = false;
+bool p7_slabs_hold(const p7_arena *arena, const p7_block *block) {
   for (int k = 0; k < arena->slab_count; k++)
-    kept |= offset_in(&arena->slabs[k], block) >= 0;
-  if (!kept && p7_slabs_would_keep(arena, block) && arena->slab_count < P7_MAX_SLABS) {
-    arena->slabs[arena->slab_count++] = (p7_slab){block->memory, block->bytes};
-    kept = true;
-  }
-  if (kept)
-    arena->compute.idle += block->bytes;
-  return kept;
+    if (offset_in(&arena->slabs[k], block) >= 0)
+      return true;
+  return false;
 }
 
-void p7_slabs_trim(p7_context *ctx) {
-  p7_arena *arena = &ctx->arena;
-  for (int k = arena->slab_count - 1; k >= 0; k--) {
-    p7_slab *slab = &arena->slabs[k];
-    if (!next_block(arena, slab, 0)) {
-      arena->source.give(ctx, P7_SPACE_DEVICE, slab->memory, (size_t)slab->bytes);
-      arena->compute.idle -= slab->bytes;
-      *slab = arena->slabs[--arena->slab_count];
+bool p7_slabs_give(p7_arena *arena, const p7_block *block, bool keep) {
+  if (!p7_slabs_hold(arena, block)) {
+    if (!keep || !p7_slabs_is_large(arena, block->bytes) || arena->slab_count == P7_MAX_SLABS)
+      return false;
+    arena->slabs[arena->slab_count++] = (p7_slab){block->memory, block->bytes};
+  }
+  arena->compute.idle += block->bytes;
+  return true;
+}
+
+p7_slab p7_slabs_pop_empty(p7_arena *arena) {
+  for (int k = 0; k < arena->slab_count; k++) {
+    const p7_slab slab = arena->slabs[k];
+    if (!next_block(arena, &slab, 0)) {
+      arena->compute.idle -= slab.bytes;
+      arena->slabs[k] = arena->slabs[--arena->slab_count];
+      return slab;
     }
   }
+  return (p7_slab){0};
 }

@@ -61,8 +61,6 @@ static p7_range own_rows(const p7_team *team) {
 static void allocate_arrays(p7_solver *solver, p7_use use, const int64_t count[3],
                             size_t column_size, void *array[3]) {
   p7_context *ctx = &solver->ctx;
-  if (count[0] - 1 != solver->rows)
-    p7_arena_recycle(ctx, false);
   for (;;) {
     for (int k = 0; k < 3; k++)
       array[k] = p7_alloc(ctx, P7_SPACE_DEVICE, use, count[k], k == 1 ? column_size : 8);

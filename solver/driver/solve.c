@@ -14,7 +14,6 @@ void p7_provide_vectors(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
   p7_make_ready(solver);
   while (p7_ok(ctx) && !solver->b) {
-    p7_arena_recycle(ctx, false); /* these outlast a step */
     solver->b = P7_NEW(ctx, P7_USE_VECTORS, solver->rows, double);
     solver->x = P7_NEW(ctx, P7_USE_VECTORS, solver->rows, double);
     if (p7_agree(ctx))

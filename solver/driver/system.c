@@ -1,5 +1,4 @@
 /* The system's comings and goings, and grids. */
-#include "solver/amg/smoother.h"
 #include "solver/backend/backend.h"
 #include "solver/driver/predict.h"
 #include "solver/driver/state.h"
@@ -11,15 +10,7 @@ void p7_discard_preconditioner(p7_solver *solver) {
   if (solver->preconditioner)
     solver->preconditioner->destroy(&solver->ctx, solver->preconditioner);
   solver->preconditioner = NULL;
-  p7_arena_recycle(&solver->ctx, false);
   solver->stage = P7_MIN(solver->stage, P7_STAGE_PREPARED);
-}
-
-/* Whether the coarse levels, as CSR and packed, and the smoothers fit easily where the system's CSR
- * lay. Heavier ones would leave gaps that raise the peak. */
-static bool has_light_hierarchy(const p7_solver *solver) {
-  return solver->summary.operator_complexity <= 1.4 &&
-         !p7_smoother_is_multicolour(solver->effective.smoother.kind);
 }
 
 void p7_discard_system(p7_solver *solver) {
@@ -35,9 +26,6 @@ void p7_discard_system(p7_solver *solver) {
   solver->ghost_id = NULL;
   solver->coefficient = NULL;
   solver->stage = P7_STAGE_EMPTY;
-  /* Only after a solve is all that lasts allocated, and the peak a whole step's. */
-  const bool has_solved = solver->outcome.krylov.history != NULL;
-  p7_arena_recycle(ctx, has_solved && solver->preconditioner && has_light_hierarchy(solver));
 }
 
 void p7_start_afresh(p7_solver *solver) {

@@ -31,6 +31,10 @@ static void go_round(bool updates) {
                             arena->compute.peak, next_handle()};
     if (k <= 2)
       memcpy(second, now, sizeof now);
+    if (updates && k == 3) { /* reuse may begin only now, and small blocks lie beside the slabs */
+      assert_in_range(now[2], second[2], second[2] + (64 << 10));
+      second[2] = now[2];
+    }
     assert_memory_equal(now, second, sizeof now);
   }
   p7_solver_destroy(solver);
@@ -44,6 +48,25 @@ static void new_matrices_leave_memory_flat(void **state) {
 static void new_values_leave_memory_flat(void **state) {
   (void)state;
   go_round(true);
+}
+
+/* On one rank, where no halo outweighs the small matrix. */
+static void steps_reuse_their_blocks_and_rounds_do_not(void **state) {
+  (void)state;
+  p7_solver *solver = P7_TEST_SOLVER("checking", "false", "coarse-rows", "16");
+  const p7_context *ctx = p7_solver_context(solver);
+  p7_test_system s = p7_test_system_create((p7_test_recipe){.n = 32, .scale = 1});
+  for (int k = 0; k < 6 && ctx->ranks == 1; k++) {
+    const bool step = k == 3 || k == 4;
+    assert_solver_ok(
+        solver, step ? p7_solver_update_values(solver, P7_MEMORY_HOST, s.start, s.column, s.value)
+                     : p7_test_system_give(solver, &s));
+    assert_solver_ok(solver, p7_test_system_solve(solver, &s));
+    if (k != 3) /* the first step may differ from the set-up before it */
+      assert_int_equal(ctx->arena.slab_count > 0, step);
+  }
+  p7_test_system_destroy(&s);
+  p7_solver_destroy(solver);
 }
 
 static p7_memory_source real_source;
@@ -76,5 +99,6 @@ static void refused_pinning_costs_one_warning(void **state) {
   p7_solver_destroy(solver);
 }
 
-P7_SUITE(rounds, P7_TEST(refused_pinning_costs_one_warning),
-         P7_TEST(new_matrices_leave_memory_flat), P7_TEST(new_values_leave_memory_flat))
+P7_SUITE(rounds, P7_TEST(steps_reuse_their_blocks_and_rounds_do_not),
+         P7_TEST(refused_pinning_costs_one_warning), P7_TEST(new_matrices_leave_memory_flat),
+         P7_TEST(new_values_leave_memory_flat))

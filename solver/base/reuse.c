@@ -1,0 +1,169 @@
+#include "solver/base/reuse.h"
+
+#include "solver/base/slabs.h"
+
+/* Blocks below this part of the peak are neither logged nor placed in slabs: together they are
+ * about one percent of it. */
+enum { PEAK_PER_LOGGED = 1024 };
+/* The most that a rehearsal may hold, gaps included, over what it held with the matrix. */
+static const double TOLERATED_PEAK = 1.02;
+/* A step that goes otherwise than the last, as with a fallback, must find room beside the gaps. */
+enum { CAP_PER_PEAK = 2 };
+/* The most logged blocks that live at once in a rehearsal. */
+enum { REHEARSED_BLOCKS = 128 };
+
+/* Halos belong to the system, so that they would pin a slab when the hierarchy goes. */
+static bool is_logged(const p7_arena *arena, const p7_block *block) {
+  return block->space == P7_SPACE_DEVICE && block->use != P7_USE_HALO &&
+         block->bytes >= arena->compute.peak / PEAK_PER_LOGGED;
+}
+
+/* A log that has filled up holds no whole step. */
+static void log_event(p7_arena *arena, const p7_block *block, bool freed) {
+  p7_reuse *reuse = &arena->reuse;
+  reuse->events %= P7_MAX_EVENTS;
+  reuse->log[reuse->events++] =
+      (p7_arena_event){block->serial, block->bytes, arena->compute.used, block->use, freed};
+}
+
+static bool is_freed_later(const p7_reuse *reuse, int event) {
+  for (int k = event + 1; k < reuse->events; k++)
+    if (reuse->log[k].serial == reuse->log[event].serial)
+      return true;
+  return false;
+}
+
+/* A rehearsal's addresses only tell its blocks apart. */
+typedef struct {
+  p7_arena arena;
+  p7_block blocks[REHEARSED_BLOCKS];
+  uintptr_t address;
+  int64_t with_matrix; /* the most in use while the step's matrix stood */
+} rehearsal;
+
+static void *make_up_address(rehearsal *trial, int64_t bytes) {
+  trial->address += (uintptr_t)bytes;
+  return (void *)(trial->address - (uintptr_t)bytes); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static void rehearse_take(rehearsal *trial, int64_t serial, int64_t bytes) {
+  p7_arena *arena = &trial->arena;
+  void *memory = p7_slabs_take(arena, bytes);
+  while (!memory && p7_slabs_is_large(arena, bytes) && p7_slabs_pop_empty(arena).memory)
+    continue;
+  trial->blocks[arena->block_count++] = (p7_block){
+      .memory = memory ? memory : make_up_address(trial, bytes), .bytes = bytes, .serial = serial};
+  arena->compute.used += bytes;
+}
+
+/* A block that was taken before the rehearsal began belongs to the step's matrix. */
+static void rehearse_give(rehearsal *trial, int64_t serial, int64_t bytes) {
+  p7_arena *arena = &trial->arena;
+  p7_block block = {.memory = make_up_address(trial, bytes), .bytes = bytes};
+  for (int k = 0; k < arena->block_count; k++)
+    if (trial->blocks[k].serial == serial) {
+      block = trial->blocks[k];
+      trial->blocks[k] = trial->blocks[--arena->block_count];
+    }
+  if (block.serial != serial)
+    trial->with_matrix = P7_MAX(trial->with_matrix, arena->compute.used);
+  p7_slabs_give(arena, &block, true);
+  arena->compute.used -= block.bytes;
+}
+
+/* How much more a step needs than the one that began with event `first`, apart from what that one
+ * left behind for good. A constant coefficient that starts to vary, for one, needs more. */
+static double growth_since(const p7_arena *arena, int first, const p7_block *now) {
+  const p7_reuse *reuse = &arena->reuse;
+  int64_t used = arena->compute.used;
+  for (int k = first; k < reuse->events; k++)
+    if (!reuse->log[k].freed && reuse->log[k].serial < now->serial && !is_freed_later(reuse, k))
+      used -= reuse->log[k].bytes;
+  return fmax(1, (double)used / (double)reuse->log[first].used);
+}
+
+/* Runs the log from `first` on through slabs, without the blocks that are still alive: those will
+ * not be asked for again. Returns whether the rest of the step fitted where the matrix lay. */
+static bool rehearse(const p7_arena *arena, int first, double growth) {
+  const p7_reuse *reuse = &arena->reuse;
+  rehearsal trial = {.arena.compute = {.used = arena->compute.used, .peak = arena->compute.peak},
+                     .address = 1};
+  trial.arena.blocks = trial.blocks;
+  const p7_budget *budget = &trial.arena.compute;
+  int64_t most_held = budget->used;
+  for (int k = first; k < reuse->events; k++) {
+    const p7_arena_event *event = &reuse->log[k];
+    if (trial.arena.block_count == REHEARSED_BLOCKS)
+      return false;
+    if (event->freed)
+      rehearse_give(&trial, event->serial, event->bytes);
+    else if (is_freed_later(reuse, k))
+      rehearse_take(&trial, event->serial, (int64_t)(growth * (double)event->bytes));
+    most_held = P7_MAX(most_held, budget->used + budget->idle);
+  }
+  return (double)most_held <= TOLERATED_PEAK * (double)trial.with_matrix;
+}
+
+static bool has_older_transfer(const p7_arena *arena) {
+  for (const p7_block *block = arena->blocks; block < arena->blocks + arena->block_count; block++)
+    if (block->use == P7_USE_TRANSFER && block->serial <= arena->reuse.solved)
+      return true;
+  return false;
+}
+
+/* `block` is part of a matrix that was taken since the last solve. If one of its size was freed
+ * before that solve, a step has passed since then. */
+static void decide(p7_arena *arena, const p7_block *block) {
+  p7_reuse *reuse = &arena->reuse;
+  for (int k = 0; k < reuse->events; k++) {
+    const p7_arena_event *twin = &reuse->log[k];
+    if (twin->freed && twin->use == block->use && twin->bytes == block->bytes &&
+        twin->serial < reuse->solved) {
+      reuse->on = arena->compute.cap / CAP_PER_PEAK >= arena->compute.peak &&
+                  has_older_transfer(arena) && rehearse(arena, k, growth_since(arena, k, block));
+      reuse->events = 0;
+      reuse->decided = arena->serial;
+      return;
+    }
+  }
+}
+
+/* Whether the last step has left the slabs, and this size did not occur in it. */
+static bool begins_other_work(const p7_arena *arena, int64_t bytes) {
+  const p7_reuse *reuse = &arena->reuse;
+  if (reuse->solved <= reuse->decided || !p7_slabs_is_large(arena, bytes))
+    return false;
+  for (int k = 0; k < reuse->events; k++)
+    if (reuse->log[k].bytes == bytes)
+      return false;
+  for (const p7_block *block = arena->blocks; block < arena->blocks + arena->block_count; block++)
+    if (block->serial <= reuse->solved && p7_slabs_hold(arena, block))
+      return false;
+  return true;
+}
+
+void *p7_reuse_take(p7_arena *arena, const p7_block *block) {
+  p7_reuse *reuse = &arena->reuse;
+  if (!is_logged(arena, block))
+    return NULL;
+  reuse->on = reuse->on && !begins_other_work(arena, block->bytes);
+  log_event(arena, block, false);
+  return reuse->on ? p7_slabs_take(arena, block->bytes) : NULL;
+}
+
+bool p7_reuse_give(p7_arena *arena, const p7_block *block) {
+  p7_reuse *reuse = &arena->reuse;
+  const bool logged = is_logged(arena, block);
+  if (block->use == P7_USE_TRANSFER && block->serial <= reuse->solved) {
+    reuse->on = false;
+    reuse->events = 0;
+  } else if (logged && block->use == P7_USE_KRYLOV) {
+    reuse->solved = arena->serial;
+  } else if (logged && block->use == P7_USE_MATRIX && reuse->solved > reuse->decided &&
+             block->serial > reuse->solved) {
+    decide(arena, block);
+  }
+  if (logged)
+    log_event(arena, block, true);
+  return p7_slabs_give(arena, block, reuse->on && logged);
+}
