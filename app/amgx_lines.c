@@ -62,7 +62,7 @@ static void print_grid(const p7_run *run) {
     const double rows = p7_report_real(level, "rows"), nonzeros = p7_report_real(level, "nonzeros");
     const double gigabytes = level_gigabytes(report, (int64_t)l);
     p7_say(run, "%12zu(%c) %12.0f %17.0f %6d %9.3g %14.3g", l,
-           p7_solver_context(run->solver)->device ? 'D' : 'H', rows, nonzeros,
+           p7_solver_placement(run->solver)->on_gpu ? 'D' : 'H', rows, nonzeros,
            (int)p7_report_integer(level, "ranks"), nonzeros / rows / rows, gigabytes);
     all_rows += rows;
     all_gigabytes += gigabytes;

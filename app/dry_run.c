@@ -1,6 +1,6 @@
-/* --dry-run: the sizes and the memory model, with nothing built. */
+#include "app/dry_run.h"
+
 #include "app/console.h"
-#include "app/job.h"
 #include "app/problem.h"
 #include "app/record.h"
 #include "app/report.h"

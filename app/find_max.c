@@ -1,10 +1,12 @@
 /* --find-max: a search by real solves. It ends when n has solved and n + 1 has run out of memory.
  */
+#include "app/find_max.h"
+
 #include "app/console.h"
-#include "app/job.h"
 #include "app/problem.h"
 #include "app/report.h"
 #include "app/request.h"
+#include "app/solve.h"
 #include "app/summary.h"
 #include "solver/driver/predict.h"
 
@@ -46,7 +48,7 @@ static p7_status try_edge(search *self, int64_t n) {
   run->report = json_deep_copy(self->blank);
   p7_solver_clear_peaks(run->solver);
   run->muted = true;
-  p7_job_solve(run, &grid);
+  p7_solve_problem(run, &grid);
   run->muted = run->options.quiet;
   const p7_status status = p7_context_status(run->world);
   const int64_t peak = p7_report_integer(run->report, "memory.peak_bytes");

@@ -39,37 +39,21 @@ void p7_fingerprint_add_grid(p7_fingerprint *print, const p7_grid *grid,
                        coefficient->seed);
 }
 
-/* Tolerances and iteration limits are left out: a resumed run may change them. */
-static uint64_t checksum_of_settings(const p7_settings *settings) {
-  const p7_smoother_settings *smoother = &settings->smoother;
-  const p7_amg_settings *amg = &settings->amg;
-  // clang-format off
-  const double values[] = {
-      settings->krylov.method, settings->precond, settings->precond_repeats, settings->all_double,
-      smoother->kind, smoother->presweeps, smoother->postsweeps, smoother->weight, smoother->degree,
-      smoother->lambda_min, smoother->lambda_max,
-      amg->selector, amg->strength_threshold, amg->max_row_sum, amg->aggressive_levels,
-      amg->interpolation_width, amg->pairwise_passes, amg->plain_levels, amg->overcorrection,
-      amg->correction, amg->cycle, amg->cycle_iterations, amg->direct_coarse, amg->coarse_sweeps,
-      settings->ilu.sweeps, settings->ilu.fill};
-  // clang-format on
-  return p7_checksum_array(values, P7_COUNT_OF(values));
-}
-
 p7_fingerprint p7_fingerprint_solver(p7_context *ctx, const p7_solver *solver,
                                      const p7_ordering *ordering) {
   const p7_outcome *outcome = p7_solver_outcome(solver);
   uint64_t levels = outcome->reused;
   for (int l = 0; l < outcome->level_count; l++)
-    levels = p7_hash(p7_hash(levels + (uint64_t)outcome->levels[l].rows) +
-                     (uint64_t)outcome->levels[l].nonzeros);
+    levels = p7_checksum_pair(levels + (uint64_t)outcome->levels[l].rows,
+                              (uint64_t)outcome->levels[l].nonzeros);
   const int64_t rows = p7_ordering_rows(ordering);
   const int64_t last = rows ? p7_ordering_file_row(ordering, rows - 1) : -1;
-  const uint64_t place = p7_hash(p7_hash((uint64_t)p7_context_rank(ctx)) + (uint64_t)last);
+  const uint64_t place = p7_checksum_pair((uint64_t)p7_context_rank(ctx), (uint64_t)last);
   p7_fingerprint print = {0};
-  p7_fingerprint_add(&print, "%s, %d ranks", ctx->device ? "cuda" : "cpu", p7_context_ranks(ctx));
+  p7_fingerprint_add(&print, "%s, %d ranks", p7_solver_placement(solver)->on_gpu ? "cuda" : "cpu",
+                     p7_context_ranks(ctx));
   p7_fingerprint_add_checksum(&print, "partition", p7_checksum_combine(ctx, place));
-  p7_fingerprint_add_checksum(&print, "settings", checksum_of_settings(p7_solver_settings(solver)));
+  p7_fingerprint_add_checksum(&print, "settings", p7_solver_method_checksum(solver));
   p7_fingerprint_add_checksum(&print, "levels", levels);
   return print;
 }

@@ -1,6 +1,6 @@
 /* poisson7: the only code that exits. */
 #include "app/manual.h"
-#include "app/run.h"
+#include "app/program.h"
 #include "app/stop.h"
 
 #include <stdio.h>

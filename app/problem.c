@@ -3,9 +3,9 @@
 #include "io/checksum.h"
 #include "mesh/assemble.h"
 #include "mesh/rhs.h"
-#include "solver/driver/solver.h"
-#include "solver/linalg/rounding.h"
-#include "solver/linalg/vector.h"
+
+#include <math.h>
+#include <string.h>
 
 static const char rhs_words[] = P7_RHS_WORDS "|given|row sums";
 
@@ -168,12 +168,14 @@ p7_word p7_problem_rhs_word(const p7_problem *problem) {
 static void fill_random(p7_problem *problem, double *b) {
   p7_context *ctx = problem->ctx;
   const uint64_t seed = (uint64_t)problem->options->seed;
-  if (problem->on_grid)
+  if (problem->on_grid) {
     p7_rhs_random(ctx, &problem->grid, seed, b);
-  else
-    p7_rhs_random_rows(ctx, p7_ordering_rows(&problem->ordering),
-                       p7_ordering_list(ctx, &problem->ordering), seed, problem->file.zero_row_sums,
-                       b);
+    return;
+  }
+  const int64_t *file_row = p7_ordering_list(ctx, &problem->ordering);
+  p7_rhs_random_rows(ctx, p7_ordering_rows(&problem->ordering), file_row, seed,
+                     problem->file.zero_row_sums, b);
+  p7_free(ctx, file_row);
 }
 
 static void fill_manufactured(p7_problem *problem, int step, double *b) {
@@ -185,16 +187,20 @@ static void fill_manufactured(p7_problem *problem, int step, double *b) {
 
 static void fill_row_sums(p7_problem *problem, double *b) {
   p7_context *ctx = problem->ctx;
-  p7_operator *op = p7_solver_operator(problem->solver);
-  double *ones = P7_SCRATCH(ctx, op->rows, double);
-  p7_rhs_ones(ctx, op->rows, ones);
-  if (p7_agree(ctx))
-    op->multiply(ctx, op, P7_DOUBLE, ones, b, false);
+  const int64_t rows = p7_ordering_rows(&problem->ordering);
+  const p7_phase phase = p7_context_phase(ctx);
+  double *ones = P7_NEW(ctx, P7_USE_SCRATCH, rows, double);
+  p7_rhs_ones(ctx, rows, ones);
+  const p7_status status =
+      p7_agree(ctx) ? p7_solver_multiply(problem->solver, P7_MEMORY_DEVICE, ones, b) : P7_OK;
+  if (status)
+    p7_fail(ctx, status, "%s", p7_solver_message(problem->solver));
+  p7_free(ctx, ones);
+  p7_context_set_phase(ctx, phase);
 }
 
 void p7_problem_fill_rhs(p7_problem *problem, int step, double *b) {
   p7_context *ctx = problem->ctx;
-  const int64_t mark = p7_scratch_mark(ctx);
   switch (problem->rhs_kind) {
   case P7_RHS_ONES:
     p7_rhs_ones(ctx, p7_ordering_rows(&problem->ordering), b);
@@ -213,7 +219,6 @@ void p7_problem_fill_rhs(p7_problem *problem, int step, double *b) {
   }
   if (problem->options->settings.krylov.single_vectors)
     p7_round_values(ctx, p7_ordering_rows(&problem->ordering), b);
-  p7_scratch_rewind(ctx, mark);
 }
 
 /* The caller frees it. */
@@ -235,20 +240,11 @@ double p7_problem_error(p7_problem *problem, const double *x) {
 }
 
 double p7_problem_largest_error(p7_problem *problem, const double *x) {
-  enum { CHUNK = 4096 };
-  p7_context *ctx = problem->ctx;
-  const int64_t rows = p7_ordering_rows(&problem->ordering);
-  double *error = new_exact(problem);
-  p7_vector_combine(ctx, P7_DOUBLE, rows, error, 1, x, -1);
-  double largest = 0, chunk[CHUNK];
-  for (int64_t first = 0; first < rows && p7_ok(ctx); first += CHUNK) {
-    const int64_t count = P7_MIN(rows - first, CHUNK);
-    p7_download(ctx, chunk, error + first, (size_t)count * sizeof *chunk);
-    for (int64_t i = 0; i < count; i++)
-      largest = fmax(largest, fabs(chunk[i]));
-  }
-  p7_free(ctx, error);
-  return p7_all_max(ctx, largest);
+  double *exact = new_exact(problem);
+  const double error =
+      p7_error_largest(problem->ctx, p7_ordering_rows(&problem->ordering), x, exact);
+  p7_free(problem->ctx, exact);
+  return error;
 }
 
 /* Of the values, so that a file may be saved again, or in another format. */

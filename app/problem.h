@@ -7,7 +7,6 @@
 #include "app/options.h"
 #include "app/vector_source.h"
 #include "io/matrix_file.h"
-#include "solver/driver/predict.h"
 
 typedef enum {
   P7_RHS_ONES,

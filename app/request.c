@@ -3,7 +3,6 @@
 #include "app/arguments.h"
 #include "app/options_file.h"
 #include "mesh/partition.h"
-#include "solver/base/comm.h"
 #include "solver/poisson7.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* One launch of the program. */
+/* What the parts of the program share during one launch. */
 #ifndef P7_APP_RUN_H
 #define P7_APP_RUN_H
 
@@ -18,9 +18,6 @@ typedef struct {
   bool reportable; /* --json names a file that may be written */
   bool solved;     /* a solve has ended, so a run without a failure has converged */
 } p7_run;
-
-/* Collective over MPI_COMM_WORLD. All the phases, down to the report. */
-p7_status p7_run_program(int argc, char **argv);
 
 /* Local. Makes the status of a call to the solver the outcome, unless there is one. */
 static inline p7_status p7_run_note(p7_run *run, p7_status status) {

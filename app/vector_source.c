@@ -2,7 +2,6 @@
 
 #include "io/field.h"
 #include "io/matrix_file.h"
-#include "solver/backend/backend.h"
 
 void p7_vector_source_open(p7_context *ctx, p7_vector_source *source, const p7_ordering *ordering,
                            const char *path, const char *dataset) {

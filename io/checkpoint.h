@@ -3,7 +3,6 @@
 #define P7_IO_CHECKPOINT_H
 
 #include "io/field.h"
-#include "solver/krylov/krylov.h"
 
 enum { P7_CHECKPOINT_TEXT = 512 };
 

@@ -30,6 +30,10 @@ uint64_t p7_checksum_array(const double *values, int64_t count) {
   return sum;
 }
 
+uint64_t p7_checksum_pair(uint64_t first, uint64_t second) {
+  return p7_hash(p7_hash(first) + second);
+}
+
 /* In halves, because some MPI libraries saturate integer sums. */
 uint64_t p7_checksum_combine(p7_context *ctx, uint64_t terms) {
   uint64_t halves[2] = {terms >> 32, terms & UINT32_MAX};

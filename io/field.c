@@ -2,6 +2,7 @@
 
 #include "io/store.h"
 #include "io/xdmf.h"
+#include "solver/base/comm.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,7 @@
 /* A rank's rows in a dataset. */
 #include "io/checksum.h"
 #include "io/h5.h"
+#include "solver/base/comm.h"
 
 #include <stdio.h>
 

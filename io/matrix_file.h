@@ -5,7 +5,6 @@
 #define P7_IO_MATRIX_FILE_H
 
 #include "io/ordering.h"
-#include "solver/base/comm.h"
 
 /* One rank's rows, in host memory of the arena. Ranks hold consecutive rows of the solver's
  * numbering, which is the file's unless a partition vector says otherwise. */

@@ -7,6 +7,7 @@
 #include "io/partial.h"
 #include "solver/backend/backend.h"
 #include "solver/base/option.h"
+#include "solver/driver/solver.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -198,4 +199,9 @@ void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
     p7_partial_finish(ctx, path);
   }
   p7_agree(ctx);
+}
+
+void p7_system_write(p7_solver *solver, const char *path, const p7_ordering *ordering,
+                     const double *rhs, const double *guess) {
+  p7_matrix_write(p7_solver_context(solver), path, p7_solver_matrix(solver), ordering, rhs, guess);
 }

@@ -3,12 +3,16 @@
 #define P7_IO_MATRIX_WRITE_H
 
 #include "io/ordering.h"
-#include "solver/linalg/matrix.h"
+
+struct p7_matrix;
 
 /* Collective. The bytes do not depend on the ranks, and the values read back
  * exactly. `path` appears only when it is whole. `rhs` and `guess` are host arrays that go under
  * an %%AMGX line, as amgx_mpi_capi -om writes them, or NULL on every rank. */
-void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
+void p7_matrix_write(p7_context *ctx, const char *path, const struct p7_matrix *matrix,
                      const p7_ordering *ordering, const double *rhs, const double *guess);
+/* The same for the matrix that a solver holds. */
+void p7_system_write(p7_solver *solver, const char *path, const p7_ordering *ordering,
+                     const double *rhs, const double *guess);
 
 #endif

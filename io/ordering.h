@@ -2,7 +2,7 @@
 #ifndef P7_IO_ORDERING_H
 #define P7_IO_ORDERING_H
 
-#include "solver/base/context.h"
+#include "solver/poisson7_extended.h"
 
 /* A matrix's rows are the cells of a grid of rows x 1 x 1. A rank's file rows always ascend. */
 typedef struct {

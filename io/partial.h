@@ -3,7 +3,7 @@
 #ifndef P7_IO_PARTIAL_H
 #define P7_IO_PARTIAL_H
 
-#include "solver/base/context.h"
+#include "solver/poisson7_extended.h"
 
 #include <limits.h>
 

@@ -2,6 +2,7 @@
 
 #include "io/checksum.h"
 #include "io/partial.h"
+#include "solver/base/comm.h"
 
 static void add_vectors(const p7_h5 *file, const p7_contents *contents, const uint64_t *checksums) {
   const p7_ordering *ordering = contents->ordering;

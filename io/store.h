@@ -9,7 +9,6 @@
 
 #include "io/field.h"
 #include "io/h5.h"
-#include "solver/krylov/krylov.h"
 
 typedef struct {
   const char *kind; /* the attribute `format` */

@@ -9,7 +9,7 @@
 #define P7_MESH_ASSEMBLE_H
 
 #include "mesh/partition.h"
-#include "solver/base/context.h"
+#include "solver/poisson7_extended.h"
 
 /* Collective. This rank's share. If any rank's rows and ghosts outgrow 32-bit columns, fails with
  * P7_OUT_OF_MEMORY and gives zeros. */

@@ -2,7 +2,7 @@
 #ifndef P7_MESH_COEFFICIENT_H
 #define P7_MESH_COEFFICIENT_H
 
-#include "solver/base/context.h"
+#include "solver/poisson7_extended.h"
 
 typedef enum {
   P7_COEFFICIENT_CONST,

@@ -65,3 +65,11 @@ double p7_error_between(p7_context *ctx, int64_t rows, const double *x, const do
   p7_all_reduce(ctx, sums, 2, MPI_DOUBLE, MPI_SUM);
   return sqrt(sums[0] / sums[1]);
 }
+
+double p7_error_largest(p7_context *ctx, int64_t rows, const double *x, const double *exact) {
+  double *largest = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, double);
+  P7_LAUNCH(ctx, p7_largest_error, rows, .x = x, .exact = exact, .maxima = largest);
+  const double own = p7_read_double(ctx, largest, 0);
+  p7_free(ctx, largest);
+  return p7_all_max(ctx, own);
+}

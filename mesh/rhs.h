@@ -3,7 +3,7 @@
 #ifndef P7_MESH_RHS_H
 #define P7_MESH_RHS_H
 
-#include "solver/base/context.h"
+#include "solver/poisson7_extended.h"
 
 /* Local. */
 void p7_rhs_ones(p7_context *ctx, int64_t rows, double *b);
@@ -22,5 +22,7 @@ void p7_rhs_manufactured(p7_context *ctx, const p7_grid *grid, const double *k, 
 double p7_error_manufactured(p7_context *ctx, const p7_grid *grid, const double *x);
 /* The root mean square of x - exact over all ranks' rows. */
 double p7_error_between(p7_context *ctx, int64_t rows, const double *x, const double *exact);
+/* The largest |x - exact|. */
+double p7_error_largest(p7_context *ctx, int64_t rows, const double *x, const double *exact);
 
 #endif

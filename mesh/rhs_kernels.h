@@ -132,3 +132,12 @@ typedef struct {
 P7_SUM_KERNEL(p7_compare_exact, 1) {
   sum[0] += (a->x[i] - a->exact[i]) * (a->x[i] - a->exact[i]);
 }
+
+typedef struct {
+  const double *x, *exact;
+  double *maxima;
+} p7_largest_error_args;
+
+P7_MAX_KERNEL(p7_largest_error, 1) {
+  p7_raise(max, fabs(a->x[i] - a->exact[i]));
+}

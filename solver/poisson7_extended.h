@@ -169,6 +169,10 @@ P7_API void p7_solver_set_hooks(p7_solver *solver, const p7_krylov_hooks *hooks,
  * set-up. Once it is true on any rank, the call ends in P7_STOPPED, without saving anything. */
 P7_API void p7_solver_set_interrupt(p7_solver *solver, bool (*interrupted)(void *user), void *user);
 
+/* Local. Of the settings in effect that shape the recurrence: restore P7_RESTORED_ALL only while it
+ * is the same. Tolerances and iteration limits may change. */
+P7_API uint64_t p7_solver_method_checksum(const p7_solver *solver);
+
 /* Decides when a hierarchy is rebuilt instead of refreshed with new values. */
 typedef struct {
   double fresh_rate; /* digits per iteration before the first refresh; 0 if unknown */
@@ -341,6 +345,13 @@ P7_API bool p7_agree(p7_context *ctx);
 P7_API void p7_recover(p7_context *ctx);
 /* Collective, in place on the host. Agrees first, and gives zeros after a failure. */
 P7_API void p7_all_reduce(p7_context *ctx, void *values, int count, MPI_Datatype type, MPI_Op op);
+/* This rank's part of things that are numbered rank by rank, such as rows. */
+typedef struct {
+  int64_t first, total;
+  int32_t count;
+} p7_range;
+/* Collective, like p7_all_reduce. */
+P7_API p7_range p7_range_create(p7_context *ctx, int32_t count);
 /* Passes one line to the callback on rank 0 and drops it elsewhere. */
 P7_API void p7_log(const p7_context *ctx, p7_log_level level, const char *format, ...) P7_PRINTF(3);
 
@@ -366,6 +377,15 @@ P7_API void p7_free(p7_context *ctx, const void *memory);
 P7_API void p7_upload(p7_context *ctx, void *device, const void *host, size_t bytes);
 P7_API void p7_download(p7_context *ctx, void *host, const void *device, size_t bytes);
 P7_API void p7_fill_bytes(p7_context *ctx, void *device, int byte, size_t bytes);
+
+/* Round device arrays to the digits of single precision, as AMGX's single-precision modes store
+ * them. With `keep_sums` the diagonal takes up what a row's other entries lose, so that a constant
+ * null space stays one. */
+P7_API void p7_round_values(p7_context *ctx, int64_t count, double *values);
+P7_API void p7_round_rows(p7_context *ctx, int64_t rows, const p7_csr_arrays *csr, bool keep_sums);
+
+/* Collective. The bytes per second of STREAM's triad on the slowest rank, all running at once. */
+P7_API double p7_triad_bandwidth(p7_context *ctx, int64_t *array_bytes);
 
 #ifdef __cplusplus
 }

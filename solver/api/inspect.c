@@ -1,4 +1,5 @@
 /* What a caller may read of a solver, and the callbacks that watch it. */
+#include "solver/backend/kernel.h"
 #include "solver/driver/state.h"
 
 #include <string.h>
@@ -16,6 +17,27 @@ void p7_solver_set_hooks(p7_solver *solver, const p7_krylov_hooks *hooks, size_t
 void p7_solver_set_interrupt(p7_solver *solver, bool (*interrupted)(void *user), void *user) {
   solver->ctx.interrupted = interrupted;
   solver->ctx.interrupted_user = user;
+}
+
+/* Stored checkpoints hold this value, so it must not change between releases. */
+uint64_t p7_solver_method_checksum(const p7_solver *solver) {
+  const p7_settings *settings = p7_solver_settings(solver);
+  const p7_smoother_settings *smoother = &settings->smoother;
+  const p7_amg_settings *amg = &settings->amg;
+  // clang-format off
+  const double values[] = {
+      settings->krylov.method, settings->precond, settings->precond_repeats, settings->all_double,
+      smoother->kind, smoother->presweeps, smoother->postsweeps, smoother->weight, smoother->degree,
+      smoother->lambda_min, smoother->lambda_max,
+      amg->selector, amg->strength_threshold, amg->max_row_sum, amg->aggressive_levels,
+      amg->interpolation_width, amg->pairwise_passes, amg->plain_levels, amg->overcorrection,
+      amg->correction, amg->cycle, amg->cycle_iterations, amg->direct_coarse, amg->coarse_sweeps,
+      settings->ilu.sweeps, settings->ilu.fill};
+  // clang-format on
+  uint64_t sum = 0;
+  for (int k = 0; k < P7_COUNT_OF(values); k++)
+    sum += p7_hash_at((uint64_t)p7_double_bits(values[k]), k);
+  return sum;
 }
 
 p7_rebuild_criterion p7_solver_rebuild_criterion(const p7_solver *solver) {

@@ -28,13 +28,6 @@ int64_t p7_all_sum(p7_context *ctx, int64_t value);
 double p7_all_max(p7_context *ctx, double value);
 bool p7_all_true(p7_context *ctx, bool value);
 
-/* This rank's part of consecutively numbered things. */
-typedef struct {
-  int64_t first, total;
-  int32_t count;
-} p7_range;
-p7_range p7_range_create(p7_context *ctx, int32_t count);
-
 /* The solve phase's sum: one message, on which the status rides. Halo updates do not agree either,
  * so in that phase a failed rank must not return early: it keeps step until this call is false.
  * count <= P7_MAX_FUSED_SUMS. */

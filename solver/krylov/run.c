@@ -1,7 +1,6 @@
 #include "solver/krylov/run.h"
 
 #include "solver/krylov/krylov_kernels.h"
-#include "solver/linalg/rounding.h"
 
 static void count_traffic(p7_krylov_run *run, size_t bytes_a_row) {
   run->ctx->timers.next_bytes += (double)run->n * (double)bytes_a_row;

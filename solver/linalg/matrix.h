@@ -7,7 +7,7 @@
 #include "solver/backend/sparse.h"
 #include "solver/linalg/halo.h"
 
-typedef struct {
+typedef struct p7_matrix {
   p7_sparse local;
   p7_range rows, columns;
   int64_t nonzeros; /* on all ranks */

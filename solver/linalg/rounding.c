@@ -1,5 +1,5 @@
-#include "solver/linalg/rounding.h"
-
+/* Doubles rounded to the 24 significant bits of single precision. The exponent keeps its range, so
+ * nothing overflows and scaling by a power of two commutes. */
 #include "solver/backend/backend.h"
 #include "solver/linalg/rounding_kernels.h"
 

@@ -1,4 +1,4 @@
-#include "app/run.h"
+#include "app/program.h"
 
 #include "app/amgx_lines.h"
 #include "app/console.h"
