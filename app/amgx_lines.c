@@ -3,6 +3,7 @@
 #include "app/console.h"
 #include "app/report.h"
 
+#include <math.h>
 #include <string.h>
 
 static const double gigabyte = 1024.0 * 1024 * 1024; /* as AMGX counts it */
@@ -23,23 +24,27 @@ bool p7_amgx_lines_print_config(FILE *file, const void *config) {
   return fputs(((const p7_amgx_config *)config)->effective, file) != EOF;
 }
 
-static void print_list(const p7_run *run, const char *title, const char *key) {
+/* Lines that must be heard go to standard error when the run is muted. */
+static void print_list(const p7_run *run, const char *title, const char *key, bool must_be_heard) {
   const json_t *lines = p7_report_get(run->report, key);
-  for (size_t k = 0; k < json_array_size(lines); k++)
-    p7_say(run, "%s %s", title, json_string_value(json_array_get(lines, k)));
+  for (size_t k = 0; k < json_array_size(lines); k++) {
+    const char *line = json_string_value(json_array_get(lines, k));
+    if (must_be_heard && run->muted && p7_context_rank(run->world) == 0)
+      fprintf(stderr, "%s %s\n", title, line);
+    p7_say(run, "%s %s", title, line);
+  }
 }
 
 void p7_amgx_lines_config(const p7_run *run) {
   if (run->options.single_matrix)
     p7_say(run, "Note: the matrix's entries are rounded to single precision (--precond structured "
                 "has none); storage and arithmetic stay double");
-  if (run->options.settings.krylov.single_vectors)
+  if (p7_options_has(&run->options, "single-vectors", "yes"))
     p7_say(run, "Note: b and x are rounded to single precision, and the residual is the rounded "
-                "x's; without --tol, a relative tolerance is at least 1e-6");
-  if (run->options.ignored)
-    p7_say(run, "Note: -gpu, -it and -optFileName have no effect");
-  print_list(run, "Note:", "amgx.notes");
-  print_list(run, "Without effect:", "amgx.without_effect");
+                "x's; without --tol, a relative tolerance is at least 1e-6, and no less than that "
+                "rounding leaves");
+  print_list(run, "Note:", "amgx.notes", false);
+  print_list(run, "Without effect:", "amgx.without_effect", true);
   if (run->amgx.prints.config)
     p7_say(run, "%s", run->amgx.effective);
 }

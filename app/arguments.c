@@ -1,7 +1,5 @@
 #include "app/arguments.h"
 
-#include "solver/poisson7.h"
-
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,15 +9,15 @@ static bool is_option(const char *word) {
   return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
 }
 
-static void refuse_unknown(p7_context *ctx, const char *spelling, const char *place) {
-  const p7_option_table table = p7_options_table();
+static void refuse_unknown(const char *spelling, char *message) {
   p7_nearest nearest = {.wanted = spelling + strspn(spelling, "-")};
-  p7_nearest_offer_groups(&nearest, table.group, P7_GROUPS);
+  for (int k = 0; p7_options_at(k); k++)
+    p7_nearest_offer(&nearest, p7_options_at(k)->name);
   if (nearest.best)
-    p7_fail(ctx, P7_BAD_INPUT, "%sunknown option %s; did you mean --%s?", place, spelling,
-            nearest.best);
+    snprintf(message, P7_MESSAGE_SIZE, "unknown option %s; did you mean --%s?", spelling,
+             nearest.best);
   else
-    p7_fail(ctx, P7_BAD_INPUT, "%sunknown option %s; --help lists them", place, spelling);
+    snprintf(message, P7_MESSAGE_SIZE, "unknown option %s; --help lists them", spelling);
 }
 
 /* Appends a word to the value. False if it does not fit. */
@@ -30,52 +28,42 @@ static bool append(char *value, const char *word) {
   return length + (size_t)added < sizeof(p7_text);
 }
 
-static void set(p7_context *ctx, p7_options *options, const p7_option *option, const char *spelling,
-                const char *value, const char *place) {
-  char message[P7_MESSAGE_SIZE];
-  if (!p7_option_set(option, spelling, options, value, message))
-    p7_fail(ctx, P7_BAD_INPUT, "%s%s", place, message);
-  else if (!p7_options_is_given(options, option->name))
-    options->given[options->given_count++] = option;
-  if (option->offset < sizeof options->settings)
-    p7_settings_set(options->listing ? &options->listed : &options->settings, option->name, value);
-}
-
 /* Applies the option in words[0], and returns the number of words that belong to it. */
-static int apply_option(p7_context *ctx, p7_options *options, int count, char *const *words,
-                        const char *place) {
+static int apply_option(p7_options *options, int count, char *const *words, bool listed,
+                        char *message) {
   char spelling[128];
   snprintf(spelling, sizeof spelling, "%.*s", (int)strcspn(words[0], "="), words[0]);
   const p7_option *option = p7_options_lookup(spelling);
   if (!option) {
-    refuse_unknown(ctx, spelling, place);
+    refuse_unknown(spelling, message);
     return 1;
   }
   p7_text value = "";
   const char *equals = strchr(words[0], '=');
   bool fits = !equals || append(value, equals + 1);
-  const int most = option->kind == &p7_option_grid ? count : equals ? 1 : 2;
+  const int most = option->custom == &p7_option_grid ? count : equals ? 1 : 2;
   int used = 1;
   for (; used < P7_MIN(most, count) && !is_option(words[used]); used++)
     fits &= append(value, words[used]);
+  const bool has_value = equals || used > 1;
   if (!fits)
-    p7_fail(ctx, P7_BAD_INPUT, "%s%s: the value is longer than %zu bytes", place, spelling,
-            sizeof value - 1);
-  else if (equals || used > 1)
-    set(ctx, options, option, spelling, value, place);
-  else if (option->argument)
-    p7_fail(ctx, P7_BAD_INPUT, "%s%s needs a value: %s", place, spelling, option->argument);
+    snprintf(message, P7_MESSAGE_SIZE, "%s: the value is longer than %zu bytes", spelling,
+             sizeof value - 1);
+  else if (!has_value && option->argument)
+    snprintf(message, P7_MESSAGE_SIZE, "%s needs a value: %s", spelling, option->argument);
   else
-    set(ctx, options, option, spelling, "yes", place);
+    p7_options_set(options, spelling, has_value ? value : "yes", listed, message);
   return used;
 }
 
-void p7_arguments_apply(p7_context *ctx, p7_options *options, int count, char *const *words,
-                        const char *place) {
+void p7_arguments_apply(p7_options *options, int count, char *const *words, bool listed,
+                        char *refusal) {
+  char later[P7_MESSAGE_SIZE];
   for (int at = 0; at < count;) {
+    char *message = *refusal ? later : refusal;
     if (is_option(words[at]))
-      at += apply_option(ctx, options, count - at, words + at, place);
+      at += apply_option(options, count - at, words + at, listed, message);
     else
-      p7_fail(ctx, P7_BAD_INPUT, "%s'%.200s' belongs to no option", place, words[at++]);
+      snprintf(message, P7_MESSAGE_SIZE, "'%.200s' belongs to no option", words[at++]);
   }
 }

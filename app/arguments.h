@@ -5,8 +5,9 @@
 
 #include "app/options.h"
 
-/* `place` begins the message of a refusal: "", or "FILE:LINE: ". */
-void p7_arguments_apply(p7_context *ctx, p7_options *options, int count, char *const *words,
-                        const char *place);
+/* The first refusal is written to `refusal`, of P7_MESSAGE_SIZE bytes, if that is still empty.
+ * `listed` is as for p7_options_set. */
+void p7_arguments_apply(p7_options *options, int count, char *const *words, bool listed,
+                        char *refusal);
 
 #endif

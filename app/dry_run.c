@@ -13,7 +13,7 @@
 
 /* The machine at hand says nothing of the arena of another: there only a size in bytes is known. */
 static int64_t known_arena(const p7_run *run) {
-  const p7_platform_settings *platform = &run->options.settings.platform;
+  const p7_platform_settings *platform = &run->options.settings->platform;
   const p7_placement *placement = p7_solver_placement(run->solver);
   const bool elsewhere =
       run->options.ranks != P7_AUTO || (platform->backend == P7_BACKEND_CUDA && !placement->on_gpu);
@@ -54,8 +54,8 @@ static void record_prediction(p7_run *run, const p7_prediction *prediction) {
 
 /* A system is written through one vector, and two in host memory. */
 static int vectors_to_write(const p7_run *run) {
-  const bool on_gpu = run->options.settings.platform.backend == P7_BACKEND_CUDA ||
-                      p7_solver_placement(run->solver)->on_gpu;
+  const bool on_gpu =
+      p7_options_has(&run->options, "backend", "cuda") || p7_solver_placement(run->solver)->on_gpu;
   if (!*run->options.write_system)
     return 0;
   return on_gpu ? 1 : 3;
@@ -66,7 +66,7 @@ void p7_dry_run(p7_run *run) {
   const bool here = options->ranks == P7_AUTO;
   const int ranks = here ? p7_context_ranks(run->world) : options->ranks;
   const int computing = here ? p7_solver_context(run->solver)->ranks : ranks;
-  p7_plan_check(run->world, &options->settings);
+  p7_plan_check(run->world, options->settings);
   if (!p7_ok(run->world))
     return;
   p7_grid grid = p7_request_grid(run->world, options, ranks);
@@ -78,7 +78,7 @@ void p7_dry_run(p7_run *run) {
   p7_report_set(run->report, "computing_ranks", json_integer(computing));
   p7_summary_size(run);
   p7_prediction prediction =
-      p7_predict(&options->settings, &grid, p7_problem_coefficient_model(options));
+      p7_predict(options->settings, &grid, p7_problem_coefficient_model(options));
   if (*options->write_matrix || *options->write_system)
     p7_predict_writing(&prediction, &grid, p7_problem_coefficient_model(options),
                        vectors_to_write(run));

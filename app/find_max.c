@@ -10,6 +10,8 @@
 #include "app/summary.h"
 #include "solver/driver/predict.h"
 
+#include <math.h>
+
 enum { LARGEST_EDGE = 1 << 20 };
 
 typedef struct {
@@ -32,7 +34,7 @@ static int64_t predicted_edge(p7_run *run, int64_t arena) {
     const int64_t n = (fits + too_large) / 2;
     p7_grid grid = cube(run, n);
     p7_problem_partition(&grid, p7_solver_context(run->solver)->ranks);
-    if (p7_predict(&run->options.settings, &grid, p7_problem_coefficient_model(&run->options))
+    if (p7_predict(run->options.settings, &grid, p7_problem_coefficient_model(&run->options))
             .peak_bytes <= arena)
       fits = n;
     else

@@ -56,7 +56,7 @@ static void print_option(const style *format, const p7_option *option, const p7_
   snprintf(term + strlen(term), sizeof term - strlen(term), "--%s%s%s", option->name,
            option->argument ? " " : "", option->argument ? option->argument : "");
   p7_text value;
-  p7_option_get(option, defaults, value);
+  p7_options_get(defaults, option, value);
   const bool shown = *value && strcmp(value, "no") != 0;
   snprintf(meaning, sizeof meaning, "%s%s%.40s%s", option->help, shown ? " (default: " : "",
            shown ? value : "", shown ? ")" : "");
@@ -64,17 +64,17 @@ static void print_option(const style *format, const p7_option *option, const p7_
 }
 
 static void print_sections(const style *format) {
-  const p7_option_table table = p7_options_table();
   p7_options defaults;
   p7_options_init(&defaults);
   format->heading("Examples");
   for (int k = 0; k < P7_COUNT_OF(examples); k++)
     format->example(examples[k]);
-  for (int g = 0; g < P7_GROUPS; g++) {
-    format->heading(table.group[g].title);
-    for (int k = 0; k < table.group[g].count; k++)
-      print_option(format, &table.group[g].options[k], &defaults);
+  for (int k = 0; p7_options_at(k); k++) {
+    if (p7_options_at(k)->heading)
+      format->heading(p7_options_at(k)->heading);
+    print_option(format, p7_options_at(k), &defaults);
   }
+  p7_options_destroy(&defaults);
   format->heading("Exit codes");
   for (int k = 0; k < P7_COUNT_OF(exit_codes); k++)
     format->entry(exit_codes[k]);
@@ -170,22 +170,19 @@ static void print_completion_case(const p7_option *option) {
 }
 
 static void print_completion(void) {
-  const p7_option_table table = p7_options_table();
   puts("# shellcheck shell=bash\n_poisson7() {\n"
        "  local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words\n"
        "  if [[ $current == = ]]; then\n    current=\n"
        "  elif [[ $previous == = ]]; then\n    previous=${COMP_WORDS[COMP_CWORD - 2]}\n  fi\n"
        "  case $previous in");
-  for (int g = 0; g < P7_GROUPS; g++)
-    for (int k = 0; k < table.group[g].count; k++)
-      if (table.group[g].options[k].argument)
-        print_completion_case(&table.group[g].options[k]);
+  for (int k = 0; p7_options_at(k); k++)
+    if (p7_options_at(k)->argument)
+      print_completion_case(p7_options_at(k));
   printf("    *) words='");
-  for (int g = 0; g < P7_GROUPS; g++)
-    for (int k = 0; k < table.group[g].count; k++) {
-      print_spellings(&table.group[g].options[k], ' ');
-      putchar(' ');
-    }
+  for (int k = 0; p7_options_at(k); k++) {
+    print_spellings(p7_options_at(k), ' ');
+    putchar(' ');
+  }
   puts("' ;;\n  esac\n  mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n}\n"
        "complete -F _poisson7 poisson7");
 }
@@ -211,10 +208,11 @@ static bool is_first_rank(void) {
 }
 
 bool p7_manual_answer(int argc, char **argv) {
-  p7_context unheard = {0};
+  char unheard[P7_MESSAGE_SIZE] = "";
   p7_options options;
   p7_options_init(&options);
-  p7_arguments_apply(&unheard, &options, argc - 1, argv + 1, "");
+  p7_arguments_apply(&options, argc - 1, argv + 1, false, unheard);
+  p7_options_destroy(&options);
   void (*print)(void) = options.help              ? print_help
                         : options.version         ? print_version
                         : options.man             ? print_man

@@ -7,10 +7,11 @@
 #define P7_MODE_WORDS "auto|dDDI|dDFI|dFFI|hDDI|hDFI|hFFI|AmgX_GPU|AmgX_CPU|PETSc"
 #define P7_RHS_WORDS "ones|random|manufactured"
 
-enum { P7_MOST_OPTIONS = 160, P7_GROUPS = P7_SETTINGS_GROUPS + 5 };
+enum { P7_MOST_OPTIONS = 160 };
 
 typedef struct {
-  p7_settings settings; /* first, so that the solver's table addresses this record too */
+  p7_settings *settings;
+  p7_settings *listed; /* until the request is complete: what a saved file lists without naming */
 
   p7_grid_request grid;
   bool weak;
@@ -38,24 +39,47 @@ typedef struct {
   p7_text options_file;
   bool help, version, man, bash_completion;
 
-  const p7_option *given[P7_MOST_OPTIONS]; /* each once */
-  int given_count;
-  p7_settings listed; /* those that a file of --save-options lists without naming them */
-  bool listing;       /* such a line is being read */
+  bool given[P7_MOST_OPTIONS]; /* by index */
 } p7_options;
 
-/* The program's groups and the solver's, in the order of the help. The first P7_SAVED_GROUPS say
- * what is solved and how; the last is of no lasting effect. */
-enum { P7_SAVED_GROUPS = P7_GROUPS - 2, P7_REPORTED_GROUPS = P7_GROUPS - 1 };
-typedef struct {
-  p7_option_group group[P7_GROUPS];
-} p7_option_table;
-p7_option_table p7_options_table(void);
+/* Each part of the table includes the one before it. */
+typedef enum {
+  P7_SAVED_OPTIONS,    /* what is solved, and how */
+  P7_REPORTED_OPTIONS, /* all that have a lasting effect */
+  P7_ALL_OPTIONS
+} p7_options_part;
 
-void p7_options_init(p7_options *options);
+/* The program's options and the solver's, in the order of the help. */
+int p7_options_count(p7_options_part part);
+const p7_option *p7_options_at(int index);
 /* "--name", or an alias. NULL if there is none. */
 const p7_option *p7_options_lookup(const char *spelling);
+
+/* False if there is no memory. Destroy the options in either case. */
+bool p7_options_init(p7_options *options);
+void p7_options_destroy(p7_options *options);
+
+/* A refusal is written to `message`, of P7_MESSAGE_SIZE bytes. `listed`: the value comes from the
+ * list of all settings in a saved file, and the user need not have named it. */
+bool p7_options_set(p7_options *options, const char *spelling, const char *value, bool listed,
+                    char *message);
+/* `text` is a p7_text. */
+void p7_options_get(const p7_options *options, const p7_option *option, char *text);
+/* These take the long name without its dashes. */
+bool p7_options_has(const p7_options *options, const char *name, const char *value);
 bool p7_options_is_given(const p7_options *options, const char *name);
-bool p7_options_is_default(const p7_options *options, const p7_option *option);
+bool p7_options_is_default(const p7_options *options, const char *name);
+/* Is it named, and one whose naming matters even with the value that it has anyway? */
+bool p7_options_binds(const p7_options *options, const char *name);
+
+/* Is there more to do than --triad? */
+static inline bool p7_options_has_problem(const p7_options *options) {
+  return options->grid.cells[0] || *options->matrix || options->find_max;
+}
+
+/* The program's own options alone; NULL beyond the last. */
+const p7_option *p7_options_own(int index);
+/* Warns of each of them that has no effect on this kind of run. */
+void p7_options_warn_unused(const p7_context *ctx, const p7_options *options);
 
 #endif

@@ -58,12 +58,15 @@ static void load_line(p7_context *ctx, p7_options *options, char *line, bool sav
   char *words[MOST_WORDS];
   const int count = split_line(ctx, line, words, place);
   char spelling[128];
-  options->listing = saved && count > 0 && words[0][0] != '-';
+  const bool listed = saved && count > 0 && words[0][0] != '-';
   if (count > 0 && words[0][0] != '-') {
     snprintf(spelling, sizeof spelling, "--%s", words[0]);
     words[0] = p7_options_lookup(spelling + 1) ? spelling + 1 : spelling;
   }
-  p7_arguments_apply(ctx, options, count, words, place);
+  char refusal[P7_MESSAGE_SIZE] = "";
+  p7_arguments_apply(options, count, words, listed, refusal);
+  if (*refusal)
+    p7_fail(ctx, P7_BAD_INPUT, "%s%s", place, refusal);
   if (*options->options_file || options->help || options->version || options->man ||
       options->bash_completion)
     p7_fail(ctx, P7_BAD_INPUT, "%sthis option belongs on the command line", place);
@@ -117,14 +120,15 @@ static void print_quoted(FILE *file, const char *value) {
   fputc('"', file);
 }
 
-static void print_option(FILE *file, const p7_option *option, const void *options) {
+static void print_option(FILE *file, const p7_option *option, const p7_options *options,
+                         bool named) {
   p7_text value;
-  p7_option_get(option, options, value);
+  p7_options_get(options, option, value);
   if (!*value)
     return;
   /* A value that begins with a dash would be taken for an option. */
-  fprintf(file, *value == '-' ? "--%s=" : "%s = ", option->name);
-  if (strpbrk(value, option->kind == &p7_option_grid ? "" : " \t\r\n#\"'\\"))
+  fprintf(file, named || *value == '-' ? "--%s=" : "%s = ", option->name);
+  if (strpbrk(value, option->custom == &p7_option_grid ? "" : " \t\r\n#\"'\\"))
     print_quoted(file, value);
   else
     fputs(value, file);
@@ -132,15 +136,15 @@ static void print_option(FILE *file, const p7_option *option, const void *option
 }
 
 bool p7_options_file_print(FILE *file, const void *options) {
-  const p7_option_table table = p7_options_table();
+  const int count = p7_options_count(P7_SAVED_OPTIONS);
   fprintf(file, "%s\n", saved_heading);
-  const p7_settings *settings = &((const p7_options *)options)->settings;
-  if (p7_settings_is_given(settings, "cycle") && settings->amg.cycle == P7_CYCLE_V)
-    fputs("--cycle v\n", file);
-  for (int g = 0; g < P7_SAVED_GROUPS; g++) {
-    fprintf(file, "\n# %s\n", table.group[g].title);
-    for (int k = 0; k < table.group[g].count; k++)
-      print_option(file, &table.group[g].options[k], options);
+  for (int k = 0; k < count; k++)
+    if (p7_options_binds(options, p7_options_at(k)->name))
+      print_option(file, p7_options_at(k), options, true);
+  for (int k = 0; k < count; k++) {
+    if (p7_options_at(k)->heading)
+      fprintf(file, "\n# %s\n", p7_options_at(k)->heading);
+    print_option(file, p7_options_at(k), options, false);
   }
   return !ferror(file);
 }

@@ -3,6 +3,7 @@
 #include "io/checkpoint_folder.h"
 #include "io/field.h"
 #include "io/xdmf.h"
+#include "solver/base/context.h"
 
 #include <errno.h>
 #include <libgen.h>

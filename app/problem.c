@@ -217,7 +217,7 @@ void p7_problem_fill_rhs(p7_problem *problem, int step, double *b) {
   case P7_RHS_ROW_SUMS:
     fill_row_sums(problem, b);
   }
-  if (problem->options->settings.krylov.single_vectors)
+  if (p7_options_has(problem->options, "single-vectors", "yes"))
     p7_round_values(ctx, p7_ordering_rows(&problem->ordering), b);
 }
 
@@ -276,7 +276,7 @@ p7_fingerprint p7_problem_fingerprint(p7_problem *problem) {
     p7_fingerprint_add(&print, "rhs %s", p7_problem_rhs_word(problem).text);
   if (problem->options->single_matrix)
     p7_fingerprint_add(&print, "single matrix");
-  if (problem->options->settings.krylov.single_vectors)
+  if (p7_options_has(problem->options, "single-vectors", "yes"))
     p7_fingerprint_add(&print, "single vectors");
   return print;
 }

@@ -26,30 +26,16 @@ static void read_request(p7_run *run, int argc, char **argv) {
     p7_paths_write(world, options->save_config, p7_amgx_lines_print_config, &run->amgx);
   if (p7_agree(world) && *options->save_options && p7_context_rank(world) == 0)
     p7_paths_write(world, options->save_options, p7_options_file_print, options);
-  options->settings.no_fallback |= options->find_max;
-  p7_report_set(run->report, "config", p7_json_config(options));
+  if (options->find_max)
+    p7_settings_set(options->settings, "no-fallback", "yes");
+  p7_report_set(run->report, "config", p7_json_config(options, options->settings));
   if (run->amgx.effective)
     p7_report_set(run->report, "amgx", p7_amgx_lines_json(&run->amgx));
 }
 
-/* A dry run may speak of a GPU, or of an arena, that this machine does not have. */
-static p7_settings settings_to_open(const p7_options *options) {
-  p7_settings settings = options->settings;
-  if (!options->dry_run)
-    return settings;
-  settings.platform.arena = p7_settings_default().platform.arena;
-  settings.platform.halos = P7_HALOS_HOST;
-  if (options->ranks != P7_AUTO)
-    settings.platform.backend = P7_BACKEND_CPU;
-  else if (settings.platform.backend == P7_BACKEND_CUDA)
-    settings.platform.backend = P7_BACKEND_AUTO;
-  return settings;
-}
-
 static void compute(p7_run *run) {
-  const p7_settings settings = settings_to_open(&run->options);
-  if (!p7_run_note(run, p7_solver_create(p7_context_comm(run->world), &settings, p7_console_log,
-                                         run, &run->solver))) {
+  if (!p7_run_note(run,
+                   p7_request_open(run->world, &run->options, p7_console_log, run, &run->solver))) {
     p7_record_placement(run);
     p7_summary_placement(run);
     p7_amgx_lines_config(run);
@@ -79,7 +65,7 @@ static void describe_success(const p7_run *run, char *message) {
 }
 
 static void describe_failure(const p7_run *run, char *message) {
-  const int limit = run->options.settings.krylov.max_iterations;
+  const int64_t limit = p7_report_integer(run->report, "config.max-iters");
   char advice[256] = "";
   if (p7_context_status(run->world) == P7_NOT_CONVERGED && run->amgx.effective &&
       json_array_size(p7_report_get(run->report, "residual_history")) > (size_t)limit)
@@ -122,6 +108,7 @@ p7_status p7_run_program(int argc, char **argv) {
   MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
   json_decref(run.report);
   p7_amgx_config_destroy(&run.amgx);
+  p7_options_destroy(&run.options);
   p7_context_destroy(run.world);
   return (p7_status)status;
 }

@@ -61,15 +61,14 @@ void p7_record_setup(p7_run *run) {
   }
   p7_summary summary;
   p7_solver_query(run->solver, &summary);
-  p7_options effective = run->options;
-  effective.settings = *p7_solver_settings(run->solver);
   p7_report_set(run->report, "levels", levels);
   p7_report_set(run->report, "operator_complexity", p7_json_real(summary.operator_complexity));
   p7_report_set(run->report, "preconditioner_precision",
                 json_string(outcome->precision == P7_SINGLE ? "single" : "double"));
   p7_report_set(run->report, "symmetric", json_boolean(outcome->symmetric));
   p7_report_set(run->report, "singular", json_boolean(outcome->singular));
-  p7_report_set(run->report, "config", p7_json_config(&effective));
+  p7_report_set(run->report, "config",
+                p7_json_config(&run->options, p7_solver_settings(run->solver)));
   p7_report_set(run->report, "config.backend", json_incref(p7_report_get(run->report, "backend")));
   p7_report_set(run->report, "config.threads",
                 json_integer(p7_solver_placement(run->solver)->bindings[0].threads));

@@ -3,6 +3,7 @@
 #include "io/field.h"
 #include "p7_build.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { FORMAT_VERSION = 1 };
@@ -84,29 +85,26 @@ json_t *p7_json_text(const char *text) {
   return json_string(ascii);
 }
 
-static json_t *option_value(const p7_option *option, const p7_options *options) {
-  p7_text text;
-  p7_option_get(option, options, text);
-  int64_t integer = 0;
-  double real = 0;
-  if (option->kind == &p7_option_flag)
+static json_t *option_value(const p7_option *option, const char *text) {
+  const p7_option_type type = option->type;
+  const bool whole = type == P7_OPTION_INTEGER || type == P7_OPTION_SIZE;
+  if (type == P7_OPTION_FLAG)
     return json_boolean(!strcmp(text, "yes"));
-  if (option->kind->numeric && option->kind != &p7_option_real && p7_parse_integer(text, &integer))
-    return json_integer(integer);
-  if (option->kind->numeric && p7_parse_real(text, &real))
-    return json_real(real);
-  return *text ? p7_json_text(text) : json_null();
+  const size_t flags = JSON_DECODE_ANY | (whole ? 0 : JSON_DECODE_INT_AS_REAL);
+  json_t *number = whole || type == P7_OPTION_REAL ? json_loads(text, flags, NULL) : NULL;
+  return number ? number : *text ? p7_json_text(text) : json_null();
 }
 
-json_t *p7_json_config(const p7_options *options) {
-  const p7_option_table table = p7_options_table();
+json_t *p7_json_config(const p7_options *options, const p7_settings *settings) {
   json_t *config = json_object();
-  for (int g = 0; g < P7_REPORTED_GROUPS; g++)
-    for (int k = 0; k < table.group[g].count; k++) {
-      const p7_option *option = &table.group[g].options[k];
-      if (option->kind != &p7_option_ignored)
-        json_object_set_new(config, option->name, option_value(option, options));
-    }
+  for (int k = 0, count = p7_options_count(P7_REPORTED_OPTIONS); k < count; k++) {
+    const p7_option *option = p7_options_at(k);
+    p7_text text;
+    if (p7_settings_get(settings, option->name, text) != P7_OK)
+      p7_options_get(options, option, text);
+    if (option->custom != &p7_option_ignored)
+      json_object_set_new(config, option->name, option_value(option, text));
+  }
   return config;
 }
 

@@ -26,8 +26,8 @@ p7_word p7_status_word(p7_status status);
 json_t *p7_json_real(double value);
 /* Paths need not be UTF-8, but JSON must be: such a text has ? for each byte beyond ASCII. */
 json_t *p7_json_text(const char *text);
-/* The value of each option, by its name. */
-json_t *p7_json_config(const p7_options *options);
+/* The value of each option, by its name; the solver's come from `settings`. */
+json_t *p7_json_config(const p7_options *options, const p7_settings *settings);
 /* The version, commit, compilers and libraries. MPI need not have started. */
 json_t *p7_json_build(void);
 

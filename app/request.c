@@ -3,50 +3,29 @@
 #include "app/arguments.h"
 #include "app/options_file.h"
 #include "mesh/partition.h"
-#include "solver/poisson7.h"
 
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
-/* Copies the options that were given in `from`. */
-static void lay_over(p7_options *to, const p7_options *from) {
-  for (int k = 0; k < from->given_count; k++) {
-    const p7_option *option = from->given[k];
-    memcpy((char *)to + option->offset, (const char *)from + option->offset, option->size);
-    if (!p7_options_is_given(to, option->name))
-      to->given[to->given_count++] = option;
-  }
-}
-
-/* Names in `to` the settings that are named in `from`, or only those whose value that changes. */
-static void name_settings(p7_settings *to, const p7_settings *from, const p7_settings *values,
-                          bool only_changes) {
-  for (int g = 0; g < P7_SETTINGS_GROUPS; g++)
-    for (int k = 0; k < p7_settings_groups[g].count; k++) {
-      const p7_option *option = &p7_settings_groups[g].options[k];
-      const p7_settings complete = p7_settings_complete(to);
-      if (!p7_settings_is_given(from, option->name) ||
-          (only_changes && p7_option_is_same(option, values, &complete)))
-        continue;
-      p7_text value;
-      p7_option_get(option, values, value);
-      p7_settings_set(to, option->name, value);
-    }
-}
-
+/* The command line is read twice: first for the name of the options file, then on top of it. */
 void p7_request_read(p7_context *world, p7_options *options, int argc, char **argv) {
   p7_options line;
-  p7_options_init(&line);
-  p7_options_init(options);
-  p7_arguments_apply(world, &line, argc - 1, argv + 1, "");
+  char refusal[P7_MESSAGE_SIZE] = "";
+  const bool line_has_room = p7_options_init(&line);
+  if (!p7_options_init(options) || !line_has_room)
+    p7_fail(world, P7_OUT_OF_MEMORY, "out of host memory while reading the options");
+  p7_arguments_apply(&line, argc - 1, argv + 1, false, refusal);
+  if (*refusal)
+    p7_fail(world, P7_BAD_INPUT, "%s", refusal);
   if (*line.options_file && p7_ok(world))
     p7_options_file_load(world, options, line.options_file);
   if (*line.matrix)
     options->grid = (p7_grid_request){0};
   if (line.grid.cells[0])
     options->matrix[0] = '\0';
-  lay_over(options, &line);
-  name_settings(&options->settings, &line.settings, &line.settings, false);
+  p7_arguments_apply(options, argc - 1, argv + 1, false, refusal);
+  p7_options_destroy(&line);
 }
 
 /* An option that has been moved from its default needs, or excludes, one of some others. */
@@ -75,7 +54,7 @@ static const rule rules[] = {
 static p7_word first_set(const p7_options *options, const char *spellings) {
   for (int k = 0;; k++) {
     const p7_word word = p7_choice_word(spellings, k);
-    if (!*word.text || !p7_options_is_default(options, p7_options_lookup(word.text)))
+    if (!*word.text || !p7_options_is_default(options, word.text + 2))
       return word;
   }
 }
@@ -100,10 +79,10 @@ static void check_word_or_file(p7_context *world, const char *option, const char
 static void check_problem(p7_context *world, const p7_options *options) {
   const bool generated_rhs =
       !*options->rhs || p7_choice_index(P7_RHS_WORDS, options->rhs, strlen(options->rhs)) >= 0;
-  if (!*first_set(options, "--grid|--matrix|--find-max|--triad").text)
+  if (!p7_options_has_problem(options) && !options->triad)
     p7_fail(world, P7_BAD_INPUT,
             "there is nothing to solve: give -p NX NY NZ or -m FILE; --help has examples");
-  if (*options->matrix && options->settings.precond == P7_PRECOND_STRUCTURED)
+  if (*options->matrix && p7_options_has(options, "precond", "structured"))
     p7_fail(world, P7_BAD_INPUT, "--precond structured needs a grid (-p), not a matrix file");
   if (*options->matrix && !strcmp(options->rhs, "manufactured"))
     p7_fail(world, P7_BAD_INPUT, "--rhs manufactured needs a grid (-p), not a matrix file");
@@ -129,24 +108,21 @@ static void check_plain_name(p7_context *world, const char *path) {
 static void check_same_on_all_ranks(p7_context *world, const p7_options *options) {
   static const char own[] =
       "arena|reserve|threads|backend|gpu-map|json|quiet|save-options|time-limit";
-  const p7_option_table table = p7_options_table();
-  const p7_option *listed[P7_MOST_OPTIONS];
+  const int count = p7_options_count(P7_REPORTED_OPTIONS);
   uint64_t hashes[P7_MOST_OPTIONS][2] = {{0}};
-  int count = 0;
-  for (int g = 0; g < P7_REPORTED_GROUPS; g++)
-    for (int k = 0; k < table.group[g].count; k++, count++) {
-      p7_text value;
-      listed[count] = &table.group[g].options[k];
-      p7_option_get(listed[count], options, value);
-      for (const char *c = value; *c; c++)
-        hashes[count][0] = p7_hash(hashes[count][0] + (unsigned char)*c);
-      hashes[count][1] = ~hashes[count][0];
-    }
+  for (int k = 0; k < count; k++) {
+    p7_text value;
+    p7_options_get(options, p7_options_at(k), value);
+    hashes[k][0] = crc32(p7_options_binds(options, p7_options_at(k)->name), (const Bytef *)value,
+                         (uInt)strlen(value));
+    hashes[k][1] = ~hashes[k][0];
+  }
   p7_all_reduce(world, hashes, 2 * count, MPI_UINT64_T, MPI_BOR);
-  for (int k = 0; k < count; k++)
-    if (hashes[k][0] & hashes[k][1] &&
-        p7_choice_index(own, listed[k]->name, strlen(listed[k]->name)) < 0)
-      p7_fail(world, P7_BAD_INPUT, "--%s must be the same on all ranks", listed[k]->name);
+  for (int k = 0; k < count; k++) {
+    const char *name = p7_options_at(k)->name;
+    if (hashes[k][0] & hashes[k][1] && p7_choice_index(own, name, strlen(name)) < 0)
+      p7_fail(world, P7_BAD_INPUT, "--%s must be the same on all ranks", name);
+  }
 }
 
 void p7_request_check(p7_context *world, const p7_options *options) {
@@ -165,27 +141,63 @@ static void apply_mode(p7_options *options) {
   const bool on_host =
       mode.text[0] == 'h' || !strcmp(mode.text, "AmgX_CPU") || !strcmp(mode.text, "PETSc");
   if (on_host && !p7_options_is_given(options, "backend"))
-    p7_settings_set(&options->settings, "backend", "cpu");
+    p7_settings_set(options->settings, "backend", "cpu");
   if (mode.text[1] == 'F' && !p7_options_is_given(options, "single-vectors"))
-    p7_settings_set(&options->settings, "single-vectors", "yes");
+    p7_settings_set(options->settings, "single-vectors", "yes");
   if (!p7_options_is_given(options, "single-matrix"))
     options->single_matrix = mode.text[2] == 'F';
 }
 
+/* A saved file's list names a setting only where it changes the value. Going backwards reaches the
+ * tolerance after single-vectors, on which its default depends. */
+static void apply_listed(p7_options *options) {
+  for (int k = p7_options_count(P7_SAVED_OPTIONS) - 1; k >= 0; k--) {
+    const char *name = p7_options_at(k)->name;
+    p7_text wanted, value;
+    p7_options_get(options, p7_options_at(k), wanted);
+    if (p7_settings_get(options->settings, name, value) == P7_OK && strcmp(value, wanted) != 0)
+      p7_settings_set(options->settings, name, wanted);
+  }
+  p7_settings_destroy(options->listed);
+  options->listed = NULL;
+}
+
 void p7_request_complete(p7_context *world, p7_options *options, p7_amgx_config *amgx) {
-  const p7_settings given = options->settings;
-  p7_settings *settings = &options->settings;
-  *settings = p7_settings_default();
-  name_settings(settings, &given, &given, false);
   apply_mode(options);
   if (*options->config || *options->overrides) {
-    const p7_status status = p7_settings_load_amgx(
-        settings, world->comm, p7_text_or_null(options->config), options->overrides, amgx);
+    const p7_status status =
+        p7_settings_load_amgx(options->settings, p7_context_comm(world),
+                              p7_text_or_null(options->config), options->overrides, amgx);
     if (status)
-      p7_fail(world, status, "%s", p7_settings_message(settings));
+      p7_fail(world, status, "%s", p7_settings_message(options->settings));
   }
-  name_settings(settings, &options->listed, &given, true);
-  *settings = p7_settings_complete(settings);
+  apply_listed(options);
+}
+
+/* A dry run may speak of a GPU, or of an arena, that this machine does not have. */
+static void adapt_to_this_machine(p7_settings *settings, const p7_options *options) {
+  p7_settings_set(settings, "arena", "auto");
+  p7_settings_set(settings, "halos", "host");
+  if (options->ranks != P7_AUTO)
+    p7_settings_set(settings, "backend", "cpu");
+  else if (p7_options_has(options, "backend", "cuda"))
+    p7_settings_set(settings, "backend", "auto");
+}
+
+p7_status p7_request_open(p7_context *world, const p7_options *options, p7_log_function log,
+                          void *log_user, p7_solver **solver) {
+  p7_settings *adapted = options->dry_run ? p7_settings_copy(options->settings) : NULL;
+  if (adapted)
+    adapt_to_this_machine(adapted, options);
+  const p7_status status = p7_solver_create(
+      p7_context_comm(world), adapted ? adapted : options->settings, log, log_user, solver);
+  p7_settings_destroy(adapted);
+  if (status)
+    return status;
+  p7_options_warn_unused(world, options);
+  if (options->dry_run || *options->write_system || !p7_options_has_problem(options))
+    p7_solver_warn_unused(*solver, options->settings, options->dry_run);
+  return P7_OK;
 }
 
 p7_grid p7_request_grid(p7_context *ctx, const p7_options *options, int ranks) {

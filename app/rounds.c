@@ -295,7 +295,7 @@ void p7_rounds_run(p7_run *run, p7_problem *problem) {
   rounds self = {.run = run,
                  .problem = problem,
                  .first = true,
-                 .stencil = run->options.settings.precond == P7_PRECOND_STRUCTURED};
+                 .stencil = p7_options_has(&run->options, "precond", "structured")};
   if (!p7_run_note(run, open_checkpointing(&self)))
     run_rounds(&self);
   p7_checkpointing_close(&self.checkpointing);

@@ -3,7 +3,6 @@
 #define P7_APP_RUN_H
 
 #include "app/options.h"
-#include "solver/amgx/config.h"
 #include "solver/poisson7_extended.h"
 
 #include <jansson.h>

@@ -1,5 +1,6 @@
 #include "app/values.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +8,25 @@
 enum { MOST_ITEMS = 6 };
 
 static const char boundary_words[] = "dirichlet|neumann|periodic";
+
+static const p7_option any_real = {
+    .type = P7_OPTION_REAL, .size = sizeof(double), .least = 0, .most = INFINITY};
+
+/* Both read the whole text, and refuse a negative number. A real is finite. */
+static bool read_real(const char *text, double *value) {
+  return p7_option_set(&any_real, "", value, text, NULL);
+}
+
+static bool read_integer(const char *text, int64_t *value) {
+  const p7_option any = {.type = P7_OPTION_INTEGER, .size = sizeof *value, .most = INFINITY};
+  return p7_option_set(&any, "", value, text, NULL);
+}
+
+static p7_word real_word(double value) {
+  p7_text text;
+  p7_option_get(&any_real, &value, text);
+  return p7_choice_word(text, 0);
+}
 
 /* Cuts `text` at each separator. Returns the number of items, or 0 if they are too many or long. */
 static int split(const char *text, const char *separators, p7_word items[MOST_ITEMS]) {
@@ -32,7 +52,7 @@ static bool parse_grid(const p7_option *option, const char *text, void *field) {
   p7_grid_request grid = {0};
   for (int k = 0; k < count; k++) {
     int64_t value = 0;
-    if (!p7_parse_integer(items[k].text, &value) || value < 1 || (k >= 3 && value > INT32_MAX))
+    if (!read_integer(items[k].text, &value) || value < 1 || (k >= 3 && value > INT32_MAX))
       return false;
     if (k < 3)
       grid.cells[k] = value;
@@ -63,7 +83,7 @@ static bool parse_weights(const p7_option *option, const char *text, void *field
   if (split(text, ",", items) != 3)
     return false;
   for (int d = 0; d < 3; d++)
-    if (!p7_parse_real(items[d].text, &weight[d]) || weight[d] <= 0)
+    if (!read_real(items[d].text, &weight[d]) || weight[d] <= 0)
       return false;
   memcpy(field, weight, sizeof weight);
   return true;
@@ -72,8 +92,8 @@ static bool parse_weights(const p7_option *option, const char *text, void *field
 static void format_weights(const p7_option *option, const void *field, char *text) {
   (void)option;
   const double *weight = field;
-  snprintf(text, P7_OPTION_TEXT_SIZE, "%s,%s,%s", p7_real_word(weight[0]).text,
-           p7_real_word(weight[1]).text, p7_real_word(weight[2]).text);
+  snprintf(text, P7_OPTION_TEXT_SIZE, "%s,%s,%s", real_word(weight[0]).text,
+           real_word(weight[1]).text, real_word(weight[2]).text);
 }
 
 static bool parse_boundaries(const p7_option *option, const char *text, void *field) {
@@ -120,8 +140,8 @@ static bool parse_coefficient(const p7_option *option, const char *text, void *f
         *text && snprintf(request.path, sizeof request.path, "%s", text) < (int)sizeof request.path;
   else if (request.kind == P7_COEFFICIENT_CONST)
     sound = !text[length];
-  else if (text[length] && p7_parse_real(text + length + 1, &request.parameter))
-    sound = request.kind == P7_COEFFICIENT_JUMP ? request.parameter > 0 : request.parameter >= 0;
+  else if (text[length] && read_real(text + length + 1, &request.parameter))
+    sound = request.kind != P7_COEFFICIENT_JUMP || request.parameter > 0;
   if (sound)
     *(p7_coefficient_request *)field = request;
   return sound;
@@ -136,7 +156,7 @@ static void format_coefficient(const p7_option *option, const void *field, char 
   else if (request->kind == P7_COEFFICIENT_CONST)
     snprintf(text, P7_OPTION_TEXT_SIZE, "%s", word.text);
   else
-    snprintf(text, P7_OPTION_TEXT_SIZE, "%s:%s", word.text, p7_real_word(request->parameter).text);
+    snprintf(text, P7_OPTION_TEXT_SIZE, "%s:%s", word.text, real_word(request->parameter).text);
 }
 
 /* Slurm's MM:SS, HH:MM:SS and D-HH:MM:SS in seconds, or 0. */
@@ -151,7 +171,7 @@ static double clock_seconds(const char *text) {
   for (int k = 0; k < count; k++) {
     int64_t value = 0;
     const int place = count - 1 - k;
-    if (!p7_parse_integer(items[k].text, &value) || (k > 0 && place < 2 && value >= 60))
+    if (!read_integer(items[k].text, &value) || (k > 0 && place < 2 && value >= 60))
       return 0;
     seconds += (double)value * unit[place];
   }
@@ -181,13 +201,13 @@ static void format_duration(const p7_option *option, const void *field, char *te
   (void)option;
   const double seconds = *(const double *)field;
   if (seconds > 0)
-    snprintf(text, P7_OPTION_TEXT_SIZE, "%ss", p7_real_word(seconds).text);
+    snprintf(text, P7_OPTION_TEXT_SIZE, "%ss", real_word(seconds).text);
 }
 
 static bool parse_interval(const p7_option *option, const char *text, void *field) {
   int64_t iterations = 0;
   double seconds = 0;
-  if (p7_parse_integer(text, &iterations) && iterations > 0)
+  if (read_integer(text, &iterations) && iterations > 0)
     *(p7_interval *)field = (p7_interval){.iterations = iterations};
   else if (parse_duration(option, text, &seconds))
     *(p7_interval *)field = (p7_interval){.seconds = seconds};
@@ -216,18 +236,18 @@ static void format_ignored(const p7_option *option, const void *field, char *tex
 }
 
 const p7_option_kind p7_option_grid = {
-    parse_grid, format_grid, "three whole numbers from 1 up (NX NY NZ), or six (nx ny nz PX PY PZ)",
-    false};
+    parse_grid, format_grid,
+    "three whole numbers from 1 up (NX NY NZ), or six (nx ny nz PX PY PZ)"};
 const p7_option_kind p7_option_weights = {parse_weights, format_weights,
-                                          "three positive numbers such as 1,0.01,1", false};
+                                          "three positive numbers such as 1,0.01,1"};
 const p7_option_kind p7_option_boundaries = {
     parse_boundaries, format_boundaries,
-    "dirichlet, neumann or periodic, or three of them with commas between", false};
+    "dirichlet, neumann or periodic, or three of them with commas between"};
 const p7_option_kind p7_option_coefficient = {
     parse_coefficient, format_coefficient,
-    "const, jump:R with a finite R > 0, lognormal:S with a finite S >= 0, or an HDF5 file", false};
+    "const, jump:R with a finite R > 0, lognormal:S with a finite S >= 0, or an HDF5 file"};
 const p7_option_kind p7_option_duration = {parse_duration, format_duration,
-                                           "a time such as 90s, 10m, 2h or HH:MM:SS", false};
+                                           "a time such as 90s, 10m, 2h or HH:MM:SS"};
 const p7_option_kind p7_option_interval = {parse_interval, format_interval,
-                                           "a number of iterations, or a time such as 30s", false};
-const p7_option_kind p7_option_ignored = {parse_ignored, format_ignored, NULL, false};
+                                           "a number of iterations, or a time such as 30s"};
+const p7_option_kind p7_option_ignored = {parse_ignored, format_ignored, NULL};

@@ -3,7 +3,7 @@
 #define P7_APP_VALUES_H
 
 #include "mesh/coefficient.h"
-#include "solver/base/option.h"
+#include "solver/poisson7_extended.h"
 
 typedef char p7_text[P7_OPTION_TEXT_SIZE];
 

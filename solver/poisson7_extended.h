@@ -48,8 +48,123 @@ P7_API const char *p7_use_name(p7_use use);
 
 /* ---- Settings ------------------------------------------------------------------------------- */
 
+enum { P7_OPTION_TEXT_SIZE = 4096 };
+
+typedef enum { P7_ORIGIN_DEFAULT, P7_ORIGIN_CONFIG, P7_ORIGIN_NAMED } p7_origin;
+
+/* Local. NULL if there is no memory. */
+P7_API p7_settings *p7_settings_copy(const p7_settings *settings);
+/* Local. Writes the value as p7_settings_set reads it, into P7_OPTION_TEXT_SIZE bytes. An unknown
+ * name gives P7_BAD_INPUT and an empty text. */
+P7_API p7_status p7_settings_get(const p7_settings *settings, const char *name, char *text);
+/* Local. An option that p7_settings_set has named is binding, even with its default value. */
+P7_API p7_origin p7_settings_origin(const p7_settings *settings, const char *name);
+
 /* Local. The settings in effect, with the automatic choices of the last set-up and solve made. */
 P7_API const p7_settings *p7_solver_settings(const p7_solver *solver);
+
+/* Local. A solver's first set-up logs a warning for each named option that has no effect. A caller
+ * that will set nothing up can have the warnings for `settings` instead; if it `predicts` memory,
+ * the options that shape the prediction count as having an effect. */
+P7_API void p7_solver_warn_unused(p7_solver *solver, const p7_settings *settings, bool predicts);
+
+/* ---- AMGX configs --------------------------------------------------------------------------- */
+
+/* The summaries that a config asks AMGX to print. */
+typedef struct {
+  bool grid_stats;  /* "AMG Grid:" down to "Total Memory Usage:" */
+  bool solve_stats; /* the table of residuals down to "Maximum Memory Usage:" */
+  bool timings;     /* "Total Time:", "setup:", "solve:", "solve(per iteration):" */
+  bool config;      /* the effective config */
+} p7_amgx_prints;
+
+/* What became of an AMGX config. In `notes` and `without_effect` each line ends in a newline. */
+typedef struct {
+  char *effective; /* AMGX's JSON with every key that was used: it loads to the same settings */
+  char *notes;     /* where poisson7 runs a close relative of what was named */
+  char *without_effect; /* "scope:key=value (why)" */
+  char scope[128];      /* the outer solver's, as in "SCOPE:max_iters=N" */
+  p7_amgx_prints prints;
+  bool rhs_from_matrix; /* rhs_from_a: without a stored right-hand side, b = A * ones */
+} p7_amgx_config;
+
+/* Collective over `comm`. Rank 0 reads the file `path`, JSON or legacy; the string `text` is
+ * applied after it, and either may be NULL. Keys that both leave out have AMGX's defaults. Options
+ * that were named with p7_settings_set win over the config. After a failure p7_settings_message
+ * says why, the options are as before and *config is zeroed. `config` may be NULL. */
+P7_API p7_status p7_settings_load_amgx(p7_settings *settings, MPI_Comm comm, const char *path,
+                                       const char *text, p7_amgx_config *config);
+/* Local. Frees the texts and zeroes the config. */
+P7_API void p7_amgx_config_destroy(p7_amgx_config *config);
+
+/* ---- Option tables: for help texts, and for a program's own options. All calls are local ------
+ */
+
+enum { P7_AUTO = -1 };
+
+/* The type of an option's field. */
+typedef enum {
+  P7_OPTION_FLAG,    /* bool */
+  P7_OPTION_INTEGER, /* int or int64_t */
+  P7_OPTION_REAL,    /* double */
+  P7_OPTION_CHOICE,  /* an enumeration, in the order of the argument's words */
+  P7_OPTION_SIZE,    /* bytes or a percentage: for the solver's options only */
+  P7_OPTION_TEXT,    /* char[] */
+  P7_OPTION_CUSTOM
+} p7_option_type;
+
+typedef struct p7_option p7_option;
+
+/* Turns text into a field and back. */
+typedef struct {
+  /* False leaves the field as it was. */
+  bool (*parse)(const p7_option *option, const char *text, void *field);
+  /* Writes what parse reads back, or nothing if unset, into P7_OPTION_TEXT_SIZE bytes. */
+  void (*format)(const p7_option *option, const void *field, char *text);
+  const char *expects; /* ends the sentence "expected ..."; NULL: the option's argument */
+} p7_option_kind;
+
+struct p7_option {
+  const char *name;
+  const char *argument; /* for the help; a choice's words, as "a|b|c"; NULL for a flag */
+  p7_option_type type;
+  size_t offset, size;          /* of the field in its record */
+  const p7_option_kind *custom; /* for P7_OPTION_CUSTOM */
+  const char *help;
+  const char *heading; /* of the group that this option opens; else NULL */
+  const char *aliases; /* other spellings, as "-a|-b"; may be NULL */
+  double least, most;  /* a number's range, if most > least */
+  bool open;           /* least itself is refused */
+  bool automatic;      /* "auto" is accepted and stored as P7_AUTO */
+  uint64_t needs;      /* it has an effect if all these conditions hold; each table has its own */
+};
+
+#define P7_FIELD(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)0)->member)
+
+/* The options of p7_settings, from 0 on; NULL beyond the last. */
+P7_API const p7_option *p7_settings_option(int index);
+
+/* These are for a record of the caller's. A refusal calls the option `spelling`, and is written to
+ * `message`, which is NULL or has P7_MESSAGE_SIZE bytes. `text` has P7_OPTION_TEXT_SIZE. */
+P7_API bool p7_option_set(const p7_option *option, const char *spelling, void *record,
+                          const char *text, char *message);
+P7_API void p7_option_get(const p7_option *option, const void *record, char *text);
+
+typedef struct {
+  char text[32];
+} p7_word;
+/* The word at `index` in "a|b|c"; empty beyond the last. */
+P7_API p7_word p7_choice_word(const char *words, int index);
+/* The position of the `length` characters of `word` in "a|b|c", or -1. */
+P7_API int p7_choice_index(const char *words, const char *word, size_t length);
+
+/* The best match so far for a misspelt name. Start with {.wanted = name}; `best` stays NULL unless
+ * a candidate is close. */
+typedef struct {
+  const char *wanted, *best;
+  int distance;
+} p7_nearest;
+P7_API void p7_nearest_offer(p7_nearest *nearest, const char *candidate);
 
 /* ---- Systems -------------------------------------------------------------------------------- */
 

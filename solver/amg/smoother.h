@@ -6,8 +6,6 @@
 #include "solver/linalg/operator.h"
 #include "solver/linalg/spmv_plan.h"
 
-enum { P7_MAX_DEGREE = 32 };
-
 /* A sweep is `degree` steps x += step[k] W (b - A x): one for Jacobi, and for Chebyshev one for
  * each root of its polynomial, which needs no further vector. */
 typedef struct {

@@ -77,8 +77,12 @@ bool p7_amgx_translate_smoother(const p7_amgx_solver *solver, p7_smoother_settin
       p7_amgx_note(solver, "%s runs as %s", solver->kind, relaxations[k].relative);
     return true;
   }
-  if (!p7_amgx_is(solver, "CHEBYSHEV"))
-    return translate_polynomial(solver, smoother);
-  translate_chebyshev(solver, smoother);
+  if (p7_amgx_is(solver, "CHEBYSHEV"))
+    translate_chebyshev(solver, smoother);
+  else if (!translate_polynomial(solver, smoother))
+    return false;
+  if (smoother->degree > P7_MAX_DEGREE)
+    p7_amgx_note(solver, "a polynomial of degree %d runs with degree %d", smoother->degree,
+                 P7_MAX_DEGREE);
   return true;
 }

@@ -4,8 +4,8 @@
 #ifndef P7_AMGX_SOLVER_H
 #define P7_AMGX_SOLVER_H
 
-#include "solver/amgx/config.h"
 #include "solver/amgx/table.h"
+#include "solver/base/settings.h"
 
 #include <jansson.h>
 

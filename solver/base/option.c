@@ -6,12 +6,8 @@
 
 enum { LONGEST_NAME = 64 };
 
-const p7_option *p7_option_find(const p7_option_group *groups, int count, const char *name) {
-  for (int g = 0; g < count; g++)
-    for (int k = 0; k < groups[g].count; k++)
-      if (!strcmp(groups[g].options[k].name, name))
-        return &groups[g].options[k];
-  return NULL;
+static const p7_option_kind *kind_of(const p7_option *option) {
+  return option->type == P7_OPTION_CUSTOM ? option->custom : &p7_option_kinds[option->type];
 }
 
 static void describe_range(const p7_option *option, char *text, size_t size) {
@@ -27,9 +23,11 @@ static void describe_range(const p7_option *option, char *text, size_t size) {
 
 bool p7_option_set(const p7_option *option, const char *spelling, void *record, const char *text,
                    char *message) {
-  const p7_option_kind *kind = option->kind;
+  const p7_option_kind *kind = kind_of(option);
   if (kind->parse(option, text, (char *)record + option->offset))
     return true;
+  if (!message)
+    return false;
   char range[96] = "";
   describe_range(option, range, sizeof range);
   snprintf(message, P7_MESSAGE_SIZE, "%s: expected %s%s%s, not '%.200s'", spelling,
@@ -40,7 +38,7 @@ bool p7_option_set(const p7_option *option, const char *spelling, void *record, 
 
 void p7_option_get(const p7_option *option, const void *record, char *text) {
   text[0] = '\0';
-  option->kind->format(option, (const char *)record + option->offset, text);
+  kind_of(option)->format(option, (const char *)record + option->offset, text);
 }
 
 bool p7_option_is_same(const p7_option *option, const void *record, const void *other) {
@@ -84,10 +82,4 @@ void p7_nearest_offer(p7_nearest *nearest, const char *candidate) {
     nearest->best = candidate;
     nearest->distance = distance;
   }
-}
-
-void p7_nearest_offer_groups(p7_nearest *nearest, const p7_option_group *groups, int count) {
-  for (int g = 0; g < count; g++)
-    for (int k = 0; k < groups[g].count; k++)
-      p7_nearest_offer(nearest, groups[g].options[k].name);
 }

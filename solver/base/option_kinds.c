@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-bool p7_parse_integer(const char *text, int64_t *value) {
+static bool parse_whole(const char *text, int64_t *value) {
   char *end = NULL;
   errno = 0;
   *value = strtoll(text, &end, 10);
@@ -70,8 +70,7 @@ static void format_flag(const p7_option *option, const void *field, char *text) 
 
 static bool parse_integer(const p7_option *option, const char *text, void *field) {
   int64_t value = P7_AUTO;
-  if (!is_auto(option, text) &&
-      !(p7_parse_integer(text, &value) && is_in_range(option, (double)value)))
+  if (!is_auto(option, text) && !(parse_whole(text, &value) && is_in_range(option, (double)value)))
     return false;
   if (option->size == sizeof(int64_t))
     *(int64_t *)field = value;
@@ -170,11 +169,10 @@ static void format_text(const p7_option *option, const void *field, char *text) 
   snprintf(text, P7_OPTION_TEXT_SIZE, "%s", (const char *)field);
 }
 
-const p7_option_kind p7_option_flag = {parse_flag, format_flag, "yes or no", false};
-const p7_option_kind p7_option_integer = {parse_integer, format_integer, "a whole number", true};
-const p7_option_kind p7_option_real = {parse_real, format_real, "a number", true};
-const p7_option_kind p7_option_choice = {parse_choice, format_choice, NULL, false};
-const p7_option_kind p7_option_size = {parse_size, format_size,
-                                       "a size such as 8589934592, 512MiB, 8GB or 75%", true};
-const p7_option_kind p7_option_text = {parse_text, format_text,
-                                       "text that is neither empty nor overlong", false};
+const p7_option_kind p7_option_kinds[P7_OPTION_CUSTOM] = {
+    [P7_OPTION_FLAG] = {parse_flag, format_flag, "yes or no"},
+    [P7_OPTION_INTEGER] = {parse_integer, format_integer, "a whole number"},
+    [P7_OPTION_REAL] = {parse_real, format_real, "a number"},
+    [P7_OPTION_CHOICE] = {parse_choice, format_choice, NULL},
+    [P7_OPTION_SIZE] = {parse_size, format_size, "a size such as 8589934592, 512MiB, 8GB or 75%"},
+    [P7_OPTION_TEXT] = {parse_text, format_text, "text that is neither empty nor overlong"}};

@@ -1,7 +1,6 @@
 #include "solver/base/settings.h"
 
 #include "solver/base/option.h"
-#include "solver/poisson7.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,27 +40,24 @@ p7_settings p7_settings_default(void) {
   };
 }
 
-/* NULL beyond the table's end. */
-static const p7_option *option_at(int index) {
-  for (int g = 0; g < P7_SETTINGS_GROUPS; index -= p7_settings_groups[g++].count)
-    if (index < p7_settings_groups[g].count)
-      return &p7_settings_groups[g].options[index];
-  return NULL;
-}
-
+/* For an unknown name, the index after the last. */
 static int index_of(const char *name) {
   int index = 0;
-  while (option_at(index) && strcmp(option_at(index)->name, name) != 0)
+  while (p7_settings_option(index) && strcmp(p7_settings_option(index)->name, name) != 0)
     index++;
   return index;
 }
 
+p7_origin p7_settings_origin(const p7_settings *settings, const char *name) {
+  return (p7_origin)settings->origin[index_of(name)];
+}
+
 static bool is_named(const p7_settings *settings, const char *name) {
-  return settings->origin[index_of(name)] == P7_ORIGIN_NAMED;
+  return p7_settings_origin(settings, name) == P7_ORIGIN_NAMED;
 }
 
 bool p7_settings_is_given(const p7_settings *settings, const char *name) {
-  return settings->origin[index_of(name)] != P7_ORIGIN_DEFAULT;
+  return p7_settings_origin(settings, name) != P7_ORIGIN_DEFAULT;
 }
 
 /* What a config says about a stopping test or a preconditioner goes when that is replaced. */
@@ -84,8 +80,8 @@ static void forget_overruled(p7_settings *config, const p7_settings *named) {
 void p7_settings_adopt(p7_settings *settings, p7_settings config) {
   const p7_settings defaults = p7_settings_default();
   forget_overruled(&config, settings);
-  for (int k = 0; option_at(k); k++) {
-    const p7_option *option = option_at(k);
+  for (int k = 0; p7_settings_option(k); k++) {
+    const p7_option *option = p7_settings_option(k);
     if (settings->origin[k] == P7_ORIGIN_NAMED)
       continue;
     memcpy((char *)settings + option->offset, (char *)&config + option->offset, option->size);
@@ -107,11 +103,26 @@ p7_settings p7_settings_complete(const p7_settings *settings) {
   return complete;
 }
 
+p7_settings *p7_settings_copy(const p7_settings *settings) {
+  p7_settings *copy = settings ? malloc(sizeof *copy) : NULL;
+  if (copy)
+    *copy = *settings;
+  return copy;
+}
+
 p7_settings *p7_settings_create(void) {
-  p7_settings *settings = malloc(sizeof *settings);
-  if (settings)
-    *settings = p7_settings_default();
-  return settings;
+  const p7_settings defaults = p7_settings_default();
+  return p7_settings_copy(&defaults);
+}
+
+p7_status p7_settings_get(const p7_settings *settings, const char *name, char *text) {
+  const p7_option *option = settings && name ? p7_settings_option(index_of(name)) : NULL;
+  *text = '\0';
+  if (!option)
+    return P7_BAD_INPUT;
+  const p7_settings complete = p7_settings_complete(settings);
+  p7_option_get(option, &complete, text);
+  return P7_OK;
 }
 
 p7_status p7_settings_set(p7_settings *settings, const char *name, const char *value) {
@@ -119,14 +130,15 @@ p7_status p7_settings_set(p7_settings *settings, const char *name, const char *v
     return P7_BAD_INPUT;
   settings->message[0] = '\0';
   p7_nearest nearest = {.wanted = name ? name : ""};
-  const p7_option *option = p7_option_find(p7_settings_groups, P7_SETTINGS_GROUPS, nearest.wanted);
+  const p7_option *option = p7_settings_option(index_of(nearest.wanted));
   if (option) {
     if (!p7_option_set(option, name, settings, value ? value : "", settings->message))
       return P7_BAD_INPUT;
     settings->origin[index_of(name)] = P7_ORIGIN_NAMED;
     return P7_OK;
   }
-  p7_nearest_offer_groups(&nearest, p7_settings_groups, P7_SETTINGS_GROUPS);
+  for (int k = 0; p7_settings_option(k); k++)
+    p7_nearest_offer(&nearest, p7_settings_option(k)->name);
   snprintf(settings->message, sizeof settings->message, "unknown setting '%.200s'%s%s",
            nearest.wanted, nearest.best ? "; the nearest is " : "",
            nearest.best ? nearest.best : "");

@@ -7,8 +7,6 @@
 
 P7_BEGIN_C
 
-enum { P7_AUTO = -1 };
-
 typedef enum { P7_BACKEND_AUTO, P7_BACKEND_CPU, P7_BACKEND_CUDA } p7_backend_choice;
 typedef enum { P7_HALOS_AUTO, P7_HALOS_HOST, P7_HALOS_DIRECT } p7_halo_choice;
 
@@ -76,6 +74,8 @@ typedef enum {
   P7_SMOOTHER_DILU
 } p7_smoother_kind;
 
+enum { P7_MAX_DEGREE = 32 }; /* of a Chebyshev sweep; a higher one is cut to this */
+
 typedef struct {
   p7_smoother_kind kind;
   int presweeps, postsweeps;
@@ -129,9 +129,6 @@ typedef enum {
   P7_SPGEMM_ALG2,
   P7_SPGEMM_ALG3
 } p7_spgemm;
-
-/* Where a setting's value came from. */
-typedef enum { P7_ORIGIN_DEFAULT, P7_ORIGIN_CONFIG, P7_ORIGIN_NAMED } p7_origin;
 
 enum { P7_MOST_SETTINGS = 96 };
 

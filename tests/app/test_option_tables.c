@@ -1,5 +1,5 @@
 #include "app/arguments.h"
-#include "solver/poisson7.h"
+#include "solver/base/settings.h"
 #include "tests/support/harness.h"
 
 #include <stdio.h>
@@ -39,7 +39,7 @@ static void lists_end_with_their_enumerations(void **state) {
 
 static bool set(p7_options *options, const char *spelling, const char *text) {
   char message[P7_MESSAGE_SIZE];
-  return p7_option_set(p7_options_lookup(spelling), spelling, options, text, message);
+  return p7_options_set(options, spelling, text, false, message);
 }
 
 static void reads_sizes_and_times(void **state) {
@@ -69,11 +69,12 @@ static void reads_sizes_and_times(void **state) {
   p7_options options;
   p7_options_init(&options);
   for (int k = 0; k < P7_COUNT_OF(sizes); k++)
-    assert_true((set(&options, "--arena", sizes[k].text) ? options.settings.platform.arena.value
+    assert_true((set(&options, "--arena", sizes[k].text) ? options.settings->platform.arena.value
                                                          : 0) == sizes[k].value);
   for (int k = 0; k < P7_COUNT_OF(times); k++)
     assert_true((set(&options, "--time-limit", times[k].text) ? options.time_limit : 0) ==
                 times[k].value);
+  p7_options_destroy(&options);
 }
 
 static void random_text(uint64_t seed, char *text, size_t size) {
@@ -93,45 +94,45 @@ static void check_round_trips(const p7_option *option) {
   p7_options options, copy;
   p7_options_init(&options);
   p7_options_init(&copy);
+  char spelling[64];
+  snprintf(spelling, sizeof spelling, "--%s", option->name);
+  assert_ptr_equal(p7_options_lookup(spelling), option);
   for (uint64_t seed = 0; seed < 400; seed++) {
     p7_text text, before, printed, again;
-    char message[P7_MESSAGE_SIZE];
     random_text(seed, text, sizeof text);
-    p7_option_get(option, &options, before);
-    const bool accepted = p7_option_set(option, "--name", &options, text, message);
-    p7_option_get(option, &options, printed);
+    p7_options_get(&options, option, before);
+    const bool accepted = set(&options, spelling, text);
+    p7_options_get(&options, option, printed);
     if (!accepted)
       assert_string_equal(printed, before);
-    assert_true(!*printed || p7_option_set(option, "--name", &copy, printed, message));
-    p7_option_get(option, &copy, again);
+    assert_true(!*printed || set(&copy, spelling, printed));
+    p7_options_get(&copy, option, again);
     assert_string_equal(again, printed);
   }
+  p7_options_destroy(&options);
+  p7_options_destroy(&copy);
 }
 
 static void every_option_reads_back(void **state) {
   (void)state;
-  const p7_option_table table = p7_options_table();
-  int count = 0;
-  for (int g = 0; g < P7_GROUPS; g++)
-    for (int k = 0; k < table.group[g].count; k++, count++) {
-      const p7_option *option = &table.group[g].options[k];
-      assert_ptr_equal(p7_option_find(table.group, P7_GROUPS, option->name), option);
-      check_round_trips(option);
-    }
+  const int count = p7_options_count(P7_ALL_OPTIONS);
+  for (int k = 0; k < count; k++)
+    check_round_trips(p7_options_at(k));
   assert_true(count <= P7_MOST_OPTIONS);
 }
 
 static void goes_on_after_a_refusal(void **state) {
-  p7_context *ctx = *state;
+  (void)state;
+  char refusal[P7_MESSAGE_SIZE] = "";
   char *const words[] = {"--tol",           "-1", "-p", "4", "5", "6", "--weak", "--json=a=b.json",
                          "--direct-coarse", "no"};
   p7_options options;
   p7_options_init(&options);
-  p7_arguments_apply(ctx, &options, P7_COUNT_OF(words), words, "");
-  assert_non_null(strstr(ctx->failure.message, "--tol: expected a number from 0 up"));
-  p7_recover(ctx);
-  assert_true(options.grid.cells[2] == 6 && options.weak && !options.settings.amg.direct_coarse);
+  p7_arguments_apply(&options, P7_COUNT_OF(words), words, false, refusal);
+  assert_non_null(strstr(refusal, "--tol: expected a number from 0 up"));
+  assert_true(options.grid.cells[2] == 6 && options.weak && !options.settings->amg.direct_coarse);
   assert_string_equal(options.json, "a=b.json");
+  p7_options_destroy(&options);
 }
 
 P7_SUITE(option_tables, P7_TEST(sets_the_library_by_name),

@@ -1,4 +1,4 @@
-#include "solver/amgx/config.h"
+#include "solver/poisson7_extended.h"
 #include "tests/fuzz/target.h"
 
 /* What is accepted must load again from its effective form, with nothing left over. */

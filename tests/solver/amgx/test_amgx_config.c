@@ -1,5 +1,5 @@
-#include "solver/amgx/config.h"
 #include "solver/amgx/keys.h"
+#include "solver/base/settings.h"
 #include "tests/support/files.h"
 #include "tests/support/harness.h"
 
