@@ -87,6 +87,13 @@ P7_INLINE bool p7_sparse_has_values(const p7_sparse *m) {
   return m->value.exact || m->value.narrow || m->rest.value.exact || m->rest.value.narrow;
 }
 
+/* Positions per row, holes included. */
+P7_INLINE double p7_sparse_mean_length(const p7_sparse *m) {
+  const double regular =
+      m->form == P7_FORM_SELL ? (double)m->stored : (double)m->diagonals * m->rows;
+  return (regular + (double)m->rest.entries) / P7_MAX(m->rows, 1);
+}
+
 /* The row of m->rest that belongs to row i, or -1. */
 P7_INLINE int32_t p7_rest_slot(const p7_sparse *m, int32_t i) {
   if (m->form == P7_FORM_CSR)

@@ -53,7 +53,8 @@ typedef struct {
   p7_csr out; /* without columns, the pass counts into out.start; else it fills sorted rows */
   const int32_t *list;
   int32_t items, stride, teams;
-  int32_t slots; /* a power of two */
+  int64_t first_team; /* the CPU takes a pass in pieces */
+  int32_t slots;      /* a power of two */
   void *workspace;
   int32_t *deferred;
   int64_t *deferred_count;

@@ -1,7 +1,10 @@
 #include "solver/driver/band_lu.h"
 
+#include "solver/backend/pace.h"
+
 #include <string.h>
 
+/* Of rows * half_width^2, which the time of the factorisation follows. */
 static const double most_work = 4e10;
 
 typedef struct {
@@ -45,7 +48,7 @@ static int32_t search(const graph *g, int32_t root, int32_t count, int32_t *orde
 }
 
 /* With NULL for `place`, of the order given. */
-static int32_t measure_dia(const graph *g, int32_t rows, const int32_t *place) {
+static int32_t measure_band(const graph *g, int32_t rows, const int32_t *place) {
   int32_t half_width = 0;
   for (int32_t i = 0; i < rows; i++)
     for (int64_t k = g->start[i]; k < g->start[i + 1]; k++) {
@@ -70,8 +73,8 @@ static void order_rows(p7_context *ctx, p7_band_lu *lu, const p7_global_rows *a)
       lu->place[order[k]] = -1;
     count = search(&g, order[end - 1], count, order, lu->place);
   }
-  const int32_t given = measure_dia(&g, a->rows, NULL);
-  lu->half_width = P7_MIN(given, measure_dia(&g, a->rows, lu->place));
+  const int32_t given = measure_band(&g, a->rows, NULL);
+  lu->half_width = P7_MIN(given, measure_band(&g, a->rows, lu->place));
   for (int32_t i = 0; i < a->rows && lu->half_width == given; i++)
     lu->place[i] = i;
 }
@@ -85,9 +88,16 @@ static double *column_of(const p7_band_lu *lu, int32_t j) {
   return lu->band + j * column_length(lu) + (2 * (int64_t)lu->half_width - j);
 }
 
-static void fill_dia(const p7_band_lu *lu, const p7_global_rows *a) {
-  memset(lu->band, 0, (size_t)(lu->rows * column_length(lu)) * sizeof *lu->band);
-  for (int32_t i = 0; i < a->rows; i++) {
+/* Polls now and then, in a loop over columns of so much work each. */
+static bool goes_on(p7_context *ctx, int32_t j, double work) {
+  return j % p7_pace_serial(ctx, work) || p7_poll(ctx);
+}
+
+static void fill_band(p7_context *ctx, const p7_band_lu *lu, const p7_global_rows *a) {
+  const int64_t length = column_length(lu);
+  for (int32_t j = 0; j < lu->rows && goes_on(ctx, j, (double)length); j++)
+    memset(lu->band + j * length, 0, (size_t)length * sizeof *lu->band);
+  for (int32_t i = 0; i < a->rows && p7_ok(ctx); i++) {
     double largest = 0;
     for (int64_t k = a->start[i]; k < a->start[i + 1]; k++)
       largest = fmax(largest, fabs(a->value[k]));
@@ -112,7 +122,7 @@ P7_INLINE void eliminate(const p7_band_lu *lu, int32_t j, double *restrict v) {
 /* A column of zeros gets a pivot of 1: a singular system then has a solution found if it has one.
  */
 P7_VECTORISED static void factor(p7_context *ctx, const p7_band_lu *lu) {
-  for (int32_t j = 0; j < lu->rows && (j % 64 || p7_poll(ctx)); j++) {
+  for (int32_t j = 0; j < lu->rows && goes_on(ctx, j, 2.0 * lu->half_width * lu->half_width); j++) {
     double *column = column_of(lu, j);
     const int32_t last = P7_MIN(j + lu->half_width, lu->rows - 1);
     int32_t pivot = j;
@@ -143,7 +153,7 @@ void p7_band_lu_create(p7_context *ctx, p7_band_lu *lu, const p7_global_rows *a)
   lu->band = P7_NEW_HOST(ctx, P7_USE_SMOOTHER, lu->rows * column_length(lu), double);
   if (!p7_ok(ctx))
     return;
-  fill_dia(lu, a);
+  fill_band(ctx, lu, a);
   factor(ctx, lu);
 }
 

@@ -1,5 +1,6 @@
 #include "solver/ilu/factor.h"
 
+#include "solver/backend/pace.h"
 #include "solver/ilu/factor_kernels.h"
 #include "solver/ilu/ilu.h"
 #include "solver/ilu/triangular.h"
@@ -16,7 +17,8 @@ static const struct {
 
 void p7_factor_sweep(p7_context *ctx, const p7_ilu_block *block, const p7_ilu_rows *from,
                      const p7_ilu_rows *to) {
-  P7_LAUNCH(ctx, p7_factor_all, to->rows, .block = *block, .from = *from, .to = *to);
+  p7_factor_args args = {.block = *block, .from = *from, .to = *to};
+  p7_launch_paced(ctx, &p7_factor_all_kernel, to->rows, &args, &args.first, p7_ilu_row_work(to));
 }
 
 /* Sound pivots can still give solves that grow exponentially along the rows. */
@@ -35,7 +37,8 @@ static void probe(p7_context *ctx, p7_triangular *t, const p7_factor_args *facto
 static int64_t attempt(p7_context *ctx, p7_triangular *t, p7_factor_args *args, int number) {
   args->shift = attempts[number].shift;
   p7_fill_bytes(ctx, args->fault, 0, sizeof *args->fault);
-  p7_schedule_run(ctx, &t->side[P7_LOWER].schedule, &p7_factor_staged_kernel, args, &args->stage);
+  p7_schedule_run_paced(ctx, &t->side[P7_LOWER].schedule, &p7_factor_staged_kernel, args,
+                        &args->stage, p7_ilu_row_work(&args->to));
   if (p7_read_int64(ctx, args->fault, 0) == 0) {
     p7_triangular_load(ctx, t, &args->to, NULL);
     probe(ctx, t, args, attempts[number].growth);

@@ -2,6 +2,7 @@
 
 typedef struct {
   p7_ilu_stage stage; /* p7_factor_staged only */
+  int64_t first;      /* p7_factor_all only */
   p7_ilu_block block;
   p7_ilu_rows from, to;
   double shift;   /* the diagonal grows by this fraction of the row's magnitude */
@@ -67,7 +68,7 @@ P7_INLINE void p7_factor_row(const p7_factor_args *a, int32_t row) {
 }
 
 P7_KERNEL(p7_factor_all) {
-  p7_factor_row(a, (int32_t)i);
+  p7_factor_row(a, (int32_t)(a->first + i));
 }
 
 P7_KERNEL(p7_factor_staged) {

@@ -19,7 +19,7 @@ static int32_t *colour_rows(p7_context *ctx, const p7_ilu_rows *m, int64_t first
     colour = spare;
     P7_LAUNCH(ctx, p7_colour_round, m->rows, .m = *m, .first_row = first_row, .before = before,
               .colour = colour, .highest = highest);
-  } while (p7_sum_take(ctx) > 0);
+  } while (p7_sum_take(ctx) > 0 && p7_poll(ctx));
   *colours = m->rows > 0 ? (int32_t)p7_read_int64(ctx, highest, 0) + 1 : 0;
   p7_free(ctx, before);
   return colour;

@@ -2,11 +2,14 @@
  * updates all rows at once, drops the smallest entries down to the fill limit, and updates again.
  * An update reads only the factors before it, so the result repeats. Each row's candidates have a
  * fixed room, so the memory is a fixed multiple of the fill limit. */
+#include "solver/backend/pace.h"
 #include "solver/ilu/factor.h"
 #include "solver/ilu/ilu.h"
 #include "solver/ilu/parilut_kernels.h"
 
 enum { LEAST_CANDIDATES = 8, MOST_CANDIDATES = 128 };
+/* A quarter of the pairs of a row's entries make a candidate, which takes two binary searches. */
+enum { SEARCH_STEPS = 4 };
 
 typedef struct {
   p7_ilu_block block;
@@ -23,7 +26,8 @@ static p7_ilu_rows widen(p7_context *ctx, const parilut *p, const p7_ilu_rows *f
   args.candidate = P7_SCRATCH(ctx, (int64_t)rows * args.room, int32_t);
   args.residual = P7_SCRATCH(ctx, (int64_t)rows * args.room, float);
   args.wider.start = P7_SCRATCH(ctx, (int64_t)rows + 1, int64_t);
-  p7_launch(ctx, &p7_parilut_propose_kernel, rows, &args);
+  p7_launch_paced(ctx, &p7_parilut_propose_kernel, rows, &args, &args.first,
+                  SEARCH_STEPS * p7_ilu_row_work(factors));
   p7_free(ctx, args.residual);
   args.wider = p7_ilu_rows_from_counts(ctx, args.wider.start, rows);
   p7_launch(ctx, &p7_parilut_merge_kernel, rows, &args);
@@ -76,7 +80,7 @@ p7_preconditioner *p7_parilut_create(p7_context *ctx, const p7_settings *setting
   P7_LAUNCH(ctx, p7_parilut_weigh, a->rows.count, .block = p.block, .weight = p.weight);
   p7_ilu_rows factors = p7_ilu_rows_like(ctx, &p.block.m);
   p7_factor_sweep(ctx, &p.block, &p.block.m, &factors);
-  for (int sweep = 0; sweep < settings->ilu.sweeps && p7_ok(ctx); sweep++) {
+  for (int sweep = 0; sweep < settings->ilu.sweeps && p7_pace_poll(ctx); sweep++) {
     update(ctx, &p, &factors, widen(ctx, &p, &factors));
     update(ctx, &p, &factors, prune(ctx, &p, &factors));
   }

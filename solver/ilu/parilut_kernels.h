@@ -15,6 +15,7 @@ P7_KERNEL(p7_parilut_weigh) {
 typedef struct {
   p7_ilu_rows a, factors, wider;
   const double *weight;
+  int64_t first;      /* p7_parilut_propose only */
   int32_t room;       /* for each row's candidates */
   int32_t *candidate; /* ascending */
   float *residual;
@@ -25,15 +26,19 @@ typedef struct {
   int32_t *column;
   float *residual;
   int32_t count;
+  float floor; /* no residual is smaller, which spares most searches for the smallest */
 } p7_shortlist;
 
 /* Drops the smallest candidate if it is below `size`. */
 P7_INLINE bool p7_shortlist_evict(p7_shortlist *list, float size) {
+  if (size <= list->floor)
+    return false;
   int32_t least = 0;
   for (int32_t k = 1; k < list->count; k++)
     if (fabsf(list->residual[k]) < fabsf(list->residual[least]))
       least = k;
-  if (!(fabsf(list->residual[least]) < size))
+  list->floor = fabsf(list->residual[least]);
+  if (!(list->floor < size))
     return false;
   for (list->count--; least < list->count; least++) {
     list->column[least] = list->column[least + 1];
@@ -51,6 +56,7 @@ P7_INLINE void p7_shortlist_offer(const p7_parilut_widen_args *a, p7_shortlist *
   int64_t at = p7_ilu_seek(list->column, 0, list->count, column);
   if (at < list->count && list->column[at] == column) {
     list->residual[at] += weighted;
+    list->floor = P7_MIN(list->floor, fabsf(list->residual[at]));
     return;
   }
   if (list->count == a->room && !p7_shortlist_evict(list, fabsf(weighted)))
@@ -65,9 +71,10 @@ P7_INLINE void p7_shortlist_offer(const p7_parilut_widen_args *a, p7_shortlist *
 
 /* Lists a row's candidates, and counts the entries of its wider form. */
 P7_KERNEL(p7_parilut_propose) {
+  i += a->first;
   const p7_ilu_rows *f = &a->factors;
   const int32_t reach = 3 * a->room; /* into an upper row, lest a dense one take quadratic time */
-  p7_shortlist list = {a->candidate + i * a->room, a->residual + i * a->room, 0};
+  p7_shortlist list = {a->candidate + i * a->room, a->residual + i * a->room, 0, 0};
   for (int64_t at = a->a.start[i]; at < a->a.start[i + 1]; at++)
     p7_shortlist_offer(a, &list, (int32_t)i, a->a.column[at], a->a.value[at]);
   for (int64_t at = f->start[i]; at < f->middle[i]; at++) {

@@ -25,6 +25,12 @@ typedef struct {
   int32_t first, span;
 } p7_ilu_stage;
 
+/* About the entries read to eliminate one row: each of its own meets a row as long. */
+P7_INLINE double p7_ilu_row_work(const p7_ilu_rows *m) {
+  const double mean = (double)m->entries / P7_MAX(m->rows, 1);
+  return mean * mean;
+}
+
 /* The first position in [low, high) whose column is not below `key`, or high. */
 P7_INLINE int64_t p7_ilu_seek(const int32_t *column, int64_t low, int64_t high, int32_t key) {
   while (low < high) {

@@ -1,9 +1,12 @@
 #include "solver/ilu/schedule.h"
 
+#include "solver/backend/pace.h"
 #include "solver/ilu/schedule_kernels.h"
 
 /* Neighbouring groups this thin cost less in one thread than in a launch each. */
 enum { THIN = 2 };
+/* Milliseconds of the host's work. */
+enum { ROWS_PER_POLL = 1 << 16 };
 
 /* Counts the stages, and writes them unless `stage` is NULL. */
 static int32_t plan_stages(const int32_t *start, int32_t groups, p7_stage_plan *stage) {
@@ -59,7 +62,7 @@ static int32_t find_levels(p7_context *ctx, const p7_ilu_rows *m, p7_side side, 
   p7_download(ctx, start, m->start, ((size_t)m->rows + 1) * sizeof *start);
   p7_download(ctx, column, m->column, (size_t)m->entries * sizeof *column);
   int32_t levels = 0;
-  for (int32_t k = 0; k < m->rows && p7_ok(ctx); k++) {
+  for (int32_t k = 0; k < m->rows && p7_ok(ctx) && (k % ROWS_PER_POLL || p7_poll(ctx)); k++) {
     const int32_t i = side == P7_LOWER ? k : m->rows - 1 - k;
     level[i] = 0;
     for (int64_t at = start[i]; at < start[i + 1]; at++)
@@ -101,5 +104,22 @@ void p7_schedule_run(p7_context *ctx, const p7_schedule *schedule, const p7_kern
     const p7_stage_plan plan = schedule->stage[s];
     *stage = (p7_ilu_stage){schedule->order, plan.first, plan.serial ? plan.count : 1};
     p7_launch(ctx, kernel, plan.serial ? 1 : plan.count, args);
+  }
+}
+
+void p7_schedule_run_paced(p7_context *ctx, const p7_schedule *schedule, const p7_kernel *kernel,
+                           const void *args, p7_ilu_stage *stage, double work) {
+  const int64_t in_turn = p7_pace_serial(ctx, work), at_once = p7_pace_parallel(ctx, work);
+  int64_t turns = 0; /* of a thread, since the last poll */
+  for (int32_t s = 0; s < schedule->stages && p7_ok(ctx); s++) {
+    const p7_stage_plan plan = schedule->stage[s];
+    for (int32_t done = 0, count; done < plan.count && p7_ok(ctx); done += count) {
+      count = (int32_t)P7_MIN(plan.count - done, plan.serial ? in_turn : at_once);
+      *stage = (p7_ilu_stage){schedule->order, plan.first + done, plan.serial ? count : 1};
+      p7_launch(ctx, kernel, plan.serial ? 1 : count, args);
+      turns += plan.serial ? count : p7_divide_up(count, at_once / in_turn);
+      if (turns >= in_turn && p7_pace_poll(ctx))
+        turns = 0;
+    }
   }
 }

@@ -30,5 +30,8 @@ void p7_schedule_destroy(p7_context *ctx, p7_schedule *schedule);
 /* Launches `kernel` for every stage, which it writes to `stage`, a member of `args`. */
 void p7_schedule_run(p7_context *ctx, const p7_schedule *schedule, const p7_kernel *kernel,
                      const void *args, p7_ilu_stage *stage);
+/* The same for set-up, where it can be stopped. `work` is that of a row: see backend/pace.h. */
+void p7_schedule_run_paced(p7_context *ctx, const p7_schedule *schedule, const p7_kernel *kernel,
+                           const void *args, p7_ilu_stage *stage, double work);
 
 #endif

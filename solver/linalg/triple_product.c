@@ -1,12 +1,18 @@
 #include "solver/linalg/triple_product.h"
 
-#include "solver/backend/backend.h"
+#include "solver/backend/pace.h"
 #include "solver/backend/vendor.h"
 #include "solver/linalg/matrix.h"
 #include "solver/linalg/triple_product_kernels.h"
 
 enum { SAMPLE_ROWS = 256, SAMPLE_SLOTS = 1024, LEAST_SLOTS = 16, MOST_SLOW_TEAMS = 256 };
 enum { ENTRY_BYTES = sizeof(int32_t) + sizeof(double) };
+
+static double terms_per_team(const p7_triple_args *args) {
+  const p7_triple *t = &args->triple;
+  return (t->has_left ? p7_sparse_mean_length(&t->left) : 1) * p7_sparse_mean_length(&t->middle) *
+         fmax(p7_sparse_mean_length(&t->right), 1) * args->items / P7_MAX(args->teams, 1);
+}
 
 /* Tables too large for fast memory are taken for as many rows at a time as there is room for. */
 static void run_pass(p7_context *ctx, const p7_kernel *kernel, p7_triple_args *args) {
@@ -19,7 +25,10 @@ static void run_pass(p7_context *ctx, const p7_kernel *kernel, p7_triple_args *a
     args->workspace = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_SCRATCH, args->teams, (size_t)bytes);
   }
   p7_fill_bytes(ctx, args->deferred_count, 0, sizeof *args->deferred_count);
-  p7_launch(ctx, kernel, args->teams, args);
+  if (ctx->device) /* whose team size, and so its rounding, depends on the number of items */
+    p7_launch(ctx, kernel, args->teams, args);
+  else
+    p7_launch_paced(ctx, kernel, args->teams, args, &args->first_team, terms_per_team(args));
   p7_free(ctx, args->workspace);
 }
 

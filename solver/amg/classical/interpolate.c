@@ -2,7 +2,7 @@
 
 #include "solver/amg/classical/interpolate_kernels.h"
 #include "solver/amg/classical/interpolatory_set.h"
-#include "solver/backend/backend.h"
+#include "solver/backend/pace.h"
 #include "solver/linalg/product.h"
 #include "solver/linalg/symmetry.h"
 
@@ -39,7 +39,7 @@ static chunks plan_chunks(p7_context *ctx, p7_interpolate_args *sweep, int64_t a
 
 static void launch_in_chunks(p7_context *ctx, const p7_kernel *kernel, const chunks *plan,
                              p7_interpolate_args *sweep) {
-  for (int64_t c = 0; c < plan->count && p7_ok(ctx); c++) {
+  for (int64_t c = 0; c < plan->count && p7_pace_poll(ctx); c++) {
     const p7_chunk *edge = &plan->edge[c];
     sweep->chunk_row = edge[0].row;
     sweep->chunk_slot = edge[0].slot;

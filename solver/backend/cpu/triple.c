@@ -211,7 +211,7 @@ P7_INLINE void run(const p7_triple_args *args, int64_t begin, int64_t end, pass 
   table t = table_in(memory, slots, p7_triple_capacity(slots));
   table pending = table_in(stack[1].sums, FAST, FAST / 4);
   for (int64_t team = begin; team < end; team++)
-    for (int64_t item = team; item < a.items; item += a.teams) {
+    for (int64_t item = a.first_team + team; item < a.items; item += a.teams) {
       if (kind == FILLING)
         fill_row(&a, &t, &pending, p7_triple_item(&a, item));
       else

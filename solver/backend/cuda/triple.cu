@@ -85,15 +85,10 @@ __global__ void __launch_bounds__(512, 2)
   }
 }
 
-double mean_length(const p7_sparse &m) {
-  const double main = m.form == P7_FORM_SELL ? (double)m.stored : (double)m.diagonals * m.rows;
-  return (main + (double)m.rest.entries) / P7_MAX(m.rows, 1);
-}
-
 // A team is large enough to keep shared memory from limiting occupancy, and to fill the card.
 Shape choose_shape(const p7_device *device, const p7_triple_args &a) {
-  const double outer = a.triple.has_left ? mean_length(a.triple.left) : 1;
-  const double pairs = outer * mean_length(a.triple.middle);
+  const double outer = a.triple.has_left ? p7_sparse_mean_length(&a.triple.left) : 1;
+  const double pairs = outer * p7_sparse_mean_length(&a.triple.middle);
   int team = a.workspace ? 512 : P7_MAX(a.slots / 8, 2);
   while (team < 512 && team < pairs &&
          (pairs > 32.0 * team || (int64_t)a.items * team < device->multiprocessors * 2048))
