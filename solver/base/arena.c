@@ -82,6 +82,11 @@ static void take_from_system(p7_context *ctx, p7_block *block) {
   block->memory = arena->source.take(ctx, block->space, (size_t)block->bytes);
 }
 
+/* Checking wants a block of the system for each allocation. */
+static bool may_reuse(const p7_context *ctx, const p7_block *block) {
+  return !ctx->checking && !is_beside_gpu(ctx, block->space);
+}
+
 static void return_empty_slabs(p7_context *ctx) {
   p7_arena *arena = &ctx->arena;
   for (p7_slab slab; (slab = p7_slabs_pop_empty(arena)).memory;)
@@ -93,7 +98,7 @@ static void take(p7_context *ctx, p7_block *block) {
   p7_arena *arena = &ctx->arena;
   const p7_budget *budget = budget_of(ctx, block->space);
   const bool refused = block->serial == arena->refuse_at || !make_room_for_record(arena);
-  if (!refused && !ctx->checking)
+  if (!refused && may_reuse(ctx, block))
     block->memory = p7_reuse_take(arena, block);
   if (block->memory)
     return;
@@ -141,7 +146,7 @@ static p7_block *find_block(p7_context *ctx, const void *memory) {
 
 static void release(p7_context *ctx, p7_block *block) {
   p7_arena *arena = &ctx->arena;
-  if (ctx->checking || !p7_reuse_give(arena, block))
+  if (!may_reuse(ctx, block) || !p7_reuse_give(arena, block))
     arena->source.give(ctx, block->space, block->memory, (size_t)block->bytes);
   budget_of(ctx, block->space)->used -= block->bytes;
   const p7_block *last = &arena->blocks[--arena->block_count];

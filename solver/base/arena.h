@@ -37,6 +37,7 @@ typedef struct {
 /* A block was taken or freed, with `used` bytes in use before. */
 typedef struct {
   int64_t serial, bytes, used;
+  p7_space space;
   p7_use use;
   bool freed;
 } p7_arena_event;

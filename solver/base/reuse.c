@@ -12,18 +12,21 @@ enum { CAP_PER_PEAK = 2 };
 /* The most logged blocks that live at once in a rehearsal. */
 enum { REHEARSED_BLOCKS = 128 };
 
-/* Halos belong to the system, so that they would pin a slab when the hierarchy goes. */
 static bool is_logged(const p7_arena *arena, const p7_block *block) {
-  return block->space == P7_SPACE_DEVICE && block->use != P7_USE_HALO &&
-         block->bytes >= arena->compute.peak / PEAK_PER_LOGGED;
+  return block->bytes >= arena->compute.peak / PEAK_PER_LOGGED;
+}
+
+/* Halos belong to the system, so that they would pin a slab when the hierarchy goes. */
+static bool suits_slabs(p7_space space, p7_use use) {
+  return space == P7_SPACE_DEVICE && use != P7_USE_HALO;
 }
 
 /* A log that has filled up holds no whole step. */
 static void log_event(p7_arena *arena, const p7_block *block, bool freed) {
   p7_reuse *reuse = &arena->reuse;
   reuse->events %= P7_MAX_EVENTS;
-  reuse->log[reuse->events++] =
-      (p7_arena_event){block->serial, block->bytes, arena->compute.used, block->use, freed};
+  reuse->log[reuse->events++] = (p7_arena_event){block->serial, block->bytes, arena->compute.used,
+                                                 block->space,  block->use,   freed};
 }
 
 static bool is_freed_later(const p7_reuse *reuse, int event) {
@@ -46,28 +49,30 @@ static void *make_up_address(rehearsal *trial, int64_t bytes) {
   return (void *)(trial->address - (uintptr_t)bytes); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static void rehearse_take(rehearsal *trial, int64_t serial, int64_t bytes) {
+static void rehearse_take(rehearsal *trial, const p7_arena_event *event, int64_t bytes) {
   p7_arena *arena = &trial->arena;
-  void *memory = p7_slabs_take(arena, bytes);
+  void *memory = suits_slabs(event->space, event->use) ? p7_slabs_take(arena, bytes) : NULL;
   while (!memory && p7_slabs_is_large(arena, bytes) && p7_slabs_pop_empty(arena).memory)
     continue;
-  trial->blocks[arena->block_count++] = (p7_block){
-      .memory = memory ? memory : make_up_address(trial, bytes), .bytes = bytes, .serial = serial};
+  trial->blocks[arena->block_count++] =
+      (p7_block){.memory = memory ? memory : make_up_address(trial, bytes),
+                 .bytes = bytes,
+                 .serial = event->serial};
   arena->compute.used += bytes;
 }
 
 /* A block that was taken before the rehearsal began belongs to the step's matrix. */
-static void rehearse_give(rehearsal *trial, int64_t serial, int64_t bytes) {
+static void rehearse_give(rehearsal *trial, const p7_arena_event *event) {
   p7_arena *arena = &trial->arena;
-  p7_block block = {.memory = make_up_address(trial, bytes), .bytes = bytes};
+  p7_block block = {.memory = make_up_address(trial, event->bytes), .bytes = event->bytes};
   for (int k = 0; k < arena->block_count; k++)
-    if (trial->blocks[k].serial == serial) {
+    if (trial->blocks[k].serial == event->serial) {
       block = trial->blocks[k];
       trial->blocks[k] = trial->blocks[--arena->block_count];
     }
-  if (block.serial != serial)
+  if (block.serial != event->serial)
     trial->with_matrix = P7_MAX(trial->with_matrix, arena->compute.used);
-  p7_slabs_give(arena, &block, true);
+  p7_slabs_give(arena, &block, suits_slabs(event->space, event->use));
   arena->compute.used -= block.bytes;
 }
 
@@ -82,8 +87,8 @@ static double growth_since(const p7_arena *arena, int first, const p7_block *now
   return fmax(1, (double)used / (double)reuse->log[first].used);
 }
 
-/* Runs the log from `first` on through slabs, without the blocks that are still alive: those will
- * not be asked for again. Returns whether the rest of the step fitted where the matrix lay. */
+/* Runs the log from `first` on through slabs, without the blocks that the last step left for good.
+ * Returns whether the rest of the step fitted where the matrix lay. */
 static bool rehearse(const p7_arena *arena, int first, double growth) {
   const p7_reuse *reuse = &arena->reuse;
   rehearsal trial = {.arena.compute = {.used = arena->compute.used, .peak = arena->compute.peak},
@@ -95,10 +100,15 @@ static bool rehearse(const p7_arena *arena, int first, double growth) {
     const p7_arena_event *event = &reuse->log[k];
     if (trial.arena.block_count == REHEARSED_BLOCKS)
       return false;
-    if (event->freed)
-      rehearse_give(&trial, event->serial, event->bytes);
-    else if (is_freed_later(reuse, k))
-      rehearse_take(&trial, event->serial, (int64_t)(growth * (double)event->bytes));
+    if (event->freed) {
+      rehearse_give(&trial, event);
+    } else if (event->serial > reuse->solved) { /* the present step, whose sizes are known */
+      trial.arena.compute.used = event->used;
+      rehearse_take(&trial, event, event->bytes);
+      trial.with_matrix = P7_MAX(trial.with_matrix, budget->used);
+    } else if (is_freed_later(reuse, k)) {
+      rehearse_take(&trial, event, (int64_t)(growth * (double)event->bytes));
+    }
     most_held = P7_MAX(most_held, budget->used + budget->idle);
   }
   return (double)most_held <= TOLERATED_PEAK * (double)trial.with_matrix;
@@ -148,7 +158,8 @@ void *p7_reuse_take(p7_arena *arena, const p7_block *block) {
     return NULL;
   reuse->on = reuse->on && !begins_other_work(arena, block->bytes);
   log_event(arena, block, false);
-  return reuse->on ? p7_slabs_take(arena, block->bytes) : NULL;
+  return reuse->on && suits_slabs(block->space, block->use) ? p7_slabs_take(arena, block->bytes)
+                                                            : NULL;
 }
 
 bool p7_reuse_give(p7_arena *arena, const p7_block *block) {
@@ -165,5 +176,5 @@ bool p7_reuse_give(p7_arena *arena, const p7_block *block) {
   }
   if (logged)
     log_event(arena, block, true);
-  return p7_slabs_give(arena, block, reuse->on && logged);
+  return p7_slabs_give(arena, block, reuse->on && suits_slabs(block->space, block->use));
 }

@@ -31,10 +31,6 @@ static void go_round(bool updates) {
                             arena->compute.peak, next_handle()};
     if (k <= 2)
       memcpy(second, now, sizeof now);
-    if (updates && k == 3) { /* reuse may begin only now, and small blocks lie beside the slabs */
-      assert_in_range(now[2], second[2], second[2] + (64 << 10));
-      second[2] = now[2];
-    }
     assert_memory_equal(now, second, sizeof now);
   }
   p7_solver_destroy(solver);
@@ -55,7 +51,7 @@ static void steps_reuse_their_blocks_and_rounds_do_not(void **state) {
   (void)state;
   p7_solver *solver = P7_TEST_SOLVER("checking", "false", "coarse-rows", "16");
   const p7_context *ctx = p7_solver_context(solver);
-  p7_test_system s = p7_test_system_create((p7_test_recipe){.n = 32, .scale = 1});
+  p7_test_system s = p7_test_system_create((p7_test_recipe){.n = 40, .scale = 1});
   for (int k = 0; k < 6 && ctx->ranks == 1; k++) {
     const bool step = k == 3 || k == 4;
     assert_solver_ok(
