@@ -54,7 +54,9 @@ def find_objects(build: Path) -> Iterator[tuple[str, Path]]:
 def read_uses(build: Path) -> Iterator[tuple[str, str, str]]:
     """Each file that uses a symbol, the file that defines it, and the symbol."""
     objects = list(find_objects(build))
-    home = {name: file for file, path in objects for name in list_symbols(path, "-g", "--defined-only")}
+    home = {
+        name: file for file, path in objects for name in list_symbols(path, "-g", "--defined-only")
+    }
     for file, path in objects:
         for name in sorted(list_symbols(path, "-u") & home.keys()):
             yield file, home[name], name

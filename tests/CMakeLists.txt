@@ -13,19 +13,36 @@ add_executable(p7_tests ${suites} ${support})
 target_link_libraries(p7_tests PRIVATE p7_program PkgConfig::CMOCKA)
 set_target_properties(p7_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+function(p7_add_test name target)
+  foreach(ranks IN LISTS P7_TEST_RANKS)
+    add_test(NAME ${name}_np${ranks}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/crowded.sh ${MPIEXEC_EXECUTABLE}
+                     ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
+    set_tests_properties(${name}_np${ranks} PROPERTIES LABELS unit TIMEOUT 600)
+  endforeach()
+endfunction()
+
 foreach(source IN LISTS suites)
   string(REGEX REPLACE ".*/test_(.*)\\.c" "\\1" suite ${source})
-  foreach(ranks IN LISTS P7_TEST_RANKS)
-    add_test(NAME ${suite}_np${ranks}
-             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/crowded.sh ${MPIEXEC_EXECUTABLE}
-                     ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:p7_tests> ${suite})
-    set_tests_properties(${suite}_np${ranks} PROPERTIES LABELS unit TIMEOUT 600)
-  endforeach()
+  p7_add_test(${suite} p7_tests ${suite})
+endforeach()
+
+# Programs of their own, which link nothing of the solver but the shared library.
+foreach(name extended released)
+  add_executable(p7_${name}_test solver/api/${name}.c)
+  target_link_libraries(p7_${name}_test PRIVATE p7_shared p7_flags PkgConfig::CMOCKA m)
+  if(P7_SANITIZE)
+    target_sources(p7_${name}_test PRIVATE support/sanitized_mpi.c)
+  endif()
+  set_target_properties(p7_${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                        INSTALL_RPATH $ORIGIN)
+  p7_add_test(${name} p7_${name}_test)
 endforeach()
 
 # `cmake --install build --component gpu-tests --prefix DIR` packs what tests/gpu.sh needs.
 set(pack COMPONENT gpu-tests EXCLUDE_FROM_ALL)
-install(TARGETS poisson7 p7_tests RUNTIME DESTINATION bin ${pack})
+install(TARGETS poisson7 p7_tests p7_extended_test p7_shared
+        RUNTIME DESTINATION bin ${pack} LIBRARY DESTINATION bin ${pack})
 install(DIRECTORY ../tests ../inputs ../jobs ../docs DESTINATION . USE_SOURCE_PERMISSIONS
         ${pack} PATTERN __pycache__ EXCLUDE)
 install(FILES ../pyproject.toml DESTINATION . ${pack})

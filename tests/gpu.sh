@@ -45,6 +45,7 @@ run_unit() {
     for suite in $suites; do
       start "$suite-np$ranks" "$mpiexec" -n "$ranks" "$bin/p7_tests" "$suite"
     done
+    start "extended-np$ranks" "$mpiexec" -n "$ranks" "$bin/p7_extended_test"
   done
 }
 

@@ -32,7 +32,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/poisson7)
 configure_package_config_file(solver/cmake/poisson7Config.cmake.in ${staged}/poisson7Config.cmake
                               INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(${staged}/poisson7ConfigVersion.cmake
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY SameMajorVersion)
 install(EXPORT poisson7Targets NAMESPACE poisson7:: DESTINATION ${package_dir})
 install(FILES ${staged}/poisson7Config.cmake ${staged}/poisson7ConfigVersion.cmake
         DESTINATION ${package_dir})

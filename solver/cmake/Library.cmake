@@ -26,9 +26,8 @@ foreach(target p7_solver p7_shared)
   target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/solver>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()
-# Before 1.0 each minor version may change the interface.
+# The soname is that of the oldest release whose programs still run with this library.
 set_target_properties(p7_shared PROPERTIES OUTPUT_NAME poisson7 EXPORT_NAME poisson7
-                      VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+                      VERSION ${PROJECT_VERSION} SOVERSION 0.1)
 set_target_properties(p7_solver PROPERTIES OUTPUT_NAME poisson7 EXPORT_NAME static)
 add_library(poisson7::poisson7 ALIAS p7_shared)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -93,9 +94,20 @@ def test_the_example_links_through_pkg_config(prefix, tmp_path, compiler):
     assert "out of memory" in sh("mpiexec", "-n", 1, tmp_path / "recover")
 
 
-def test_the_shared_library_exports_its_header_alone(prefix):
+def test_the_shared_library_exports_its_headers_alone(prefix):
     (library,) = prefix.rglob("libpoisson7.so")
-    header = "".join(path.read_text() for path in (prefix / "include").glob("*.h"))
-    names = [line.split()[-1] for line in sh("nm", "-D", "--defined-only", library).splitlines()]
+    headers = "".join(path.read_text() for path in (prefix / "include").glob("*.h"))
+    names = sh("nm", "-D", "--defined-only", "--format=just-symbols", library).split()
     assert "p7_solver_create" in names
-    assert [name for name in names if f"{name}(" not in header] == []
+    assert set(names) <= set(re.findall(r"\w+(?=[(;\[])", headers))
+    assert "libpoisson7.so.0.1]" in sh("readelf", "--dynamic", library)
+
+
+@pytest.mark.parametrize(("language", "standard"), [("c", "c11"), ("c++", "c++11")])
+def test_the_extended_header_stands_alone(prefix, language, standard):
+    strict = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-DOMPI_SKIP_MPICXX", "-fsyntax-only"]
+    header = prefix / "include/poisson7_extended.h"
+    assert (
+        sh("mpicc", f"-std={standard}", *strict, "-x", language, "-include", header, os.devnull)
+        == ""
+    )
