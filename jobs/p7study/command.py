@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from p7study import options, study
-from p7study.files import JOBS, Refused, find_program
-from p7study.launch import launcher_words, run_command
+from p7study.files import JOBS, Refused, find_program, is_empty, occupy, write_bytes
+from p7study.launch import launcher_words, run_command, split_words
 from p7study.page import publish
 from p7study.report import CONVERGED, OUT_OF_MEMORY
 from p7study.results import collect
@@ -104,6 +104,10 @@ def make_plan(given: argparse.Namespace) -> study.Plan:
         raise Refused(f"the size {study.LARGEST} belongs in a size or memory study")
     methods = [f"--precond {shlex.quote(name)}" for name in given.precond or []] or [""]
     settings = [f"{method} {more}".strip() for method in methods for more in given.setting or [""]]
+    for size in sizes:  # a malformed one is refused before anything is written
+        study.size_words(size)
+    for setting in settings:
+        split_words(setting)
     return study.Plan(
         kind=given.kind,
         name=given.name or given.out.resolve().name,
@@ -132,16 +136,17 @@ def make_runner(given: argparse.Namespace) -> Runner:
 
 
 def run_study(given: argparse.Namespace) -> int:
-    runner = make_runner(given)
-    begun = study.begin(given.out, make_plan(given))
-    try:
-        sweep([begun.runs(point) for point in begun.points()], runner, given.retry)
-        make_slice(begun, runner)
-    except KeyboardInterrupt:
-        jobs = "; its queued jobs go on" if given.via == "sbatch" else ""
-        print(f"The same command picks the study up{jobs}.")
-        raise
-    show(given.out, [begun], given)
+    runner, plan = make_runner(given), make_plan(given)
+    with occupy(given.out):
+        begun = study.begin(given.out, plan)
+        try:
+            sweep([begun.runs(point) for point in begun.points()], runner, given.retry)
+            make_slice(begun, runner)
+        except KeyboardInterrupt:
+            jobs = "; its queued jobs go on" if given.via == "sbatch" else ""
+            print(f"The same command picks the study up{jobs}.")
+            raise
+        show(given.out, [begun], given)
     statuses = {result.verdict.status for curve in collect([begun]) for result in curve.results}
     return 0 if CONVERGED in statuses and statuses <= {CONVERGED, OUT_OF_MEMORY} else 1
 
@@ -164,11 +169,11 @@ def compare(given: argparse.Namespace) -> int:
         named = zip(studies, given.folders, strict=True)
         studies = [replace(one, plan=replace(one.plan, name=str(path))) for one, path in named]
     mark = given.out / "comparison.txt"
-    if given.out.exists() and any(given.out.iterdir()) and not mark.exists():
+    if not is_empty(given.out) and not mark.exists():
         raise Refused(f"{given.out} is neither empty nor a comparison: choose another with --out")
-    given.out.mkdir(parents=True, exist_ok=True)
-    mark.write_bytes(b"".join(bytes(one.folder) + b"\n" for one in studies))
-    return show(given.out, studies, given)
+    with occupy(given.out):
+        write_bytes(mark, b"".join(bytes(one.folder) + b"\n" for one in studies))
+        return show(given.out, studies, given)
 
 
 def main() -> int:

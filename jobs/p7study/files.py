@@ -1,13 +1,22 @@
 """Where things lie, and files that appear whole or not at all."""
 
+import contextlib
+import errno
+import fcntl
 import json
 import os
 import shutil
+import stat
+import time
+import uuid
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 JOBS = Path(__file__).resolve().parents[1]
 Json = dict[str, Any]
+PARTIAL = ".????????.poisson7.partial"
+ABANDONED_SECONDS = 60  # no write of these small files takes as long
 
 
 class Refused(Exception):
@@ -24,10 +33,51 @@ def find_program(given: str | None) -> str:
     raise Refused(f"no program {named or 'poisson7'}: build it, or name it with --program")
 
 
+def is_empty(folder: Path) -> bool:
+    """Also if it is missing, or holds only what a killed command had begun to write."""
+    return not folder.exists() or all(path.match(PARTIAL) for path in folder.iterdir())
+
+
+@contextlib.contextmanager
+def occupy(folder: Path) -> Iterator[None]:
+    """Makes the folder and keeps other commands out of it, as far as the file system has locks."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            if isinstance(error, BlockingIOError):
+                raise Refused(f"another command is using {folder}: use --out") from error
+        yield
+    finally:
+        os.close(lock)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Under a name of its own, flushed, then renamed. A link stays; a read-only file is kept."""
+    target = path.resolve()
+    if target.exists() and not (target.stat().st_mode & stat.S_IWUSR and target.is_file()):
+        raise PermissionError(errno.EACCES, "read-only or not a regular file", str(path))
+    for old in target.parent.glob(PARTIAL):
+        with contextlib.suppress(OSError):
+            if time.time() - old.stat().st_mtime > ABANDONED_SECONDS:
+                old.unlink()
+    partial = target.with_name(PARTIAL.replace("????????", uuid.uuid4().hex[:8]))
+    try:
+        with partial.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def write_text(path: Path, text: str) -> None:
-    partial = path.with_name(path.name + ".partial")
-    partial.write_text(text, encoding="utf-8", errors="replace")
-    partial.replace(path)
+    write_bytes(path, text.encode(errors="replace"))
 
 
 def write_json(path: Path, value: Json) -> None:

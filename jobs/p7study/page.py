@@ -7,7 +7,7 @@ from pathlib import Path
 
 from p7study import plots, projection
 from p7study.canvas import Plot
-from p7study.files import read_json, write_text
+from p7study.files import read_json, write_bytes, write_text
 from p7study.report import machine_facts
 from p7study.results import Curve, collect
 from p7study.study import Study
@@ -127,7 +127,7 @@ def publish(folder: Path, studies: list[Study], network: projection.Network) -> 
     models = make_models(drawn, network)
     made = make_plots(studies, drawn, models)
     for plot in made:
-        (folder / "plots" / f"{plot.name}.png").write_bytes(plot.png)
+        write_bytes(folder / "plots" / f"{plot.name}.png", plot.png)
     names = " against ".join(study.plan.name for study in studies)
     title = f"poisson7 {studies[0].plan.kind} study: {names}"
     parts = [

@@ -52,7 +52,9 @@ def plot_time(curves: list[Curve]) -> Plot:
     for index, curve in enumerate(curves):
         for r in curve.solved:
             axes.vlines(curve.x(r), min(r.times), max(r.times), color=style(index)["color"])
-    add_guide(axes, curves, lambda c, r: r.report["unknowns"] / c.ideal_rate(r), "ideal")
+    add_guide(
+        axes, curves, lambda c, r: report.solved_unknowns(r.report) / c.ideal_rate(r), "ideal"
+    )
     set_scales(axes, curves, log_y=curves[0].study.plan.kind != "weak")
     return finish(axes, "time", "Time", "The median run; bars span the fastest and the slowest.")
 

@@ -34,12 +34,19 @@ def judge(report_file: Path, log: Path, ranks: int) -> Outcome:
             f"{ranks} ranks were launched but the program saw {report['ranks']}: "
             "the launcher does not belong to its MPI",
         )
+    if report["status"] == CONVERGED and report.get("resumed_from_iteration"):
+        return Outcome(FAILED, "it resumed from a checkpoint, so only a part of its work was timed")
     return Outcome(report["status"], report["message"], report)
 
 
 def seconds(timed: Json) -> float:
     """Of a report or one of its rounds."""
     return float(timed["setup_seconds"] + timed["solve_seconds"])
+
+
+def solved_unknowns(report: Json) -> int:
+    """The work that goes with the report's seconds: every step of the last round."""
+    return int(report["unknowns"] * len(report["steps"]))
 
 
 def communication_seconds(report: Json, phase: str) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from p7study.files import Json
-from p7study.report import CONVERGED, Outcome, seconds
+from p7study.report import CONVERGED, Outcome, seconds, solved_unknowns
 from p7study.study import GIVEN, Point, Study, size_label
 
 
@@ -38,7 +38,7 @@ class Result:
     @property
     def rate(self) -> float:
         """Unknowns a second."""
-        return float(self.report["unknowns"] / seconds(self.report))
+        return solved_unknowns(self.report) / seconds(self.report)
 
 
 @dataclass(frozen=True)

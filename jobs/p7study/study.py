@@ -1,6 +1,6 @@
 """A study's plan and its folder.
 
-study.json          the plan
+study.json          the plan, and digests of the input files
 runs/NAME/          one launch: log.txt, report.json, and outcome.json once it is judged
 """
 
@@ -9,16 +9,16 @@ import itertools
 import json
 import re
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from p7study.files import Refused, read_json, write_json
+from p7study.files import Refused, is_empty, read_json, write_json
+from p7study.inputs import digests
 from p7study.launch import split_words
 from p7study.report import CONVERGED, Outcome, judge
 
 FORMAT_VERSION = 1
 LARGEST, GIVEN = "max", "given"  # sizes: found by running; left to the program's options
-INPUT_OPTIONS = {"--options", "-m", "--matrix", "-c", "--config", "--coeff", "--rhs", "--x0"}
 
 
 def size_words(size: str) -> list[str]:
@@ -31,6 +31,10 @@ def size_words(size: str) -> list[str]:
 
 def size_label(size: str) -> str:
     return f"{size}³" if size.isdigit() else size.replace("x", " x ", 2 * size[0].isdigit())
+
+
+def changed_input(before: dict[str, str], now: dict[str, str]) -> str | None:
+    return next((name for name, digest in now.items() if before.get(name, digest) != digest), None)
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class Run:
     ranks: int
     arguments: tuple[str, ...]
     folder: Path
+    inputs: dict[str, str] = field(compare=False)  # the digests with which the study began
 
     @property
     def log(self) -> Path:
@@ -70,6 +75,9 @@ class Run:
             shutil.rmtree(self.folder)
 
     def conclude(self) -> Outcome:
+        if name := changed_input(self.inputs, digests(list(self.arguments))):
+            self.forget()
+            raise Refused(f"{name} has changed while the study ran: restore it, or use --out")
         outcome = judge(self.folder / "report.json", self.log, self.ranks)
         write_json(self.folder / "outcome.json", asdict(outcome))
         return outcome
@@ -95,6 +103,7 @@ class Plan:
 class Study:
     folder: Path
     plan: Plan
+    inputs: dict[str, str] = field(default_factory=dict)  # digests, by the files' names
 
     def points(self) -> list[Point]:
         plan = self.plan
@@ -107,7 +116,7 @@ class Study:
         """The folder is named after the arguments, so no result is taken for another's."""
         digest = hashlib.sha256(json.dumps(arguments).encode()).hexdigest()[:12]
         folder = self.folder / "runs" / f"np{ranks}-{digest}-{suffix}"
-        return Run(title, ranks, tuple(arguments), folder)
+        return Run(title, ranks, tuple(arguments), folder, self.inputs)
 
     def runs(self, point: Point) -> list[Run]:
         arguments = [*self.options(point), *size_words(point.size), "-r", str(self.plan.rounds)]
@@ -121,21 +130,9 @@ class Study:
         return [outcome for run in self.runs(point) if (outcome := run.outcome())]
 
     def has_results(self) -> bool:
-        return any(o.status == CONVERGED for p in self.points() for o in self.outcomes(p))
-
-
-def input_digests(study: Study) -> dict[str, str]:
-    """The size and first MiB of each file that the runs are told to read."""
-    digests = {}
-    for point in study.points():
-        options = study.options(point)
-        words = [part for w in options for part in (w.split("=", 1) if w[:2] == "--" else [w])]
-        for option, name in itertools.pairwise(words):
-            if option in INPUT_OPTIONS and Path(name).is_file():
-                with open(name, "rb") as file:
-                    start = hashlib.sha256(file.read(2**20)).hexdigest()
-                digests[name] = f"{Path(name).stat().st_size}:{start}"
-    return digests
+        """Those of points that an earlier plan had count too."""
+        outcomes = self.folder.glob("runs/*/outcome.json")
+        return any(read_json(path)["status"] == CONVERGED for path in outcomes)
 
 
 def load(folder: Path) -> Study:
@@ -145,32 +142,35 @@ def load(folder: Path) -> Study:
     stored = read_json(path)
     if stored.get("format_version") != FORMAT_VERSION:
         raise Refused(f"{path} is not a study of format {FORMAT_VERSION}")
-    return Study(folder.absolute(), Plan(**stored["plan"]))
+    return Study(folder.absolute(), Plan(**stored["plan"]), stored["inputs"])
 
 
-def check_continues(old: Study, plan: Plan, inputs: dict[str, str]) -> None:
+def take_up(old: Study, plan: Plan, inputs: dict[str, str]) -> None:
+    """Refuses to mix results of different problems. A study without any may begin anew."""
+    name = changed_input(old.inputs, inputs)
     if not old.has_results():
-        return
-    if any(getattr(old.plan, key) != getattr(plan, key) for key in ("kind", "arguments", "rounds")):
+        if name or inputs.keys() - old.inputs.keys():
+            for run in old.folder.glob("runs/np*"):
+                shutil.rmtree(run)
+    elif any(getattr(old.plan, k) != getattr(plan, k) for k in ("kind", "arguments", "rounds")):
         raise Refused(
             f"{old.folder} holds a study of another kind or with other options: use --out"
         )
-    for name, digest in read_json(old.folder / "study.json")["inputs"].items():
-        if inputs.get(name, digest) != digest:
-            raise Refused(f"{name} has changed since the study in {old.folder} began: use --out")
+    elif name:
+        raise Refused(f"{name} has changed since the study in {old.folder} began: use --out")
 
 
 def begin(folder: Path, plan: Plan) -> Study:
-    """Makes the folder, or takes up the study in it, whose points and repeats may change."""
+    """Starts a study in the folder, or takes up the one in it, whose points and repeats may
+    change. The caller occupies the folder."""
     study = Study(folder.absolute(), plan)
-    for size in plan.sizes:
-        size_words(size)  # refuses a malformed one before anything is written
-    inputs = input_digests(study)
+    for point in study.points():
+        study.inputs.update(digests(study.options(point)))
     if (folder / "study.json").exists():
-        check_continues(load(folder), plan, inputs)
-    elif folder.exists() and any(folder.iterdir()):
+        take_up(old := load(folder), plan, study.inputs)
+        study.inputs.update(old.inputs | study.inputs)  # runs of dropped points may come back
+    elif not is_empty(folder):
         raise Refused(f"{folder} is neither empty nor a study: choose another with --out")
-    folder.mkdir(parents=True, exist_ok=True)
-    stored = {"format_version": FORMAT_VERSION, "plan": asdict(plan), "inputs": inputs}
+    stored = {"format_version": FORMAT_VERSION, "plan": asdict(plan), "inputs": study.inputs}
     write_json(folder / "study.json", stored)
     return study

@@ -161,3 +161,53 @@ def test_bad_requests_change_nothing(words, tmp_path, options, cause):
     (tmp_path / "index.html").write_text("mine")
     assert cause in call(words("strong", *options), tmp_path, code=2).stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_change_beyond_the_first_mebibyte_is_refused(words, tmp_path):
+    matrix = (
+        "%%MatrixMarket matrix coordinate real general\n" + "% filler\n" * 2**17 + "1 1 1\n1 1 "
+    )
+    (tmp_path / "a.mtx").write_text(matrix + "2\n")
+    (tmp_path / "case").write_text("matrix = a.mtx")
+    study = words("strong", "--ranks", 1, 3, then=["--options", "case"])
+    call(study, tmp_path)
+    before = (tmp_path / "study-strong" / "results.csv").read_bytes()
+    (tmp_path / "a.mtx").write_text(matrix + "3\n")
+    assert "a.mtx has changed" in call(study, tmp_path, code=2).stderr
+    assert (tmp_path / "study-strong" / "results.csv").read_bytes() == before
+
+
+def test_an_input_that_changes_under_a_study_ends_it(words, tmp_path, command):
+    (tmp_path / "case").write_text("-p 9 1 1")
+    script = f'echo "-p 8 1 1" >case; exec {command()[0]} -n "$@"'
+    launcher = f"{write_script(tmp_path / 'launch', script)} {{ranks}}"
+    study = words("strong", "--ranks", 1, "--launcher", launcher, then=["--options=case"])
+    assert "case has changed while" in call(study, tmp_path, code=2).stderr
+    assert not list(tmp_path.glob("study-strong/runs/*"))
+
+
+def test_a_mended_input_is_tried_again(words, tmp_path):
+    (tmp_path / "case").write_text("-p 9 1")
+    study = words("strong", "--ranks", 1, then=["--options=case"])
+    call(study, tmp_path, code=1)
+    (tmp_path / "case").write_text("-p 9 1 1")
+    call(study, tmp_path)
+
+
+def test_one_folder_serves_one_study_at_a_time(words, tmp_path):
+    launcher = write_script(tmp_path / "launch", "touch begun; exec sleep 300")
+    study = words("strong", "--ranks", 1, "--sizes", 3, "--launcher", f"{launcher} {{ranks}}")
+    with subprocess.Popen(study, cwd=tmp_path) as first:
+        try:
+            wait_for((tmp_path / "begun").exists, "the first run")
+            assert "another command" in call(study, tmp_path, code=2).stderr
+        finally:
+            first.terminate()
+
+
+def test_a_resumed_run_gives_a_study_no_time(words, run, tmp_path):
+    saved = ["--checkpoint", "saved", "--resume"]
+    run("-p", 16, 16, 16, *saved, "--max-iters", 2, code=3)
+    call(words("strong", "--ranks", 1, "--sizes", 16, then=saved), tmp_path, code=1)
+    (row,) = read_rows(tmp_path / "study-strong" / "results.csv")
+    assert (row["status"], row["seconds"]) == ("failed", "") and "resumed" in row["message"]

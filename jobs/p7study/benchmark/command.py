@@ -10,7 +10,7 @@ from pathlib import Path
 from p7study import options, projection
 from p7study.benchmark import cases, markdown, measures, peers
 from p7study.benchmark.bench import Bench
-from p7study.files import Json, Refused, find_program, read_json, write_json, write_text
+from p7study.files import Json, Refused, find_program, occupy, read_json, write_json, write_text
 from p7study.launch import run_command
 from p7study.report import CONVERGED, OUT_OF_MEMORY, machine_facts
 
@@ -136,9 +136,29 @@ class Session:
         }
 
 
+def save(stem: Path, results: Json) -> None:
+    write_json(stem.with_suffix(".json"), results)
+    write_text(stem.with_suffix(".md"), markdown.render(results))
+
+
+def check_replaceable(folder: Path) -> None:
+    """The user has named only the folder, so nothing but an earlier benchmark is replaced."""
+    results = folder / "benchmark.json"
+    if any((folder / name).exists() for name in (results.name, "benchmark.md")) and not (
+        results.exists() and {"triad", "baselines"} <= read_json(results).keys()
+    ):
+        raise Refused(f"{folder} holds another program's benchmark.json or .md: use --out")
+
+
 def run_benchmark(given: argparse.Namespace) -> int:
     chosen = cases.expand(given.cases)
     peer_programs(given)
+    with occupy(given.out):
+        check_replaceable(given.out)
+        return measure_all(given, chosen)
+
+
+def measure_all(given: argparse.Namespace, chosen: list[cases.Case]) -> int:
     bench, report = survey(given)
     results: Json = {"format_version": FORMAT_VERSION, "machine": machine_facts(report)}
     results |= {"ranks": bench.ranks, "triad": report["triad"], "cases": [], "cores": []}
@@ -150,8 +170,10 @@ def run_benchmark(given: argparse.Namespace) -> int:
         print(f"[{number}/{len(chosen)}] {case.name}", file=sys.stderr, flush=True)
         session.measure(case)
         results["projection"] = session.project()
-        write_json(given.out / "benchmark.json", results)
-        write_text(given.out / "benchmark.md", markdown.render(results))
+        save(given.out / "benchmark-unfinished", results)
+    save(given.out / "benchmark", results)  # only a whole benchmark replaces an earlier one
+    for ending in (".json", ".md"):
+        (given.out / f"benchmark-unfinished{ending}").unlink()
     print(markdown.render(results), end="")
     rows = [row for key in ("cases", "cores", "counts") for row in results[key]]
     for row in rows:
