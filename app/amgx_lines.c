@@ -98,8 +98,10 @@ static void print_timings(const p7_run *run) {
   const double setup = p7_report_real(run->report, "setup_seconds"),
                solve = p7_report_real(run->report, "solve_seconds");
   p7_say(run, "Total Time: %g\n    setup: %g s\n    solve: %g s", setup + solve, setup, solve);
+  const json_t *rounds = p7_report_get(run->report, "rounds");
+  const json_t *last = json_array_get(rounds, json_array_size(rounds) - 1);
   p7_say(run, "    solve(per iteration): %g s",
-         solve / (double)P7_MAX(p7_report_integer(run->report, "iterations"), 1));
+         solve / (double)P7_MAX(p7_report_integer(last, "timed_iterations"), 1));
 }
 
 void p7_amgx_lines_round(const p7_run *run, p7_status status) {

@@ -2,75 +2,34 @@
 
 #include "app/stop.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { DEFAULT_KEEP = 2 };
 /* Of one rank. Many share the file system, so their rate is taken to grow with their root. */
 static const double guessed_bytes_a_second = 200e6;
-
-/* A sound checkpoint that this run must not use, nor pass over. */
-static void refuse_foreign(p7_checkpointing *self, const char *path, int version,
-                           const p7_checkpoint_label *label) {
-  p7_context *ctx = self->ctx;
-  if (version != P7_HDF5_FORMAT_VERSION)
-    p7_fail(ctx, P7_BAD_INPUT, "%s has format version %d; this release reads version %d", path,
-            version, P7_HDF5_FORMAT_VERSION);
-  else if (strcmp(label->problem, self->label.problem) != 0)
-    p7_fail(ctx, P7_BAD_INPUT, "%s is a checkpoint of another problem (%s), not of this one (%s)",
-            path, label->problem, self->label.problem);
-  else if (label->step >= P7_MAX(self->options.steps, 1))
-    p7_fail(ctx, P7_BAD_INPUT, "%s is a checkpoint of step %" PRId64 ", beyond --steps %d", path,
-            label->step + 1, P7_MAX(self->options.steps, 1));
-}
-
-/* False, with the cause in `damage` and the context sound, if the checkpoint is damaged. */
-static bool try_checkpoint(p7_checkpointing *self, const char *path, char *damage) {
-  p7_context *ctx = self->ctx;
-  p7_checkpoint_label label = {0};
-  if (access(path, R_OK))
-    p7_fail(ctx, P7_ERROR, "cannot read %s: %s", path, strerror(errno));
-  const int version = p7_checkpoint_read_label(ctx, path, &label);
-  if (p7_ok(ctx)) {
-    refuse_foreign(self, path, version, &label);
-    if (!p7_agree(ctx))
-      return true;
-    p7_checkpoint_verify(ctx, self->options.ordering, path);
-  }
-  if (p7_context_status(ctx) == P7_BAD_INPUT) {
-    snprintf(damage, P7_MESSAGE_SIZE, "%s", p7_context_message(ctx));
-    p7_recover(ctx);
-    return false;
-  }
-  self->label = label;
-  return true;
-}
+/* The residual of a converging method may rise for a while, under CG by the root of the condition
+ * number. A rise beyond this factor is taken for divergence. */
+static const double harmless_rise = 1e4;
 
 static void choose_checkpoint(p7_checkpointing *self, p7_moment moment) {
-  p7_context *ctx = self->ctx;
-  const char *folder = self->options.folder;
-  char damage[P7_MESSAGE_SIZE];
-  while (!try_checkpoint(self, p7_folder_path(ctx, folder, moment).text, damage)) {
-    moment = p7_folder_newest(ctx, folder, moment);
-    if (moment.step < 0) {
-      p7_fail(ctx, P7_BAD_INPUT, "no checkpoint in %s is sound: %s", folder, damage);
-      return;
-    }
-    p7_log(ctx, P7_LOG_WARNING, "a checkpoint is damaged, so the one before it is tried: %s",
-           damage);
-  }
-  self->newest = moment;
+  const p7_checkpointing_options *options = &self->options;
+  const p7_resumption from = {self->ctx, options->folder, options->ordering, options->problem->text,
+                              options->steps};
+  self->newest = p7_resumption_newest(&from, moment, &self->label);
+  self->best = p7_resumption_best(&from, self->newest);
+  self->start = self->newest.moment;
   self->resuming = true;
 }
 
 void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
                            const p7_checkpointing_options *options) {
-  *self = (p7_checkpointing){
-      .ctx = ctx, .options = *options, .newest = P7_NO_MOMENT, .saved_at = MPI_Wtime()};
+  *self = (p7_checkpointing){.ctx = ctx,
+                             .options = *options,
+                             .newest = P7_NO_CHECKPOINT,
+                             .best = P7_NO_CHECKPOINT,
+                             .saved_at = MPI_Wtime()};
   if (!options->folder)
     return;
   memcpy(self->label.problem, options->problem->text, sizeof self->label.problem);
@@ -113,19 +72,39 @@ static void progress(void *user, int64_t iteration, double relative_residual) {
     options->progress(options->progress_user, iteration, relative_residual);
 }
 
+/* True if the best checkpoint so far is still needed beside the one of `state`. On a symmetric
+ * matrix, CG lowers the error in the energy norm in every iteration, whatever its residual does. */
+static bool best_stays(const p7_checkpointing *self, const p7_krylov_state *state,
+                       const p7_rated_checkpoint *next) {
+  const p7_rated_checkpoint *best = &self->best;
+  if (best->moment.step != next->moment.step || !state->history)
+    return false;
+  const bool descends = (state->method == P7_METHOD_CG || state->method == P7_METHOD_FCG) &&
+                        p7_solver_outcome(self->solver)->symmetric &&
+                        p7_moment_is_before(best->moment, next->moment);
+  return !(next->residuals.last <= best->residuals.last * (descends ? harmless_rise : 1));
+}
+
 static void write_checkpoint(p7_checkpointing *self, const p7_krylov_state *state) {
   p7_context *ctx = self->ctx;
   const p7_checkpointing_options *options = &self->options;
-  const p7_moment moment = {self->label.step, state->iteration};
-  const p7_path path = p7_folder_path(ctx, options->folder, moment);
+  p7_rated_checkpoint next = P7_NO_CHECKPOINT;
+  next.moment = (p7_moment){self->label.step, state->iteration};
+  if (state->history)
+    next.residuals = (p7_residuals){state->history[0], state->history[state->iteration]};
+  const p7_rated_checkpoint best = best_stays(self, state, &next) ? self->best : next;
+  if (p7_moment_equals(best.moment, next.moment) && best.residuals.last < next.residuals.last)
+    return; /* a fallback has come to the same iteration, and would write over the best */
+  const p7_path path = p7_folder_path(ctx, options->folder, next.moment);
   const p7_written before = self->written;
-  p7_stop_guard(path.text);
   p7_checkpoint_write(ctx, options->ordering, path.text, &self->label, state, &self->written);
-  p7_stop_guard(NULL);
   if (!p7_ok(ctx))
     return;
-  p7_folder_prune(ctx, options->folder, moment, options->keep > 0 ? options->keep : DEFAULT_KEEP);
-  self->newest = moment;
+  p7_folder_prune(ctx, options->folder, next.moment,
+                  options->keep > 0 ? options->keep : DEFAULT_KEEP, best.moment);
+  self->progressed |= p7_moment_is_before(self->start, next.moment);
+  self->newest = next;
+  self->best = best;
   self->resuming = false;
   self->saved_at = self->polled_at = MPI_Wtime();
   self->save_seconds = self->written.seconds - before.seconds;
@@ -150,13 +129,30 @@ static bool label_solver(p7_checkpointing *self) {
 }
 
 static bool is_newest(const p7_checkpointing *self, int64_t iteration) {
-  return self->newest.step == self->label.step && self->newest.iteration == iteration;
+  return p7_moment_equals(self->newest.moment, (p7_moment){self->label.step, iteration});
 }
 
 static void save(void *user, const p7_krylov_state *state) {
   p7_checkpointing *self = user;
-  if (!label_solver(self) || !is_newest(self, state->iteration))
+  const bool same_solver = label_solver(self);
+  if (!is_newest(self, state->iteration) || !(same_solver || self->resuming))
     write_checkpoint(self, state);
+}
+
+/* Only the solver that wrote a diverged iterate goes on from it, as it would have without a pause.
+ * Another takes the best checkpoint or, if that has diverged too, none. Returns whether `newest`
+ * has changed. */
+static bool pass_over_diverged(p7_checkpointing *self) {
+  const p7_rated_checkpoint newest = self->newest, best = self->best;
+  if (newest.residuals.last <= harmless_rise * fmin(best.residuals.last, best.residuals.first))
+    return false;
+  self->resuming = best.residuals.last <= harmless_rise * best.residuals.first;
+  self->newest = self->resuming ? best : P7_NO_CHECKPOINT;
+  self->start.iteration = self->resuming ? best.moment.iteration : 0;
+  p7_log(self->ctx, P7_LOG_WARNING,
+         "the newest checkpoint has diverged, to a relative residual of %.1e: the solve %s",
+         newest.residuals.last, self->resuming ? "resumes from the best one" : "begins afresh");
+  return true;
 }
 
 static p7_restored restore(void *user, p7_krylov_state *state) {
@@ -164,9 +160,18 @@ static p7_restored restore(void *user, p7_krylov_state *state) {
   p7_context *ctx = self->ctx;
   if (!self->resuming)
     return P7_RESTORED_NOTHING;
-  const p7_path path = p7_folder_path(ctx, self->options.folder, self->newest);
+  bool same_solver = label_solver(self);
+  if (!same_solver && pass_over_diverged(self) && self->resuming) {
+    p7_checkpoint_label label = {0};
+    p7_checkpoint_read_label(
+        ctx, p7_folder_path(ctx, self->options.folder, self->newest.moment).text, &label);
+    same_solver = !strcmp(label.solver, self->label.solver);
+  }
+  if (!self->resuming)
+    return P7_RESTORED_NOTHING;
+  const p7_path path = p7_folder_path(ctx, self->options.folder, self->newest.moment);
   const p7_restored restored =
-      p7_checkpoint_read(ctx, self->options.ordering, path.text, label_solver(self), state);
+      p7_checkpoint_read(ctx, self->options.ordering, path.text, same_solver, state);
   self->saved_at = MPI_Wtime();
   if (p7_ok(ctx))
     p7_log(ctx, P7_LOG_INFO, "resuming from %s at iteration %" PRId64 "%s", path.text,
@@ -197,6 +202,9 @@ void p7_checkpointing_next_step(p7_checkpointing *self, int64_t iterations) {
 
 void p7_checkpointing_next_round(p7_checkpointing *self) {
   self->label.step = self->label.built_step = self->label.earlier_iterations = 0;
+  self->label.round++;
+  self->start = P7_NO_MOMENT;
+  self->newest = self->best = P7_NO_CHECKPOINT;
   self->resuming = false;
 }
 
@@ -210,7 +218,7 @@ static void write_guess(p7_checkpointing *self, p7_krylov_state state, const dou
 }
 
 void p7_checkpointing_stopped(p7_checkpointing *self, const double *x) {
-  if (self->ready && self->newest.step < self->label.step)
+  if (self->ready && self->newest.moment.step < self->label.step)
     write_guess(self, (p7_krylov_state){0}, x);
 }
 
@@ -218,6 +226,6 @@ void p7_checkpointing_keep_result(p7_checkpointing *self, const double *x) {
   const p7_krylov_result *result = &p7_solver_outcome(self->solver)->krylov;
   p7_krylov_state state = {.iteration = result->iterations, .history = result->history};
   memcpy(state.scalars, result->scalars, sizeof state.scalars);
-  if (self->ready && !is_newest(self, state.iteration))
+  if (self->ready && !is_newest(self, state.iteration) && isfinite(state.history[state.iteration]))
     write_guess(self, state, x);
 }

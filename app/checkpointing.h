@@ -15,7 +15,7 @@
 #define P7_APP_CHECKPOINTING_H
 
 #include "app/fingerprint.h"
-#include "io/checkpoint_folder.h"
+#include "app/resumption.h"
 
 /* What the pointers name must outlive the checkpointing. */
 typedef struct {
@@ -34,15 +34,18 @@ typedef struct {
 typedef struct {
   p7_context *ctx;
   p7_checkpointing_options options;
-  p7_checkpoint_label label; /* its step and earlier_iterations say where the run stands */
+  p7_checkpoint_label label; /* its round, step and earlier_iterations say where the run stands */
   p7_written written;        /* for the report */
 
   p7_solver *solver;
-  int lock;         /* of the folder */
-  bool ready;       /* the folder may be written */
-  p7_moment newest; /* the checkpoint last written or chosen */
-  bool resuming;    /* `newest` is where this step's solve begins */
-  double saved_at;  /* times are MPI_Wtime's */
+  int lock;                   /* of the folder */
+  bool ready;                 /* the folder may be written */
+  p7_rated_checkpoint newest; /* the checkpoint last written or chosen */
+  p7_rated_checkpoint best;   /* of its step: pruning spares it */
+  p7_moment start;            /* where this round began */
+  bool progressed;            /* a checkpoint beyond the start has been written */
+  bool resuming;              /* `newest` is where this step's solve begins */
+  double saved_at;            /* times are MPI_Wtime's */
   double polled_at;
   double save_seconds; /* of the last save; before any, a guess */
 } p7_checkpointing;

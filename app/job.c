@@ -38,12 +38,18 @@ static void do_the_work(p7_run *run) {
   }
 }
 
-static void explain_stop(p7_run *run, const char *cause) {
+static void explain_stop(p7_run *run, p7_stop_cause cause) {
+  const char *advice = "with --checkpoint DIR, --resume could go on from there";
+  const bool futile = *run->options.checkpoint && cause.is_deadline && !run->progressed;
+  if (futile)
+    advice = "the limit allows no progress, because every run must first read its input and set "
+             "up: raise it before the next --resume";
+  else if (*run->options.checkpoint)
+    advice = "run again with --resume";
+  p7_report_set(run->report, "limit_too_short", json_boolean(futile));
   p7_recover(run->world);
-  p7_fail(run->world, P7_STOPPED, "stopped by %s after %lld iterations; %s", cause,
-          (long long)p7_report_integer(run->report, "iterations"),
-          *run->options.checkpoint ? "run again with --resume"
-                                   : "with --checkpoint DIR, --resume could go on from there");
+  p7_fail(run->world, P7_STOPPED, "stopped by %s after %lld iterations; %s", cause.name,
+          (long long)p7_report_integer(run->report, "iterations"), advice);
 }
 
 p7_status p7_job_run(p7_solver *solver, void *user) {
@@ -56,8 +62,8 @@ p7_status p7_job_run(p7_solver *solver, void *user) {
     measure_triad(run);
   if (!p7_run_note(run, p7_solver_conclude(solver)))
     do_the_work(run);
-  const char *cause = p7_stop_unwatch();
-  if (p7_context_status(run->world) == P7_STOPPED && cause)
+  const p7_stop_cause cause = p7_stop_unwatch();
+  if (p7_context_status(run->world) == P7_STOPPED && cause.name)
     explain_stop(run, cause);
   return p7_context_status(run->world);
 }

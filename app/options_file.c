@@ -77,7 +77,8 @@ static char *read_text(p7_context *ctx, const char *path) {
   char *text = calloc(LARGEST_FILE + 2, 1);
   FILE *file = text ? fopen(path, "rb") : NULL;
   const size_t size = file ? fread(text, 1, LARGEST_FILE + 1, file) : 0;
-  if (!file || ferror(file))
+  const bool unreadable = !file || ferror(file);
+  if (unreadable)
     p7_fail(ctx, P7_BAD_INPUT, "cannot read the options file %s: %s", path, strerror(errno));
   else if (size > LARGEST_FILE)
     p7_fail(ctx, P7_BAD_INPUT, "%s: an options file may hold %d bytes", path, LARGEST_FILE);
@@ -85,7 +86,7 @@ static char *read_text(p7_context *ctx, const char *path) {
     p7_fail(ctx, P7_BAD_INPUT, "%s is not UTF-8 text: it holds a zero byte", path);
   if (file)
     fclose(file);
-  if (p7_ok(ctx))
+  if (!unreadable && size <= LARGEST_FILE && strlen(text) == size)
     return text;
   free(text);
   return NULL;
@@ -98,7 +99,7 @@ void p7_options_file_load(p7_context *ctx, p7_options *options, const char *path
   if (text && !strncmp(text, byte_order_mark, strlen(byte_order_mark)))
     rest += strlen(byte_order_mark);
   const bool saved = rest && !strncmp(rest, saved_heading, strlen(saved_heading));
-  for (int number = 1; rest && p7_ok(ctx); number++) {
+  for (int number = 1; rest; number++) {
     char place[P7_MESSAGE_SIZE / 2];
     snprintf(place, sizeof place, "%.400s:%d: ", path, number);
     char *end = rest + strcspn(rest, "\r\n");
@@ -108,6 +109,15 @@ void p7_options_file_load(p7_context *ctx, p7_options *options, const char *path
       rest++;
   }
   free(text);
+}
+
+bool p7_options_file_is_saved(const char *path) {
+  char start[sizeof saved_heading] = "";
+  FILE *file = fopen(path, "rb");
+  const bool saved = file && fgets(start, sizeof start, file) && !strcmp(start, saved_heading);
+  if (file)
+    fclose(file);
+  return saved;
 }
 
 static void print_quoted(FILE *file, const char *value) {

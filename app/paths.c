@@ -1,12 +1,14 @@
 #include "app/paths.h"
 
+#include "app/amgx_lines.h"
+#include "app/options_file.h"
+#include "app/report.h"
+#include "app/stop.h"
 #include "io/checkpoint_folder.h"
-#include "io/field.h"
+#include "io/partial.h"
 #include "io/xdmf.h"
 #include "solver/base/context.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,7 +21,7 @@ typedef struct {
 typedef struct {
   bool known;
   struct stat facts;
-  p7_text name;
+  p7_path target;
 } identity;
 
 static identity identify(const char *path) {
@@ -30,10 +32,8 @@ static identity identify(const char *path) {
     id.known = S_ISREG(id.facts.st_mode);
     return id;
   }
-  p7_text copy;
-  snprintf(copy, sizeof copy, "%s", path);
-  snprintf(id.name, sizeof id.name, "%s", basename(copy));
-  id.known = !stat(dirname(copy), &id.facts);
+  id.target = p7_path_target(path);
+  id.known = !stat(p7_path_folder(id.target.text).text, &id.facts);
   return id;
 }
 
@@ -43,7 +43,7 @@ static bool check_distinct(p7_context *ctx, const named_path *files, int at) {
   for (int k = 0; k < at && a.known; k++) {
     const identity b = identify(files[k].path);
     if (b.known && a.facts.st_dev == b.facts.st_dev && a.facts.st_ino == b.facts.st_ino &&
-        !strcmp(a.name, b.name)) {
+        !strcmp(p7_path_name(a.target.text), p7_path_name(b.target.text))) {
       p7_fail(ctx, P7_BAD_INPUT, "%s would overwrite %s, the file of %s", files[at].option,
               files[k].path, files[k].option);
       return false;
@@ -52,20 +52,44 @@ static bool check_distinct(p7_context *ctx, const named_path *files, int at) {
   return true;
 }
 
-static bool is_written_in_place(const char *path) {
+/* What a path holds. A missing or empty file, or a stream, holds nothing that could be lost. */
+typedef enum { KIND_NOTHING, KIND_REPORT, KIND_OPTIONS, KIND_CONFIG, KIND_OTHER } file_kind;
+
+static file_kind kind_of(const char *path) {
   struct stat facts;
-  return !lstat(path, &facts) && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode);
+  if (stat(path, &facts) || facts.st_size == 0 || p7_path_is_stream(path))
+    return KIND_NOTHING;
+  json_t *json = json_load_file(path, 0, NULL);
+  const char *status = p7_report_text(json, "status");
+  file_kind kind = KIND_OTHER;
+  if (p7_choice_index(P7_STATUS_WORDS, status, strlen(status)) >= 0)
+    kind = KIND_REPORT;
+  else if (json_object_get(json, "config_version"))
+    kind = KIND_CONFIG;
+  else if (p7_options_file_is_saved(path))
+    kind = KIND_OPTIONS;
+  json_decref(json);
+  return kind;
 }
 
+static bool is_other_than(const char *path, file_kind wanted) {
+  const file_kind found = kind_of(path);
+  return found != KIND_NOTHING && found != wanted;
+}
+
+/* Works after a failure of `ctx` too, since a report is written then. */
 static bool check_writable(p7_context *ctx, const char *path) {
-  if (is_written_in_place(path))
+  if (!*path || p7_path_is_stream(path))
     return true;
-  p7_context alone;
-  p7_context_init(&alone, MPI_COMM_SELF);
-  p7_partial_probe(&alone, path);
-  if (!p7_ok(&alone))
-    p7_fail(ctx, alone.failure.status, "%s", alone.failure.message);
-  return p7_ok(&alone);
+  p7_context *alone = p7_context_create(MPI_COMM_SELF, NULL, NULL);
+  if (!alone)
+    return false;
+  p7_partial_probe(alone, path);
+  const bool writable = p7_ok(alone);
+  if (!writable)
+    p7_fail(ctx, p7_context_status(alone), "%s", p7_context_message(alone));
+  p7_context_destroy(alone);
+  return writable;
 }
 
 void p7_paths_check(p7_run *run) {
@@ -90,33 +114,37 @@ void p7_paths_check(p7_run *run) {
                               {"--save-options", options->save_options},
                               {"--save-config", options->save_config}};
   /* The other files may lie in it. A failure shows when checkpoints are opened. */
-  if (*options->checkpoint && !options->dry_run && p7_ok(ctx)) {
-    p7_context alone;
-    p7_context_init(&alone, MPI_COMM_SELF);
-    p7_folder_make(&alone, options->checkpoint);
-  }
+  if (*options->checkpoint && !options->dry_run && p7_ok(ctx))
+    p7_folder_make(options->checkpoint);
   run->reportable =
       *options->json && check_distinct(ctx, files, INPUTS) && check_writable(ctx, options->json);
+  if (run->reportable && kind_of(options->json) == KIND_REPORT)
+    unlink(p7_path_target(options->json).text);
   for (int k = INPUTS + 1; k < P7_COUNT_OF(files); k++)
     check_distinct(ctx, files, k);
+  check_writable(ctx, options->save_options);
+  check_writable(ctx, options->save_config);
 }
 
 void p7_paths_probe(p7_context *ctx, const p7_options *options) {
-  if (*options->output && p7_agree(ctx))
-    p7_solution_check_path(ctx, options->output);
-  if (*options->write_matrix && p7_agree(ctx))
-    p7_partial_probe(ctx, options->write_matrix);
-  if (*options->write_system && p7_agree(ctx))
-    p7_partial_probe(ctx, options->write_system);
+  const char *const large[] = {options->output, options->write_matrix, options->write_system};
+  for (int k = 0; k < P7_COUNT_OF(large); k++)
+    if (*large[k])
+      p7_partial_probe(ctx, large[k]);
 }
 
-void p7_paths_write(p7_context *ctx, const char *path,
-                    bool (*print)(FILE *file, const void *content), const void *content) {
-  const bool in_place = is_written_in_place(path);
-  FILE *file = fopen(in_place ? path : p7_partial_name(ctx, path).text, "w");
-  const bool printed = file && print(file, content);
-  if (!file || fclose(file) || !printed)
-    p7_fail(ctx, P7_ERROR, "cannot write %s: %s", path, strerror(errno));
-  if (!in_place)
-    p7_partial_finish(ctx, path);
+void p7_paths_save_request(p7_run *run, bool worked) {
+  const char *config = run->options.save_config, *options = run->options.save_options;
+  if (*config && is_other_than(config, KIND_CONFIG) == worked)
+    p7_text_write(run->world, config, p7_amgx_lines_print_config, &run->amgx, p7_stop_is_overdue);
+  if (*options && is_other_than(options, KIND_OPTIONS) == worked)
+    p7_text_write(run->world, options, p7_options_file_print, &run->options, p7_stop_is_overdue);
+}
+
+void p7_paths_save_report(p7_run *run, bool worked) {
+  const char *path = run->options.json;
+  if (run->reportable && !worked && is_other_than(path, KIND_REPORT))
+    p7_log(run->world, P7_LOG_WARNING, "no report is written: %s holds something else", path);
+  else if (run->reportable)
+    p7_text_write(run->world, path, p7_report_print, run->report, p7_stop_is_overdue);
 }

@@ -3,7 +3,6 @@
 #include "app/amgx_lines.h"
 #include "app/console.h"
 #include "app/job.h"
-#include "app/options_file.h"
 #include "app/paths.h"
 #include "app/record.h"
 #include "app/report.h"
@@ -22,10 +21,8 @@ static void read_request(p7_run *run, int argc, char **argv) {
     p7_request_check(world, options);
   if (p7_agree(world))
     p7_request_complete(world, options, &run->amgx);
-  if (p7_agree(world) && *options->save_config && p7_context_rank(world) == 0)
-    p7_paths_write(world, options->save_config, p7_amgx_lines_print_config, &run->amgx);
-  if (p7_agree(world) && *options->save_options && p7_context_rank(world) == 0)
-    p7_paths_write(world, options->save_options, p7_options_file_print, options);
+  if (p7_agree(world) && p7_context_rank(world) == 0)
+    p7_paths_save_request(run, false);
   if (options->find_max)
     p7_settings_set(options->settings, "no-fallback", "yes");
   p7_report_set(run->report, "config", p7_json_config(options, options->settings));
@@ -79,6 +76,7 @@ static void describe_failure(const p7_run *run, char *message) {
 /* Rank 0's part. A report that cannot be written makes the run fail. */
 static p7_status conclude(p7_run *run) {
   const p7_status status = p7_context_status(run->world);
+  const bool worked = run->solved || (status != P7_BAD_INPUT && status != P7_ERROR);
   char message[2 * P7_MESSAGE_SIZE];
   (status ? describe_failure : describe_success)(run, message);
   p7_report_set(run->report, "status",
@@ -86,8 +84,10 @@ static p7_status conclude(p7_run *run) {
   p7_report_set(run->report, "message", p7_json_text(message));
   fprintf(status ? stderr : stdout, "poisson7: %s\n", message);
   p7_recover(run->world);
-  if (run->reportable)
-    p7_paths_write(run->world, run->options.json, p7_report_print, run->report);
+  p7_report_set(run->report, "warnings", json_incref(run->warnings));
+  if (worked)
+    p7_paths_save_request(run, true);
+  p7_paths_save_report(run, worked);
   if (p7_ok(run->world))
     return status;
   fprintf(stderr, "poisson7: %s\n", p7_context_message(run->world));
@@ -95,7 +95,7 @@ static p7_status conclude(p7_run *run) {
 }
 
 p7_status p7_run_program(int argc, char **argv) {
-  p7_run run = {.report = p7_report_create()};
+  p7_run run = {.report = p7_report_create(), .warnings = json_array()};
   run.world = p7_context_create(MPI_COMM_WORLD, p7_console_log, &run);
   if (!run.world)
     MPI_Abort(MPI_COMM_WORLD, P7_OUT_OF_MEMORY);
@@ -103,10 +103,12 @@ p7_status p7_run_program(int argc, char **argv) {
   read_request(&run, argc, argv);
   if (p7_agree(run.world))
     compute(&run);
+  p7_console_gather_warnings(&run);
   int status = p7_context_rank(run.world) == 0 ? (int)conclude(&run) : 0;
   fflush(stdout);
   MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
   json_decref(run.report);
+  json_decref(run.warnings);
   p7_amgx_config_destroy(&run.amgx);
   p7_options_destroy(&run.options);
   p7_context_destroy(run.world);

@@ -16,6 +16,7 @@ static const char skeleton[] =
     "\"solve_seconds\": null, \"rounds\": [], \"steps\": [], \"levels\": [], "
     "\"operator_complexity\": null, \"fallbacks\": [], \"memory\": {\"arena_bytes\": null, "
     "\"peak_bytes\": null, \"predicted_bytes\": null}, \"find_max\": {\"n\": null}, "
+    "\"unknowns_per_second\": null, \"warnings\": [], "
     "\"residual_history\": [], \"binding\": [], \"config\": {}}";
 
 json_t *p7_report_create(void) {
@@ -65,8 +66,7 @@ bool p7_report_print(FILE *file, const void *report) {
 }
 
 p7_word p7_status_word(p7_status status) {
-  return p7_choice_word("converged|error|bad_input|not_converged|out_of_memory|stopped",
-                        (int)status);
+  return p7_choice_word(P7_STATUS_WORDS, (int)status);
 }
 
 json_t *p7_json_real(double value) {

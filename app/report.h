@@ -20,6 +20,7 @@ const char *p7_report_text(const json_t *report, const char *key);
 /* Writes the json_t that `report` points to. */
 bool p7_report_print(FILE *file, const void *report);
 
+#define P7_STATUS_WORDS "converged|error|bad_input|not_converged|out_of_memory|stopped|dry_run"
 /* "converged", "error" and so on. */
 p7_word p7_status_word(p7_status status);
 /* null if it is not finite. */

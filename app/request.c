@@ -18,7 +18,7 @@ void p7_request_read(p7_context *world, p7_options *options, int argc, char **ar
   p7_arguments_apply(&line, argc - 1, argv + 1, false, refusal);
   if (*refusal)
     p7_fail(world, P7_BAD_INPUT, "%s", refusal);
-  if (*line.options_file && p7_ok(world))
+  if (*line.options_file) /* also after a failure, for it may name the report to replace */
     p7_options_file_load(world, options, line.options_file);
   if (*line.matrix)
     options->grid = (p7_grid_request){0};

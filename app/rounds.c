@@ -2,9 +2,9 @@
 
 #include "app/amgx_lines.h"
 #include "app/console.h"
+#include "app/delivery.h"
 #include "app/record.h"
 #include "app/report.h"
-#include "app/stop.h"
 #include "app/summary.h"
 
 #include <math.h>
@@ -57,7 +57,8 @@ static void add_seconds(json_t *report, json_t *round, const char *key, double s
 }
 
 static json_t *last_round(const rounds *self) {
-  return json_array_get(p7_report_get(self->run->report, "rounds"), (size_t)self->round);
+  const json_t *all = p7_report_get(self->run->report, "rounds");
+  return json_array_get(all, json_array_size(all) - 1);
 }
 
 /* A step after the first keeps the hierarchy's structure and starts from the last solution. */
@@ -88,16 +89,28 @@ static p7_status set_up(rounds *self) {
 
 static void record_resumption(rounds *self) {
   const p7_checkpointing *from = &self->checkpointing;
-  const int64_t iterations = from->label.earlier_iterations + from->newest.iteration;
+  const int64_t iterations = from->label.earlier_iterations + from->start.iteration;
   p7_report_set(self->run->report, "resumed_from_iteration", json_integer(iterations));
   p7_report_set(self->run->report, "iterations", json_integer(iterations));
 }
 
-static void record_step(rounds *self, const p7_summary *summary) {
+/* For a line that sets a count of iterations beside a time. */
+static const char *remark(bool resumed, p7_status status) {
+  return status == P7_STOPPED ? (resumed ? ", resumed and cut short" : ", cut short")
+         : resumed            ? ", resumed"
+                              : "";
+}
+
+static void record_step(rounds *self, const p7_summary *summary, p7_status status) {
   p7_run *run = self->run;
   const p7_outcome *outcome = p7_solver_outcome(run->solver);
   const int64_t earlier = self->checkpointing.label.earlier_iterations;
+  const p7_moment start = self->checkpointing.start;
+  const int64_t untimed = start.step == self->step ? start.iteration : 0;
+  const int64_t timed = P7_MAX(summary->iterations - untimed, 0);
   json_t *report = run->report, *round = last_round(self);
+  if (start.step == self->step)
+    record_resumption(self); /* the solve may have passed over the newest checkpoint */
   p7_record_setup(run);
   p7_record_solve(run);
   if (!*run->options.rhs)
@@ -105,20 +118,22 @@ static void record_step(rounds *self, const p7_summary *summary) {
 
   p7_report_set(report, "iterations", json_integer(earlier + summary->iterations));
   p7_report_set(round, "iterations", json_integer(earlier + summary->iterations));
+  p7_report_set(round, "timed_iterations",
+                json_integer(p7_report_integer(round, "timed_iterations") + timed));
   p7_report_set(round, "relative_residual", p7_json_real(summary->relative_residual));
   add_seconds(report, round, "setup_seconds", summary->setup_seconds);
   add_seconds(report, round, "solve_seconds", summary->solve_seconds);
   json_array_append_new(p7_report_get(report, "steps"),
-                        json_pack("{si sb sI so sf sf sI}", "step", self->step, "reused",
+                        json_pack("{si sb sI sI so sf sf sI}", "step", self->step, "reused",
                                   outcome->reused, "iterations", (json_int_t)summary->iterations,
-                                  "relative_residual", p7_json_real(summary->relative_residual),
-                                  "setup_seconds", summary->setup_seconds, "solve_seconds",
-                                  summary->solve_seconds, "held_bytes",
-                                  (json_int_t)p7_solver_memory(run->solver).used));
+                                  "timed_iterations", (json_int_t)timed, "relative_residual",
+                                  p7_json_real(summary->relative_residual), "setup_seconds",
+                                  summary->setup_seconds, "solve_seconds", summary->solve_seconds,
+                                  "held_bytes", (json_int_t)p7_solver_memory(run->solver).used));
   if (run->options.steps > 1)
-    p7_say(run, "Step %4d  %s %.4f s, solve %.4f s, %lld iterations", self->step,
+    p7_say(run, "Step %4d  %s %.4f s, solve %.4f s, %lld iterations%s", self->step,
            outcome->reused ? "refresh" : " set-up", summary->setup_seconds, summary->solve_seconds,
-           (long long)summary->iterations);
+           (long long)timed, remark(untimed > 0, status));
 }
 
 static bool has_result(p7_status status) {
@@ -160,7 +175,7 @@ static p7_status solve(rounds *self) {
     return status;
   p7_summary summary;
   p7_solver_query(run->solver, &summary);
-  record_step(self, &summary);
+  record_step(self, &summary, status);
   self->first = false;
   self->answered = run->solved = true;
   const int extra = run->options.extra_solves;
@@ -203,9 +218,24 @@ static p7_status run_steps(rounds *self) {
                                p7_solver_outcome(run->solver)->krylov.iterations);
   }
   p7_record_fallbacks(run);
-  p7_context_set_phase(self->problem->ctx,
-                       P7_PHASE_OUTPUT); /* in which no stop cuts the records short */
+  /* In this phase no stop cuts the records short. */
+  p7_context_set_phase(self->problem->ctx, P7_PHASE_OUTPUT);
   return status;
+}
+
+/* A rate needs all the work that was asked for, and all of its time. */
+static void record_rate(rounds *self, p7_status status, bool resumed) {
+  json_t *report = self->run->report;
+  const bool ran_its_count = status == P7_NOT_CONVERGED &&
+                             json_is_true(p7_report_get(report, "config.fixed-iterations")) &&
+                             p7_solver_outcome(self->run->solver)->krylov.iterations ==
+                                 p7_report_integer(report, "config.max-iters");
+  const double systems = (double)json_array_size(p7_report_get(report, "steps"));
+  const double rate =
+      systems * p7_report_real(report, "unknowns") /
+      (p7_report_real(report, "setup_seconds") + p7_report_real(report, "solve_seconds"));
+  p7_report_set(report, "unknowns_per_second",
+                p7_json_real(!resumed && (!status || ran_its_count) ? rate : NAN));
 }
 
 static p7_status run_round(rounds *self) {
@@ -215,69 +245,25 @@ static p7_status run_round(rounds *self) {
   json_array_append_new(p7_report_get(run->report, "rounds"), json_object());
   const p7_status status = run_steps(self);
   p7_run_note(run, status);
+  const bool resumed = p7_moment_is_before((p7_moment){0, 0}, self->checkpointing.start);
+  record_rate(self, status, resumed);
   p7_record_memory(run);
   p7_amgx_lines_round(run, status);
-  json_t *round = last_round(self);
+  json_t *all = p7_report_get(run->report, "rounds"), *round = last_round(self);
   if (json_object_size(round) == 0)
-    json_array_remove(p7_report_get(run->report, "rounds"), (size_t)self->round);
+    json_array_remove(all, json_array_size(all) - 1);
   else if (run->options.rounds > 1)
-    p7_say(run, "Round %3d  set-up %.4f s, solve %.4f s, %lld iterations", self->round + 1,
+    p7_say(run, "Round %3d  set-up %.4f s, solve %.4f s, %lld iterations%s", self->round + 1,
            p7_report_real(round, "setup_seconds"), p7_report_real(round, "solve_seconds"),
-           (long long)p7_report_integer(round, "iterations"));
+           (long long)p7_report_integer(round, "timed_iterations"), remark(resumed, status));
   return status;
-}
-
-static json_t *written_json(const p7_written *written) {
-  return json_pack("{sI sI sf so}", "files", (json_int_t)written->files, "bytes",
-                   (json_int_t)written->bytes, "seconds", written->seconds, "bytes_per_second",
-                   p7_json_real((double)written->bytes / written->seconds));
-}
-
-/* A solution that could not be written goes into a checkpoint. */
-static void rescue(rounds *self) {
-  p7_run *run = self->run;
-  p7_checkpointing_keep_result(&self->checkpointing, self->x);
-  if (!p7_solver_conclude(run->solver))
-    p7_log(self->problem->ctx, P7_LOG_WARNING, "the solution is kept in %s: --resume writes it",
-           run->options.checkpoint);
-}
-
-/* An unconverged solution is written too, unless it is not finite. */
-static void deliver(rounds *self, p7_status status) {
-  p7_run *run = self->run;
-  p7_problem *problem = self->problem;
-  p7_written output = {0};
-  const bool has_x = has_result(status) && self->answered &&
-                     isfinite(p7_report_real(run->report, "relative_residual"));
-  if (status == P7_STOPPED)
-    p7_checkpointing_stopped(&self->checkpointing, self->x);
-  else if (status && has_x)
-    p7_checkpointing_keep_result(&self->checkpointing, self->x);
-  if (has_x) {
-    p7_report_set(run->report, "error_l2", p7_json_real(p7_problem_error(problem, self->x)));
-    p7_stop_guard(p7_text_or_null(run->options.output));
-    if (*run->options.output && p7_agree(problem->ctx))
-      p7_solution_write(problem->ctx, &problem->ordering, run->options.output, self->x, &output);
-    p7_stop_guard(NULL);
-  }
-  const p7_status delivered = p7_solver_conclude(run->solver);
-  if (delivered && status) {
-    p7_log(problem->ctx, P7_LOG_WARNING, "%s", p7_context_message(run->world));
-    p7_recover(run->world);
-  }
-  p7_run_note(run, delivered);
-  if (delivered && !status && *run->options.checkpoint)
-    rescue(self);
-  if (*run->options.output)
-    p7_report_set(run->report, "output", written_json(&output));
-  if (*run->options.checkpoint)
-    p7_report_set(run->report, "checkpoints", written_json(&self->checkpointing.written));
 }
 
 static void run_rounds(rounds *self) {
   p7_run *run = self->run;
   if (self->checkpointing.resuming)
     record_resumption(self);
+  self->round = (int)P7_MIN(self->checkpointing.label.round, run->options.rounds - 1);
   p7_status status = run_round(self);
   /* A timing goes on without convergence; a checkpoint is not written over by another round. */
   while (++self->round < run->options.rounds &&
@@ -286,7 +272,8 @@ static void run_rounds(rounds *self) {
     p7_checkpointing_next_round(&self->checkpointing);
     status = run_round(self);
   }
-  deliver(self, status);
+  p7_deliver(run, self->problem, &self->checkpointing, self->x, self->answered);
+  run->progressed = self->checkpointing.progressed;
   p7_solver_set_hooks(run->solver, NULL, 0);
   p7_record_timers(run);
 }

@@ -12,10 +12,12 @@ typedef struct {
   p7_amgx_config amgx;
   p7_context *world; /* all ranks, on the host; its failure is the outcome of the run */
   p7_solver *solver;
-  json_t *report;  /* complete on rank 0 */
-  bool muted;      /* by --quiet, or during the tries of --find-max */
-  bool reportable; /* --json names a file that may be written */
-  bool solved;     /* a solve has ended, so a run without a failure has converged */
+  json_t *report;   /* complete on rank 0 */
+  bool muted;       /* by --quiet, or during the tries of --find-max */
+  bool reportable;  /* --json names a file that may be written */
+  bool solved;      /* a solve has ended, so a run without a failure has converged */
+  bool progressed;  /* a checkpoint lies beyond the point from which the run began */
+  json_t *warnings; /* that this rank has printed */
 } p7_run;
 
 /* Local. Makes the status of a call to the solver the outcome, unless there is one. */

@@ -54,13 +54,12 @@ static p7_status write_matrices(p7_run *run, p7_problem *problem) {
   if (status)
     return status;
   p7_context_set_phase(problem->ctx, P7_PHASE_OUTPUT);
-  p7_stop_guard(p7_text_or_null(options->write_matrix));
+  p7_stop_at_once(true);
   if (*options->write_matrix)
     p7_system_write(run->solver, options->write_matrix, &problem->ordering, NULL, NULL);
-  p7_stop_guard(p7_text_or_null(options->write_system));
   if (*options->write_system)
     write_system(problem, options->write_system);
-  p7_stop_guard(NULL);
+  p7_stop_at_once(false);
   return p7_solver_conclude(run->solver);
 }
 

@@ -26,15 +26,15 @@ static const double hurried_seconds = 0.5;
 static const struct itimerval last_moment = {.it_value.tv_usec = 800000};
 /* Slurm's clock and ours may differ, and the job's script has work to do after us. */
 static const double job_end_margin = 10;
+/* After a stop, a named pipe's reader gets this long to turn up. */
+static const double reader_seconds = 2;
 
 /* A handler may run on any thread. It touches only the atomics, and what they publish. */
 static struct {
   atomic_int cause;
   _Atomic double abandon_at; /* 0: there is no hurry */
-  atomic_bool guarding;
-  p7_path guarded;
-  bool under_open_mpi;
-  double started, deadline;
+  bool under_open_mpi, at_once;
+  double started, deadline, overdue_at;
   stop_cause deadline_cause;
   p7_solver *solver;
 } stop;
@@ -49,10 +49,9 @@ static void note_cause(stop_cause cause) {
   atomic_compare_exchange_strong(&stop.cause, &(int){NO_CAUSE}, cause);
 }
 
-static void remove_guarded(int number) {
+static void abandon_file(int number) {
   (void)number;
-  if (stop.guarding)
-    unlink(stop.guarded.text);
+  p7_partial_abandon();
 }
 
 static void on_signal(int number, siginfo_t *info, void *unused) {
@@ -60,13 +59,13 @@ static void on_signal(int number, siginfo_t *info, void *unused) {
   note_cause(number == SIGUSR1 ? CAUSE_USR1 : number == SIGTERM ? CAUSE_TERM : CAUSE_INT);
   const bool kill_follows = number == SIGTERM && stop.under_open_mpi && info->si_pid == getppid();
   if (number == SIGINT && stop.abandon_at != 0 && now() > stop.abandon_at) { /* a second Ctrl-C */
-    remove_guarded(number);
+    abandon_file(number);
     _exit(P7_STOPPED);
   }
   if ((number == SIGINT || kill_follows) && stop.abandon_at == 0)
     stop.abandon_at = now() + hurried_seconds;
   if (kill_follows) {
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = remove_guarded, .sa_flags = SA_RESTART},
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = abandon_file, .sa_flags = SA_RESTART},
               NULL);
     setitimer(ITIMER_REAL, &last_moment, NULL);
   }
@@ -90,12 +89,8 @@ bool p7_stop_signalled(void *unused) {
   return stop.cause != NO_CAUSE;
 }
 
-void p7_stop_guard(const char *path) {
-  stop.guarding = false;
-  if (path && stop.solver) {
-    stop.guarded = p7_partial_name(p7_solver_context(stop.solver), path);
-    stop.guarding = true;
-  }
+void p7_stop_at_once(bool at_once) {
+  stop.at_once = at_once;
 }
 
 /* At most half of a run is given up to stopping, so that every run gets somewhere. */
@@ -112,12 +107,20 @@ bool p7_stop_is_due(double seconds_needed) {
   return stop.cause != NO_CAUSE;
 }
 
-/* A solve stops through its hooks, and what is being written is finished unless there is hurry. */
+bool p7_stop_is_overdue(void) {
+  const bool late = stop.deadline_cause != NO_CAUSE && now() >= stop.deadline;
+  if (stop.overdue_at == 0 && (late || stop.cause != NO_CAUSE))
+    stop.overdue_at = now() + reader_seconds;
+  return stop.overdue_at != 0 && now() > stop.overdue_at;
+}
+
+/* A solve stops through its hooks. A checkpoint or a solution is what a stop is to leave, so its
+ * writing is finished unless there is hurry. */
 static bool is_interrupted(void *user) {
   const p7_context *ctx = user;
-  if (p7_context_phase(ctx) < P7_PHASE_SOLVE)
+  if (p7_context_phase(ctx) < P7_PHASE_SOLVE || stop.at_once)
     return p7_stop_is_due(0);
-  return stop.guarding && stop.abandon_at != 0 && now() > stop.abandon_at;
+  return p7_partial_is_open() && stop.abandon_at != 0 && now() > stop.abandon_at;
 }
 
 static void offer_deadline(double deadline, stop_cause cause) {
@@ -138,7 +141,7 @@ void p7_stop_watch(p7_solver *solver, double time_limit) {
     offer_deadline(now() + difftime((time_t)end, time(NULL)), CAUSE_JOB_END);
 }
 
-const char *p7_stop_unwatch(void) {
+p7_stop_cause p7_stop_unwatch(void) {
   static const char *const names[] = {NULL,
                                       "a signal to an idle rank",
                                       "the time limit",
@@ -149,8 +152,7 @@ const char *p7_stop_unwatch(void) {
   p7_context *ctx = p7_solver_context(stop.solver);
   int cause = stop.cause;
   MPI_Allreduce(MPI_IN_PLACE, &cause, 1, MPI_INT, MPI_MAX, p7_context_comm(ctx));
-  p7_stop_guard(NULL);
   p7_solver_set_interrupt(stop.solver, NULL, NULL);
   stop.solver = NULL;
-  return names[cause];
+  return (p7_stop_cause){names[cause], cause == CAUSE_TIME_LIMIT || cause == CAUSE_JOB_END};
 }

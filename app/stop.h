@@ -18,12 +18,19 @@ void p7_stop_watch(p7_solver *solver, double time_limit);
 /* Local. True if this rank should stop, given the time that stopping takes. */
 bool p7_stop_is_due(double seconds_needed);
 
-/* Local. Brackets the writing of an HDF5 file: first its path, then NULL. Ctrl-C, or a launcher
- * that is about to kill, then cuts a long write short and leaves no partial file. */
-void p7_stop_guard(const char *path);
+/* Local. True once a stop has waited long enough for another process. Works without a watch. */
+bool p7_stop_is_overdue(void);
+/* Local. While this is set, a stop fails the context in any phase, and so cuts a write short.
+ * Otherwise only Ctrl-C, or a launcher that is about to kill, does that. */
+void p7_stop_at_once(bool at_once);
 
-/* Collective over the computing ranks, at the end of the job, whatever its outcome. Ends the watch
- * and gives what stopped the run: "SIGUSR1", "the time limit" and so on; NULL if nothing did. */
-const char *p7_stop_unwatch(void);
+typedef struct {
+  const char *name; /* "SIGUSR1", "the time limit" and so on; NULL if nothing stopped the run */
+  bool is_deadline;
+} p7_stop_cause;
+
+/* Collective over the computing ranks, at the end of the job, whatever its outcome. Ends the watch.
+ */
+p7_stop_cause p7_stop_unwatch(void);
 
 #endif

@@ -155,16 +155,18 @@ void p7_summary_times(const p7_run *run) {
   const json_t *report = run->report;
   const double setup = p7_report_real(report, "setup_seconds"),
                solve = p7_report_real(report, "solve_seconds");
-  const double systems = (double)json_array_size(p7_report_get(report, "steps"));
+  const double rate = p7_report_real(report, "unknowns_per_second");
+  char verdict[64] = "; no rate, as this is not the time of a whole solve";
+  if (!isnan(rate))
+    snprintf(verdict, sizeof verdict, ": %.2f million unknowns/s", 1e-6 * rate);
   const int64_t written = p7_report_integer(report, "checkpoints.bytes");
   if (written > 0)
     p7_say(run, "Saved    %d checkpoint(s), %s at %s/s",
            (int)p7_report_integer(report, "checkpoints.files"), p7_bytes(written).text,
            p7_bytes((int64_t)p7_report_real(report, "checkpoints.bytes_per_second")).text);
   if (!isnan(solve))
-    p7_say(run, "Time     set-up %.4f s + solve %.4f s = %.4f s: %.2f million unknowns/s", setup,
-           solve, setup + solve,
-           1e-6 * systems * p7_report_real(report, "unknowns") / (setup + solve));
+    p7_say(run, "Time     set-up %.4f s + solve %.4f s = %.4f s%s", setup, solve, setup + solve,
+           verdict);
   if (!isnan(p7_report_real(report, "error_l2")))
     p7_say(run, "Error    %.6e, root mean square", p7_report_real(report, "error_l2"));
 }

@@ -30,6 +30,7 @@ static void describe(const p7_h5 *file, const void *user) {
   p7_h5_put(file, "/", "built_step", H5T_NATIVE_INT64, &label->built_step);
   p7_h5_put(file, "/", "earlier_iterations", H5T_NATIVE_INT64, &label->earlier_iterations);
   p7_h5_put(file, "/", "fresh_rate", H5T_NATIVE_DOUBLE, &label->fresh_rate);
+  p7_h5_put(file, "/", "round", H5T_NATIVE_INT64, &label->round);
   p7_h5_put(file, "/", "iteration", H5T_NATIVE_INT64, &state->iteration);
   if (state->history) {
     put_array(file, "scalars", state->scalars, P7_STATE_SCALARS);
@@ -64,7 +65,10 @@ int p7_checkpoint_read_label(p7_context *ctx, const char *path, p7_checkpoint_la
     p7_h5_get(&file, "/", "built_step", H5T_NATIVE_INT64, &label->built_step);
     p7_h5_get(&file, "/", "earlier_iterations", H5T_NATIVE_INT64, &label->earlier_iterations);
     p7_h5_get(&file, "/", "fresh_rate", H5T_NATIVE_DOUBLE, &label->fresh_rate);
-    if (label->built_step < 0 || label->built_step > label->step || label->earlier_iterations < 0)
+    if (H5Aexists(file.id, "round") > 0)
+      p7_h5_get(&file, "/", "round", H5T_NATIVE_INT64, &label->round);
+    if (label->round < 0 || label->built_step < 0 || label->built_step > label->step ||
+        label->earlier_iterations < 0)
       p7_fail(ctx, P7_BAD_INPUT, "%s has an impossible step", path);
   }
   p7_h5_close(&file, file.id);
@@ -146,6 +150,18 @@ void p7_checkpoint_verify(p7_context *ctx, const p7_ordering *ordering, const ch
   }
   p7_h5_close(&file, file.id);
   p7_agree(ctx);
+}
+
+p7_residuals p7_checkpoint_read_residuals(p7_context *ctx, const char *path) {
+  const p7_h5 file = p7_h5_open(ctx, path);
+  p7_krylov_state state = {0};
+  p7_residuals residuals = {1, 1};
+  if (get_progress(&file, &state))
+    residuals = (p7_residuals){state.history[0], state.history[state.iteration]};
+  p7_free(ctx, state.history);
+  p7_h5_close(&file, file.id);
+  p7_agree(ctx);
+  return residuals;
 }
 
 p7_restored p7_checkpoint_read(p7_context *ctx, const p7_ordering *ordering, const char *path,

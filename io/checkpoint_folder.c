@@ -1,5 +1,6 @@
 #include "io/checkpoint_folder.h"
 
+#include "io/partial.h"
 #include "solver/base/comm.h"
 
 #include <dirent.h>
@@ -28,17 +29,13 @@ static p7_moment moment_of(const char *name) {
   return (p7_moment){step, strtoll(dash + 1, NULL, 10)};
 }
 
-static bool is_before(p7_moment a, p7_moment b) {
-  return a.step < b.step || (a.step == b.step && a.iteration < b.iteration);
-}
-
 static int is_checkpoint(const struct dirent *entry) {
   return !fnmatch(PATTERN, entry->d_name, 0);
 }
 
 /* MPI-IO's own files beside a partial one start with its name. */
 static int is_partial(const struct dirent *entry) {
-  return !fnmatch(PATTERN P7_PARTIAL_ENDING "*", entry->d_name, 0);
+  return !fnmatch(PATTERN "*" P7_PARTIAL_ENDING "*", entry->d_name, 0);
 }
 
 typedef struct {
@@ -65,7 +62,7 @@ static void release(listing *found) {
 /* A file that stays costs only disk space, so the run goes on. */
 static void remove_entry(p7_context *ctx, const char *folder, const struct dirent *entry) {
   const p7_path path = p7_path_format(ctx, "%s/%s", folder, entry->d_name);
-  if (unlink(path.text) && errno != ENOENT)
+  if (!p7_path_is_protected(path.text) && unlink(path.text) && errno != ENOENT)
     p7_log(ctx, P7_LOG_WARNING, "cannot remove %s: %s", path.text, strerror(errno));
 }
 
@@ -73,7 +70,7 @@ p7_moment p7_folder_newest(p7_context *ctx, const char *folder, p7_moment bound)
   listing found = list(ctx, folder, is_checkpoint);
   p7_moment newest = P7_NO_MOMENT;
   for (int k = 0; k < found.count; k++)
-    if (is_before(moment_of(found.entries[k]->d_name), bound))
+    if (p7_moment_is_before(moment_of(found.entries[k]->d_name), bound))
       newest = moment_of(found.entries[k]->d_name);
   release(&found);
   if (!p7_agree(ctx))
@@ -82,14 +79,15 @@ p7_moment p7_folder_newest(p7_context *ctx, const char *folder, p7_moment bound)
   return newest;
 }
 
-void p7_folder_make(p7_context *ctx, const char *folder) {
-  p7_path path = p7_path_format(ctx, "%s/", folder);
-  for (char *slash = path.text; p7_ok(ctx) && (slash = strchr(slash + 1, '/'));) {
+bool p7_folder_make(const char *folder) {
+  char path[PATH_MAX + 1];
+  snprintf(path, sizeof path, "%s/", folder);
+  for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
     *slash = '\0';
-    if (access(path.text, F_OK) && mkdir(path.text, 0777) && errno != EEXIST)
-      p7_fail(ctx, P7_ERROR, "cannot make the checkpoint folder %s: %s", folder, strerror(errno));
-    *slash = '/';
+    if (access(path, F_OK) && mkdir(path, 0777) && errno != EEXIST)
+      return false;
   }
+  return true;
 }
 
 /* The ranks of a run whose launcher was just killed may take a few seconds to end. */
@@ -106,7 +104,8 @@ static bool stays_locked(p7_context *ctx, int lock) {
 int p7_folder_enter(p7_context *ctx, const char *folder) {
   int lock = -1;
   if (ctx->rank == 0) {
-    p7_folder_make(ctx, folder);
+    if (!p7_folder_make(folder))
+      p7_fail(ctx, P7_ERROR, "cannot make the checkpoint folder %s: %s", folder, strerror(errno));
     lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   }
   if (lock >= 0 && stays_locked(ctx, lock))
@@ -130,11 +129,14 @@ void p7_folder_prepare(p7_context *ctx, const char *folder) {
   p7_partial_probe(ctx, p7_folder_path(ctx, folder, (p7_moment){0, 0}).text);
 }
 
-void p7_folder_prune(p7_context *ctx, const char *folder, p7_moment newest, int keep) {
+void p7_folder_prune(p7_context *ctx, const char *folder, p7_moment newest, int keep,
+                     p7_moment best) {
   listing found = list(ctx, folder, is_checkpoint);
-  for (int k = found.count - 1; k >= 0; k--)
-    if (is_before(newest, moment_of(found.entries[k]->d_name)) || keep-- <= 0)
+  for (int k = found.count - 1; k >= 0; k--) {
+    const p7_moment moment = moment_of(found.entries[k]->d_name);
+    if ((p7_moment_is_before(newest, moment) || keep-- <= 0) && !p7_moment_equals(moment, best))
       remove_entry(ctx, folder, found.entries[k]);
+  }
   release(&found);
   p7_agree(ctx);
 }

@@ -21,13 +21,6 @@ bool p7_field_recognise(p7_context *ctx, const char *path);
 void p7_field_read(p7_context *ctx, const p7_ordering *ordering, const char *path,
                    const char *dataset, double *values);
 
-/* Fails now, before any work is spent, if p7_solution_write could not create `path`. */
-void p7_solution_check_path(p7_context *ctx, const char *path);
-/* Writes x as /solution, and beside it an XDMF file with the ending .xmf. Either appears whole or
- * not at all. Adds to `written`. */
-void p7_solution_write(p7_context *ctx, const p7_ordering *ordering, const char *path,
-                       const double *x, p7_written *written);
-
 /* Local. "HDF5 1.10.8, parallel", for the report. */
 const char *p7_hdf5_description(void);
 

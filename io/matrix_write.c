@@ -9,7 +9,6 @@
 #include "solver/base/option.h"
 #include "solver/driver/solver.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +17,7 @@ enum { REMEMBERED = 64 };
 
 typedef struct {
   p7_context *ctx;
-  const char *path;
+  p7_partial partial;
   const p7_matrix *matrix;
   const p7_ordering *ordering;
   int64_t *ghost_id, *ghost_file_row; /* host */
@@ -102,10 +101,6 @@ static const char *text_of(writer *w, double value) {
   return w->recent[k].word.text;
 }
 
-static void fail_to_write(const writer *w) {
-  p7_fail(w->ctx, P7_ERROR, "cannot write %s: %s", w->path, strerror(errno));
-}
-
 static void print_rows(writer *w, const p7_rows *rows, bool with_indices) {
   for (int64_t i = 0; i < rows->count; i++)
     for (int64_t at = rows->start[i]; at < rows->start[i + 1]; at++) {
@@ -118,7 +113,7 @@ static void print_rows(writer *w, const p7_rows *rows, bool with_indices) {
         fprintf(w->file, "%s\n", text_of(w, cell->value));
     }
   if (ferror(w->file))
-    fail_to_write(w);
+    p7_partial_fail(&w->partial);
 }
 
 /* The vector, or the matrix if it is NULL. */
@@ -154,7 +149,7 @@ static void print_header(writer *w, int64_t entries, bool rhs, bool guess) {
   if (!w->file)
     return;
   if (fseek(w->file, 0, SEEK_SET) != 0)
-    fail_to_write(w);
+    p7_partial_fail(&w->partial);
   fputs("%%MatrixMarket matrix coordinate real general\n", w->file);
   if (rhs || guess)
     fprintf(w->file, "%%%%AMGX 1 1%s%s\n", rhs ? " rhs" : "", guess ? " solution" : "");
@@ -173,17 +168,15 @@ static void write_vector(writer *w, const double *vector) {
 
 void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
                      const p7_ordering *ordering, const double *rhs, const double *guess) {
-  p7_partial_probe(ctx, path);
-  if (!p7_ok(ctx))
-    return;
   const int64_t mark = p7_scratch_mark(ctx);
-  writer w = {.ctx = ctx, .path = path, .matrix = matrix, .ordering = ordering};
+  writer w = {
+      .ctx = ctx, .partial = p7_partial_begin(ctx, path), .matrix = matrix, .ordering = ordering};
   w.split = P7_SCRATCH_HOST(ctx, ctx->ranks + 1, int64_t);
   find_ghosts_in_file(&w);
-  if (ctx->rank == 0) {
-    w.file = fopen(p7_partial_name(ctx, path).text, "w");
+  if (ctx->rank == 0 && p7_ok(ctx)) {
+    w.file = fopen(w.partial.name.text, "w");
     if (!w.file)
-      fail_to_write(&w);
+      p7_partial_fail(&w.partial);
   }
   print_header(&w, matrix->nonzeros, rhs != NULL, guess != NULL);
   write_windows(&w, NULL);
@@ -192,13 +185,11 @@ void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
   print_header(&w, w.entries, rhs != NULL, guess != NULL);
   p7_scratch_rewind(ctx, mark);
   if (w.file && fclose(w.file) != 0)
-    fail_to_write(&w);
+    p7_partial_fail(&w.partial);
+  if (ctx->rank == 0)
+    p7_partial_flush(&w.partial);
   p7_agree(ctx);
-  if (ctx->rank == 0) {
-    p7_partial_flush(ctx, path);
-    p7_partial_finish(ctx, path);
-  }
-  p7_agree(ctx);
+  p7_partial_finish(&w.partial);
 }
 
 void p7_system_write(p7_solver *solver, const char *path, const p7_ordering *ordering,

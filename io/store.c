@@ -1,7 +1,6 @@
 #include "io/store.h"
 
 #include "io/checksum.h"
-#include "io/partial.h"
 #include "solver/base/comm.h"
 
 static void add_vectors(const p7_h5 *file, const p7_contents *contents, const uint64_t *checksums) {
@@ -15,15 +14,18 @@ static void add_vectors(const p7_h5 *file, const p7_contents *contents, const ui
   }
 }
 
+static p7_h5 unopened(const p7_partial *partial) {
+  return (p7_h5){partial->ctx, partial->path, true, H5I_INVALID_HID};
+}
+
 /* Writes all but the vectors' values, and returns the file's size. */
-static int64_t lay_out(p7_context *ctx, const char *path, const p7_contents *contents,
+static int64_t lay_out(const p7_partial *partial, const p7_contents *contents,
                        const uint64_t *checksums) {
-  if (!p7_ok(ctx))
+  if (!p7_ok(partial->ctx))
     return 0;
-  p7_h5 file = {ctx, path, true, H5I_INVALID_HID};
+  p7_h5 file = unopened(partial);
   const hid_t access = p7_h5_access(&file);
-  file.id = p7_h5_check(
-      &file, H5Fcreate(p7_partial_name(ctx, path).text, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+  file.id = p7_h5_check(&file, H5Fcreate(partial->name.text, H5F_ACC_TRUNC, H5P_DEFAULT, access));
   p7_h5_close(&file, access);
   p7_h5_put_text(&file, "format", contents->kind);
   p7_h5_put(&file, "/", "format_version", H5T_NATIVE_INT, &(int){P7_HDF5_FORMAT_VERSION});
@@ -34,7 +36,7 @@ static int64_t lay_out(p7_context *ctx, const char *path, const p7_contents *con
   p7_h5_check(&file, H5Fflush(file.id, H5F_SCOPE_LOCAL));
   p7_h5_check(&file, H5Fget_filesize(file.id, &size));
   p7_h5_close(&file, file.id);
-  p7_partial_reserve(ctx, path, (int64_t)size);
+  p7_partial_reserve(partial, (int64_t)size);
   return (int64_t)size;
 }
 
@@ -64,13 +66,13 @@ static void write_vector(const p7_h5 *file, hid_t transfer, const p7_ordering *o
 }
 
 /* Collective. With `writes`, this rank opens the file through `access` and takes part. */
-static void write_vectors(p7_h5 file, const p7_contents *contents, bool writes, hid_t access,
-                          hid_t transfer) {
-  const p7_path partial = p7_partial_name(file.ctx, file.path);
+static void write_vectors(const p7_partial *partial, const p7_contents *contents, bool writes,
+                          hid_t access, hid_t transfer) {
+  p7_h5 file = unopened(partial);
   if (!p7_agree(file.ctx))
     return;
   if (writes)
-    file.id = p7_h5_check(&file, H5Fopen(partial.text, H5F_ACC_RDWR, access));
+    file.id = p7_h5_check(&file, H5Fopen(partial->name.text, H5F_ACC_RDWR, access));
   for (int v = 0; v < contents->vector_count && p7_agree(file.ctx); v++)
     write_vector(&file, transfer, contents->ordering, &contents->vectors[v]);
   p7_h5_close(&file, file.id);
@@ -85,8 +87,9 @@ static bool writes_together(const p7_context *ctx) {
 #endif
 }
 
-static void fill_in(p7_context *ctx, const char *path, const p7_contents *contents) {
-  const p7_h5 file = {ctx, path, true, H5I_INVALID_HID};
+static void fill_in(const p7_partial *partial, const p7_contents *contents) {
+  const p7_context *ctx = partial->ctx;
+  const p7_h5 file = unopened(partial);
   const hid_t access = p7_h5_access(&file);
   const hid_t transfer = p7_h5_check(&file, H5Pcreate(H5P_DATASET_XFER));
   const bool together = writes_together(ctx);
@@ -101,16 +104,16 @@ static void fill_in(p7_context *ctx, const char *path, const p7_contents *conten
   }
 #endif
   for (int turn = 0; turn < (together ? 1 : ctx->ranks); turn++)
-    write_vectors(file, contents, together || turn == ctx->rank, access, transfer);
+    write_vectors(partial, contents, together || turn == ctx->rank, access, transfer);
   p7_h5_close(&file, transfer);
   p7_h5_close(&file, access);
 }
 
 /* Open MPI 4 reports success for collective writes that the file system has refused. */
-static void read_back(p7_context *ctx, const char *path, const p7_contents *contents) {
-  p7_h5 file = {ctx, path, true, H5I_INVALID_HID};
+static void read_back(const p7_partial *partial, const p7_contents *contents) {
+  p7_h5 file = unopened(partial);
   const hid_t access = p7_h5_access(&file);
-  file.id = p7_h5_check(&file, H5Fopen(p7_partial_name(ctx, path).text, H5F_ACC_RDONLY, access));
+  file.id = p7_h5_check(&file, H5Fopen(partial->name.text, H5F_ACC_RDONLY, access));
   p7_h5_close(&file, access);
   for (int v = 0; v < contents->vector_count; v++)
     p7_h5_verify(&file, contents->vectors[v].name, contents->ordering,
@@ -125,17 +128,18 @@ void p7_store_write(p7_context *ctx, const char *path, const p7_contents *conten
   for (int v = 0; v < contents->vector_count; v++)
     checksums[v] = p7_checksum_real(ctx, contents->ordering, contents->vectors[v].precision,
                                     contents->vectors[v].data);
+  const p7_partial partial = p7_partial_begin(ctx, path);
   const int64_t bytes =
-      p7_all_sum(ctx, ctx->rank == 0 ? lay_out(ctx, path, contents, checksums) : 0);
+      p7_all_sum(ctx, ctx->rank == 0 ? lay_out(&partial, contents, checksums) : 0);
   if (p7_ok(ctx))
-    fill_in(ctx, path, contents);
-  p7_partial_flush(ctx, path);
+    fill_in(&partial, contents);
+  p7_partial_flush(&partial);
   if (p7_agree(ctx) && writes_together(ctx))
-    read_back(ctx, path, contents);
-  p7_agree(ctx);
-  if (ctx->rank == 0)
-    p7_partial_finish(ctx, path);
-  if (p7_agree(ctx)) {
+    read_back(&partial, contents);
+  if (p7_agree(ctx) && ctx->rank == 0 && contents->make_way)
+    contents->make_way(ctx, path, contents->user);
+  p7_partial_finish(&partial);
+  if (p7_ok(ctx)) {
     written->files++;
     written->bytes += bytes;
     written->seconds += MPI_Wtime() - start;

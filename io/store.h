@@ -9,6 +9,7 @@
 
 #include "io/field.h"
 #include "io/h5.h"
+#include "io/partial.h"
 
 typedef struct {
   const char *kind; /* the attribute `format` */
@@ -17,6 +18,8 @@ typedef struct {
   int vector_count;
   /* Optional, on rank 0: adds attributes, and small datasets. */
   void (*describe)(const p7_h5 *file, const void *user);
+  /* Optional, on rank 0: the file is complete, and about to replace what lies at `path`. */
+  void (*make_way)(p7_context *ctx, const char *path, const void *user);
   const void *user;
 } p7_contents;
 

@@ -1,62 +1,122 @@
 #include "io/xdmf.h"
 
-#include <errno.h>
+#include "io/partial.h"
+
 #include <inttypes.h>
-#include <stdio.h>
+#include <jansson.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Cells of unit size. The gaps take the nodes' counts, the dataset's shape and its file's name. */
+#define FORM                                                                                       \
+  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"                                                   \
+  "<Xdmf Version=\"2.0\">\n"                                                                       \
+  "  <Domain>\n"                                                                                   \
+  "    <Grid Name=\"poisson7\" GridType=\"Uniform\">\n"                                            \
+  "      <Topology TopologyType=\"3DCoRectMesh\" Dimensions=\"%s\"/>\n"                            \
+  "      <Geometry GeometryType=\"ORIGIN_DXDYDZ\">\n"                                              \
+  "        <DataItem Format=\"XML\" Dimensions=\"3\">0 0 0</DataItem>\n"                           \
+  "        <DataItem Format=\"XML\" Dimensions=\"3\">1 1 1</DataItem>\n"                           \
+  "      </Geometry>\n"                                                                            \
+  "      <Attribute Name=\"solution\" AttributeType=\"Scalar\" Center=\"Cell\">\n"                 \
+  "        <DataItem Format=\"HDF\" NumberType=\"Float\" Precision=\"8\" Dimensions=\"%s\">"       \
+  "%s:/solution</DataItem>\n"                                                                      \
+  "      </Attribute>\n"                                                                           \
+  "    </Grid>\n"                                                                                  \
+  "  </Domain>\n"                                                                                  \
+  "</Xdmf>\n"
+
+typedef struct {
+  char nodes[80], cells[80], name[sizeof "&#00;" * NAME_MAX];
+} gaps;
+
+int p7_xdmf_stem(const char *solution_path) {
+  const char *ending = strrchr(solution_path, '.');
+  return (int)strlen(solution_path) - (ending && !strcmp(ending, ".h5") ? 3 : 0);
+}
 
 p7_path p7_xdmf_path(p7_context *ctx, const char *solution_path) {
-  const char *ending = strrchr(solution_path, '.');
-  const size_t stem = strlen(solution_path) - (ending && !strcmp(ending, ".h5") ? 3 : 0);
-  return p7_path_format(ctx, "%.*s.xmf", (int)stem, solution_path);
+  return p7_path_format(ctx, "%.*s.xmf", p7_xdmf_stem(solution_path), solution_path);
 }
 
-static void print_escaped(FILE *file, const char *text) {
-  for (; *text; text++)
-    if (strchr("&<>\t\r\n", *text))
-      fprintf(file, "&#%d;", *text);
-    else
-      fputc(*text, file);
+/* A gap ends at the character that follows it in the form. */
+static bool has_form(const char *text) {
+  for (const char *form = FORM; *form; form++)
+    if (*form == '%')
+      text += strcspn(text, (char[]){(++form)[1], '<', '\0'});
+    else if (*text++ != *form)
+      return false;
+  return !*text;
 }
 
-/* Cells of unit size; XDMF lists z first, and counts nodes. A matrix's rows are a line of cells
- * along z, the only axis on which readers find a one-dimensional dataset. */
-static void print_description(FILE *file, const p7_ordering *ordering, const char *name) {
-  int64_t shape[3] = {1, 1, 1};
-  for (int d = 0; d < ordering->dimensions; d++)
-    shape[d] = ordering->cells[ordering->dimensions - 1 - d];
-  fprintf(file,
-          "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-          "<Xdmf Version=\"2.0\">\n"
-          "  <Domain>\n"
-          "    <Grid Name=\"poisson7\" GridType=\"Uniform\">\n"
-          "      <Topology TopologyType=\"3DCoRectMesh\" Dimensions=\"%" PRId64 " %" PRId64
-          " %" PRId64 "\"/>\n"
-          "      <Geometry GeometryType=\"ORIGIN_DXDYDZ\">\n"
-          "        <DataItem Format=\"XML\" Dimensions=\"3\">0 0 0</DataItem>\n"
-          "        <DataItem Format=\"XML\" Dimensions=\"3\">1 1 1</DataItem>\n"
-          "      </Geometry>\n"
-          "      <Attribute Name=\"solution\" AttributeType=\"Scalar\" Center=\"Cell\">\n"
-          "        <DataItem Format=\"HDF\" NumberType=\"Float\" Precision=\"8\" Dimensions=\"",
-          shape[0] + 1, shape[1] + 1, shape[2] + 1);
-  for (int d = 0; d < ordering->dimensions; d++)
-    fprintf(file, "%" PRId64 "%s", shape[d], d + 1 < ordering->dimensions ? " " : "\">");
-  print_escaped(file, name);
-  fputs(":/solution</DataItem>\n"
-        "      </Attribute>\n"
-        "    </Grid>\n"
-        "  </Domain>\n"
-        "</Xdmf>\n",
-        file);
-}
-
-void p7_xdmf_write(p7_context *ctx, const p7_ordering *ordering, const char *solution_path) {
+bool p7_xdmf_is_ours(p7_context *ctx, const char *solution_path) {
   const p7_path path = p7_xdmf_path(ctx, solution_path);
-  FILE *file = fopen(p7_partial_name(ctx, path.text).text, "w");
-  if (file)
-    print_description(file, ordering, basename(solution_path));
-  if (!file || fclose(file))
-    p7_fail(ctx, P7_ERROR, "cannot write %s: %s", path.text, strerror(errno));
-  p7_partial_flush(ctx, path.text);
-  p7_partial_finish(ctx, path.text);
+  if (p7_path_is_stream(path.text) || p7_path_is_protected(path.text))
+    return false;
+  FILE *file = fopen(path.text, "r");
+  if (!file)
+    return false;
+  char text[sizeof FORM + sizeof(gaps)];
+  text[fread(text, 1, sizeof text - 1, file)] = '\0';
+  fclose(file);
+  return has_form(text);
+}
+
+void p7_xdmf_remove(p7_context *ctx, const char *solution_path) {
+  if (p7_xdmf_is_ours(ctx, solution_path))
+    unlink(p7_path_target(p7_xdmf_path(ctx, solution_path).text).text);
+}
+
+/* XML is UTF-8 without most control characters, and XDMF ends a file's name at a colon. */
+static bool can_be_named(const char *name) {
+  json_t *utf8 = json_string(name);
+  bool can = utf8 && !strstr(name, "\xEF\xBF\xBE") && !strstr(name, "\xEF\xBF\xBF");
+  json_decref(utf8);
+  for (; *name; name++)
+    can &= *name != ':' && ((unsigned char)*name >= ' ' || strchr("\t\r\n", *name));
+  return can;
+}
+
+/* XDMF lists z first. A matrix's rows are a line of cells along z, the only axis on which readers
+ * find a one-dimensional dataset. Readers skip blanks before a name. */
+static gaps fill_gaps(const p7_xdmf_shape *shape, const char *name) {
+  gaps made = {"", "", ""};
+  char *nodes = made.nodes, *cells = made.cells, *escaped = made.name;
+  for (int d = 0; d < 3; d++) {
+    const bool stored = d < shape->dimensions;
+    nodes += sprintf(nodes, "%s%" PRIu64, d ? " " : "", stored ? shape->size[d] + 1 : 2);
+    if (stored)
+      cells += sprintf(cells, "%s%" PRIu64, d ? " " : "", shape->size[d]);
+  }
+  escaped = stpcpy(escaped, (unsigned char)*name <= ' ' ? "./" : "");
+  for (; *name; name++)
+    escaped += sprintf(escaped, strchr("&<>\t\r\n", *name) ? "&#%d;" : "%c", *name);
+  return made;
+}
+
+static bool print_form(FILE *file, const void *content) {
+  const gaps *filled = content;
+  return fprintf(file, FORM, filled->nodes, filled->cells, filled->name) > 0;
+}
+
+void p7_xdmf_write(p7_context *ctx, const char *solution_path, const p7_xdmf_shape *shape) {
+  const p7_path path = p7_xdmf_path(ctx, solution_path);
+  const char *name = p7_path_name(solution_path);
+  /* Another run may remove or write its file between these looks. */
+  const bool in_the_way = !access(path.text, F_OK) && !p7_xdmf_is_ours(ctx, solution_path) &&
+                          !access(path.text, F_OK) && !p7_xdmf_is_ours(ctx, solution_path);
+  if (!can_be_named(name)) {
+    p7_log(ctx, P7_LOG_WARNING,
+           "no XDMF file is written: it can only refer to a solution file whose name is UTF-8 text "
+           "without a colon");
+  } else if (in_the_way) {
+    p7_log(ctx, P7_LOG_WARNING,
+           "%s is read-only, edited or another program's, so it is kept, and no XDMF file is "
+           "written for %s",
+           path.text, solution_path);
+  } else {
+    const gaps filled = fill_gaps(shape, name);
+    p7_text_write(ctx, path.text, print_form, &filled, NULL);
+  }
 }

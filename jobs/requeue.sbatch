@@ -34,6 +34,14 @@ while ((signalled)); do
 done
 ((code == 5)) || exit "$code"
 
+report=poisson7-$SLURM_JOB_ID.json
+while (($#)); do
+  case $1 in --json) report=$2 ;; --json=*) report=${1#*=} ;; esac
+  shift
+done
+if [[ -f $report ]] && grep -q '"limit_too_short": true' -- "$report"; then
+  fail "the job's time limit allows no progress: submit it again with a longer one"
+fi
 restarts=${SLURM_RESTART_COUNT:-0}
 ((restarts < most_restarts)) || fail "not done after $restarts restarts: is the time limit too short?"
 state=$(ask_slurm %T || true) # a busy controller may not answer

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from background import Job
 from job_tools import call
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -63,6 +64,20 @@ def run(tmp_path):
         return Run(done.returncode, done.stdout, done.stderr, parsed)
 
     return launch
+
+
+@pytest.fixture
+def start(command, tmp_path):
+    """Starts the program in the background, with its report in job.json."""
+    jobs = []
+
+    def launch(*arguments, ranks=1, env=None):
+        jobs.append(Job(command(*arguments, ranks=ranks), tmp_path, {**os.environ, **(env or {})}))
+        return jobs[-1]
+
+    yield launch
+    for job in jobs:
+        job.kill()
 
 
 @pytest.fixture

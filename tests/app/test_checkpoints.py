@@ -1,8 +1,6 @@
 """Checkpoints, resuming and stopping, from outside."""
 
-import contextlib
 import fcntl
-import json
 import os
 import random
 import shutil
@@ -14,12 +12,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from background import ENDLESS, wait_until
 
 SAMPLES = Path(__file__).parent.parent / "io" / "samples"
 SMALL = ("-p", 17, 19, 23)
-# A line of cells without a preconditioner takes as many iterations as we care to wait for.
-ENDLESS = ("-p", 200000, 1, 1, "--aniso", "1,1e-20,1e-20", "--precond", "none", "--solver", "cg")
-ENDLESS += ("--max-iters", 1000000)
 INTO = ("--checkpoint", "saved")
 
 
@@ -62,65 +58,6 @@ def assert_only_sound_checkpoints(tmp_path):
     assert sorted((tmp_path / "saved").iterdir()) == checkpoints(tmp_path)
     for path in checkpoints(tmp_path):
         assert_sound(path)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-    return result
-
-
-class Job:
-    """A run in the background."""
-
-    def __init__(self, words, folder, env):
-        self.report = folder / "job.json"
-        self.log = folder / "job.log"
-        self.program = next(Path(word) for word in words if word.endswith("poisson7"))
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*words, "--json", self.report], cwd=folder, env=env, stdout=log, stderr=log
-            )
-
-    def wait_for(self, condition):
-        wait_until(lambda: condition() or self.process.poll() is not None)
-        assert self.process.poll() is None, self.log.read_text()
-
-    def ranks(self):
-        """The program's processes in this job's own folder, in the order of their start."""
-        found = []
-        for process in Path("/proc").glob("[0-9]*"):
-            with contextlib.suppress(OSError):
-                if (process / "cwd").samefile(self.log.parent):
-                    found += [int(process.name)] if (process / "exe").samefile(self.program) else []
-        return sorted(found)
-
-    def kill(self):
-        for pid in self.ranks():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-        self.process.wait(120)
-
-    def stopped_report(self):
-        assert self.process.wait(120) == 5, self.log.read_text()
-        report = json.loads(self.report.read_text())
-        assert report["status"] == "stopped"
-        return report
-
-
-@pytest.fixture
-def start(command, tmp_path):
-    jobs = []
-
-    def launch(*arguments, ranks=1, env=None):
-        jobs.append(Job(command(*arguments, ranks=ranks), tmp_path, {**os.environ, **(env or {})}))
-        return jobs[-1]
-
-    yield launch
-    for job in jobs:
-        job.kill()
 
 
 @pytest.fixture(scope="module")
@@ -432,6 +369,91 @@ def test_deadlines_stop_in_time(run, tmp_path):
     report = run(*ENDLESS, *INTO, ranks=2, code=5, env=ending).report
     assert "Slurm" in report["message"]
     assert_only_sound_checkpoints(tmp_path)
+
+
+DIVERGING = ("--solver", "richardson", "--precond", "none")
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize(("every", "keep"), [(7, 2), (1, 1)])
+def test_a_diverging_run_keeps_the_best_checkpoint(
+    run, tmp_path, two_checkpoints, ranks, every, keep
+):
+    best = two_checkpoints[1].read_bytes()
+    saving = (*SMALL, *INTO, "--resume", "--checkpoint-every", every, "--checkpoint-keep", keep)
+    for _ in range(2):
+        assert "diverge" in run(*saving, *DIVERGING, ranks=ranks, code=3).report["message"]
+        assert two_checkpoints[1].read_bytes() == best
+        assert 1 < len(checkpoints(tmp_path)) <= keep + 1
+    rest = run(*saving).report
+    assert rest["resumed_from_iteration"] == 3 and "diverged" in rest["warnings"][0]
+    assert rest["residual_history"] == run(*SMALL).report["residual_history"]
+    assert len(checkpoints(tmp_path)) == keep
+
+
+def test_a_folder_of_diverged_checkpoints_begins_afresh(run):
+    run(*SMALL, *INTO, *DIVERGING, code=3)
+    rest = run(*SMALL, *INTO, "--resume", ranks=3).report
+    assert rest["resumed_from_iteration"] == 0 and max(rest["residual_history"]) < 10
+
+
+def test_a_rise_under_cg_is_no_divergence(run, tmp_path):
+    line = ("-p", 400, *ENDLESS[2:], *INTO, "--resume", "--checkpoint-every", 1)
+    history = run(*line, "--max-iters", 5, code=3).report["residual_history"]
+    assert min(history[1:]) > history[0]
+    assert [iteration(path) for path in checkpoints(tmp_path)] == [4, 5]
+    assert run(*line, ranks=3).report["resumed_from_iteration"] == 5
+
+
+def test_a_read_only_checkpoint_is_not_pruned(run, two_checkpoints):
+    two_checkpoints[0].chmod(0o444)
+    run(*SMALL, *INTO, "--resume", "--checkpoint-every", 1)
+    assert [path.exists() for path in two_checkpoints] == [True, False]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_limit_that_allows_no_progress_says_so(run, two_checkpoints, ranks):
+    for folder in ("saved", "new", "new"):
+        line = (*SMALL, "--checkpoint", folder, "--resume", "--time-limit", "0.001s")
+        report = run(*line, ranks=ranks, code=5).report
+        assert report["limit_too_short"] and "allows no progress" in report["message"]
+        assert "run again" not in report["message"]
+
+
+def test_a_limit_that_allows_progress_says_to_run_again(run):
+    report = run(*ENDLESS, *INTO, "--resume", "--time-limit", "4s", code=5).report
+    assert report["limit_too_short"] == (report["iterations"] == 0)
+    assert ("run again" in report["message"]) == (report["iterations"] > 0)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_rounds_that_are_done_are_not_repeated(run, start, ranks):
+    job = start(*SMALL, *INTO, "-r", 1000000, ranks=ranks)
+    job.wait_for(lambda: "Round   3" in job.log.read_text())
+    os.kill(job.ranks()[0], signal.SIGUSR1)
+    first = job.stopped_report()
+    assert first["unknowns_per_second"] is None and "unknowns/s" not in job.log.read_text()
+    done = sum(one["relative_residual"] <= 1e-8 for one in first["rounds"])
+    rest = run(*SMALL, *INTO, "--resume", "-r", done + 2, ranks=ranks).report
+    assert len(rest["rounds"]) == 2
+    assert rest["rounds"][-1]["timed_iterations"] == rest["iterations"]
+    assert rest["unknowns_per_second"] > 0
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_resumed_solve_has_no_rate(run, tmp_path, two_checkpoints, ranks):
+    (tmp_path / "timed.cfg").write_text(
+        "config_version=2,solver=PCG,preconditioner=BLOCK_JACOBI,obtain_timings=1"
+    )
+    done = run(*SMALL, *INTO, "--resume", "-c", "timed.cfg", "--tol", 1e-6, ranks=ranks)
+    report = done.report
+    assert report["unknowns_per_second"] is None and "unknowns/s" not in done.stdout
+    timed = report["iterations"] - 3
+    assert (
+        report["rounds"][0]["timed_iterations"] == report["steps"][0]["timed_iterations"] == timed
+    )
+    printed = float(done.stdout.split("solve(per iteration):")[1].split()[0])
+    assert printed == pytest.approx(report["solve_seconds"] / timed, rel=1e-4)
 
 
 def test_checkpoints_by_time(start, tmp_path):

@@ -9,7 +9,8 @@ import pytest
 SAMPLE = Path(__file__).parent / "samples" / "report-v1.json"
 PROMISED = """format_version status message backend ranks computing_ranks grid unknowns nonzeros
 iterations resumed_from_iteration relative_residual residual_history setup_seconds solve_seconds
-rounds levels operator_complexity fallbacks memory find_max error_l2 binding config build"""
+rounds levels operator_complexity fallbacks memory find_max error_l2 binding config build
+warnings unknowns_per_second"""
 
 
 def assert_same_shape(old, new, place=""):
@@ -77,6 +78,36 @@ def test_the_figures_agree_with_each_other(run):
     assert printed == pytest.approx(report["residual_history"][1:], rel=1e-2)
     for text in ("20 x 21 x 22 global", "20 x 21 x 11 local", "9,240", "single precision", "GB/s"):
         assert text in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "systems"),
+    [("--steps 3", 0, 3), ("--max-iters 2 --fixed-iterations", 3, 1), ("--max-iters 2", 3, None)],
+)
+def test_a_rate_needs_all_of_the_work(run, line, code, systems):
+    done = run("-p", 16, 16, 16, *line.split(), code=code)
+    seconds = done.report["setup_seconds"] + done.report["solve_seconds"]
+    rate = systems and pytest.approx(systems * 16**3 / seconds)
+    assert done.report["unknowns_per_second"] == rate
+    assert ("unknowns/s" in done.stdout) == bool(systems)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "-m pattern.mtx --output a:b.h5",
+        "-p 4 4 4 --arena 1000000GB --quiet",
+        "--find-max --arena 1MB --reserve 1000000GB --quiet",
+    ],
+)
+def test_the_report_lists_every_warning(run, tmp_path, line, ranks):
+    (tmp_path / "pattern.mtx").write_text(
+        "%%MatrixMarket matrix coordinate pattern general\n1 1 1\n1 1\n"
+    )
+    done = run(*line.split(), ranks=ranks, code=None)
+    printed = re.findall(r"poisson7: warning: (.*)", done.stderr)
+    assert printed and sorted(done.report["warnings"]) == sorted(printed)
 
 
 def test_the_triad_is_no_part_of_the_peak(run):

@@ -1,5 +1,5 @@
 #include "io/checkpoint.h"
-#include "io/partial.h"
+#include "tests/support/files.h"
 #include "tests/support/harness.h"
 
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 
 enum { NX = 61, NY = 3, NZ = 4, CELLS = NX * NY * NZ, ITERATION = 7 };
 
-static const p7_checkpoint_label label = {"a problem", "a solver", 3, 2, 40, 0.75};
+static const p7_checkpoint_label label = {"a problem", "a solver", 3, 2, 40, 0.75, 5};
 
 /* The path of a file in a new folder that all ranks know. */
 static p7_path scratch_file(p7_context *ctx) {
@@ -199,7 +199,7 @@ static void an_interrupted_write_leaves_the_old_file(void **state) {
     assert_int_equal(ctx->failure.status, written.files ? P7_OK : P7_STOPPED);
     p7_recover(ctx);
     assert_holds_sample(ctx, &ordering, path.text);
-    assert_true(access(p7_partial_name(ctx, path.text).text, F_OK));
+    p7_test_assert_no_partial(ctx, &path);
     MPI_Barrier(ctx->comm);
   }
   remove_scratch(ctx, path);

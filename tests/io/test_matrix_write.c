@@ -98,7 +98,7 @@ static void a_failure_leaves_the_old_file(void **state) {
     p7_recover(ctx);
     assert_int_equal(ctx->arena.block_count, blocks);
     MPI_Barrier(ctx->comm);
-    assert_int_not_equal(access(p7_partial_name(ctx, path.text).text, F_OK), 0);
+    p7_test_assert_no_partial(ctx, &path);
     assert_reads_back(ctx, path.text);
   }
   p7_test_file_remove(ctx, &path);

@@ -147,6 +147,12 @@ def test_requeue_tells_the_program_the_end_and_gives_up_in_the_end(cluster):
     assert "not done after 0 restarts" in cluster.output(job)
 
 
+def test_requeue_ends_if_the_limit_allows_no_progress(cluster):
+    job = cluster.submit("requeue", *SLOW, "--time-limit", "0.001s", "--json", "mine.json")
+    assert cluster.finish(job, "FAILED")["Restarts"] == "0"
+    assert "submit it again with a longer one" in cluster.output(job)
+
+
 def test_a_cancelled_job_is_not_requeued(cluster):
     job = cluster.submit("requeue", *SLOW, "--checkpoint-every", 1, "--steps", 1000)
     cluster.first_checkpoint(job)

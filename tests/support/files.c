@@ -2,6 +2,7 @@
 
 #include "tests/support/harness.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -28,6 +29,12 @@ void p7_test_file_remove(p7_context *ctx, const p7_path *path) {
   MPI_Barrier(ctx->comm);
   if (ctx->rank == 0)
     unlink(path->text);
+}
+
+void p7_test_assert_no_partial(p7_context *ctx, const p7_path *path) {
+  glob_t found;
+  const p7_path pattern = p7_path_format(ctx, "%s*" P7_PARTIAL_ENDING, path->text);
+  assert_int_equal(glob(pattern.text, 0, NULL, &found), GLOB_NOMATCH);
 }
 
 void p7_test_assert_refused(p7_context *ctx, const char *words) {

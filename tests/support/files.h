@@ -8,6 +8,8 @@
 p7_path p7_test_file(p7_context *ctx, const void *bytes, size_t size, bool compress);
 p7_path p7_test_text_file(p7_context *ctx, const char *text);
 void p7_test_file_remove(p7_context *ctx, const p7_path *path);
+/* Local. Asserts that no write of `path` has left its partial file. */
+void p7_test_assert_no_partial(p7_context *ctx, const p7_path *path);
 
 /* Asserts an agreed P7_BAD_INPUT whose message holds `words`, and recovers. */
 void p7_test_assert_refused(p7_context *ctx, const char *words);
