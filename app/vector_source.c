@@ -8,9 +8,7 @@ void p7_vector_source_open(p7_context *ctx, p7_vector_source *source, const p7_o
   const int64_t rows = p7_ordering_rows(ordering);
   if (p7_field_recognise(ctx, path)) {
     *source = (p7_vector_source){.path = path, .dataset = dataset};
-    double *trial = P7_NEW(ctx, P7_USE_IO, rows, double);
-    p7_vector_source_load(ctx, source, ordering, trial);
-    p7_free(ctx, trial);
+    p7_field_check(ctx, ordering, path, dataset);
   } else {
     double *values = P7_NEW_HOST(ctx, P7_USE_IO, rows, double);
     *source = (p7_vector_source){.values = values, .owned = values};

@@ -1,20 +1,106 @@
 #include "io/field.h"
 
-#include "io/h5.h"
+#include "io/foreign.h"
+#include "io/h5_rows.h"
+#include "io/h5_storage.h"
+#include "io/packing.h"
 #include "solver/base/comm.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
-bool p7_field_recognise(p7_context *ctx, const char *path) {
+static bool is_regular(const char *path) {
   struct stat facts;
-  return p7_all_true(ctx, ctx->rank > 0 || (!stat(path, &facts) && S_ISREG(facts.st_mode) &&
-                                            H5Fis_hdf5(path) > 0));
+  return !stat(path, &facts) && S_ISREG(facts.st_mode);
+}
+
+bool p7_field_recognise(p7_context *ctx, const char *path) {
+  return p7_all_true(ctx, ctx->rank > 0 || (is_regular(path) && H5Fis_hdf5(path) > 0));
+}
+
+static void refuse_foreign(p7_context *ctx, const char *path, const char *name) {
+  p7_reader input;
+  p7_reader_open(ctx, &input, path);
+  p7_refuse_foreign(ctx, &input, P7_AS_FIELD, name);
+  p7_reader_close(ctx, &input);
+}
+
+/* A MATLAB file of version 7.3 is HDF5, and is foreign only if it lacks the dataset. */
+static p7_h5 open_file(p7_context *ctx, const char *path, const char *name) {
+  if (is_regular(path) && H5Fis_hdf5(path) == 0)
+    refuse_foreign(ctx, path, name);
+  const p7_h5 file = p7_h5_open(ctx, path);
+  if (p7_ok(ctx) && H5Lexists(file.id, name, H5P_DEFAULT) == 0)
+    refuse_foreign(ctx, path, name);
+  return file;
+}
+
+typedef struct {
+  int64_t row; /* in the file */
+  double value;
+  const char *why; /* NULL: nothing is missing */
+} gap;
+
+static gap read_values(const p7_h5 *file, hid_t dataset, const char *name,
+                       const p7_ordering *ordering, double *values) {
+  const p7_packing packing = p7_packing_of(file, dataset, name);
+  gap first = {0};
+  p7_stream stream = p7_stream_open(file->ctx, ordering, P7_DOUBLE, values);
+  while (!first.why && p7_poll(file->ctx) && p7_stream_next(file->ctx, &stream)) {
+    p7_h5_read_piece(file, dataset, &stream);
+    double *piece = stream.host;
+    const int64_t at = p7_ok(file->ctx) ? p7_unpack(&packing, piece, stream.rows, &first.why) : 0;
+    if (first.why)
+      first = (gap){p7_ordering_file_row(ordering, stream.first + at), piece[at], first.why};
+    p7_stream_upload(file->ctx, &stream);
+  }
+  p7_stream_close(file->ctx, &stream);
+  return first;
+}
+
+/* Names the first gap of the whole file, so that the message does not depend on the ranks. */
+static void refuse_gap(const p7_h5 *file, const char *name, const p7_ordering *ordering, gap own) {
+  const double first = -p7_all_max(file->ctx, own.why ? -(double)own.row : -INFINITY);
+  if (!own.why || first != (double)own.row)
+    return;
+  const int64_t *cells = ordering->cells;
+  char place[96];
+  if (ordering->dimensions == 1)
+    snprintf(place, sizeof place, "row %" PRId64, own.row + 1);
+  else
+    snprintf(place, sizeof place, "cell (%" PRId64 ", %" PRId64 ", %" PRId64 ")",
+             own.row % cells[0], own.row / cells[0] % cells[1], own.row / cells[0] / cells[1]);
+  p7_fail(file->ctx, P7_BAD_INPUT, "%s: data is missing in %s: %s holds %g, %s", file->path, name,
+          place, own.value, own.why);
+}
+
+static void read_field(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                       const char *name, double *values, bool warn) {
+  const p7_h5 file = open_file(ctx, path, name);
+  const hid_t dataset = p7_h5_open_rows(&file, name, ordering);
+  if (ctx->rank == 0)
+    p7_h5_check_storage(&file, dataset, name);
+  if (p7_agree(ctx))
+    refuse_gap(&file, name, ordering, read_values(&file, dataset, name, ordering, values));
+  if (p7_agree(ctx) && warn && ctx->rank == 0 && p7_h5_lacks_chunks(&file, dataset))
+    p7_log(ctx, P7_LOG_WARNING,
+           "%s: some chunks of %s were never written; they are read as its HDF5 fill value, which "
+           "is 0 unless one was set",
+           path, name);
+  p7_h5_close(&file, dataset);
+  p7_h5_close(&file, file.id);
+  p7_agree(ctx);
 }
 
 void p7_field_read(p7_context *ctx, const p7_ordering *ordering, const char *path,
                    const char *dataset, double *values) {
-  const p7_h5 file = p7_h5_open(ctx, path);
-  p7_h5_read_rows(&file, dataset, ordering, P7_DOUBLE, values);
-  p7_h5_close(&file, file.id);
-  p7_agree(ctx);
+  read_field(ctx, ordering, path, dataset, values, false);
+}
+
+void p7_field_check(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                    const char *dataset) {
+  double *trial = P7_NEW(ctx, P7_USE_IO, p7_ordering_rows(ordering), double);
+  read_field(ctx, ordering, path, dataset, trial, true);
+  p7_free(ctx, trial);
 }

@@ -16,10 +16,14 @@ typedef struct {
 /* True if the file can be read and is HDF5, by its content. */
 bool p7_field_recognise(p7_context *ctx, const char *path);
 
-/* Reads "/coefficient", "/rhs" or "/solution", of any numeric type, into a device array. A missing
- * file or dataset, or another shape, is P7_BAD_INPUT. */
+/* Reads "/coefficient", "/rhs" or "/solution", of any numeric type, into a device array, unpacked
+ * as NetCDF's attributes say. A missing file, dataset or value, or another shape, is P7_BAD_INPUT.
+ */
 void p7_field_read(p7_context *ctx, const p7_ordering *ordering, const char *path,
                    const char *dataset, double *values);
+/* Reads it once and keeps nothing, so that it is refused, or warned of, before work is spent. */
+void p7_field_check(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                    const char *dataset);
 
 /* Local. "HDF5 1.10.8, parallel", for the report. */
 const char *p7_hdf5_description(void);

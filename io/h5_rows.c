@@ -1,9 +1,11 @@
 /* A rank's rows in a dataset. */
+#include "io/h5_rows.h"
+
 #include "io/checksum.h"
-#include "io/h5.h"
 #include "solver/base/comm.h"
 
 #include <stdio.h>
+#include <string.h>
 
 typedef struct {
   int dimensions;
@@ -17,13 +19,38 @@ static shape shape_of(const p7_h5 *file, hid_t space) {
   return result;
 }
 
+static shape shape_wanted(const p7_ordering *ordering) {
+  shape wanted = {.dimensions = ordering->dimensions};
+  for (int d = 0; d < wanted.dimensions; d++)
+    wanted.size[d] = (hsize_t)ordering->cells[wanted.dimensions - 1 - d];
+  return wanted;
+}
+
+/* Without its axes of length 1, which do not change the order of the values. */
+static shape squeezed(const shape *whole) {
+  shape result = {0};
+  for (int d = 0; d < whole->dimensions; d++)
+    if (whole->size[d] != 1)
+      result.size[result.dimensions++] = whole->size[d];
+  return result;
+}
+
+static bool same_shape(shape a, shape b) {
+  return a.dimensions == b.dimensions && !memcmp(a.size, b.size, sizeof a.size);
+}
+
+static bool has_the_axes(const shape *stored, const p7_ordering *ordering) {
+  const shape wanted = shape_wanted(ordering);
+  return same_shape(squeezed(stored), squeezed(&wanted));
+}
+
 /* Rows of a list, or of a range in a dataset of several dimensions, one by one. */
 static void select_points(const p7_h5 *file, hid_t space, const shape *stored,
                           const p7_stream *stream) {
-  enum { BATCH = 1024 };
-  hsize_t points[3 * BATCH];
-  for (int64_t first = 0; first < stream->rows; first += BATCH) {
-    const int64_t count = P7_MIN(stream->rows - first, BATCH);
+  hsize_t points[3 * 1024];
+  const int64_t batch = P7_COUNT_OF(points) / P7_MAX(stored->dimensions, 1);
+  for (int64_t first = 0; first < stream->rows; first += batch) {
+    const int64_t count = P7_MIN(stream->rows - first, batch);
     for (int64_t k = 0; k < count; k++) {
       hsize_t row = (hsize_t)p7_ordering_file_row(stream->ordering, stream->first + first + k);
       for (int d = stored->dimensions - 1; d >= 0; d--) {
@@ -36,21 +63,32 @@ static void select_points(const p7_h5 *file, hid_t space, const shape *stored,
   }
 }
 
+/* A box, on the stored axes that are longer than 1. */
+static void select_box(const p7_h5 *file, hid_t space, const shape *stored,
+                       const p7_stream *stream) {
+  hsize_t first[H5S_MAX_RANK], size[H5S_MAX_RANK];
+  for (int d = stored->dimensions - 1, axis = 0; d >= 0; d--) {
+    first[d] = 0;
+    size[d] = 1;
+    if (stored->size[d] == 1)
+      continue;
+    while (stream->ordering->cells[axis] == 1)
+      axis++;
+    first[d] = (hsize_t)stream->box.first[axis];
+    size[d] = (hsize_t)stream->box.size[axis++];
+  }
+  p7_h5_check(file, H5Sselect_hyperslab(space, H5S_SELECT_SET, first, NULL, size, NULL));
+}
+
 hid_t p7_h5_piece_in_file(const p7_h5 *file, hid_t dataset, const p7_stream *stream) {
   const hid_t space = p7_h5_check(file, H5Dget_space(dataset));
   const shape stored = shape_of(file, space);
-  const p7_box *box = &stream->box;
-  if (stream->rows == 0) {
+  if (stream->rows == 0)
     p7_h5_check(file, H5Sselect_none(space));
-  } else if (stream->ordering->list || stored.dimensions > stream->ordering->dimensions) {
+  else if (stream->ordering->list || !has_the_axes(&stored, stream->ordering))
     select_points(file, space, &stored, stream);
-  } else {
-    const hsize_t first[3] = {box->first[2], box->first[1], box->first[0]};
-    const hsize_t size[3] = {box->size[2], box->size[1], box->size[0]};
-    const int absent = 3 - stored.dimensions;
-    p7_h5_check(file, H5Sselect_hyperslab(space, H5S_SELECT_SET, first + absent, NULL,
-                                          size + absent, NULL));
-  }
+  else
+    select_box(file, space, &stored, stream);
   return space;
 }
 
@@ -62,19 +100,20 @@ hid_t p7_h5_piece_in_memory(const p7_h5 *file, const p7_stream *stream) {
   return p7_h5_check(file, H5Screate_simple(dimensions, size + 3 - dimensions, NULL));
 }
 
-/* A grid's leading sizes of 1 may be left out. A matrix takes any shape with its number of rows,
- * such as a column, or the solution of the grid from which it was written. */
-static bool fits(const shape *stored, const p7_ordering *ordering) {
-  if (stored->dimensions < 1 || stored->dimensions > 3)
+/* NX x NY x NZ, as an array indexed [x, y, z] has it. */
+static bool is_reversed(const shape *stored, const p7_ordering *ordering) {
+  const int64_t *cells = ordering->cells;
+  return same_shape(*stored, (shape){3, {cells[0], cells[1], cells[2]}}) && cells[0] != cells[2] &&
+         squeezed(stored).dimensions > 1;
+}
+
+/* A grid takes its own axes or one flat axis. A matrix takes any shape with its number of rows,
+ * such as the solution of the grid from which it was written. */
+static bool fits(const shape *stored, const p7_ordering *ordering, double elements) {
+  if (stored->dimensions < 1 || elements != (double)p7_ordering_total(ordering))
     return false;
-  double elements = 1;
-  bool same = true;
-  for (int d = 0; d < 3; d++) {
-    const hsize_t size = d < stored->dimensions ? stored->size[stored->dimensions - 1 - d] : 1;
-    elements *= (double)size;
-    same = same && size == (hsize_t)ordering->cells[d];
-  }
-  return same || (ordering->dimensions == 1 && elements == (double)ordering->cells[0]);
+  return ordering->dimensions == 1 || squeezed(stored).dimensions == 1 ||
+         (has_the_axes(stored, ordering) && !is_reversed(stored, ordering));
 }
 
 typedef struct {
@@ -110,38 +149,94 @@ static void check_dataset(const p7_h5 *file, hid_t dataset, const char *name,
   const hid_t type = p7_h5_check(file, H5Dget_type(dataset));
   const hid_t space = p7_h5_check(file, H5Dget_space(dataset));
   const shape stored = shape_of(file, space);
-  shape wanted = {.dimensions = ordering->dimensions};
-  for (int d = 0; d < wanted.dimensions; d++)
-    wanted.size[d] = (hsize_t)ordering->cells[wanted.dimensions - 1 - d];
+  const shape wanted = shape_wanted(ordering);
+  double elements = 1;
+  for (int d = 0; d < stored.dimensions; d++)
+    elements *= (double)stored.size[d];
   if (H5Tget_class(type) != H5T_FLOAT && H5Tget_class(type) != H5T_INTEGER)
     p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s does not hold real numbers", file->path, name);
-  if (!fits(&stored, ordering))
-    p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s has the shape %s, but the %s needs %s", file->path,
+  const bool ambiguous = stored.dimensions > 1 && elements == (double)p7_ordering_total(ordering);
+  if (!fits(&stored, ordering, elements))
+    p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s has the shape %s, but the %s needs %s%s", file->path,
             name, describe(&stored).text, wanted.dimensions == 3 ? "grid (NZ x NY x NX)" : "matrix",
-            describe(&wanted).text);
+            describe(&wanted).text,
+            ambiguous
+                ? "; the order of its axes is ambiguous, so transpose or reshape it to have x "
+                  "last, or save it flat with x fastest"
+                : "");
   p7_h5_close(file, space);
   p7_h5_close(file, type);
+}
+
+hid_t p7_h5_open_rows(const p7_h5 *file, const char *name, const p7_ordering *ordering) {
+  const hid_t dataset = p7_h5_open_dataset(file, name);
+  if (dataset >= 0) {
+    check_dataset(file, dataset, name, ordering);
+    check_filters(file, dataset, name);
+  }
+  return dataset;
+}
+
+/* Takes over the two spaces. */
+static void read_selection(const p7_h5 *file, hid_t dataset, p7_precision precision,
+                           hid_t in_memory, hid_t in_file, void *host) {
+  if (p7_ok(file->ctx))
+    p7_h5_check(file,
+                H5Dread(dataset, p7_h5_real(precision), in_memory, in_file, H5P_DEFAULT, host));
+  p7_h5_close(file, in_memory);
+  p7_h5_close(file, in_file);
+}
+
+/* On a flat axis a box's lines lie at even distances: those of a plane, or all if none is left out.
+ */
+static void read_flat(const p7_h5 *file, hid_t dataset, const shape *stored,
+                      const p7_stream *stream) {
+  const p7_box *box = &stream->box;
+  const int64_t *cells = stream->ordering->cells;
+  const int64_t lines = box->size[1] * (box->size[1] == cells[1] ? box->size[2] : 1);
+  const hsize_t values = (hsize_t)(lines * box->size[0]);
+  const bool joined = box->size[0] == cells[0];
+  for (int64_t done = 0; done < stream->rows && p7_ok(file->ctx); done += (int64_t)values) {
+    hsize_t first[H5S_MAX_RANK], stride[H5S_MAX_RANK], count[H5S_MAX_RANK], block[H5S_MAX_RANK];
+    for (int d = 0; d < stored->dimensions; d++) {
+      const bool flat = stored->size[d] > 1;
+      first[d] = flat ? (hsize_t)p7_ordering_file_row(stream->ordering, stream->first + done) : 0;
+      stride[d] = (hsize_t)cells[0];
+      count[d] = flat && !joined ? (hsize_t)lines : 1;
+      block[d] = flat ? values / count[d] : 1;
+    }
+    const hid_t in_file = p7_h5_check(file, H5Dget_space(dataset));
+    p7_h5_check(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, first, stride, count, block));
+    read_selection(file, dataset, stream->precision,
+                   p7_h5_check(file, H5Screate_simple(1, &values, NULL)), in_file,
+                   (char *)stream->host + (size_t)done * p7_precision_size(stream->precision));
+  }
+}
+
+void p7_h5_read_piece(const p7_h5 *file, hid_t dataset, const p7_stream *stream) {
+  const hid_t space = p7_h5_check(file, H5Dget_space(dataset));
+  const shape stored = shape_of(file, space);
+  p7_h5_close(file, space);
+  if (stream->ordering->dimensions == 3 && !has_the_axes(&stored, stream->ordering))
+    read_flat(file, dataset, &stored, stream);
+  else
+    read_selection(file, dataset, stream->precision, p7_h5_piece_in_memory(file, stream),
+                   p7_h5_piece_in_file(file, dataset, stream), stream->host);
 }
 
 uint64_t p7_h5_read_rows(const p7_h5 *file, const char *name, const p7_ordering *ordering,
                          p7_precision precision, void *device) {
   p7_context *ctx = file->ctx;
-  const hid_t dataset = p7_h5_open_dataset(file, name);
+  const hid_t dataset = p7_h5_open_rows(file, name, ordering);
   if (dataset < 0)
     return 0;
-  check_dataset(file, dataset, name, ordering);
-  check_filters(file, dataset, name);
   uint64_t terms = 0;
   p7_stream stream = p7_stream_open(ctx, ordering, precision, device);
   while (p7_stream_next(ctx, &stream)) {
-    const hid_t in_file = p7_h5_piece_in_file(file, dataset, &stream);
-    const hid_t in_memory = p7_h5_piece_in_memory(file, &stream);
-    if (p7_h5_check(file, H5Dread(dataset, p7_h5_real(precision), in_memory, in_file, H5P_DEFAULT,
-                                  stream.host)) >= 0)
+    p7_h5_read_piece(file, dataset, &stream);
+    if (p7_ok(ctx))
       terms += p7_checksum_piece(ctx, &stream);
     p7_stream_upload(ctx, &stream);
-    p7_h5_close(file, in_memory);
-    p7_h5_close(file, in_file);
   }
   p7_stream_close(ctx, &stream);
   p7_h5_close(file, dataset);

@@ -49,3 +49,35 @@ def solve(run, folder, *arguments, **options):
 
 def relative_residual(matrix, x, b):
     return np.linalg.norm(b - matrix @ x) / np.linalg.norm(b)
+
+
+def amgx_binary_bytes(matrix, b=None, x=None, block=1, diagonal=False):
+    """With `diagonal`, the diagonal blocks follow the others."""
+    blocks = scipy.sparse.bsr_matrix(matrix, blocksize=(block, block))
+    count = len(blocks.indptr) - 1
+    rows = np.repeat(np.arange(count), np.diff(blocks.indptr))
+    apart = (rows == blocks.indices) & diagonal
+    offsets = np.r_[0, np.cumsum(np.bincount(rows[~apart], minlength=count))]
+    head = [1, b is not None, x is not None, 0, diagonal, block, block, count, offsets[-1]]
+    reals = [blocks.data[~apart], blocks.data[apart], *(v for v in (b, x) if v is not None)]
+    return b"".join(
+        [
+            b"%%NVAMGBinary\n",
+            np.array([*head, *offsets, *blocks.indices[~apart]], "<i4").tobytes(),
+            *(np.asarray(part, "<f8").tobytes() for part in reals),
+        ]
+    )
+
+
+def write_ij(stem, data, starts, base=0, digits=14):
+    """A sparse matrix or a vector as hypre's parts, of which part k begins with row starts[k]."""
+    sparse = scipy.sparse.issparse(data)
+    for number, (first, end) in enumerate(zip(starts, [*starts[1:], data.shape[0]], strict=True)):
+        lines = [" ".join([f"{first + base} {end - 1 + base}"] * (1 + sparse))]
+        if sparse:
+            part = data[first:end].tocoo()
+            entries = zip(part.row + first + base, part.col + base, part.data, strict=True)
+            lines += [f"{i} {j} {value:.{digits}e}" for i, j, value in entries]
+        else:
+            lines += [f"{i + base} {data[i]:.{digits}e}" for i in range(first, end)]
+        stem.with_name(f"{stem.name}.{number:05}").write_text("\n".join(lines) + "\n")
