@@ -2,10 +2,10 @@
 
 #include "app/arguments.h"
 #include "app/options_file.h"
+#include "io/matrix_file.h"
 #include "mesh/partition.h"
 
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 /* The command line is read twice: first for the name of the options file, then on top of it. */
@@ -72,7 +72,7 @@ static void check_rule(p7_context *world, const p7_options *options, const rule 
 /* A mistyped word would be taken for the name of a file. */
 static void check_word_or_file(p7_context *world, const char *option, const char *text,
                                const char *words) {
-  if (*text && !strpbrk(text, "./") && access(text, F_OK))
+  if (*text && !strpbrk(text, "./") && !p7_matrix_file_exists(text))
     p7_fail(world, P7_BAD_INPUT, "%s %s is neither a file nor one of %s", option, text, words);
 }
 

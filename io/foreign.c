@@ -39,7 +39,7 @@ static const format gzipped = {.command = "gzip -dc < @ > @.unpacked"};
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
 #define UTF_16                                                                                     \
-  { "text in UTF-16", .command = "iconv -f UTF-16 -t UTF-8 @ > @.txt" }
+  { "text in UTF-16", .command = "iconv -f utf-16 -t utf-8 @ > @.txt" }
 #define CLASSIC_NETCDF                                                                             \
   { "a classic NetCDF (NetCDF-3) file", .command = "nccopy -k nc4 @ @.nc4" }
 

@@ -1,5 +1,7 @@
 #include "io/h5_storage.h"
 
+#include "solver/base/context.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>

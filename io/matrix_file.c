@@ -7,6 +7,12 @@
 #include "io/matrix/row_placement.h"
 #include "solver/backend/backend.h"
 
+#include <unistd.h>
+
+bool p7_matrix_file_exists(const char *path) {
+  return !access(p7_hypre_resolve(path).text, F_OK);
+}
+
 static void read_format(p7_context *ctx, p7_reader *input, int64_t length,
                         p7_matrix_contents *contents) {
   if (p7_all_true(ctx, p7_petsc_recognise(ctx, input)))
@@ -21,7 +27,7 @@ static void read_format(p7_context *ctx, p7_reader *input, int64_t length,
 
 static p7_matrix_contents read_contents(p7_context *ctx, const char *name, int64_t length) {
   p7_matrix_contents contents = {0};
-  const p7_hypre_path path = p7_hypre_resolve(ctx, name);
+  const p7_hypre_path path = p7_hypre_resolve(name);
   p7_reader input;
   p7_reader_open(ctx, &input, path.text);
   p7_refuse_foreign(ctx, &input, length == P7_WANT_MATRIX ? P7_AS_MATRIX : P7_AS_VECTOR, NULL);

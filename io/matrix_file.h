@@ -28,6 +28,8 @@ typedef struct {
   int launched_ranks;         /* that the partition may name; folded onto the computing ranks */
 } p7_matrix_source;
 
+/* Local. Whether there is such a file, or parts that hypre wrote under this name. */
+bool p7_matrix_file_exists(const char *path);
 /* Leaves `file` zeroed after a failure. */
 void p7_matrix_file_read(p7_context *ctx, p7_matrix_file *file, const p7_matrix_source *source);
 /* Local. Points into `file`. */

@@ -1,5 +1,7 @@
 #include "io/packing.h"
 
+#include "solver/base/context.h"
+
 #include <strings.h>
 
 typedef struct {

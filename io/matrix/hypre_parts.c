@@ -54,14 +54,14 @@ p7_hypre_path p7_hypre_ask_for_next(const p7_hypre_parts *parts) {
   return question;
 }
 
-/* One more than the highest number in the folder, which rank 0 lists for all. */
-static int count_parts(p7_context *ctx, const p7_hypre_parts *parts) {
+/* One more than the highest number in the folder. */
+static int list_parts(const p7_hypre_parts *parts) {
   const char *slash = memrchr(parts->member, '/', (size_t)parts->stem);
   const char *name = slash ? slash + 1 : parts->member;
   const size_t length = (size_t)(parts->member + parts->stem - name);
   p7_hypre_path path;
   snprintf(path.text, sizeof path.text, "%.*s.", (int)(name - parts->member), parts->member);
-  DIR *folder = ctx->rank == 0 ? opendir(path.text) : NULL;
+  DIR *folder = opendir(path.text);
   int count = parts->count;
   for (const struct dirent *entry; folder && (entry = readdir(folder));) {
     const char *ending = "";
@@ -72,16 +72,17 @@ static int count_parts(p7_context *ctx, const p7_hypre_parts *parts) {
   }
   if (folder)
     closedir(folder);
-  return (int)p7_all_max(ctx, count);
+  return count;
 }
 
-p7_hypre_path p7_hypre_resolve(p7_context *ctx, const char *path) {
+p7_hypre_path p7_hypre_resolve(const char *path) {
   static const char *const endings[] = {"", ".gz", ".bin"};
   struct stat facts;
-  const bool absent = p7_all_true(ctx, stat(path, &facts) || S_ISDIR(facts.st_mode));
+  const bool absent = stat(path, &facts) || S_ISDIR(facts.st_mode);
   for (int k = 0; absent && k < P7_COUNT_OF(endings); k++) {
     const p7_hypre_parts parts = {path, (int)strlen(path), .ending = endings[k]};
-    const int count = count_parts(ctx, &parts);
+    /* Thousands of ranks should not all list the folder, so the usual case comes first. */
+    const int count = access(p7_hypre_part_path(&parts, 0).text, F_OK) ? list_parts(&parts) : 1;
     if (count > 0)
       return p7_hypre_part_path(&parts, count - 1);
   }
@@ -104,19 +105,29 @@ static p7_span take_filled_line(p7_span *text) {
   return line;
 }
 
-/* Takes the first line off `text`. Returns how many ranges it has: 2, 1, or 0 for anything else. */
-static int take_ranges(p7_span *text, p7_hypre_part *part) {
-  *text = p7_span_without_byte_order_mark(*text);
+/* How many indices the next line consists of, or 0 if it has more than `most` or anything else. */
+static int take_indices(p7_span *text, int64_t *index, int most) {
   p7_span line = take_filled_line(text);
-  p7_hypre_range *ranges[] = {&part->rows, &part->columns};
-  for (int k = 0; k < P7_COUNT_OF(ranges); k++) {
-    if (!p7_hypre_take_index(&line, &ranges[k]->first) ||
-        !p7_hypre_take_index(&line, &ranges[k]->last))
-      break;
+  for (int k = 0; k < most && p7_hypre_take_index(&line, &index[k]); k++)
     if (p7_span_empty(line))
       return k + 1;
-  }
   return 0;
+}
+
+/* Takes the head off `text`. Returns how many ranges it has: 2, 1, or 0 for anything else. In
+ * hypre 2.26, hypre_ParVectorPrintIJ writes the whole length, and then a range that ends one later.
+ */
+static int take_ranges(p7_span *text, p7_hypre_part *part) {
+  *text = p7_span_without_byte_order_mark(*text);
+  int64_t index[4] = {0};
+  int count = take_indices(text, index, 4);
+  if (count == 1 && take_indices(text, index, 2) == 2) {
+    count = 2;
+    index[1]--;
+  }
+  part->rows = (p7_hypre_range){index[0], index[1]};
+  part->columns = (p7_hypre_range){index[2], index[3]};
+  return count % 2 ? 0 : count / 2;
 }
 
 /* A file that has lost its number must also show an entry, to tell it from a table. */
@@ -192,7 +203,7 @@ p7_hypre_parts p7_hypre_parts_find(p7_context *ctx, const char *member, int64_t 
   const bool matrix = length == P7_WANT_MATRIX;
   p7_hypre_parts parts = split_name(member);
   if (parts.stem >= 0)
-    parts.count = count_parts(ctx, &parts);
+    parts.count = (int)p7_all_max(ctx, ctx->rank == 0 ? list_parts(&parts) : 0);
   parts.part = P7_SCRATCH_HOST(ctx, parts.count, p7_hypre_part);
   if (!p7_agree(ctx))
     return parts;

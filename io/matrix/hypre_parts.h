@@ -12,9 +12,9 @@ typedef struct {
   char text[PATH_MAX];
 } p7_hypre_path;
 
-/* Collective. The path itself, unless it is no file but the bare NAME of some parts: then one of
- * those. */
-p7_hypre_path p7_hypre_resolve(p7_context *ctx, const char *path);
+/* Local. The path itself, unless it is no file but the bare NAME of some parts: then one of those.
+ */
+p7_hypre_path p7_hypre_resolve(const char *path);
 
 typedef struct {
   int64_t first, last;

@@ -13,7 +13,7 @@ sources=(tests/fuzz/target.c "tests/fuzz/$target.c" io/reader.c io/words.c
   solver/base/{arena,comm,context,text,timers}.c solver/backend/backend.c
   solver/backend/cpu/{cpu,memory,primitives}.c)
 if [ "$target" = matrix ]; then
-  sources+=(io/matrix_{file,checks}.c io/matrix/*.c)
+  sources+=(io/foreign.c io/matrix_{file,checks}.c io/matrix/*.c)
   seeds=tests/fuzz/matrices
 else
   sources+=(solver/amgx/*.c solver/base/{option*,settings}.c)

@@ -60,6 +60,8 @@ static void every_spelling_gives_the_same_matrix(void **state) {
       SYMMETRIC "%%NVAMG 1 1 diagonal\n3 3 2\n2 1 -1\n3 2 -1\n2\n2\n2\n",
       ARRAY "general\n3 3\n2\n-1\n0\n-1 2 -1\n0\n-1\n2\n",
       ARRAY "symmetric\n3 3\n2\n-1\n0\n2\n-1\n2\n",
+      "\xEF\xBB\xBF"
+      "1 3 0 2\r\n\r\n3 2 2\n1 0 2\n1\t1 -1\n 2 0 -1\n2 1 2.0\n2 2 -1\n3 1 -.1D1",
   };
   const uint64_t fingerprint = read_text(ctx, texts[0]).fingerprint;
   for (int k = 0; k < 2 * P7_COUNT_OF(texts); k++) {
@@ -127,6 +129,14 @@ static void faults_are_refused_with_their_line(void **state) {
   p7_context *ctx = *state;
   static const char *const cases[][2] = {
       {"", ":1: the file is empty"},
+      {"0 1 0 1\n0 0 1\n\n1 2 1\n", ":4: column index 2 is outside 0 to 1"},
+      {"0 1 0 2\n0 0 1\n1 1 1\n", "not square: 2 x 3"},
+      {"0 1 0 1\n0 0 1\n0 1 1\n", "no entry with the row index 1"},
+      {"0 1 0 1\n0 0 1.00000000000000e+00\n1 1 1.00000000000000e+0", ":3: the file is cut short"},
+      {"0 1 0 1\n0 0 1\n1 1 1.0 , 0.0\n", ":3: complex"},
+      {"0 1 0 1\n0 0 1\n1 1 nan\n", ":3: the value is not finite"},
+      {"0 1 0 1\n0 0 1\n1 1 1\n1 1 2\n", "(2, 2), counted from 1, is given more than once"},
+      {"0 3000000000 0 3000000000\n0 0 1\n", ":1: claims 3000000001 rows"},
       {LOWER, ":1: no banner"},
       {"%%MatrixMarket matrix array real general\r1 1\r1\r", ":1: lines end in a lone CR"},
       {GENERAL "% only this\n", ":2: the file ends before"},
@@ -166,6 +176,10 @@ static void a_vector_file_follows_the_ordering(void **state) {
   p7_context *ctx = *state;
   static const char *const texts[] = {
       ARRAY "general\n6 1\n10\n11\n0\n13\n14\n15\n",
+      "\xEF\xBB\xBF# b\r\n% more\r\n\r\n   1.0e+01\r\n11 # c\r\n0\r\n1.3D1\r\n14\r\n15",
+      "10 11 0 13 14 15\n",
+      "1 6\n1 10\n2 11\n3 0\n4 13\n6 15\n5 14\n",
+      "6 \n0 6 \n0 10\n1 11\n2 0\n3 13\n4 14\n5 15\n",
       ARRAY "general\n1 6\n10 11 0 13 14 15\n",
       GENERAL "6 1 6\n6 1 15\n1 1 10\n2 1 11\n4 1 13\n5 1 7\n5 1 7\n",
       "%%MatrixMarket vector array real general\n6\n10\n11\n0\n13\n14\n15\n",
@@ -185,6 +199,97 @@ static void a_vector_file_follows_the_ordering(void **state) {
     const p7_ordering longer = p7_ordering_of_range(7, 0, 0);
     p7_vector_file_read(ctx, path.text, &longer, values);
     p7_test_assert_refused(ctx, "not a vector of length 7");
+    p7_test_file_remove(ctx, &path);
+  }
+}
+
+static void faults_of_a_vector_are_named(void **state) {
+  p7_context *ctx = *state;
+  static const char *const cases[][2] = {
+      {"1\n2\n3\n4\n5\n", "holds 5 numbers, not a vector of length 4"},
+      {"# nothing\n", "holds 0 numbers"},
+      {"1.5 2\n3 4\n", "holds 4 numbers on 2 lines"},
+      {"b\n1\n2\n3\n4\n", ":1: 'b' is not a number"},
+      {"1\n2,5\n3\n4\n", ":2: '2,5' is not a number"},
+      {"1\n2\nNaN\n4\n", ":3: the value in row 3 is not finite"},
+      {"0 3\n0 1\n1 1\n3 1\n", "no entry with the row index 2"},
+      {"%%NVAMGBinary\n", "not a vector"},
+  };
+  const p7_ordering ordering = p7_ordering_of_range(4, 0, ctx->rank == 0 ? 4 : 0);
+  for (int k = 0; k < P7_COUNT_OF(cases); k++) {
+    const p7_path path = p7_test_text_file(ctx, cases[k][0]);
+    p7_vector_file_read(ctx, path.text, &ordering, (double[4]){0});
+    p7_test_assert_refused(ctx, cases[k][1]);
+    p7_test_file_remove(ctx, &path);
+  }
+}
+
+/* T3 in AMGX's binary format, with the integer at `at` replaced, and `extra` bytes more or less. */
+static p7_path amgx_binary_file(p7_context *ctx, int at, int32_t replacement, int extra) {
+  int32_t integers[] = {1, 0, 0, 0, 0, 1, 1, 3, 7, 0, 2, 5, 7, 0, 1, 0, 1, 2, 1, 2};
+  static const double values[] = {2, -1, -1, 2, -1, -1, 2};
+  integers[at] = replacement;
+  char bytes[256] = "%%NVAMGBinary\n";
+  char *end = mempcpy(bytes + strlen(bytes), integers, sizeof integers);
+  end = mempcpy(end, values, sizeof values);
+  return p7_test_file(ctx, bytes, (size_t)(end + extra - bytes), false);
+}
+
+static void a_damaged_amgx_binary_is_refused(void **state) {
+  p7_context *ctx = *state;
+  static const struct {
+    int at, replacement, extra;
+    const char *words;
+  } cases[] = {
+      {0, 1, -1, "cut short"},
+      {0, 1, -130, "within the header"},
+      {0, 1, 8, "longer than its header"},
+      {1, 1, 0, "cut short"},
+      {2, 7, 0, "flags"},
+      {3, 16, 0, "complex"},
+      {3, 1, 0, "COO"},
+      {5, 2, 0, "must be square"},
+      {7, 0, 0, "no matrix"},
+      {7, -1, 0, "4294967295 rows"},
+      {8, INT32_MAX, 0, "2147483647 entries"},
+      {9, 1, 0, "row offset 1 is 1"},
+      {11, 1, 0, "row offset 3 is 1"},
+      {12, 6, 0, "row offset 4 is 6"},
+      {19, 3, 0, "row 3 has the column index 3"},
+  };
+  for (int k = 0; k < P7_COUNT_OF(cases); k++) {
+    read_path(ctx, amgx_binary_file(ctx, cases[k].at, cases[k].replacement, cases[k].extra));
+    p7_test_assert_refused(ctx, cases[k].words);
+    assert_int_equal(ctx->arena.block_count, 0);
+  }
+  const p7_matrix_file file = read_path(ctx, amgx_binary_file(ctx, 0, 1, 0));
+  assert_matrix(ctx, &file, 3, t3);
+}
+
+static bool countdown_ends(void *left) {
+  return --*(int *)left < 0;
+}
+
+/* Only the last rank is asked to stop, at each of its polls in turn. */
+static void reading_stops_wherever_it_is_interrupted(void **state) {
+  p7_context *ctx = *state;
+  for (int format = 0; format < 3; format++) {
+    const p7_path path =
+        format ? p7_test_text_file(ctx, format == 1 ? SYMMETRIC LOWER : "0 1 0 1\n0 0 1\n1 1 1\n")
+               : amgx_binary_file(ctx, 0, 1, 0);
+    p7_matrix_file file = {0};
+    int polls = 0;
+    for (; !file.nonzeros; polls++) {
+      p7_recover(ctx);
+      ctx->interrupted = ctx->rank == ctx->ranks - 1 ? countdown_ends : NULL;
+      ctx->interrupted_user = &(int){polls};
+      p7_matrix_file_read(ctx, &file, &(p7_matrix_source){.path = path.text});
+      ctx->interrupted = NULL;
+      assert_int_equal(ctx->failure.status, file.nonzeros ? P7_OK : P7_STOPPED);
+    }
+    assert_true(polls > 1);
+    p7_matrix_file_destroy(ctx, &file);
+    assert_int_equal(ctx->arena.block_count, 0);
     p7_test_file_remove(ctx, &path);
   }
 }
@@ -407,6 +512,8 @@ static void symmetry_and_dominance_are_told(void **state) {
 P7_SUITE(matrix_file, P7_TEST(every_spelling_gives_the_same_matrix),
          P7_TEST(other_kinds_are_expanded), P7_TEST(vectors_follow_in_either_layout),
          P7_TEST(faults_are_refused_with_their_line), P7_TEST(a_vector_file_follows_the_ordering),
+         P7_TEST(faults_of_a_vector_are_named), P7_TEST(a_damaged_amgx_binary_is_refused),
+         P7_TEST(reading_stops_wherever_it_is_interrupted),
          P7_TEST(a_large_file_is_balanced_and_summed_in_one_order), P7_TEST(long_lines_are_refused),
          P7_TEST(petsc_files_of_every_width_are_read),
          P7_TEST(a_petsc_file_cut_anywhere_is_refused), P7_TEST(unsound_petsc_matrices_are_refused),

@@ -43,9 +43,21 @@ static void reals_are_rounded_as_by_strtod(void **state) {
   }
 }
 
+static void fortran_exponents_are_read(void **state) {
+  (void)state;
+  static const char *const cases[] = {"0.25-100", "-.5+101", "1.0D+03", "2.5d-120", "3.-300"};
+  static const double expected[] = {0.25e-100, -.5e+101, 1e3, 2.5e-120, 3e-300};
+  for (int k = 0; k < P7_COUNT_OF(cases); k++) {
+    double value = 0;
+    assert_true(p7_span_to_real(span_of(cases[k]), &value) && value == expected[k]);
+  }
+}
+
 static void broken_numbers_are_refused(void **state) {
   (void)state;
-  static const char *const cases[] = {"", "-", ".", "e5", "1e", "1e+", "+-1", "1.2.3", "1,5", "1x"};
+  static const char *const cases[] = {"",      "-",     ".",         "e5",     "1e",
+                                      "1e+",   "+-1",   "1.2.3",     "1,5",    "1x",
+                                      "1-100", "1.5-2", "1.0e5-100", "1.0-1x0"};
   for (int k = 0; k < P7_COUNT_OF(cases); k++) {
     assert_false(p7_span_to_real(span_of(cases[k]), &(double){0}));
     assert_false(p7_span_to_index(span_of(cases[k]), &(int64_t){0}));
@@ -55,4 +67,5 @@ static void broken_numbers_are_refused(void **state) {
   assert_false(p7_span_to_index(span_of("18446744073709551617"), &(int64_t){0}));
 }
 
-P7_SUITE(words, P7_TEST(reals_are_rounded_as_by_strtod), P7_TEST(broken_numbers_are_refused))
+P7_SUITE(words, P7_TEST(reals_are_rounded_as_by_strtod), P7_TEST(fortran_exponents_are_read),
+         P7_TEST(broken_numbers_are_refused))
