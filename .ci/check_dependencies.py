@@ -98,7 +98,8 @@ def find_faults(build: Path) -> Iterator[str]:
     graph = read_includes()
     yield from find_private_includes(graph)
     for user, used, name in read_uses(build):
-        graph[user][used] = name
+        if user != used:
+            graph[user][used] = name
         if user.startswith("app/") and used.startswith("solver/") and name not in declared:
             yield f"{user} uses {name}, which is not public"
     yield from find_circles(graph)

@@ -123,7 +123,7 @@ static void a_cycle_says_truly_whether_it_is_symmetric(void **state) {
   for (int k = 0; k < P7_COUNT_OF(choices); k++) {
     p7_solver *solver =
         SOLVER("all-double", "true", "coarse-rows", "10", choices[k][0], choices[k][1]);
-    double u[ROWS], mu[ROWS], mb[ROWS];
+    double u[ROWS] = {0}, mu[ROWS], mb[ROWS];
     for (int32_t i = 0; i < rows; i++)
       u[i] = (double)((first + i) % 7);
     bool symmetric = false;
