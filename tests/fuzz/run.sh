@@ -10,7 +10,7 @@ work=${P7_FUZZ_DIR:-build-fuzz}/$target
 mkdir -p "$work/corpus"
 
 sources=(tests/fuzz/target.c "tests/fuzz/$target.c" io/reader.c io/words.c
-  solver/base/{arena,comm,context,reuse,slabs,text,timers}.c solver/backend/backend.c
+  solver/base/{arena,comm,context,reuse,slabs,text,timers}.c solver/backend/{backend,open}.c
   solver/backend/cpu/{cpu,memory,primitives}.c)
 if [ "$target" = matrix ]; then
   sources+=(io/foreign.c io/matrix_{file,checks}.c io/matrix/*.c)
