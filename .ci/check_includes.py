@@ -18,6 +18,7 @@ LAYERS = [
     ["solver/amg"],
     ["solver/driver"],
     ["solver/api"],
+    ["solver/memory"],
     ["mesh", "io", "solver/examples"],
     ["app"],
     ["tests"],

@@ -1,26 +1,29 @@
 #include "app/dry_run.h"
 
 #include "app/console.h"
+#include "app/memory_model.h"
 #include "app/problem.h"
 #include "app/record.h"
 #include "app/report.h"
 #include "app/request.h"
 #include "app/summary.h"
 #include "mesh/partition.h"
-#include "solver/backend/placement.h"
-#include "solver/driver/plan.h"
-#include "solver/driver/predict.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 /* The machine at hand says nothing of the arena of another: there only a size in bytes is known. */
 static int64_t known_arena(const p7_run *run) {
-  const p7_platform_settings *platform = &run->options.settings->platform;
   const p7_placement *placement = p7_solver_placement(run->solver);
   const bool elsewhere =
-      run->options.ranks != P7_AUTO || (platform->backend == P7_BACKEND_CUDA && !placement->on_gpu);
-  if (elsewhere && (platform->arena.percent || platform->arena.value == P7_AUTO))
-    return P7_AUTO;
-  const int64_t asked = p7_size_bytes(platform->arena, placement->bindings[0].device_bytes);
-  return asked == P7_AUTO ? p7_solver_context(run->solver)->arena.compute.cap : asked;
+      run->options.ranks != P7_AUTO || p7_run_is_for_gpu(run) != placement->on_gpu;
+  char text[P7_OPTION_TEXT_SIZE];
+  p7_settings_get(run->options.settings, "arena", text);
+  if (!strcmp(text, "auto"))
+    return elsewhere ? P7_AUTO : p7_solver_memory(run->solver).cap;
+  const bool percent = strchr(text, '%');
+  const double unit = percent ? (double)placement->bindings[0].device_bytes / 100 : 1;
+  return percent && elsewhere ? P7_AUTO : p7_saturate(strtod(text, NULL) * unit);
 }
 
 static void record_prediction(p7_run *run, const p7_prediction *prediction) {
@@ -52,23 +55,45 @@ static void record_prediction(p7_run *run, const p7_prediction *prediction) {
   p7_say(run, "Arena    %s: the model %s", p7_bytes(arena).text, fits ? "fits" : "does not fit");
 }
 
-/* A system is written through one vector, and two in host memory. */
-static int vectors_to_write(const p7_run *run) {
-  const bool on_gpu =
-      p7_options_has(&run->options, "backend", "cuda") || p7_solver_placement(run->solver)->on_gpu;
-  if (!*run->options.write_system)
-    return 0;
-  return on_gpu ? 1 : 3;
+/* A matrix is written from a CSR of its own, and a system through one vector and two more in host
+ * memory. The last rank has the largest box. */
+static void allow_for_writing(const p7_run *run, const p7_grid *grid, p7_prediction *prediction) {
+  const p7_mesh_size size =
+      p7_mesh_share(grid, grid->parts[0] * grid->parts[1] * grid->parts[2] - 1);
+  const int to_write = p7_run_is_for_gpu(run) ? 1 : 3;
+  const int vectors =
+      *run->options.write_system ? to_write : p7_problem_has_coefficient(&run->options);
+  const double bytes =
+      (double)size.rows * (double)(sizeof(int64_t) + (size_t)vectors * sizeof(double)) +
+      (double)size.entries * (sizeof(int32_t) + sizeof(double));
+  int64_t *input = &prediction->phase_bytes[P7_PHASE_INPUT];
+  *input = P7_MAX(*input, p7_saturate(bytes));
+  prediction->peak_bytes = P7_MAX(prediction->peak_bytes, *input);
+  prediction->indexable &= size.rows + size.ghosts < INT32_MAX;
+}
+
+static void predict(p7_run *run, const p7_grid *grid) {
+  p7_sampler sampler;
+  if (!p7_sampler_open(&sampler, run, grid))
+    return;
+  p7_model *model = p7_sampler_model(&sampler, grid, p7_run_is_for_stencil(run));
+  if (model) {
+    p7_prediction prediction = p7_model_predict(model, grid);
+    if (*run->options.write_matrix || *run->options.write_system)
+      allow_for_writing(run, grid, &prediction);
+    record_prediction(run, &prediction);
+  } else {
+    p7_fail(run->world, p7_context_status(sampler.ctx), "%s", p7_context_message(sampler.ctx));
+  }
+  p7_model_destroy(model);
+  p7_sampler_close(&sampler);
 }
 
 void p7_dry_run(p7_run *run) {
   const p7_options *options = &run->options;
   const bool here = options->ranks == P7_AUTO;
   const int ranks = here ? p7_context_ranks(run->world) : options->ranks;
-  const int computing = here ? p7_solver_context(run->solver)->ranks : ranks;
-  p7_plan_check(run->world, options->settings);
-  if (!p7_ok(run->world))
-    return;
+  const int computing = here ? p7_solver_placement(run->solver)->computing_ranks : ranks;
   p7_grid grid = p7_request_grid(run->world, options, ranks);
   p7_problem_partition(&grid, computing);
   p7_mesh_size size = {0};
@@ -77,10 +102,6 @@ void p7_dry_run(p7_run *run) {
   p7_report_set(run->report, "ranks", json_integer(ranks));
   p7_report_set(run->report, "computing_ranks", json_integer(computing));
   p7_summary_size(run);
-  p7_prediction prediction =
-      p7_predict(options->settings, &grid, p7_problem_coefficient_model(options));
-  if (*options->write_matrix || *options->write_system)
-    p7_predict_writing(&prediction, &grid, p7_problem_coefficient_model(options),
-                       vectors_to_write(run));
-  record_prediction(run, &prediction);
+  if (p7_context_rank(run->world) == 0)
+    predict(run, &grid);
 }

@@ -3,16 +3,15 @@
 #include "app/find_max.h"
 
 #include "app/console.h"
-#include "app/problem.h"
+#include "app/memory_model.h"
 #include "app/report.h"
 #include "app/request.h"
 #include "app/solve.h"
 #include "app/summary.h"
-#include "solver/driver/predict.h"
 
 #include <math.h>
 
-enum { LARGEST_EDGE = 1 << 20 };
+enum { LARGEST_EDGE = 1 << 20, USUAL_ROW_BYTES = 100 };
 
 typedef struct {
   p7_run *run;
@@ -28,19 +27,21 @@ static p7_grid cube(p7_run *run, int64_t n) {
   return p7_request_grid(run->world, &options, p7_context_ranks(run->world));
 }
 
-static int64_t predicted_edge(p7_run *run, int64_t arena) {
-  int64_t fits = 1, too_large = LARGEST_EDGE;
-  while (too_large - fits > 1) {
-    const int64_t n = (fits + too_large) / 2;
-    p7_grid grid = cube(run, n);
-    p7_problem_partition(&grid, p7_solver_context(run->solver)->ranks);
-    if (p7_predict(run->options.settings, &grid, p7_problem_coefficient_model(&run->options))
-            .peak_bytes <= arena)
-      fits = n;
-    else
-      too_large = n;
-  }
-  return fits;
+/* The model is made for a cube of about the right size. Without one, the search starts there. */
+static int64_t predicted_edge(p7_run *run, int64_t arena, int ranks) {
+  const double cells = (double)arena * ranks / USUAL_ROW_BYTES;
+  int64_t n = (int64_t)fmin(cbrt(cells) + 1, LARGEST_EDGE - 1);
+  const p7_grid largest = cube(run, LARGEST_EDGE);
+  const p7_grid guess = p7_grid_shortened(&largest, n, ranks);
+  p7_sampler sampler;
+  if (!p7_sampler_open(&sampler, run, &guess))
+    return n;
+  p7_model *model = p7_sampler_model(&sampler, &guess, p7_run_is_for_stencil(run));
+  if (model)
+    n = p7_model_longest_side(model, &largest, LARGEST_EDGE, ranks, (double)arena);
+  p7_model_destroy(model);
+  p7_sampler_close(&sampler);
+  return P7_MAX(n, 1);
 }
 
 static p7_status try_edge(search *self, int64_t n) {
@@ -108,10 +109,13 @@ void p7_find_max(p7_run *run) {
                  .tries = json_array(),
                  .failed = LARGEST_EDGE,
                  .stride = 1};
-  MPI_Allreduce(&ctx->arena.compute.cap, &self.arena, 1, MPI_INT64_T, MPI_MIN,
-                p7_context_comm(ctx));
+  self.arena = p7_solver_memory(run->solver).cap;
+  MPI_Allreduce(MPI_IN_PLACE, &self.arena, 1, MPI_INT64_T, MPI_MIN, p7_context_comm(ctx));
   p7_say(run, "\nSearching within an arena of %s", p7_bytes(self.arena).text);
-  narrow(&self, predicted_edge(run, self.arena));
+  int64_t n =
+      p7_context_rank(ctx) == 0 ? predicted_edge(run, self.arena, p7_context_ranks(ctx)) : 0;
+  MPI_Bcast(&n, 1, MPI_INT64_T, 0, p7_context_comm(ctx));
+  narrow(&self, n);
   p7_report_set(run->report, "find_max.tries", self.tries);
   if (p7_ok(run->world)) {
     p7_report_set(run->report, "find_max.n", json_integer(self.solved));

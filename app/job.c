@@ -1,9 +1,11 @@
 #include "app/job.h"
 
+#include "app/advice.h"
 #include "app/console.h"
 #include "app/dry_run.h"
 #include "app/find_max.h"
 #include "app/paths.h"
+#include "app/problem.h"
 #include "app/report.h"
 #include "app/request.h"
 #include "app/solve.h"
@@ -31,8 +33,11 @@ static void do_the_work(p7_run *run) {
   } else if (options->find_max) {
     p7_find_max(run);
   } else if (options->grid.cells[0]) {
-    const p7_grid grid = p7_request_grid(run->world, options, p7_context_ranks(run->world));
+    p7_grid grid = p7_request_grid(run->world, options, p7_context_ranks(run->world));
+    p7_problem_partition(&grid, p7_solver_placement(run->solver)->computing_ranks);
     p7_solve_problem(run, &grid);
+    if (p7_context_status(run->world) == P7_OUT_OF_MEMORY)
+      p7_advise_on_grid(run, &grid);
   } else if (*options->matrix) {
     p7_solve_problem(run, NULL);
   }

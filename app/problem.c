@@ -9,18 +9,8 @@
 
 static const char rhs_words[] = P7_RHS_WORDS "|given|row sums";
 
-p7_coefficient_model p7_problem_coefficient_model(const p7_options *options) {
-  const p7_coefficient coefficient = {options->coefficient.kind, options->coefficient.parameter, 0};
-  const bool jumps = coefficient.kind == P7_COEFFICIENT_JUMP;
-  p7_coefficient_model model = {jumps ? P7_COEFFICIENT_MODEL_TWO_VALUES : P7_COEFFICIENT_MODEL_ANY,
-                                jumps ? fabs(log(coefficient.parameter)) : 0,
-                                coefficient.kind == P7_COEFFICIENT_LOGNORMAL ? coefficient.parameter
-                                                                             : 0};
-  if (options->steps > 1)
-    model.kind = P7_COEFFICIENT_MODEL_IN_TIME;
-  else if (p7_coefficient_is_one(&coefficient, 0))
-    model.kind = P7_COEFFICIENT_MODEL_NONE;
-  return model;
+bool p7_problem_has_coefficient(const p7_options *options) {
+  return options->coefficient.kind != P7_COEFFICIENT_CONST || options->steps > 1;
 }
 
 void p7_problem_partition(p7_grid *grid, int ranks) {
@@ -95,7 +85,9 @@ void p7_problem_destroy(p7_problem *problem) {
 
 static void fill_coefficient(p7_problem *problem, int step, double *k) {
   p7_context *ctx = problem->ctx;
-  if (problem->coefficient.kind == P7_COEFFICIENT_FIELD && p7_agree(ctx))
+  if (problem->field)
+    p7_upload(ctx, k, problem->field, (size_t)problem->unknowns * sizeof *k);
+  else if (problem->coefficient.kind == P7_COEFFICIENT_FIELD && p7_agree(ctx))
     p7_field_read(ctx, &problem->ordering, problem->options->coefficient.path, "/coefficient", k);
   if (p7_agree(ctx))
     p7_coefficient_fill(ctx, &problem->grid, &problem->coefficient, step, k);
@@ -111,8 +103,7 @@ static double *new_coefficient(p7_problem *problem, int step) {
 }
 
 static p7_status hand_over_stencil(p7_problem *problem, int step, bool reuse) {
-  const bool variable =
-      p7_problem_coefficient_model(problem->options).kind != P7_COEFFICIENT_MODEL_NONE;
+  const bool variable = p7_problem_has_coefficient(problem->options);
   double *k = NULL;
   const p7_status status =
       p7_solver_begin_grid(problem->solver, &problem->grid, variable ? &k : NULL);

@@ -23,6 +23,7 @@ typedef struct {
   bool on_grid;
   p7_grid grid;
   p7_coefficient coefficient;
+  const double *field; /* host; in a sample of the memory model, it stands in for the file */
   p7_matrix_file file;
   p7_ordering ordering;
   int64_t unknowns, nonzeros;
@@ -39,8 +40,8 @@ p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums
 /* Local. */
 void p7_problem_destroy(p7_problem *problem);
 
-/* Local. How the coefficient varies, over all steps. */
-p7_coefficient_model p7_problem_coefficient_model(const p7_options *options);
+/* Local. Whether k is other than 1 in any step. */
+bool p7_problem_has_coefficient(const p7_options *options);
 /* Local. Gives `grid` parts for so many ranks, unless it has them. */
 void p7_problem_partition(p7_grid *grid, int ranks);
 

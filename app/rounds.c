@@ -194,8 +194,7 @@ static p7_status begin_steps(rounds *self) {
   self->reuse = label->built_step < label->step;
   p7_status status = P7_OK;
   if (self->problem->on_grid && !self->stencil)
-    status = p7_solver_declare_grid(run->solver, &self->problem->grid,
-                                    p7_problem_coefficient_model(&run->options));
+    status = p7_solver_declare_grid(run->solver, &self->problem->grid);
   if (status || !self->reuse)
     return status;
   status = p7_problem_hand_over(self->problem, (int)label->built_step, self->stencil, false);

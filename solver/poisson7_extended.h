@@ -179,25 +179,10 @@ static inline int64_t p7_box_cells(const p7_box *box) {
   return box->size[0] * box->size[1] * box->size[2];
 }
 
-typedef enum {
-  P7_COEFFICIENT_MODEL_NONE,
-  P7_COEFFICIENT_MODEL_ANY,
-  P7_COEFFICIENT_MODEL_TWO_VALUES,
-  P7_COEFFICIENT_MODEL_IN_TIME /* any, and it changes from one system to the next */
-} p7_coefficient_model_kind;
-
-/* How a grid's coefficient varies, which decides how tightly its matrix packs and coarsens. */
-typedef struct {
-  p7_coefficient_model_kind kind;
-  double jump;  /* the magnitude of the logarithm of two values' ratio */
-  double noise; /* the standard deviation of log k from cell to cell; 0 if unknown */
-} p7_coefficient_model;
-
 /* Declares that the matrices to come, until the next p7_solver_drop, are this grid's 7-point
- * operator in CSR. They are then taken as symmetric without a test, and a lack of memory is
- * answered with a grid that fits. Refuses a size that cannot fit, before anything is allocated. */
-P7_API p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid,
-                                        p7_coefficient_model model);
+ * operator in CSR. They are then taken as symmetric without a test. Refuses a size that cannot fit,
+ * before anything is allocated. */
+P7_API p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid);
 /* Local, but all ranks do it. Frees the system, the preconditioner and the solver's vectors, and
  * forgets the outcome. */
 P7_API void p7_solver_drop(p7_solver *solver);
@@ -359,17 +344,68 @@ typedef struct {
   int64_t cap, used, peak;
   int64_t phase_peak[P7_PHASES];
   int64_t host_peak; /* of host memory beside a GPU, which is outside the cap */
+  int64_t room;      /* the cap, or what was held when the system last refused memory below it */
 } p7_memory_usage;
 
 P7_API p7_memory_usage p7_solver_memory(const p7_solver *solver);
 /* Starts the peaks under the cap again from what is held now. */
 P7_API void p7_solver_clear_peaks(p7_solver *solver);
 
+/* A count of bytes; INT64_MAX stands for that many or more. */
+static inline int64_t p7_saturate(double bytes) {
+  return bytes < (double)INT64_MAX ? (int64_t)bytes : INT64_MAX;
+}
+
 typedef struct {
   char text[32];
 } p7_bytes_text;
 /* "1.50 GB". Write p7_bytes(n).text in an argument list. */
 P7_API p7_bytes_text p7_bytes(int64_t bytes);
+
+/* ---- Predicting a grid's memory: local, and without a GPU ------------------------------------ */
+
+/* In the message of P7_OUT_OF_MEMORY, general remedies follow this. A caller that has asked the
+ * model can put figures in their place. */
+#define P7_REMEDIES ". What may fit:"
+
+typedef struct {
+  p7_grid grid;         /* its parts are the ranks */
+  bool stencil;         /* it goes to the structured multigrid; else it is given as CSR */
+  bool variable;        /* the stencil has a coefficient */
+  double log_deviation; /* of log k, if k is drawn at random for each cell; else 0 */
+  int steps;            /* systems that are solved in turn, at least 1 */
+  bool first_guess;     /* the first of them starts from an x other than 0 */
+  bool on_gpu;
+  /* Gives `solver`, which is on the CPU and on one rank, the system of a step (counted from 0) for
+   * `sample`: the grid with shorter axes. Its coefficient should vary as the grid's does. */
+  p7_status (*fill)(void *user, p7_solver *solver, const p7_grid *sample, int step);
+  void *user;
+} p7_model_problem;
+
+/* Bytes of the fullest rank, with b and x; INT64_MAX stands for that many or more. */
+typedef struct {
+  int64_t peak_bytes;
+  int64_t phase_bytes[P7_PHASES];
+  bool indexable;   /* a matrix's rows and ghosts on one rank can be numbered in 32 bits */
+  bool upper_bound; /* GMRES is taken to fill its basis */
+} p7_prediction;
+
+typedef struct p7_model p7_model;
+struct p7_context;
+
+/* Sets up a few small samples of the problem, which takes up to a second and 50 MB of host memory.
+ * Returns NULL, and fails through `ctx`, if the solver refuses them. */
+P7_API p7_model *p7_model_create(struct p7_context *ctx, const p7_settings *settings,
+                                 const p7_model_problem *problem);
+/* Accepts NULL. */
+P7_API void p7_model_destroy(p7_model *model);
+/* Immediate. `grid` is the problem's, or the same with other parts or with its long axes cut. */
+P7_API p7_prediction p7_model_predict(const p7_model *model, const p7_grid *grid);
+
+/* The grid in one part, with no axis longer than `side`. */
+P7_API p7_grid p7_grid_cut(const p7_grid *grid, int64_t side);
+/* No sample of the grid is longer than this one along any axis. */
+P7_API p7_grid p7_model_largest_sample(const p7_grid *grid);
 
 /* ---- Ranks and their devices ---------------------------------------------------------------- */
 

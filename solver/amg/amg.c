@@ -20,6 +20,10 @@ static void resolve_smoother(p7_smoother_settings *smoother, p7_precond precond)
   DEFAULT(smoother->postsweeps, smoother->presweeps);
 }
 
+int p7_amg_coarse_rows(const p7_amg_settings *amg) {
+  return amg->coarse_rows == P7_AUTO ? 128 : amg->coarse_rows;
+}
+
 void p7_amg_resolve(p7_settings *settings) {
   p7_amg_settings *amg = &settings->amg;
   resolve_smoother(&settings->smoother, settings->precond);
@@ -31,7 +35,7 @@ void p7_amg_resolve(p7_settings *settings) {
   const bool once = amg->cycle == P7_CYCLE_V && settings->precond_repeats == 1 &&
                     settings->krylov.method != P7_METHOD_RICHARDSON;
   DEFAULT(amg->overcorrection, once && amg->plain_levels == 1 ? 1.7 : 1);
-  DEFAULT(amg->coarse_rows, 128);
+  amg->coarse_rows = p7_amg_coarse_rows(amg);
 }
 
 static bool varies(const p7_settings *s) {

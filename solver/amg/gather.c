@@ -1,4 +1,5 @@
 /* Moves small levels onto fewer ranks, where messages would cost more than the work. */
+#include "solver/amg/amg.h"
 #include "solver/amg/gather_kernels.h"
 #include "solver/amg/hierarchy.h"
 #include "solver/backend/backend.h"
@@ -9,19 +10,23 @@ enum { FEWEST_ROWS = 256, GATHERED_ROWS = 1024, FEWEST_GATHERED_ROWS = 128 };
  * with the number of ranks. */
 static const double MOST_GATHERED = 0.2;
 
-static int choose_stride(const p7_context *ctx, const p7_matrix *system, const p7_matrix *m) {
-  const double room = MOST_GATHERED * (double)system->nonzeros / ctx->ranks;
-  const int64_t needed =
-      P7_MIN((int64_t)ceil((double)m->nonzeros / room), m->rows.total / FEWEST_GATHERED_ROWS);
-  const int64_t parts = P7_MAX(m->rows.total / GATHERED_ROWS, needed);
-  return (int)p7_divide_up(ctx->ranks, P7_MAX(parts, 1));
+int p7_amg_rank_stride(int ranks, int stride, double system_entries, double rows, double entries) {
+  const int64_t holders = p7_divide_up(ranks, stride);
+  if (rows >= FEWEST_ROWS * (double)holders)
+    return stride;
+  const double room = MOST_GATHERED * system_entries / ranks;
+  const int64_t needed = (int64_t)fmin(ceil(entries / room), rows / FEWEST_GATHERED_ROWS);
+  const int64_t parts = P7_MAX((int64_t)rows / GATHERED_ROWS, needed);
+  const int wider = (int)p7_divide_up(ranks, P7_MAX(parts, 1));
+  return p7_divide_up(ranks, wider) < holders ? wider : stride;
 }
 
 int p7_level_gather(p7_context *ctx, const p7_hierarchy *h, const p7_level *level, p7_matrix *p) {
   const p7_range rows = level->matrix->rows;
-  const int64_t holders = p7_divide_up(ctx->ranks, level->rank_stride);
-  const int stride = choose_stride(ctx, &h->system->matrix, level->matrix);
-  if (rows.total >= FEWEST_ROWS * holders || p7_divide_up(ctx->ranks, stride) >= holders)
+  const int stride =
+      p7_amg_rank_stride(ctx->ranks, level->rank_stride, (double)h->system->matrix.nonzeros,
+                         (double)rows.total, (double)level->matrix->nonzeros);
+  if (stride == level->rank_stride)
     return 0;
   const int64_t parts = p7_divide_up(ctx->ranks, stride);
   const int64_t part = ctx->rank / stride;

@@ -67,7 +67,9 @@ p7_memory_usage p7_solver_memory(const p7_solver *solver) {
   p7_memory_usage usage = {.cap = arena->compute.cap,
                            .used = arena->compute.used,
                            .peak = arena->compute.peak,
-                           .host_peak = arena->host.peak};
+                           .host_peak = arena->host.peak,
+                           .room = arena->compute.refused_at ? arena->compute.refused_at
+                                                             : arena->compute.cap};
   memcpy(usage.phase_peak, arena->phase_peak, sizeof usage.phase_peak);
   return usage;
 }

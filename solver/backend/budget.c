@@ -6,7 +6,7 @@ int64_t p7_size_bytes(p7_size size, int64_t total) {
   if (size.value == P7_AUTO)
     return P7_AUTO;
   const double bytes = size.percent ? size.value * (double)total / 100 : size.value;
-  return bytes < (double)INT64_MAX ? (int64_t)bytes : INT64_MAX;
+  return p7_saturate(bytes);
 }
 
 static p7_allowance divide(int64_t free_bytes, int64_t reserve, int sharers) {

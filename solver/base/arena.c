@@ -42,7 +42,7 @@ static int64_t room_of(const p7_budget *budget) {
 }
 
 static void fail_short(p7_context *ctx, const p7_block *block, const char *limit) {
-  const p7_budget *budget = budget_of(ctx, block->space);
+  p7_budget *budget = budget_of(ctx, block->space);
   p7_fail(ctx, P7_OUT_OF_MEMORY,
           "out of memory on rank %d (%s) in phase %s, level %d: wanted %s for %s with %s in use, "
           "%s free of %s allowed; %s",
@@ -51,8 +51,8 @@ static void fail_short(p7_context *ctx, const p7_block *block, const char *limit
           p7_use_name(block->use), p7_bytes(held_of(budget)).text, p7_bytes(room_of(budget)).text,
           p7_bytes(budget->cap).text, limit);
   ctx->failure.wanted = block->bytes;
-  ctx->failure.in_use = held_of(budget);
-  ctx->failure.allowed = budget->cap;
+  if (block->bytes <= room_of(budget))
+    budget->refused_at = P7_MAX(held_of(budget), 1);
 }
 
 static bool make_room_for_record(p7_arena *arena) {

@@ -9,7 +9,8 @@ P7_BEGIN_C
 
 typedef struct {
   int64_t cap, used, peak;
-  int64_t idle; /* the gaps in slabs, which count against the cap and for the peak */
+  int64_t idle;       /* the gaps in slabs, which count against the cap and for the peak */
+  int64_t refused_at; /* what was held when the system last refused memory below the cap, or 0 */
 } p7_budget;
 
 /* Room for a matrix's arrays, as given and as packed; and for the events of a few steps. */

@@ -18,7 +18,7 @@ enum { P7_MAX_SUMS = 8 };
 typedef struct {
   p7_status status;
   char message[P7_MESSAGE_SIZE];
-  int64_t wanted, in_use, allowed; /* bytes, when the status is P7_OUT_OF_MEMORY */
+  int64_t wanted; /* bytes, when the status is P7_OUT_OF_MEMORY */
 } p7_failure;
 
 struct p7_context {

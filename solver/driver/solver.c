@@ -1,6 +1,7 @@
 /* A solver's life, the frame of every call, and what can be asked of it. */
 #include "solver/backend/backend.h"
 #include "solver/backend/caller.h"
+#include "solver/driver/advice.h"
 #include "solver/driver/state.h"
 
 #include <stdarg.h>
@@ -97,6 +98,12 @@ static void share_summary(p7_solver *solver) {
     MPI_Bcast(&solver->summary, sizeof solver->summary, MPI_BYTE, 0, solver->team.comm);
 }
 
+static bool can_offer_jacobi(const p7_solver *solver) {
+  const p7_precond precond = solver->asked.precond;
+  return !solver->admitted && !p7_plan_is_open(&solver->asked) && precond != P7_PRECOND_JACOBI &&
+         precond != P7_PRECOND_NONE && solver->stage >= P7_STAGE_PREPARED;
+}
+
 p7_status p7_call_end(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
   const bool ok = p7_team_agree(&solver->team);
@@ -106,7 +113,7 @@ p7_status p7_call_end(p7_solver *solver) {
     p7_forget_failure(solver);
   }
   if (solver->failure.status == P7_OUT_OF_MEMORY)
-    p7_advise(solver);
+    p7_advise(&solver->failure, solver->admitted, can_offer_jacobi(solver));
   share_summary(solver);
   p7_caller_restore(solver->caller);
   solver->caller = NULL;

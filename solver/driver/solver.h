@@ -3,7 +3,6 @@
 #define P7_DRIVER_SOLVER_H
 
 #include "solver/backend/placement.h"
-#include "solver/driver/predict.h"
 #include "solver/krylov/krylov.h"
 #include "solver/linalg/matrix.h"
 

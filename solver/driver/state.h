@@ -35,7 +35,7 @@ struct p7_solver {
   int32_t ghosts;
   p7_grid grid; /* of the stencil, or as admitted */
   bool admitted;
-  p7_coefficient_model model;
+  bool has_coefficient;
   double *coefficient; /* until set-up */
   p7_operator *stencil;
   int64_t rows; /* of this rank, in the last system that was complete */
@@ -98,7 +98,5 @@ void p7_polish(p7_solver *solver, const double *b, double *x);
 
 /* Local. Lists a fallback, unless it is listed already, and logs it as a warning. */
 void p7_solver_note_fallback(p7_solver *solver, const char *format, ...) P7_PRINTF(2);
-/* Local. Appends what would fit to the message of solver->failure. */
-void p7_advise(p7_solver *solver);
 
 #endif

@@ -1,10 +1,8 @@
 /* The system's comings and goings, and grids. */
 #include "solver/backend/backend.h"
-#include "solver/driver/predict.h"
+#include "solver/driver/advice.h"
 #include "solver/driver/state.h"
 #include "solver/structured/structured.h"
-
-#include <inttypes.h>
 
 void p7_discard_preconditioner(p7_solver *solver) {
   if (solver->preconditioner)
@@ -135,41 +133,18 @@ static void check_grid(p7_context *ctx, const p7_grid *grid) {
     p7_fail(ctx, P7_BAD_INPUT, "the grid has %.0f parts, for %d ranks", parts, ctx->ranks);
 }
 
-/* The fullest rank is the last one that holds cells. */
-static void refuse_hopeless(p7_solver *solver, const p7_settings *settings) {
-  p7_context *ctx = &solver->ctx;
-  const p7_grid *grid = &solver->grid;
-  if (!p7_ok(ctx) || ctx->rank != grid->parts[0] * grid->parts[1] * grid->parts[2] - 1)
-    return;
-  const int64_t least = p7_predict(settings, grid, solver->model).least_bytes;
-  const p7_budget *budget = &ctx->arena.compute;
-  if (least > budget->cap) {
-    p7_fail(ctx, P7_OUT_OF_MEMORY,
-            "out of memory on rank %d (%s) in phase %s, level 0: wanted at least %s for a grid of "
-            "%" PRId64 " x %" PRId64 " x %" PRId64 " with %s in use, %s free of %s allowed",
-            ctx->caller_rank, ctx->device_name, p7_phase_name(ctx->phase), p7_bytes(least).text,
-            grid->cells[0], grid->cells[1], grid->cells[2], p7_bytes(budget->used).text,
-            p7_bytes(p7_arena_room(ctx)).text, p7_bytes(budget->cap).text);
-    ctx->failure.wanted = least;
-    ctx->failure.in_use = budget->used;
-    ctx->failure.allowed = budget->cap;
-  }
-}
-
-static void take_grid(p7_solver *solver, const p7_grid *grid, p7_coefficient_model model,
-                      const p7_settings *settings) {
+static void take_grid(p7_solver *solver, const p7_grid *grid, bool is_stencil) {
   check_grid(&solver->ctx, grid);
   solver->admitted = p7_team_agree(&solver->team);
   solver->grid = *grid;
-  solver->model = model;
-  refuse_hopeless(solver, settings);
+  if (solver->placement.computes)
+    p7_refuse_hopeless(&solver->ctx, grid, is_stencil);
 }
 
-p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid,
-                                 p7_coefficient_model model) {
+p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid) {
   if (!p7_call_begin(solver, P7_PHASE_INPUT))
     return solver->failure.status;
-  take_grid(solver, grid, model, &solver->asked);
+  take_grid(solver, grid, false);
   return p7_call_end(solver);
 }
 
@@ -187,15 +162,12 @@ p7_status p7_solver_begin_grid(p7_solver *solver, const p7_grid *grid, double **
   if (!p7_call_begin(solver, P7_PHASE_INPUT))
     return solver->failure.status;
   p7_context *ctx = &solver->ctx;
-  const p7_coefficient_model model = {.kind = coefficient ? P7_COEFFICIENT_MODEL_ANY
-                                                          : P7_COEFFICIENT_MODEL_NONE};
   p7_begin_system(solver, true);
-  if (!is_same_grid(grid, &solver->grid) || solver->model.kind != model.kind)
+  if (!is_same_grid(grid, &solver->grid) || solver->has_coefficient != (coefficient != NULL))
     p7_start_afresh(solver);
   p7_refuse_idle_ranks(solver);
-  p7_settings structured = solver->asked;
-  structured.precond = P7_PRECOND_STRUCTURED;
-  take_grid(solver, grid, model, &structured);
+  solver->has_coefficient = coefficient != NULL;
+  take_grid(solver, grid, true);
   const p7_box box = p7_team_agree(&solver->team) ? p7_grid_box(grid, ctx->rank) : (p7_box){0};
   p7_team_count(&solver->team, p7_box_cells(&box), 0);
   if (coefficient)

@@ -1,9 +1,10 @@
 /* A model of the memory that hierarchy.c takes. For variable coefficients it assumes that the axes
  * are halved as the axis weights alone would have it. */
-#include "solver/structured/stencil.h"
+#include "solver/structured/hierarchy.h"
 
 typedef struct {
   double held, peak; /* reals */
+  int stages;
 } tally;
 
 static double halo_reals(const p7_layout *layout, int rank) {
@@ -17,9 +18,10 @@ static tally walk_stages(const p7_grid *grid, int rank, bool variable) {
   p7_brick brick = p7_layout_brick(&layout, rank);
   double lasting = variable ? (double)p7_volume(brick.size) : 0, peak = 0;
   double vectors = (double)p7_volume(brick.size) + 2 * halo_reals(&layout, rank);
+  int stages = 1;
   for (int axes; (axes = p7_layout_uniform_axes(&layout, grid->weight)) != 0;) {
     double passing = 0;
-    for (int move; (move = p7_layout_advance(&layout, &axes)) != P7_MOVE_NONE;) {
+    for (int move; (move = p7_layout_advance(&layout, &axes)) != P7_MOVE_NONE; stages++) {
       if (move != P7_MOVE_GATHER)
         lasting += variable ? (double)p7_volume(brick.size) : brick.size[move];
       else
@@ -35,12 +37,12 @@ static tally walk_stages(const p7_grid *grid, int rank, bool variable) {
     lasting += passing;
     vectors += (double)p7_volume(brick.size);
   }
-  return (tally){lasting + vectors, fmax(peak, lasting + vectors)};
+  return (tally){lasting + vectors, fmax(peak, lasting + vectors), stages};
 }
 
 /* The first rank gathers, and the last has the largest box. */
-void p7_structured_predict(const p7_grid *grid, bool variable, p7_precision precision,
-                           int64_t *setup_bytes, int64_t *held_bytes) {
+p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool variable,
+                                          p7_precision precision, bool on_gpu) {
   p7_grid within = *grid;
   double excess = 1;
   for (int d = 0; d < 3; d++) {
@@ -48,17 +50,20 @@ void p7_structured_predict(const p7_grid *grid, bool variable, p7_precision prec
     excess *= (double)grid->cells[d] / (double)within.cells[d];
   }
   const p7_layout layout = p7_layout_of(&within);
-  const double size = (double)p7_precision_size(precision), most = 0x1p62;
+  const double size = (double)p7_precision_size(precision);
   const int ranks[2] = {0, p7_layout_holders(&layout) - 1};
-  *setup_bytes = *held_bytes = 0;
+  p7_structured_bytes most = {0, 0};
   for (int k = 0; k < 2; k++) {
     const p7_brick brick = p7_layout_brick(&layout, ranks[k]);
     const double ghosts = halo_reals(&layout, ranks[k]);
     const double stencil = 2 * ghosts * (sizeof(float) + sizeof(double)) +
                            (variable ? (double)p7_volume(brick.size) + ghosts : 0) * sizeof(double);
     const tally cycle = walk_stages(&within, ranks[k], variable);
-    *setup_bytes =
-        P7_MAX(*setup_bytes, (int64_t)fmin(excess * (stencil + size * cycle.peak), most));
-    *held_bytes = P7_MAX(*held_bytes, (int64_t)fmin(excess * (stencil + size * cycle.held), most));
+    const size_t records = on_gpu ? 0
+                                  : sizeof(p7_stencil) + sizeof(p7_structured) +
+                                        (size_t)cycle.stages * sizeof(p7_grid_stage);
+    most.setup = fmax(most.setup, (double)records + excess * (stencil + size * cycle.peak));
+    most.held = fmax(most.held, (double)records + excess * (stencil + size * cycle.held));
   }
+  return most;
 }

@@ -18,9 +18,14 @@ void p7_stencil_destroy(p7_context *ctx, p7_operator *op);
 p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *settings,
                                         p7_operator *stencil);
 
-/* Local. A model of the most that the operator and the multigrid hold on the fullest rank: while
- * they are built, the coefficient included, and afterwards. */
-void p7_structured_predict(const p7_grid *grid, bool variable, p7_precision precision,
-                           int64_t *setup_bytes, int64_t *held_bytes);
+/* The most that the operator and the multigrid hold on the fullest rank: while they are built, the
+ * coefficient included, and afterwards. */
+typedef struct {
+  double setup, held;
+} p7_structured_bytes;
+
+/* Local. Beside a GPU, the records on the host do not count. */
+p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool variable,
+                                          p7_precision precision, bool on_gpu);
 
 #endif

@@ -328,8 +328,7 @@ static void a_declared_grid_that_cannot_fit_is_refused(void **state) {
   (void)state;
   p7_solver *solver = SOLVER("share-gpu", "true");
   const p7_grid grid = {{1000, 1000, 1000}, {1, 1, 1}, {1, 1, 1}, {P7_DIRICHLET}};
-  assert_int_equal(p7_solver_declare_grid(solver, &grid, (p7_coefficient_model){0}),
-                   P7_OUT_OF_MEMORY);
+  assert_int_equal(p7_solver_declare_grid(solver, &grid), P7_OUT_OF_MEMORY);
   assert_non_null(strstr(p7_solver_message(solver), "a grid of"));
   p7_solver_destroy(solver);
 }

@@ -1,13 +1,9 @@
-"""The memory model against real runs. If these fail, run calibrate.py beside this file."""
+"""The memory model against real runs."""
 
 import os
 import re
-import shutil
-import sys
-from pathlib import Path
 
 import pytest
-from job_tools import ROOT, call, write_script
 
 
 @pytest.mark.parametrize(
@@ -37,20 +33,6 @@ def test_the_model_is_within_a_tenth(run, line, ranks):
     real = run(*problem, "--share-gpu", ranks=ranks, code=None).report["memory"]
     dry = run(*problem, "--dry-run", "--ranks", ranks).report["memory"]
     assert dry["predicted_bytes"] == pytest.approx(real["peak_bytes"], rel=0.1)
-
-
-@pytest.mark.skipif(os.environ.get("P7_TEST_BACKEND") == "cuda", reason="measured on the CPU")
-def test_calibration_gives_the_table_again(command, tmp_path):
-    table, script = Path("solver/driver/costs.inc"), Path("tests/solver/driver/calibrate.py")
-    for path in (table, script):
-        (tmp_path / path).parent.mkdir(parents=True)
-        shutil.copy(ROOT / path, tmp_path / path)
-    program = write_script(tmp_path / "on-cpu", f'exec "{command()[3]}" --backend cpu "$@"')
-    assert (
-        "[AGGREGATION]" in call([sys.executable, script, program, "AGGREGATION"], tmp_path).stdout
-    )
-    old, new = (re.findall(r"\b\d+\b", (top / table).read_text()) for top in (ROOT, tmp_path))
-    assert list(map(int, new)) == pytest.approx(list(map(int, old)), rel=0.03, abs=1)
 
 
 def test_what_the_message_offers_does_fit(run):

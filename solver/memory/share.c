@@ -1,0 +1,110 @@
+/* A sample runs on one rank. What several ranks add is counted here, from the surface of a rank's
+ * box in each level's lattice and from the sizes of the arrays that solver/linalg keeps. */
+#include "solver/memory/share.h"
+
+#include "solver/amg/amg.h"
+#include "solver/amg/inverse.h"
+
+enum {
+  START = sizeof(int64_t),
+  ENTRY = sizeof(int32_t) + sizeof(double),
+  GLOBAL_ENTRY = sizeof(int64_t) + sizeof(double),
+  /* For a ghost: its global row, and the row that is sent the other way. */
+  PLAN = sizeof(int64_t) + sizeof(int32_t),
+  /* A row with ghost columns is listed apart. */
+  LISTED_ROW = sizeof(int32_t) + START,
+  /* Buffers to send and to receive. A matrix in double precision has both kinds. */
+  SINGLE_BUFFERS = 2 * sizeof(float),
+  DOUBLE_BUFFERS = SINGLE_BUFFERS + 2 * sizeof(double),
+  /* An entry that moves is exported, received, and then given a local column through a sort. */
+  MOVED_ENTRY = 2 * GLOBAL_ENTRY + sizeof(int64_t) + sizeof(int32_t)
+};
+
+/* A box with as many neighbours as any. */
+typedef struct {
+  double rows, side[3];
+  double faces[3]; /* behind which another rank lies */
+} box;
+
+/* A level that lies on fewer ranks is cut along the same axes, into fewer parts. */
+static box box_of(const p7_grid *grid, const p7_lattice *lattice, int ranks, int holders) {
+  const double uneven = p7_box_rows(grid) * ranks / p7_grid_rows(grid);
+  box b = {.rows = lattice->rows / holders * (holders == ranks ? uneven : 1)};
+  for (int d = 0; d < 3; d++) {
+    const double parts = holders > 1 ? pow(grid->parts[d], log(holders) / log(ranks)) : 1;
+    b.side[d] = lattice->side[d] / parts;
+    b.faces[d] = fmin((parts - 1) * (grid->boundary[d] == P7_PERIODIC ? 2 : 1), 2);
+  }
+  return b;
+}
+
+/* The points of other ranks that lie within `reach` layers of the box. */
+static double count_ghosts(const p7_lattice *lattice, const box *b, const double reach[3]) {
+  double growth = 1;
+  for (int d = 0; d < 3; d++)
+    growth *= fmin(b->side[d] + b->faces[d] * reach[d], lattice->side[d]) / b->side[d];
+  return b->rows * (growth - 1);
+}
+
+/* Each face takes (w^2 - 1) / 8 entries from a line of points. */
+static double share_in_ghost_columns(const p7_lattice *lattice, const box *b) {
+  const double w = lattice->width;
+  double own = 1;
+  for (int d = 0; d < 3; d++)
+    own *=
+        fmax(1 - b->faces[d] * (w * w - 1) / (8 * w * b->side[d]), b->side[d] / lattice->side[d]);
+  return 1 - own;
+}
+
+/* The next stencil is that of R A P, so P and R each widen A's by half of the difference, and reach
+ * a quarter of it beyond a face. The rows of A P for those ghosts are fetched. */
+static void add_transfers(p7_hierarchy_share *share, int l, const p7_grid *grid,
+                          const p7_lattice *fine, const box *b, double buffers) {
+  const p7_lattice *coarse = fine + 1;
+  double reach[3];
+  for (int d = 0; d < 3; d++)
+    reach[d] = fmax(coarse->width * fine->side[d] / coarse->side[d] - fine->width, 0) / 4;
+  const double ghosts = count_ghosts(fine, b, reach);
+  const double width = (coarse->width + fine->width * cbrt(coarse->rows / fine->rows)) / 2;
+  share->halos[l] += ghosts * (PLAN + buffers + LISTED_ROW + ENTRY);
+  share->fetched[l] =
+      ghosts * (2 * START + MOVED_ENTRY * p7_lattice_row_length(grid, coarse, width));
+}
+
+p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, const p7_grid *grid,
+                                            const p7_amg_settings *amg) {
+  const p7_lattices all = p7_lattices_foresee(sample, grid, amg);
+  const int ranks = grid->parts[0] * grid->parts[1] * grid->parts[2];
+  const double buffers = sample->precision == P7_SINGLE ? SINGLE_BUFFERS : DOUBLE_BUFFERS;
+  p7_hierarchy_share share = {.level_count = all.count};
+  double system_entries = 0;
+  for (int l = 0, stride = 1; l < all.count; l++) {
+    const p7_lattice *lattice = &all.level[l];
+    const double length = p7_lattice_row_length(grid, lattice, lattice->width);
+    const double row_bytes = START + ENTRY * length;
+    const box before = box_of(grid, lattice, ranks, (int)p7_divide_up(ranks, stride));
+    if (l == 0)
+      system_entries = length * lattice->rows;
+    else
+      stride =
+          p7_amg_rank_stride(ranks, stride, system_entries, lattice->rows, length * lattice->rows);
+    const box b = box_of(grid, lattice, ranks, (int)p7_divide_up(ranks, stride));
+    const double layers = fmax(lattice->width / 2, 1);
+    const double ghosts = count_ghosts(lattice, &b, (double[]){layers, layers, layers});
+    share.matrix[l] = box_of(grid, lattice, ranks, ranks).rows * row_bytes;
+    /* A level that has moved stays where it was too. */
+    share.gathered[l] =
+        (b.rows + (b.rows > before.rows ? before.rows : 0)) * row_bytes - share.matrix[l];
+    share.halos[l] = ghosts * (PLAN + buffers + LISTED_ROW + (l == 0 ? DOUBLE_BUFFERS : 0)) +
+                     ENTRY * b.rows * length * share_in_ghost_columns(lattice, &b);
+    if (l == 0)
+      share.ghosts = ghosts;
+    if (l + 1 < all.count) {
+      add_transfers(&share, l, grid, lattice, &b, buffers);
+    } else if (amg->direct_coarse && lattice->rows <= P7_MAX_DIRECT_ROWS) {
+      share.inverse = ENTRY * b.rows * lattice->rows;
+      share.inverting = sizeof(double) * lattice->rows * lattice->rows;
+    }
+  }
+  return share;
+}
