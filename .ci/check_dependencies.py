@@ -38,7 +38,7 @@ def read_includes() -> Graph:
 
 def list_symbols(path: Path, *options: str) -> set[str]:
     listing = subprocess.check_output(["nm", "--format=just-symbols", *options, path], text=True)
-    return {name for name in listing.split() if name.startswith("p7_") or "--dynamic" in options}
+    return set(listing.split())
 
 
 def find_objects(build: Path) -> Iterator[tuple[str, Path]]:

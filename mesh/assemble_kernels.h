@@ -1,3 +1,9 @@
+/* The 7-point finite-volume matrix of -div(C k grad u). Neighbours a and b along axis d couple with
+ *
+ *   w = C_d 2 k_a k_b / (k_a + k_b),   A_ab = -w,   A_aa = sum of w, plus C_d k_a at a Dirichlet
+ * face.
+ *
+ * Patankar, "Numerical Heat Transfer and Fluid Flow", 1980, section 4.2. */
 #include "mesh/cells.h"
 #include "solver/backend/kernel.h"
 

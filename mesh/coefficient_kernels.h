@@ -9,11 +9,14 @@ typedef struct {
   double *k;
 } p7_draw_jump_args, p7_draw_lognormal_args;
 
+/* Of the checkerboard: a prime, so that its faces do not follow those of coarse cells. */
+enum { P7_JUMP_BLOCK_EDGE = 13 };
+
 P7_KERNEL(p7_draw_jump) {
   const p7_mesh_cell cell = p7_cell_of_row(&a->cells.box, i);
   int64_t blocks = 0;
   for (int d = 0; d < 3; d++)
-    blocks += (a->cells.box.first[d] + cell.at[d]) / 13;
+    blocks += (a->cells.box.first[d] + cell.at[d]) / P7_JUMP_BLOCK_EDGE;
   a->k[i] = blocks % 2 ? a->parameter : 1;
 }
 

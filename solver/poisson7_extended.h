@@ -252,7 +252,7 @@ typedef struct {
 /* They run on the computing ranks. Any member may be NULL. */
 typedef struct {
   void *user;
-  /* Local, once an iteration. One rank's request binds all. A stop ends in P7_STOPPED. */
+  /* Local, once per iteration. One rank's request binds all. A stop ends in P7_STOPPED. */
   p7_requests (*poll)(void *user, int64_t iteration);
   void (*progress)(void *user, int64_t iteration, double relative_residual);
   /* Collective; they fail through the context. save is also called on a stop and on an end without
