@@ -36,9 +36,9 @@ static void print_list(const p7_run *run, const char *title, const char *key, bo
 }
 
 void p7_amgx_lines_config(const p7_run *run) {
-  if (run->options.single_matrix)
-    p7_say(run, "Note: the matrix's entries are rounded to single precision (--precond structured "
-                "has none); storage and arithmetic stay double");
+  if (run->options.single_matrix && !p7_options_has(&run->options, "precond", "structured"))
+    p7_say(run, "Note: the matrix's entries are rounded to single precision; storage and "
+                "arithmetic stay double");
   if (p7_options_has(&run->options, "single-vectors", "yes"))
     p7_say(run, "Note: b and x are rounded to single precision, and the residual is the rounded "
                 "x's; without --tol, a relative tolerance is at least 1e-6, and no less than that "

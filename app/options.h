@@ -77,6 +77,20 @@ static inline bool p7_options_has_problem(const p7_options *options) {
   return options->grid.cells[0] || *options->matrix || options->find_max;
 }
 
+/* The conditions under which the program's own options have an effect, the most general first. */
+enum {
+  P7_RUN_PROBLEM,
+  P7_RUN_BUILT,
+  P7_RUN_SOLVED,
+  P7_RUN_OWN_GRID,
+  P7_RUN_SPLIT,
+  P7_RUN_RANDOM,
+  P7_RUN_ENTRIES,
+  P7_RUN_CHECKPOINTS,
+  P7_RUN_NEVER,
+  P7_RUN_CONDITIONS
+};
+
 /* The program's own options alone; NULL beyond the last. */
 const p7_option *p7_options_own(int index);
 /* Warns of each of them that has no effect on this kind of run. */

@@ -1,13 +1,9 @@
-/* The table of the program's own options, and the conditions under which they have an effect. */
+/* The table of the program's own options. */
 #include "app/options.h"
 
 #include <math.h>
-#include <string.h>
 
-/* The most general first. */
-enum { PROBLEM, BUILT, SOLVED, OWN_GRID, SPLIT, RANDOM, ENTRIES, CHECKPOINTS, NEVER, CONDITIONS };
-
-#define IF(condition) (UINT64_C(1) << (condition))
+#define IF(condition) (UINT64_C(1) << P7_RUN_##condition)
 #define IF_SOLVING (IF(PROBLEM) | IF(BUILT) | IF(SOLVED))
 #define OPTION(name, argument, type, member)                                                       \
   name, argument, P7_OPTION_##type, P7_FIELD(p7_options, member)
@@ -114,40 +110,4 @@ static const p7_option own[] = {
 
 const p7_option *p7_options_own(int index) {
   return index < P7_COUNT_OF(own) ? &own[index] : NULL;
-}
-
-static bool uses_seed(const p7_options *options) {
-  bool closed = !*options->matrix;
-  for (int d = 0; d < 3; d++)
-    closed &= options->boundary[d] != P7_DIRICHLET;
-  const bool random_rhs = *options->rhs ? !strcmp(options->rhs, "random") : closed;
-  return options->coefficient.kind == P7_COEFFICIENT_LOGNORMAL || (random_rhs && !options->dry_run);
-}
-
-void p7_options_warn_unused(const p7_context *ctx, const p7_options *options) {
-  const struct {
-    bool holds;
-    const char *otherwise;
-  } conditions[CONDITIONS] = {
-      [PROBLEM] = {p7_options_has_problem(options), "in a run that has no problem to solve"},
-      [BUILT] = {!options->dry_run, "in a dry run"},
-      [SOLVED] = {!*options->write_system, "in a run that only writes the system"},
-      [OWN_GRID] = {!options->find_max, "in a search for the largest grid"},
-      [SPLIT] = {!options->grid.parts[0], "here: six numbers already give each rank's grid"},
-      [RANDOM] = {uses_seed(options), "here: nothing in this run is random"},
-      [ENTRIES] = {!p7_options_has(options, "precond", "structured") || *options->write_matrix ||
-                       *options->write_system,
-                   "on a stencil, which stores no matrix"},
-      [CHECKPOINTS] = {*options->checkpoint, "in a run that writes no checkpoints"},
-      [NEVER] = {false, "in any run: it is accepted for the sake of AMGX's command lines"}};
-  for (const p7_option *option = own; option < own + P7_COUNT_OF(own); option++) {
-    int k = 0;
-    while (k < CONDITIONS && (!(option->needs & IF(k)) || conditions[k].holds))
-      k++;
-    if (k < CONDITIONS &&
-        (k == NEVER ? options->ignored : !p7_options_is_default(options, option->name)))
-      p7_log(ctx, P7_LOG_WARNING, "--%s%s%s%s is without effect %s", option->name,
-             option->aliases ? " (" : "", option->aliases ? option->aliases : "",
-             option->aliases ? ")" : "", conditions[k].otherwise);
-  }
 }

@@ -9,6 +9,7 @@
 typedef enum {
   P7_IF_SET_UP,
   P7_IF_SOLVED,
+  P7_IF_SOLVED_OR_BASIS,
   P7_IF_GPU,
   P7_IF_MATRIX,
   P7_IF_COMBINED_RULE,

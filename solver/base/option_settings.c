@@ -20,7 +20,7 @@ static const p7_option options[] = {
          "on a lower-memory or more robust method"},
     {REAL("tol", krylov.tolerance), .most = INFINITY, .needs = IF(SOLVED),
      .help = "Stop at |b - Ax| <= X |b|, recomputed in double precision"},
-    {INTEGER("max-iters", krylov.max_iterations), .most = INT32_MAX, .needs = IF(SOLVED),
+    {INTEGER("max-iters", krylov.max_iterations), .most = INT32_MAX, .needs = IF(SOLVED_OR_BASIS),
      .help = "The iteration limit"},
     {FLAG("fixed-iterations", krylov.fixed_iterations), .needs = IF(SOLVED),
      .help = "Run all of --max-iters, then judge the residual: for comparing machines"},

@@ -25,6 +25,7 @@ static const char *why_unused(uint64_t needs, const situation *at) {
   const p7_amg_settings *amg = &s->amg;
   const p7_method method = s->krylov.method;
   const p7_smoother_kind smoother = s->smoother.kind;
+  const bool gmres = method == P7_METHOD_GMRES || method == P7_METHOD_FGMRES;
   const bool multigrid = s->precond == P7_PRECOND_AMG || s->precond == P7_PRECOND_CLASSICAL ||
                          s->precond == P7_PRECOND_AGGREGATION;
   const bool one_level = s->precond == P7_PRECOND_JACOBI || s->precond == P7_PRECOND_SMOOTHER;
@@ -39,12 +40,12 @@ static const char *why_unused(uint64_t needs, const situation *at) {
   const condition conditions[P7_CONDITIONS] = {
       [P7_IF_SET_UP] = {at->sets_up, "in a run that solves nothing"},
       [P7_IF_SOLVED] = {at->solves, "in a dry run"},
+      [P7_IF_SOLVED_OR_BASIS] = {at->solves || gmres, "in a dry run"},
       [P7_IF_GPU] = {at->on_gpu, "on the CPU"},
       [P7_IF_MATRIX] = {!at->is_stencil, "on a stencil, which stores no matrix"},
       [P7_IF_COMBINED_RULE] = {s->krylov.stop_rule == P7_STOP_COMBINED,
                                "unless the stopping rule is combined"},
-      [P7_IF_GMRES] = {method == P7_METHOD_GMRES || method == P7_METHOD_FGMRES,
-                       "here: the Krylov method is not GMRES"},
+      [P7_IF_GMRES] = {gmres, "here: the Krylov method is not GMRES"},
       [P7_IF_IDR] = {method == P7_METHOD_IDR, "here: the Krylov method is not IDR"},
       [P7_IF_PARILUT] = {s->precond == P7_PRECOND_PARILUT,
                          "here: the preconditioner is not ParILUT"},
