@@ -1,13 +1,13 @@
 #include "app/paths.h"
 
 #include "app/amgx_lines.h"
+#include "app/arguments.h"
 #include "app/options_file.h"
 #include "app/report.h"
 #include "app/stop.h"
 #include "io/checkpoint_folder.h"
 #include "io/partial.h"
 #include "io/xdmf.h"
-#include "solver/base/context.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -77,6 +77,20 @@ static bool is_other_than(const char *path, file_kind wanted) {
   return found != KIND_NOTHING && found != wanted;
 }
 
+static void remove_report(const char *path) {
+  if (!p7_path_is_protected(path) && kind_of(path) == KIND_REPORT)
+    unlink(p7_path_target(path).text);
+}
+
+void p7_paths_remove_report(int argc, char **argv) {
+  p7_options line;
+  char refusal[P7_MESSAGE_SIZE] = "";
+  if (p7_options_init(&line))
+    p7_arguments_apply(&line, argc - 1, argv + 1, false, refusal);
+  remove_report(line.json);
+  p7_options_destroy(&line);
+}
+
 /* Works after a failure of `ctx` too, since a report is written then. */
 static bool check_writable(p7_context *ctx, const char *path) {
   if (!*path || p7_path_is_stream(path))
@@ -118,8 +132,8 @@ void p7_paths_check(p7_run *run) {
     p7_folder_make(options->checkpoint);
   run->reportable =
       *options->json && check_distinct(ctx, files, INPUTS) && check_writable(ctx, options->json);
-  if (run->reportable && kind_of(options->json) == KIND_REPORT)
-    unlink(p7_path_target(options->json).text);
+  if (run->reportable)
+    remove_report(options->json); /* that an options file names */
   for (int k = INPUTS + 1; k < P7_COUNT_OF(files); k++)
     check_distinct(ctx, files, k);
   check_writable(ctx, options->save_options);

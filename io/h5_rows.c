@@ -232,7 +232,7 @@ uint64_t p7_h5_read_rows(const p7_h5 *file, const char *name, const p7_ordering 
     return 0;
   uint64_t terms = 0;
   p7_stream stream = p7_stream_open(ctx, ordering, precision, device);
-  while (p7_stream_next(ctx, &stream)) {
+  while (p7_poll(ctx) && p7_stream_next(ctx, &stream)) {
     p7_h5_read_piece(file, dataset, &stream);
     if (p7_ok(ctx))
       terms += p7_checksum_piece(ctx, &stream);

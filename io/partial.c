@@ -63,6 +63,15 @@ static p7_path stem_of(p7_context *ctx, const char *path) {
   return p7_path_format(ctx, "%.*s.", folder + LONGEST_STEM, target.text);
 }
 
+/* A process that has ended but not been waited for still takes signals, but has no program. */
+static bool has_ended(pid_t process) {
+  if (kill(process, 0))
+    return errno == ESRCH;
+  char program[64];
+  snprintf(program, sizeof program, "/proc/%d/exe", (int)process);
+  return access(program, F_OK) && errno == ENOENT && !access("/proc/self/exe", F_OK);
+}
+
 /* `tag` is what follows the stem in the name. */
 static bool is_abandoned(DIR *folder, const char *name, const char *tag) {
   char *end = NULL;
@@ -74,7 +83,7 @@ static bool is_abandoned(DIR *folder, const char *name, const char *tag) {
   if (strncmp(end, P7_PARTIAL_ENDING, strlen(P7_PARTIAL_ENDING)) != 0 ||
       fstatat(dirfd(folder), name, &facts, 0))
     return false;
-  return host == host_hash() ? kill((pid_t)process, 0) && errno == ESRCH
+  return host == host_hash() ? has_ended((pid_t)process)
                              : difftime(time(NULL), facts.st_mtime) > ABANDONED_SECONDS;
 }
 

@@ -6,7 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 static const char kind[] = "poisson7 solution", unconverged[] = "not_converged";
 
@@ -44,14 +44,16 @@ static void describe(const p7_h5 *file, const void *user) {
   p7_h5_put(file, "/", "iterations", H5T_NATIVE_INT64, &label->iterations);
 }
 
-/* x.h5 becomes x.previous.h5 or, if that name is taken, x.previous-2.h5 and so on. */
+/* x.h5 becomes x.previous.h5 or, if that name is taken, x.previous-2.h5 and so on. Unlike a
+ * renaming, a hard link cannot replace what another run has just put there; but not every file
+ * system has them. */
 static void move_aside(p7_context *ctx, const char *path) {
   const int stem = p7_xdmf_stem(path);
   p7_path aside = p7_path_format(ctx, "%.*s.previous.h5", stem, path);
-  struct stat facts;
-  for (int k = 2; !lstat(aside.text, &facts); k++)
+  int failed = 0;
+  for (int k = 2; (failed = link(path, aside.text)) && errno == EEXIST; k++)
     aside = p7_path_format(ctx, "%.*s.previous-%d.h5", stem, path, k);
-  if (rename(path, aside.text))
+  if (failed && rename(path, aside.text))
     p7_fail(ctx, P7_ERROR, "cannot move %s out of the way of an unconverged x: %s", path,
             strerror(errno));
   else
@@ -62,14 +64,13 @@ static void move_aside(p7_context *ctx, const char *path) {
 /* The XDMF file goes first, so that no kill leaves it beside a solution of another shape. */
 static void make_way(p7_context *ctx, const char *path, const void *user) {
   const p7_solution_label *label = user;
-  const found_solution old = look_at(path);
   if (p7_path_is_protected(path))
     return;
+  p7_xdmf_remove(ctx, path);
+  const found_solution old = look_at(path);
   if (old.shape.dimensions && strcmp(old.status, unconverged) != 0 &&
       !strcmp(label->status, unconverged))
     move_aside(ctx, p7_path_target(path).text);
-  if (p7_ok(ctx))
-    p7_xdmf_remove(ctx, path);
 }
 
 /* Another run may replace the solution meanwhile. Whichever writes the XDMF file last has then

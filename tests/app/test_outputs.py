@@ -150,6 +150,16 @@ def test_a_killed_run_leaves_no_earlier_report(run, start, tmp_path, ranks):
     assert not job.report.exists() or json.loads(job.report.read_text())["status"] != "converged"
 
 
+def test_a_run_whose_mpi_never_starts_leaves_no_earlier_report(run, command, tmp_path):
+    run(*GRID, "--json", "r")
+    words = [*command(*GRID, "--json", "r"), ":", "-n", "1", "sleep", "300"]
+    with subprocess.Popen(words, cwd=tmp_path) as job:
+        try:
+            wait_until(lambda: not (tmp_path / "r").exists())
+        finally:
+            job.terminate()
+
+
 @on_1_and_3_ranks
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_long_write_ends_on_a_signal_and_leaves_the_old_file(run, start, tmp_path, number, ranks):
@@ -166,6 +176,12 @@ def test_a_long_write_ends_on_a_signal_and_leaves_the_old_file(run, start, tmp_p
     assert len(partial_files(tmp_path)) == (number == signal.SIGKILL)
     run(*GRID, "-om", "a.mtx")
     assert not partial_files(tmp_path)
+
+
+def test_a_long_write_ends_at_the_time_limit(run, tmp_path):
+    line = ("-p", 160, 160, 160, "--coeff", "lognormal:1", "-om", "a.mtx", "--time-limit", "2s")
+    assert "time limit" in run(*line, code=5).report["message"]
+    assert names(tmp_path) == []
 
 
 def partial_files(folder):

@@ -63,6 +63,12 @@ def test_hypre_solves_our_matrix(run, tmp_path, command):
 
 
 @needs_hypre
+def test_another_programs_results_are_kept(tmp_path):
+    (tmp_path / "benchmark.md").write_text("mine")
+    assert "use --out" in call(tool_words("benchmark", "--out", "."), tmp_path, code=2).stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
 def test_the_cpu_benchmark(measure, tmp_path):
     names = ["amg-16", "structured-16-lognormal", "amg-6-27point", "counts-10", "cores-8"]
     results, text = measure(*names, "--profile", "amg-16", "--count-ranks", 1, 2)

@@ -65,7 +65,7 @@ class Cluster:
 
 @pytest.fixture
 def cluster(slurm, tmp_path, command):
-    folder = tmp_path / "a $(touch made) folder"
+    folder = tmp_path / "a $(touch made) 100%j folder"
     folder.mkdir()
     return Cluster(folder, {**slurm, "P7_PROGRAM": command()[3]})
 
