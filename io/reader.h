@@ -4,7 +4,7 @@
 #define P7_IO_READER_H
 
 #include "io/words.h"
-#include "solver/base/context.h"
+#include "solver/base/arena.h"
 
 #include <zlib.h>
 

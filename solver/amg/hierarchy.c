@@ -9,9 +9,9 @@ static const double MOST_KEPT = 0.85;
 static const double SPREAD_THRESHOLD = 0.5;
 /* Keeps an entry that lies on the threshold strong, however the matrix is scaled and rounded. */
 static const double TIE = 1 - 1e-10;
-/* The share of a plain prolongator's overcorrection that a smoothed one still gains from. */
+/* The part of a tentative prolongator's overcorrection that a smoothed one still gains from. */
 static const double SMOOTHED_OVERCORRECTION = 0.3;
-/* A coarse level with less than this share of the system's entries is cheap to smooth. */
+/* A coarse level with less than this part of the system's entries is cheap to smooth. */
 static const double CHEAP_LEVEL = 0.08;
 
 static p7_level *level_create(p7_context *ctx, int depth, int rank_stride) {

@@ -1,66 +1,14 @@
-/* The levels of an algebraic multigrid. */
+/* Building, refreshing and applying an algebraic multigrid. */
 #ifndef P7_AMG_HIERARCHY_H
 #define P7_AMG_HIERARCHY_H
 
-#include "solver/amg/inverse.h"
-#include "solver/amg/smoother.h"
-#include "solver/linalg/product.h"
-#include "solver/linalg/system.h"
-
-enum { P7_WORK_VECTORS = 3 };
-
-typedef struct {
-  p7_matrix matrix;
-  p7_spmv_plan spmv;
-} p7_transfer;
-
-typedef struct p7_level p7_level;
-struct p7_level {
-  p7_level *next;
-  int depth;
-  int rank_stride; /* only multiples of this rank may hold rows */
-  bool relay;      /* only hands its vectors to the next level: the same, on fewer ranks */
-
-  /* What a refresh keeps. */
-  p7_transfer prolongation, restriction;
-  p7_product_shape shape; /* of the next level's matrix */
-  double step;            /* of the coarse correction */
-
-  /* What depends on the values. */
-  p7_matrix coarse_matrix;
-  p7_matrix *matrix; /* that, or on the first level the system's */
-  p7_spmv_plan a;
-  p7_smoother smoother;
-  p7_inverse direct;
-
-  void *b, *x; /* not on the first level */
-  void *spare;
-  void *krylov[P7_WORK_VECTORS];     /* K-cycles */
-  void *correction[P7_WORK_VECTORS]; /* optimal steps */
-};
-
-/* The levels hold base.scale times the system. Products are formed in double precision, and a
- * level is rounded to the cycle's only when the next one stands. */
-typedef struct {
-  p7_preconditioner base;
-  p7_settings settings;
-  p7_system *system;
-  p7_level *first;
-} p7_hierarchy;
+#include "solver/amg/level.h"
 
 /* Collective. Coarsens if there are no levels yet, else recomputes their dropped values. */
 void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *hierarchy);
 /* Local. Frees what a refresh does not keep. */
 void p7_hierarchy_drop_values(p7_context *ctx, p7_preconditioner *self);
 void p7_hierarchy_clear(p7_context *ctx, p7_hierarchy *hierarchy);
-
-/* Collective. If the level's rows are spread too thinly, builds the prolongator p that fetches them
- * from fewer ranks and returns those ranks' stride; else returns 0. */
-int p7_level_gather(p7_context *ctx, const p7_hierarchy *h, const p7_level *level, p7_matrix *p);
-
-/* Collective. Where a row of the next level, just formed, is uncoupled and its diagonal has
- * cancelled, gives it the restriction of this level's diagonal instead. */
-void p7_level_anchor_islands(p7_context *ctx, const p7_hierarchy *h, p7_level *level);
 
 /* The preconditioner's application. */
 void p7_hierarchy_apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z, bool dot);

@@ -1,7 +1,7 @@
 /* A singular block that is cut off from the rest, such as a closed cavity, shrinks to one coarse
  * row. Its diagonal is then what rounding left of zero, and dividing by that ruins the cycle. */
-#include "solver/amg/hierarchy.h"
 #include "solver/amg/islands_kernels.h"
+#include "solver/amg/level.h"
 #include "solver/linalg/vector.h"
 
 void p7_level_anchor_islands(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {

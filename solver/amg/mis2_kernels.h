@@ -126,14 +126,14 @@ P7_KERNEL(p7_mis_surround) {
   a->inner[i] = a->aggregate[i] >= 0 ? a->aggregate[i] : root;
 }
 
-P7_INLINE void p7_mis_collect(const p7_mis_args *a, const p7_row *row, p7_weight_row *shares) {
+P7_INLINE void p7_mis_collect(const p7_mis_args *a, const p7_row *row, p7_weight_row *weights) {
   const p7_coupling coupling = p7_coupling_measure(&a->m, row, a->threshold);
   const double unit = 1 / coupling.diagonal;
   for (int32_t k = 0; k < row->count; k++) {
     const p7_entry entry = p7_row_entry(&a->m, row, k);
     const double strength = p7_coupling_strength(&coupling, row, entry);
     if (strength > 0)
-      p7_weight_row_add(shares, a->inner[entry.column], (float)(strength * unit));
+      p7_weight_row_add(weights, a->inner[entry.column], (float)(strength * unit));
   }
 }
 
@@ -141,9 +141,9 @@ P7_INLINE void p7_mis_collect(const p7_mis_args *a, const p7_row *row, p7_weight
 P7_KERNEL(p7_mis_adopt) {
   int64_t best = a->inner[i];
   if (best < 0) {
-    p7_weight_row shares = p7_weight_row_empty();
-    P7_WITH_ROW(&a->m, (int32_t)i, row, p7_mis_collect(a, &row, &shares));
-    best = p7_weight_row_take(&shares, (uint64_t)(a->first + i)).aggregate;
+    p7_weight_row weights = p7_weight_row_empty();
+    P7_WITH_ROW(&a->m, (int32_t)i, row, p7_mis_collect(a, &row, &weights));
+    best = p7_weight_row_take(&weights, (uint64_t)(a->first + i)).aggregate;
   }
   a->aggregate[i] = best;
 }

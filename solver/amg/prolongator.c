@@ -4,23 +4,23 @@
 #include "solver/backend/backend.h"
 
 static const double DAMPING = 0.95;
-static const float LEAST_SHARE = 0.05F; /* of the heavier ones together */
+static const float LEAST_WEIGHT = 0.05F; /* of the heavier ones together */
 
 /* Frees the table's arrays. */
-static void assemble(p7_context *ctx, p7_share_table table, p7_range columns, p7_matrix *p) {
+static void assemble(p7_context *ctx, p7_weight_table table, p7_range columns, p7_matrix *p) {
   const int32_t rows = (int32_t)table.rows;
   int64_t *start = P7_SCRATCH(ctx, table.rows + 1, int64_t);
-  P7_LAUNCH(ctx, p7_shares_count, rows, .table = table, .start = start);
-  p7_global_rows parcel = p7_global_rows_from_counts(ctx, start, rows, table.weight != NULL);
-  P7_LAUNCH(ctx, p7_shares_list, rows, table, start, parcel.column, parcel.value);
+  P7_LAUNCH(ctx, p7_weight_table_count, rows, .table = table, .start = start);
+  p7_global_rows global_rows = p7_global_rows_from_counts(ctx, start, rows, table.weight != NULL);
+  P7_LAUNCH(ctx, p7_weight_table_list, rows, table, start, global_rows.column, global_rows.value);
   p7_free(ctx, table.aggregate);
   p7_free(ctx, table.weight);
-  p7_matrix_from_global_rows(ctx, p, P7_USE_TRANSFER, &parcel, columns);
+  p7_matrix_from_global_rows(ctx, p, P7_USE_TRANSFER, &global_rows, columns);
 }
 
 void p7_prolongator_from_aggregates(p7_context *ctx, int64_t *aggregate, int32_t rows,
                                     p7_range columns, p7_matrix *p) {
-  assemble(ctx, (p7_share_table){.rows = rows, .width = 1, .aggregate = aggregate}, columns, p);
+  assemble(ctx, (p7_weight_table){.rows = rows, .width = 1, .aggregate = aggregate}, columns, p);
 }
 
 static int64_t *read_aggregates(p7_context *ctx, const p7_matrix *a, const p7_matrix *p) {
@@ -39,13 +39,13 @@ void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, const p
   const p7_range columns = p->columns;
   const int64_t *aggregate = read_aggregates(ctx, a, p);
   p7_matrix_destroy(ctx, p);
-  p7_share_table table = {.rows = a->rows.count,
-                          .width = width > 0 ? P7_MIN(width, P7_MAX_WEIGHTS) : P7_MAX_WEIGHTS};
+  p7_weight_table table = {.rows = a->rows.count,
+                           .width = width > 0 ? P7_MIN(width, P7_MAX_WEIGHTS) : P7_MAX_WEIGHTS};
   table.aggregate = P7_SCRATCH(ctx, table.rows * table.width, int64_t);
   table.weight = P7_SCRATCH(ctx, table.rows * table.width, float);
   P7_LAUNCH(ctx, p7_prolongator_rows, table.rows, .m = a->local, .aggregate = aggregate,
             .first = a->rows.first, .threshold = threshold, .damping = DAMPING,
-            .least_share = LEAST_SHARE, .table = table);
+            .least_weight = LEAST_WEIGHT, .table = table);
   p7_free(ctx, aggregate);
   assemble(ctx, table, columns, p);
 }

@@ -1,29 +1,29 @@
 #include "solver/amg/coupling.h"
 #include "solver/amg/weights.h"
 
-/* Rows of up to `width` shares, stored share by share and padded with aggregate -1. */
+/* Rows of up to `width` weights, stored column by column and padded with aggregate -1. */
 typedef struct {
   int64_t rows;
   int width;
   int64_t *aggregate;
   float *weight;
-} p7_share_table;
+} p7_weight_table;
 
 typedef struct {
-  p7_share_table table;
+  p7_weight_table table;
   int64_t *start, *column;
   double *value;
-} p7_shares_args;
-typedef p7_shares_args p7_shares_count_args, p7_shares_list_args;
+} p7_weight_table_args;
+typedef p7_weight_table_args p7_weight_table_count_args, p7_weight_table_list_args;
 
-P7_KERNEL(p7_shares_count) {
+P7_KERNEL(p7_weight_table_count) {
   int64_t count = 0;
   for (int k = 0; k < a->table.width; k++)
     count += a->table.aggregate[k * a->table.rows + i] >= 0;
   a->start[i] = count;
 }
 
-P7_KERNEL(p7_shares_list) {
+P7_KERNEL(p7_weight_table_list) {
   for (int64_t at = a->start[i], from = i; at < a->start[i + 1]; at++, from += a->table.rows) {
     a->column[at] = a->table.aggregate[from];
     if (a->value)
@@ -45,12 +45,12 @@ typedef struct {
   const int64_t *aggregate;
   int64_t first;
   double threshold, damping;
-  float least_share;
-  p7_share_table table;
+  float least_weight;
+  p7_weight_table table;
 } p7_prolongator_rows_args;
 
 /* Row i of (I - damping D^-1 F) T, where F has the strong entries and the weak ones added to its
- * diagonal D. Only the heaviest shares are kept, scaled to keep the row's sum. */
+ * diagonal D. Only the heaviest weights are kept, scaled to keep the row's sum. */
 P7_KERNEL(p7_prolongator_rows) {
   const p7_row row = p7_row_open(&a->m, (int32_t)i);
   const p7_coupling coupling = p7_coupling_measure(&a->m, &row, a->threshold);
@@ -62,25 +62,25 @@ P7_KERNEL(p7_prolongator_rows) {
     strong += p7_coupling_strength(&coupling, &row, entry);
   }
   const double factor = strong > 0 ? a->damping / (strong + P7_MAX(excess, 0)) : 0;
-  p7_weight_row shares = p7_weight_row_empty();
+  p7_weight_row weights = p7_weight_row_empty();
   double total = a->aggregate[i] >= 0 ? 1 - a->damping : 0;
-  p7_weight_row_add(&shares, a->aggregate[i], (float)total);
+  p7_weight_row_add(&weights, a->aggregate[i], (float)total);
   for (int32_t k = 0; k < row.count; k++) {
     const p7_entry entry = p7_row_entry(&a->m, &row, k);
     const double weight = factor * p7_coupling_strength(&coupling, &row, entry);
     if (weight > 0 && a->aggregate[entry.column] >= 0) {
-      p7_weight_row_add(&shares, a->aggregate[entry.column], (float)weight);
+      p7_weight_row_add(&weights, a->aggregate[entry.column], (float)weight);
       total += weight;
     }
   }
   double kept = 0;
   bool keep = true;
   for (int k = 0; k < a->table.width; k++) {
-    const p7_weight share = p7_weight_row_take(&shares, (uint64_t)(a->first + i));
-    keep = keep && share.weight >= a->least_share * (float)kept;
-    a->table.aggregate[k * a->table.rows + i] = keep ? share.aggregate : -1;
-    a->table.weight[k * a->table.rows + i] = share.weight;
-    kept += keep ? (double)share.weight : 0;
+    const p7_aggregate_weight heaviest = p7_weight_row_take(&weights, (uint64_t)(a->first + i));
+    keep = keep && heaviest.weight >= a->least_weight * (float)kept;
+    a->table.aggregate[k * a->table.rows + i] = keep ? heaviest.aggregate : -1;
+    a->table.weight[k * a->table.rows + i] = heaviest.weight;
+    kept += keep ? (double)heaviest.weight : 0;
   }
   for (int k = 0; k < a->table.width && kept > 0; k++)
     a->table.weight[k * a->table.rows + i] =

@@ -90,17 +90,17 @@ void p7_spmv_axpby(p7_context *ctx, p7_spmv_plan *a, void *y, double gamma, cons
 }
 
 /* From zero, the first step needs no product, and with a uniform weight two need only one. */
-static int opening_steps(const p7_smoother *smoother, int steps) {
+static int initial_steps(const p7_smoother *smoother, int steps) {
   return P7_MIN(steps, smoother->weight ? 1 : 2);
 }
 
 int p7_smoother_swaps(const p7_smoother *smoother, int sweeps, bool from_zero) {
   const int steps = smoother->colours ? 0 : sweeps * smoother->degree;
-  return steps - (from_zero ? opening_steps(smoother, steps) : 0);
+  return steps - (from_zero ? initial_steps(smoother, steps) : 0);
 }
 
-static void open_from_zero(p7_context *ctx, const p7_smoother *smoother, int steps, const void *b,
-                           void *x) {
+static void start_from_zero(p7_context *ctx, const p7_smoother *smoother, int steps, const void *b,
+                            void *x) {
   p7_spmv_plan *a = smoother->a;
   const double first = smoother->step[0];
   const double second = smoother->step[1 % smoother->degree];
@@ -132,12 +132,12 @@ bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const v
     return false;
   }
   const int steps = sweeps * smoother->degree;
-  const int opening = x->zero ? opening_steps(smoother, steps) : 0;
-  if (opening > 0) {
-    open_from_zero(ctx, smoother, opening, b, x->now);
+  const int initial = x->zero ? initial_steps(smoother, steps) : 0;
+  if (initial > 0) {
+    start_from_zero(ctx, smoother, initial, b, x->now);
     x->zero = false;
   }
-  for (int k = opening; k < steps; k++) {
+  for (int k = initial; k < steps; k++) {
     const double step = smoother->step[k % smoother->degree];
     p7_spmv_apply(ctx, smoother->a,
                   (p7_fused_spmv){.precision = spmv_precision(smoother->a),
@@ -151,5 +151,5 @@ bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const v
                                   .dot_with = dot && k == steps - 1 ? b : NULL});
     *x = (p7_level_iterate){x->other, x->now, false};
   }
-  return dot && steps > opening;
+  return dot && steps > initial;
 }

@@ -36,7 +36,7 @@ int p7_smoother_swaps(const p7_smoother *smoother, int sweeps, bool from_zero);
 bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const void *b,
                p7_level_iterate *x, bool dot);
 
-/* y = gamma b + delta A x, in the spmv's precision; b may be NULL or y. */
+/* y = gamma b + delta A x, in the plan's precision; b may be NULL or y. */
 void p7_spmv_axpby(p7_context *ctx, p7_spmv_plan *a, void *y, double gamma, const void *b,
                    double delta, const void *x);
 

@@ -10,7 +10,7 @@ enum { P7_MAX_WEIGHTS = 8 };
 typedef struct {
   int64_t aggregate; /* -1: none */
   float weight;
-} p7_weight;
+} p7_aggregate_weight;
 
 typedef struct {
   int64_t aggregate[P7_MAX_WEIGHTS];
@@ -18,40 +18,40 @@ typedef struct {
 } p7_weight_row;
 
 P7_INLINE p7_weight_row p7_weight_row_empty(void) {
-  p7_weight_row shares;
+  p7_weight_row weights;
   for (int k = 0; k < P7_MAX_WEIGHTS; k++) {
-    shares.aggregate[k] = -1;
-    shares.weight[k] = 0;
+    weights.aggregate[k] = -1;
+    weights.weight[k] = 0;
   }
-  return shares;
+  return weights;
 }
 
 /* Passes over aggregate -1, and over new aggregates once the table is full. */
-P7_INLINE void p7_weight_row_add(p7_weight_row *shares, int64_t aggregate, float weight) {
+P7_INLINE void p7_weight_row_add(p7_weight_row *weights, int64_t aggregate, float weight) {
   bool placed = aggregate < 0;
   for (int k = 0; k < P7_MAX_WEIGHTS && !placed; k++)
-    if (shares->aggregate[k] == aggregate || shares->aggregate[k] < 0) {
-      shares->aggregate[k] = aggregate;
-      shares->weight[k] += weight;
+    if (weights->aggregate[k] == aggregate || weights->aggregate[k] < 0) {
+      weights->aggregate[k] = aggregate;
+      weights->weight[k] += weight;
       placed = true;
     }
 }
 
-/* Removes the heaviest share. Near ties fall by a hash, so that no direction is favoured. */
-P7_INLINE p7_weight p7_weight_row_take(p7_weight_row *shares, uint64_t seed) {
-  p7_weight best = {-1, 0};
+/* Removes the heaviest weight. Near ties fall by a hash, so that no direction is favoured. */
+P7_INLINE p7_aggregate_weight p7_weight_row_take(p7_weight_row *weights, uint64_t seed) {
+  p7_aggregate_weight best = {-1, 0};
   float heaviest = 0;
   const uint64_t noise = p7_hash(seed);
   for (int k = 0; k < P7_MAX_WEIGHTS; k++) {
-    const float weight = shares->weight[k] * (1 + 1e-5F * (float)((noise >> 8 * k) & 0xff));
+    const float weight = weights->weight[k] * (1 + 1e-5F * (float)((noise >> 8 * k) & 0xff));
     if (weight > heaviest) {
       heaviest = weight;
-      best.aggregate = shares->aggregate[k];
-      best.weight = shares->weight[k];
+      best.aggregate = weights->aggregate[k];
+      best.weight = weights->weight[k];
     }
   }
   for (int k = 0; k < P7_MAX_WEIGHTS; k++)
-    shares->weight[k] = shares->aggregate[k] == best.aggregate ? 0 : shares->weight[k];
+    weights->weight[k] = weights->aggregate[k] == best.aggregate ? 0 : weights->weight[k];
   return best;
 }
 

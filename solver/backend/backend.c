@@ -2,15 +2,6 @@
 
 #include "solver/backend/table.h"
 
-void p7_backend_close(p7_context *ctx) {
-  if (!ctx->backend)
-    return;
-  p7_backend_select(ctx);
-  p7_arena_close(ctx);
-  ctx->backend->close(ctx);
-  ctx->backend = NULL;
-}
-
 void p7_backend_select(p7_context *ctx) {
   if (ctx->device)
     ctx->backend->select(ctx);

@@ -4,7 +4,8 @@
 #define P7_BACKEND_BACKEND_H
 
 #include "solver/backend/kernel.h"
-#include "solver/base/context.h"
+#include "solver/base/arena.h"
+#include "solver/base/timers.h"
 
 P7_BEGIN_C
 

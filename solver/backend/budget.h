@@ -15,6 +15,9 @@ typedef struct {
   int64_t reserve; /* of the whole device */
 } p7_allowance;
 
+/* The bytes of a size on a device of `total` bytes, or P7_AUTO. */
+int64_t p7_size_bytes(p7_size size, int64_t total);
+
 /* `free_bytes`: once all sharers have their contexts. --arena may pass that: the driver refuses
  * cleanly. */
 p7_allowance p7_budget_gpu(const p7_card *card, int64_t free_bytes, int sharers, p7_size arena,

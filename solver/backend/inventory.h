@@ -2,7 +2,7 @@
 #ifndef P7_BACKEND_INVENTORY_H
 #define P7_BACKEND_INVENTORY_H
 
-#include "solver/backend/placement.h"
+#include "solver/base/settings.h"
 
 P7_BEGIN_C
 
@@ -32,6 +32,9 @@ void p7_inventory_take(p7_inventory *inventory);
 void p7_device_wake(int ordinal);
 /* What is free now on the GPU of an open context. */
 int64_t p7_device_free_bytes(p7_context *ctx);
+
+/* The driver's CUDA version, like p7_cuda_runtime_version. */
+int p7_cuda_driver_version(void);
 
 P7_END_C
 #endif

@@ -1,4 +1,5 @@
-/* The one place that names the back ends. */
+/* Opens and closes a back end. Only this file names them, since they call backend.c in turn. */
+#include "solver/backend/backend.h"
 #include "solver/backend/table.h"
 
 static void open_backend(p7_context *ctx, const p7_backend *backend, int ordinal) {
@@ -19,4 +20,13 @@ void p7_backend_open_cuda(p7_context *ctx, int ordinal) {
     open_backend(ctx, backend, ordinal);
   else
     p7_fail(ctx, P7_ERROR, "this build has no CUDA back end");
+}
+
+void p7_backend_close(p7_context *ctx) {
+  if (!ctx->backend)
+    return;
+  p7_backend_select(ctx);
+  p7_arena_close(ctx);
+  ctx->backend->close(ctx);
+  ctx->backend = NULL;
 }

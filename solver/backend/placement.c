@@ -14,7 +14,7 @@
 
 static const p7_size automatic = {.value = P7_AUTO};
 
-/* What the steps of one opening share. Each step is collective and begins in agreement. */
+/* What the steps of a start-up share. Each step is collective and begins in agreement. */
 typedef struct {
   p7_placement *placement;
   p7_context *ctx;
@@ -26,9 +26,9 @@ typedef struct {
   p7_binding binding;
   const p7_card *card; /* NULL on the CPU */
   p7_rank_binding own;
-} opening;
+} startup;
 
-static void look_around(opening *o) {
+static void look_around(startup *o) {
   p7_context *ctx = o->ctx;
   gethostname(o->own.host, sizeof o->own.host - 1);
   if (o->settings->backend != P7_BACKEND_CPU)
@@ -39,7 +39,7 @@ static void look_around(opening *o) {
     p7_fail(ctx, P7_OUT_OF_MEMORY, "out of host memory on rank %d at the start", ctx->caller_rank);
 }
 
-static void choose_backend(opening *o) {
+static void choose_backend(startup *o) {
   p7_context *ctx = o->ctx;
   const char *absence = o->inventory.absence ? o->inventory.absence : "it has --backend cpu";
   const bool on_gpu = p7_all_sum(ctx, o->inventory.count) > 0;
@@ -65,7 +65,7 @@ static void spell_uuid(const p7_uuid *uuid, char text[P7_UUID_SIZE]) {
   }
 }
 
-static void choose_gpu(opening *o) {
+static void choose_gpu(startup *o) {
   if (!o->placement->on_gpu)
     return;
   p7_context *ctx = o->ctx;
@@ -84,7 +84,7 @@ static void choose_gpu(opening *o) {
   snprintf(o->own.card, sizeof o->own.card, "%s", o->card->name);
 }
 
-static p7_gpu_access find_access(const opening *o) {
+static p7_gpu_access find_access(const startup *o) {
   const int early = p7_transport_early_device(o->inventory.count);
   if (!o->placement->computes)
     return P7_GPUS_SHARED;
@@ -94,7 +94,7 @@ static p7_gpu_access find_access(const opening *o) {
 }
 
 /* The most cautious answer of any rank holds for all. */
-static void choose_transport(opening *o) {
+static void choose_transport(startup *o) {
   p7_placement *placement = o->placement;
   if (!placement->on_gpu)
     return;
@@ -106,7 +106,7 @@ static void choose_transport(opening *o) {
   placement->halo_reason = transport.reason;
 }
 
-static void point_out_unused_cores(const opening *o, const p7_cores *cores, const int *claims) {
+static void point_out_unused_cores(const startup *o, const p7_cores *cores, const int *claims) {
   int claimed = 0;
   for (int c = 0; c < P7_MAX_CORES; c++)
     claimed += claims[c] > 0;
@@ -117,7 +117,7 @@ static void point_out_unused_cores(const opening *o, const p7_cores *cores, cons
            o->own.host, claimed, cores->allowed);
 }
 
-static void share_cores(opening *o) {
+static void share_cores(startup *o) {
   p7_cores cores;
   int claims[P7_MAX_CORES];
   p7_cores_survey(o->ctx, o->card ? o->card->bus_id : NULL, &cores);
@@ -131,7 +131,7 @@ static void share_cores(opening *o) {
     point_out_unused_cores(o, &cores, claims);
 }
 
-static void open_backend(opening *o) {
+static void open_backend(startup *o) {
   p7_context *ctx = o->ctx;
   ctx->checking = o->settings->checking;
   ctx->timers.profile = o->settings->profile;
@@ -144,7 +144,7 @@ static void open_backend(opening *o) {
 }
 
 /* Between two agreements, so every sharer has its context and none has allocated. */
-static void set_budgets(opening *o) {
+static void set_budgets(startup *o) {
   const p7_platform_settings *settings = o->settings;
   p7_context *ctx = o->ctx;
   const p7_host_memory memory = p7_quota_memory("");
@@ -165,7 +165,7 @@ static void set_budgets(opening *o) {
            p7_bytes(allowance.cap).text);
 }
 
-static void gather_bindings(opening *o) {
+static void gather_bindings(startup *o) {
   p7_placement *placement = o->placement;
   p7_context *ctx = o->ctx;
   MPI_Allgather(&o->own, sizeof o->own, MPI_BYTE, placement->bindings, sizeof o->own, MPI_BYTE,
@@ -180,7 +180,7 @@ static void gather_bindings(opening *o) {
 
 p7_status p7_placement_open(p7_placement *placement, p7_context *ctx,
                             const p7_platform_settings *settings) {
-  static void (*const steps[])(opening *) = {look_around,      choose_backend, choose_gpu,
+  static void (*const steps[])(startup *) = {look_around,      choose_backend, choose_gpu,
                                              choose_transport, share_cores,    open_backend,
                                              set_budgets,      gather_bindings};
   *placement = (p7_placement){.rank = ctx->rank,
@@ -188,7 +188,7 @@ p7_status p7_placement_open(p7_placement *placement, p7_context *ctx,
                               .computes = true,
                               .computing = MPI_COMM_NULL,
                               .halo_reason = "the data is in host memory"};
-  opening o = {.placement = placement,
+  startup o = {.placement = placement,
                .ctx = ctx,
                .settings = settings,
                .own = {.device = -1, .leader = ctx->rank}};

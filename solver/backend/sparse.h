@@ -6,7 +6,7 @@
 
 enum {
   P7_MAX_DIAGONALS = 27,
-  P7_UNROLLED_DIAGONALS = 7, /* bands of this many get unrolled loops */
+  P7_UNROLLED_DIAGONALS = 7, /* this many diagonals get unrolled loops */
   P7_MAX_CODES = 256,
   P7_SLICE = 32
 };
@@ -52,7 +52,7 @@ typedef struct {
   int32_t *column;
   int diagonals, centre;            /* centre: the diagonal with offset 0 */
   int32_t offset[P7_MAX_DIAGONALS]; /* column - row, ascending */
-  int64_t shift[P7_MAX_DIAGONALS];  /* a symmetric band stores each pair of diagonals once */
+  int64_t shift[P7_MAX_DIAGONALS];  /* a symmetric matrix stores each pair of diagonals once */
   uint8_t *code;
   double common[P7_MAX_DIAGONALS]; /* the exact values of code 0, which most rows have */
   uint32_t *mask;
@@ -153,7 +153,7 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
 }
 
 /* Opens `row` and runs `statement`, of which the compiler gets a copy for each common kind of row,
- * with the cursor's branches resolved and the loops over a band unrolled. */
+ * with the cursor's branches resolved and the loops over diagonals unrolled. */
 // clang-format off
 #define P7_IF_DIA_ROW(row, kind, statement) \
   if ((row).form == (kind) && (row).main_count == P7_UNROLLED_DIAGONALS && (row).count == P7_UNROLLED_DIAGONALS) { \
@@ -173,7 +173,7 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
   else P7_WITH_OTHER_ROW(row, statement) } while (0)
 // clang-format on
 
-/* Reads row i at once, zeros included, if it is all in an unrolled band of exact values. */
+/* Reads row i at once, zeros included, if it is all in unrolled diagonals of exact values. */
 P7_INLINE bool p7_dia_row_read(const p7_sparse *m, int32_t i, double *value) {
   if (m->diagonals != P7_UNROLLED_DIAGONALS || !m->value.exact || p7_rest_slot(m, i) >= 0)
     return false;

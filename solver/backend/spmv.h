@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
   p7_sparse matrix;
-  p7_fused_spmv sweep;
+  p7_fused_spmv fused;
   const void *ghost; /* x at the ghost columns */
   /* The advance of CG, with x = p, y = b = r and delta = -alpha. */
   double *solution;
@@ -41,7 +41,7 @@ typedef struct {
 extern const p7_kernel p7_spmv_dia_kernel, p7_spmv_sell_kernel;
 /* Over the rows of the rest: y_i += w_i delta (rest x)_i. In P7_FORM_CSR, the whole formula. */
 extern const p7_kernel p7_spmv_rest_kernel;
-/* Over such groups of a coded band: p7_advance with the main part. */
+/* Over such groups of a coded DIA matrix: p7_advance with the main part. */
 extern const p7_kernel p7_spmv_advance_kernel;
 
 P7_END_C

@@ -3,7 +3,8 @@
 #ifndef P7_BACKEND_TABLE_H
 #define P7_BACKEND_TABLE_H
 
-#include "solver/backend/backend.h"
+#include "solver/backend/kernel.h"
+#include "solver/base/arena.h"
 
 P7_BEGIN_C
 

@@ -3,7 +3,7 @@
 #ifndef P7_BACKEND_TOPOLOGY_H
 #define P7_BACKEND_TOPOLOGY_H
 
-#include "solver/backend/placement.h"
+#include "solver/base/context.h"
 
 P7_BEGIN_C
 

@@ -1,6 +1,5 @@
 #include "solver/base/arena.h"
 
-#include "solver/base/context.h"
 #include "solver/base/reuse.h"
 #include "solver/base/slabs.h"
 

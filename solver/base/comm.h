@@ -2,7 +2,8 @@
 #ifndef P7_BASE_COMM_H
 #define P7_BASE_COMM_H
 
-#include "solver/base/context.h"
+#include "solver/base/arena.h"
+#include "solver/base/timers.h"
 
 P7_BEGIN_C
 

@@ -48,6 +48,11 @@ int32_t p7_local_count(p7_context *ctx, int64_t count, const char *what) {
   return 0;
 }
 
+const char *p7_phase_name(p7_phase phase) {
+  static const char *const names[P7_PHASES] = {"start", "input", "setup", "solve", "output"};
+  return names[phase];
+}
+
 bool p7_poll(p7_context *ctx) {
   if (ctx->interrupted && ctx->interrupted(ctx->interrupted_user))
     p7_fail(ctx, P7_STOPPED, "stopped in phase %s", p7_phase_name(ctx->phase));

@@ -8,8 +8,7 @@
 #ifndef P7_BASE_CONTEXT_H
 #define P7_BASE_CONTEXT_H
 
-#include "solver/base/arena.h"
-#include "solver/base/timers.h"
+#include "solver/base/accounts.h"
 
 P7_BEGIN_C
 

@@ -11,7 +11,7 @@
 #ifndef P7_BASE_REUSE_H
 #define P7_BASE_REUSE_H
 
-#include "solver/base/arena.h"
+#include "solver/base/accounts.h"
 
 /* Told of every block that is asked for. Returns its place in a slab, or NULL. */
 void *p7_reuse_take(p7_arena *arena, const p7_block *block);

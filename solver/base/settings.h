@@ -3,7 +3,7 @@
 #ifndef P7_BASE_SETTINGS_H
 #define P7_BASE_SETTINGS_H
 
-#include "solver/base/context.h"
+#include "solver/base/arena.h"
 
 P7_BEGIN_C
 

@@ -3,7 +3,7 @@
 #ifndef P7_BASE_SLABS_H
 #define P7_BASE_SLABS_H
 
-#include "solver/base/arena.h"
+#include "solver/base/accounts.h"
 
 /* Whether a block is large enough to become a slab. */
 bool p7_slabs_is_large(const p7_arena *arena, int64_t bytes);

@@ -1,13 +1,6 @@
 #include "solver/base/timers.h"
 
-#include "solver/base/context.h"
-
 #include <string.h>
-
-const char *p7_phase_name(p7_phase phase) {
-  static const char *const names[P7_PHASES] = {"start", "input", "setup", "solve", "output"};
-  return names[phase];
-}
 
 p7_tally *p7_timers_current(p7_context *ctx) {
   return &ctx->timers.tally[ctx->phase][ctx->level];

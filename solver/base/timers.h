@@ -2,19 +2,9 @@
 #ifndef P7_BASE_TIMERS_H
 #define P7_BASE_TIMERS_H
 
-#include "solver/base/portable.h"
+#include "solver/base/context.h"
 
 P7_BEGIN_C
-
-enum { P7_MAX_PROFILED = 512 };
-
-typedef struct {
-  p7_tally tally[P7_PHASES][P7_MAX_LEVELS];
-  bool profile;
-  double next_bytes; /* set before a launch to have its traffic counted */
-  int kernel_count;
-  p7_kernel_tally kernels[P7_MAX_PROFILED];
-} p7_timers;
 
 /* The tally of the context's current phase and level. */
 p7_tally *p7_timers_current(p7_context *ctx);

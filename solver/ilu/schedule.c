@@ -9,7 +9,7 @@ enum { THIN = 2 };
 enum { ROWS_PER_POLL = 1 << 16 };
 
 /* Counts the stages, and writes them unless `stage` is NULL. */
-static int32_t plan_stages(const int32_t *start, int32_t groups, p7_stage_plan *stage) {
+static int32_t plan_stages(const int32_t *start, int32_t groups, p7_ilu_stage_plan *stage) {
   int32_t stages = 0;
   for (int32_t group = 0; group < groups; stages++) {
     const int32_t first = start[group];
@@ -18,7 +18,7 @@ static int32_t plan_stages(const int32_t *start, int32_t groups, p7_stage_plan *
     while (serial && group < groups && start[group + 1] - start[group] <= THIN)
       group++;
     if (stage)
-      stage[stages] = (p7_stage_plan){first, start[group] - first, serial};
+      stage[stages] = (p7_ilu_stage_plan){first, start[group] - first, serial};
   }
   return stages;
 }
@@ -42,7 +42,7 @@ static p7_schedule by_group(p7_context *ctx, const int32_t *group, int32_t group
   p7_download(ctx, start, args.start, ((size_t)groups + 1) * sizeof *start);
   if (p7_ok(ctx))
     schedule.stage =
-        P7_NEW_HOST(ctx, P7_USE_SMOOTHER, plan_stages(start, groups, NULL), p7_stage_plan);
+        P7_NEW_HOST(ctx, P7_USE_SMOOTHER, plan_stages(start, groups, NULL), p7_ilu_stage_plan);
   if (schedule.stage)
     schedule.stages = plan_stages(start, groups, schedule.stage);
   p7_scratch_rewind(ctx, mark);
@@ -54,7 +54,7 @@ p7_schedule p7_schedule_by_colour(p7_context *ctx, const int32_t *colour, int32_
   return by_group(ctx, colour, colours, rows, side == P7_UPPER);
 }
 
-/* Returns the number of levels. Finding them is itself a triangular sweep, without a schedule, so
+/* Returns the number of levels. Finding them is itself a triangular solve, without a schedule, so
  * the host does it, on a copy of the pattern. */
 static int32_t find_levels(p7_context *ctx, const p7_ilu_rows *m, p7_side side, int32_t *level) {
   int64_t *start = P7_SCRATCH_HOST(ctx, (int64_t)m->rows + 1, int64_t);
@@ -101,7 +101,7 @@ void p7_schedule_destroy(p7_context *ctx, p7_schedule *schedule) {
 void p7_schedule_run(p7_context *ctx, const p7_schedule *schedule, const p7_kernel *kernel,
                      const void *args, p7_ilu_stage *stage) {
   for (int32_t s = 0; s < schedule->stages; s++) {
-    const p7_stage_plan plan = schedule->stage[s];
+    const p7_ilu_stage_plan plan = schedule->stage[s];
     *stage = (p7_ilu_stage){schedule->order, plan.first, plan.serial ? plan.count : 1};
     p7_launch(ctx, kernel, plan.serial ? 1 : plan.count, args);
   }
@@ -112,7 +112,7 @@ void p7_schedule_run_paced(p7_context *ctx, const p7_schedule *schedule, const p
   const int64_t in_turn = p7_pace_serial(ctx, work), at_once = p7_pace_parallel(ctx, work);
   int64_t turns = 0; /* of a thread, since the last poll */
   for (int32_t s = 0; s < schedule->stages && p7_ok(ctx); s++) {
-    const p7_stage_plan plan = schedule->stage[s];
+    const p7_ilu_stage_plan plan = schedule->stage[s];
     for (int32_t done = 0, count; done < plan.count && p7_ok(ctx); done += count) {
       count = (int32_t)P7_MIN(plan.count - done, plan.serial ? in_turn : at_once);
       *stage = (p7_ilu_stage){schedule->order, plan.first + done, plan.serial ? count : 1};

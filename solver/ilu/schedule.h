@@ -1,4 +1,4 @@
-/* The order in which a triangular sweep takes its rows. All calls are local. */
+/* The order in which a triangular solve takes its rows. All calls are local. */
 #ifndef P7_ILU_SCHEDULE_H
 #define P7_ILU_SCHEDULE_H
 
@@ -10,14 +10,14 @@ typedef enum { P7_LOWER, P7_UPPER } p7_side;
 typedef struct {
   int32_t first, count;
   bool serial; /* one thread takes the rows in turn; else they are independent */
-} p7_stage_plan;
+} p7_ilu_stage_plan;
 
 /* Its arrays are lasting. */
 typedef struct {
   int32_t *order; /* device */
   int32_t width;  /* the mean size of a colour or level, rounded up */
   int32_t stages;
-  p7_stage_plan *stage; /* host */
+  p7_ilu_stage_plan *stage; /* host */
 } p7_schedule;
 
 /* Colours ascend for the lower triangle and descend for the upper. */

@@ -4,7 +4,7 @@
 #include "solver/ilu/triangular_kernels.h"
 #include "solver/linalg/vector.h"
 
-static void sweep_stages(p7_context *ctx, const p7_triangular *t, const void *r, void *z) {
+static void solve_by_stages(p7_context *ctx, const p7_triangular *t, const void *r, void *z) {
   const p7_kernel *kernel = t->base.precision == P7_SINGLE ? &p7_triangle_solve_kernel_single
                                                            : &p7_triangle_solve_kernel_double;
   for (p7_side side = P7_LOWER; side <= P7_UPPER; side++) {
@@ -34,7 +34,7 @@ static void apply(p7_context *ctx, p7_preconditioner *self, const void *r, void 
     substitute(ctx, t, P7_LOWER, r, t->halfway);
     substitute(ctx, t, P7_UPPER, t->halfway, z);
   } else {
-    sweep_stages(ctx, t, r, z);
+    solve_by_stages(ctx, t, r, z);
   }
   if (dot)
     p7_vector_dot(ctx, self->precision, t->rows, r, z, 0);

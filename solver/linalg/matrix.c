@@ -1,7 +1,6 @@
 #include "solver/linalg/matrix.h"
 
 #include "solver/linalg/matrix_kernels.h"
-#include "solver/linalg/numbering.h"
 #include "solver/linalg/vector.h"
 
 p7_csr p7_csr_from_counts(p7_context *ctx, int64_t *start, int32_t rows, bool with_values) {
@@ -13,10 +12,10 @@ p7_csr p7_csr_from_counts(p7_context *ctx, int64_t *start, int32_t rows, bool wi
 
 p7_global_rows p7_global_rows_from_counts(p7_context *ctx, int64_t *start, int32_t rows,
                                           bool with_values) {
-  p7_global_rows parcel = {.rows = rows, .entries = p7_scan(ctx, start, rows), .start = start};
-  parcel.column = P7_SCRATCH(ctx, parcel.entries, int64_t);
-  parcel.value = with_values ? P7_SCRATCH(ctx, parcel.entries, double) : NULL;
-  return parcel;
+  p7_global_rows global_rows = {.rows = rows, .entries = p7_scan(ctx, start, rows), .start = start};
+  global_rows.column = P7_SCRATCH(ctx, global_rows.entries, int64_t);
+  global_rows.value = with_values ? P7_SCRATCH(ctx, global_rows.entries, double) : NULL;
+  return global_rows;
 }
 
 void p7_csr_free(p7_context *ctx, p7_csr *csr) {
@@ -37,6 +36,7 @@ p7_sparse p7_sparse_from_csr(const p7_csr *csr, int32_t owned_columns) {
   return (p7_sparse){.rows = csr->rows, .columns = owned_columns, .rest = *csr};
 }
 
+/* Reports call SELL "sliced" and DIA "band". */
 const char *p7_sparse_form_name(const p7_sparse *m) {
   static const char *const names[] = {"csr", "sliced", "band", "coded band", "masked band"};
   return names[m->form];
@@ -73,16 +73,6 @@ void p7_matrix_assemble(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr, 
   connect_ghosts(ctx, m, candidate_id, candidates);
 }
 
-void p7_matrix_from_global_rows(p7_context *ctx, p7_matrix *m, p7_use use, p7_global_rows *parcel,
-                                p7_range columns) {
-  p7_numbering numbering = {.owned = columns};
-  p7_csr csr = p7_numbering_adopt(ctx, &numbering, parcel);
-  p7_free(ctx, parcel->column);
-  *parcel = (p7_global_rows){0};
-  p7_matrix_assemble(ctx, m, use, &csr, columns, numbering.id, numbering.count);
-  p7_free(ctx, numbering.id);
-}
-
 void p7_matrix_destroy(p7_context *ctx, p7_matrix *m) {
   p7_sparse *local = &m->local;
   const void *const arrays[] = {local->value.exact, local->value.narrow, local->slice_start,
@@ -104,12 +94,12 @@ static int64_t *count_entries(p7_context *ctx, const p7_sparse *m, const int32_t
 
 p7_global_rows p7_matrix_export(p7_context *ctx, const p7_matrix *m, const int32_t *row,
                                 int32_t count) {
-  const p7_global_rows parcel = p7_global_rows_from_counts(
+  const p7_global_rows global_rows = p7_global_rows_from_counts(
       ctx, count_entries(ctx, &m->local, row, count), count, p7_sparse_has_values(&m->local));
   P7_LAUNCH(ctx, p7_rows_copy, count, .m = m->local, .row = row, .first = m->columns.first,
-            .ghost_id = m->halo.ghost_id, .start = parcel.start, .global_column = parcel.column,
-            .value = parcel.value);
-  return parcel;
+            .ghost_id = m->halo.ghost_id, .start = global_rows.start,
+            .global_column = global_rows.column, .value = global_rows.value);
+  return global_rows;
 }
 
 p7_csr p7_sparse_to_csr(p7_context *ctx, const p7_sparse *m) {

@@ -38,9 +38,9 @@ p7_sparse p7_sparse_from_csr(const p7_csr *csr, int32_t owned_columns);
  * stands for candidate_id[k]; that device array may repeat ids and hold unused or owned ones. */
 void p7_matrix_assemble(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr, p7_range columns,
                         const int64_t *candidate_id, int64_t candidates);
-/* Takes over the arrays of `parcel`, even on failure. */
-void p7_matrix_from_global_rows(p7_context *ctx, p7_matrix *m, p7_use use, p7_global_rows *parcel,
-                                p7_range columns);
+/* Takes over the arrays of `global_rows`, even on failure. */
+void p7_matrix_from_global_rows(p7_context *ctx, p7_matrix *m, p7_use use,
+                                p7_global_rows *global_rows, p7_range columns);
 /* Local. Accepts a zeroed or half-built matrix, and zeroes it. */
 void p7_matrix_destroy(p7_context *ctx, p7_matrix *m);
 

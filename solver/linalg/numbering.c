@@ -41,40 +41,41 @@ static p7_columns_args arguments(const p7_numbering *numbering, int64_t *global,
 
 /* Returns the number of entries whose column is new. */
 static int64_t number_columns(p7_context *ctx, const p7_numbering *numbering,
-                              const p7_global_rows *parcel, int32_t *column) {
-  const p7_columns_args args = arguments(numbering, parcel->column, column);
-  p7_launch(ctx, &p7_columns_number_kernel, parcel->entries, &args);
-  return parcel->entries > 0 ? (int64_t)p7_sum_take(ctx) : 0;
+                              const p7_global_rows *global_rows, int32_t *column) {
+  const p7_columns_args args = arguments(numbering, global_rows->column, column);
+  p7_launch(ctx, &p7_columns_number_kernel, global_rows->entries, &args);
+  return global_rows->entries > 0 ? (int64_t)p7_sum_take(ctx) : 0;
 }
 
-p7_csr p7_numbering_adopt(p7_context *ctx, p7_numbering *numbering, const p7_global_rows *parcel) {
-  const p7_csr csr = {.rows = parcel->rows,
-                      .entries = parcel->entries,
-                      .start = parcel->start,
-                      .column = P7_SCRATCH(ctx, parcel->entries, int32_t),
-                      .value = {.exact = parcel->value}};
-  const int64_t fresh = number_columns(ctx, numbering, parcel, csr.column);
+p7_csr p7_numbering_adopt(p7_context *ctx, p7_numbering *numbering,
+                          const p7_global_rows *global_rows) {
+  const p7_csr csr = {.rows = global_rows->rows,
+                      .entries = global_rows->entries,
+                      .start = global_rows->start,
+                      .column = P7_SCRATCH(ctx, global_rows->entries, int32_t),
+                      .value = {.exact = global_rows->value}};
+  const int64_t fresh = number_columns(ctx, numbering, global_rows, csr.column);
   if (fresh > 0) {
-    p7_columns_args args = arguments(numbering, parcel->column, csr.column);
+    p7_columns_args args = arguments(numbering, global_rows->column, csr.column);
     args.fresh = P7_SCRATCH(ctx, fresh, int64_t);
     args.fresh_count = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, int64_t);
-    p7_launch(ctx, &p7_columns_collect_kernel, parcel->entries, &args);
+    p7_launch(ctx, &p7_columns_collect_kernel, global_rows->entries, &args);
     append_run(ctx, numbering, args.fresh, p7_sort_unique(ctx, args.fresh, fresh));
     p7_free(ctx, args.fresh_count);
     p7_free(ctx, args.fresh);
-    number_columns(ctx, numbering, parcel, csr.column);
+    number_columns(ctx, numbering, global_rows, csr.column);
   }
   return csr;
 }
 
 p7_global_rows p7_numbering_export(p7_context *ctx, const p7_numbering *numbering,
                                    const p7_csr *csr) {
-  const p7_global_rows parcel = {.rows = csr->rows,
-                                 .entries = csr->entries,
-                                 .start = csr->start,
-                                 .column = P7_SCRATCH(ctx, csr->entries, int64_t),
-                                 .value = csr->value.exact};
-  const p7_columns_args args = arguments(numbering, parcel.column, csr->column);
+  const p7_global_rows global_rows = {.rows = csr->rows,
+                                      .entries = csr->entries,
+                                      .start = csr->start,
+                                      .column = P7_SCRATCH(ctx, csr->entries, int64_t),
+                                      .value = csr->value.exact};
+  const p7_columns_args args = arguments(numbering, global_rows.column, csr->column);
   p7_launch(ctx, &p7_columns_export_kernel, csr->entries, &args);
-  return parcel;
+  return global_rows;
 }

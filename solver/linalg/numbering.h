@@ -17,8 +17,10 @@ typedef struct {
 
 /* Starts as the numbering of m's columns. */
 p7_numbering p7_numbering_create(p7_context *ctx, const p7_matrix *m);
-/* Numbers the parcel's new columns and gives its rows, which share its starts and values. */
-p7_csr p7_numbering_adopt(p7_context *ctx, p7_numbering *numbering, const p7_global_rows *parcel);
+/* Numbers the new columns of `global_rows` and gives those rows, which share its starts and values.
+ */
+p7_csr p7_numbering_adopt(p7_context *ctx, p7_numbering *numbering,
+                          const p7_global_rows *global_rows);
 /* The other way round. */
 p7_global_rows p7_numbering_export(p7_context *ctx, const p7_numbering *numbering,
                                    const p7_csr *csr);

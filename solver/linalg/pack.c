@@ -1,13 +1,13 @@
 /* Chooses a matrix's storage, slices rows, and collects what the main part leaves over. */
-#include "solver/linalg/pack.h"
-
 #include "solver/linalg/matrix.h"
+#include "solver/linalg/pack_dia.h"
 #include "solver/linalg/pack_kernels.h"
 
 /* A slice gives each row one thread, which suits short rows, and longer ones if they are many. */
 enum { SHORT_ROW = 8, LONG_ROW = 64, ROWS_FOR_EACH_ENTRY = 1024, CPU_ROWS_FOR_EACH_ENTRY = 32 };
 
-bool p7_pack_sell(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
+/* Like p7_pack_dia. */
+static bool pack_sell(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   const int64_t mean = p7_divide_up(csr->entries, csr->rows);
   const int64_t enough = ctx->gpu_layout ? ROWS_FOR_EACH_ENTRY : CPU_ROWS_FOR_EACH_ENTRY;
   const bool many = ctx->rows_scale * csr->rows >= (double)(enough * mean);
@@ -63,7 +63,7 @@ void p7_matrix_pack(p7_context *ctx, p7_matrix *m) {
   p7_sparse packed = {.rows = csr->rows, .columns = m->columns.count};
   packed.rest_bits = p7_alloc_zeros(ctx, P7_USE_SCRATCH, 1, p7_rest_bits_size(&packed));
   const bool may_be_dia = csr->value.exact && packed.rows == packed.columns;
-  if ((may_be_dia && p7_pack_dia(ctx, csr, &packed)) || p7_pack_sell(ctx, csr, &packed)) {
+  if ((may_be_dia && p7_pack_dia(ctx, csr, &packed)) || pack_sell(ctx, csr, &packed)) {
     collect_rest(ctx, csr, &packed);
     if (p7_ok(ctx)) {
       keep(ctx, &packed, m->use);

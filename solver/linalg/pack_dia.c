@@ -1,7 +1,9 @@
 /* Stores rows as diagonals: as one byte a row if few rows are distinct, else as the upper half if
  * they are symmetric, else whole. Each attempt is checked on every row. */
-#include "solver/linalg/pack.h"
+#include "solver/linalg/pack_dia.h"
+
 #include "solver/linalg/pack_dia_kernels.h"
+#include "solver/linalg/pack_guess.h"
 
 /* Takes back an attempt that failed. */
 static void retract(p7_context *ctx, const p7_sparse *m, const void *array) {
@@ -33,7 +35,7 @@ static bool try_codes(p7_context *ctx, p7_dia_args *args, const double *common) 
   return true;
 }
 
-/* Modulo 2^64. It is 0 for a symmetric band, and for any other with a chance of 2^-64. */
+/* Modulo 2^64. It is 0 for a symmetric matrix, and for any other with a chance of 2^-64. */
 static uint64_t take_hash_sum(p7_context *ctx) {
   double pieces[P7_HASH_PIECES];
   p7_sums_take(ctx, pieces, P7_HASH_PIECES);

@@ -6,7 +6,7 @@ typedef struct {
   int common_entries;
   int64_t *example; /* a row for each code from 1 on, or -1 */
   int64_t *refuted; /* set if the rows are too various */
-  int first;        /* the first diagonal that is stored: 0, or of a symmetric band the centre */
+  int first;        /* the first diagonal that is stored: 0, or of a symmetric matrix the centre */
 } p7_dia_args;
 typedef p7_dia_args p7_dia_encode_args, p7_dia_table_args, p7_dia_fill_args;
 
@@ -100,7 +100,7 @@ P7_INLINE uint64_t p7_dia_store(const p7_dia_args *a, int first, int64_t row, in
   return k < first ? 0 - hash : hash;
 }
 
-/* Reads a row that has just the entries of an unrolled band, in order. No load waits for another.
+/* Reads a row that has just the entries of unrolled diagonals, in order. No load waits for another.
  */
 P7_INLINE bool p7_dia_read_full(const p7_dia_args *a, int64_t row, double *value) {
   const int64_t begin = a->csr.start[row];

@@ -1,5 +1,6 @@
 /* Finds the diagonals of a matrix, and its most frequent row, in a sample. */
-#include "solver/linalg/pack.h"
+#include "solver/linalg/pack_guess.h"
+
 #include "solver/linalg/pack_guess_kernels.h"
 
 #include <stdlib.h>
@@ -17,7 +18,7 @@ static int compare_offsets(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-/* Returns the number of distinct offsets, or 0 if there are too many for a band. */
+/* Returns the number of distinct offsets, or 0 if there are too many for DIA. */
 static int tally_offsets(const p7_sample *samples, tally *tallies) {
   int count = 0;
   for (int s = 0; s < SAMPLES; s++)

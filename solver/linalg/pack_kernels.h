@@ -69,12 +69,12 @@ P7_KERNEL(p7_rest_list_rows) {
 P7_KERNEL(p7_rest_copy) {
   const p7_csr *rest = &a->m.rest;
   const int32_t row = a->m.rest_row[i];
-  const bool sliced = a->m.form == P7_FORM_SELL;
-  int32_t room = sliced ? p7_slice_width(&a->m, row) : 0;
+  const bool sell = a->m.form == P7_FORM_SELL;
+  int32_t room = sell ? p7_slice_width(&a->m, row) : 0;
   int64_t to = rest->column ? rest->start[i] : 0;
   for (int64_t at = a->csr.start[row]; at < a->csr.start[row + 1]; at++) {
     const int32_t column = a->csr.column[at];
-    if (sliced ? column < a->m.columns && room-- > 0 : p7_dia_diagonal(&a->m, row, column, 0) >= 0)
+    if (sell ? column < a->m.columns && room-- > 0 : p7_dia_diagonal(&a->m, row, column, 0) >= 0)
       continue;
     if (rest->column)
       rest->column[to] = column;

@@ -6,9 +6,9 @@ static p7_csr fetch_product_rows(p7_context *ctx, p7_triple inner, const p7_halo
   inner.pick = halo->send_row;
   inner.rows = halo->sends;
   const p7_csr rows = p7_triple_product(ctx, P7_SPGEMM_OWN, &inner, 0, NULL);
-  const p7_global_rows parcel = p7_numbering_export(ctx, numbering, &rows);
+  const p7_global_rows global_rows = p7_numbering_export(ctx, numbering, &rows);
   p7_free(ctx, rows.column);
-  return p7_global_rows_fetch(ctx, halo, &parcel, numbering);
+  return p7_global_rows_fetch(ctx, halo, &global_rows, numbering);
 }
 
 /* `left` may be NULL. */

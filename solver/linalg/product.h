@@ -4,20 +4,8 @@
 #define P7_LINALG_PRODUCT_H
 
 #include "solver/base/settings.h"
-#include "solver/linalg/numbering.h"
+#include "solver/linalg/global_rows.h"
 #include "solver/linalg/triple_product.h"
-
-/* Sends one row for each item of the halo's plan and returns those received, in scratch. */
-p7_global_rows p7_global_rows_move(p7_context *ctx, const p7_halo *halo, p7_direction direction,
-                                   const p7_global_rows *parcel);
-
-/* Sends `parcel` to the ghosts, frees it, and numbers the columns of the rows received. */
-p7_csr p7_global_rows_fetch(p7_context *ctx, const p7_halo *halo, const p7_global_rows *parcel,
-                            p7_numbering *numbering);
-
-/* The rows of m that `halo` names as ghosts, in scratch, with their columns in `numbering`. */
-p7_csr p7_matrix_fetch_rows(p7_context *ctx, const p7_matrix *m, const p7_halo *halo,
-                            p7_numbering *numbering);
 
 void p7_matrix_transpose(p7_context *ctx, const p7_matrix *m, p7_matrix *transposed);
 /* c = a * b */

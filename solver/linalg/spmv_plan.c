@@ -46,8 +46,8 @@ void p7_spmv_plan_destroy(p7_context *ctx, p7_spmv_plan *spmv) {
   *spmv = (p7_spmv_plan){0};
 }
 
-static p7_precision precision_of_x(const p7_fused_spmv *sweep) {
-  return sweep->precision == P7_SPMV_DOUBLE ? P7_DOUBLE : P7_SINGLE;
+static p7_precision precision_of_x(const p7_fused_spmv *fused) {
+  return fused->precision == P7_SPMV_DOUBLE ? P7_DOUBLE : P7_SINGLE;
 }
 
 /* The matrix as stored, and each distinct vector once. */
@@ -64,35 +64,35 @@ static double least_traffic(const p7_spmv_plan *spmv, const p7_fused_spmv *s) {
 }
 
 static void apply_vendor(p7_context *ctx, p7_spmv_plan *spmv, const p7_spmv_args *args) {
-  const p7_precision from = precision_of_x(&args->sweep);
+  const p7_precision from = precision_of_x(&args->fused);
   const int32_t owned = spmv->view.columns;
   void *tail = (char *)spmv->vendor_x + (size_t)owned * p7_precision_size(spmv->values);
-  p7_vector_convert(ctx, owned, spmv->values, spmv->vendor_x, 1, from, args->sweep.x);
+  p7_vector_convert(ctx, owned, spmv->values, spmv->vendor_x, 1, from, args->fused.x);
   p7_vector_convert(ctx, spmv->matrix->halo.ghosts, spmv->values, tail, 1, from, args->ghost);
   p7_vendor_spmv_apply(ctx, spmv->vendor, spmv->vendor_x, spmv->vendor_y);
-  P7_LAUNCH_REAL(ctx, spmv->values, p7_spmv_finish, spmv->view.rows, .sweep = args->sweep,
+  P7_LAUNCH_REAL(ctx, spmv->values, p7_spmv_finish, spmv->view.rows, .fused = args->fused,
                  .product = spmv->vendor_y);
 }
 
-/* A sweep that stores nothing is bound by arithmetic, so the profile lists it apart. */
+/* An SpMV that stores nothing is bound by arithmetic, so the profile lists it apart. */
 static void apply_main(p7_context *ctx, const p7_spmv_args *args) {
   p7_kernel kernel = args->matrix.form == P7_FORM_SELL ? p7_spmv_sell_kernel : p7_spmv_dia_kernel;
-  if (!args->sweep.y)
-    kernel.name = "p7_spmv_energy";
+  if (!args->fused.y)
+    kernel.name = "p7_sweep_energy";
   p7_launch(ctx, &kernel, p7_divide_up(args->matrix.rows, P7_SLICE), args);
 }
 
-void p7_spmv_apply(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv sweep) {
+void p7_spmv_apply(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv fused) {
   if (ctx->agreed)
     return;
   const p7_halo *halo = &spmv->matrix->halo;
-  const p7_precision precision = precision_of_x(&sweep);
+  const p7_precision precision = precision_of_x(&fused);
   p7_channel *channel = &spmv->channel[precision];
-  const p7_spmv_args args = {.matrix = spmv->view, .sweep = sweep, .ghost = channel->receive};
-  p7_vector_gather(ctx, halo->sends, p7_precision_size(precision), channel->send, sweep.x,
+  const p7_spmv_args args = {.matrix = spmv->view, .fused = fused, .ghost = channel->receive};
+  p7_vector_gather(ctx, halo->sends, p7_precision_size(precision), channel->send, fused.x,
                    halo->send_row);
   p7_channel_begin(ctx, channel);
-  ctx->timers.next_bytes = spmv->vendor ? 0 : least_traffic(spmv, &sweep);
+  ctx->timers.next_bytes = spmv->vendor ? 0 : least_traffic(spmv, &fused);
   if (args.matrix.form != P7_FORM_CSR)
     apply_main(ctx, &args);
   p7_channel_finish(ctx, channel);
@@ -103,17 +103,17 @@ void p7_spmv_apply(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv sweep) {
 }
 
 /* The rest goes first, so that the main part's kernel sees the final r. */
-void p7_spmv_cg_advance(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv sweep, double *solution,
+void p7_spmv_cg_advance(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv fused, double *solution,
                         void *scaled, double scale) {
-  const p7_precision precision = precision_of_x(&sweep);
+  const p7_precision precision = precision_of_x(&fused);
   const p7_spmv_args args = {.matrix = spmv->view,
-                             .sweep = sweep,
+                             .fused = fused,
                              .ghost = spmv->channel[precision].receive,
                              .solution = solution,
                              .scaled = scaled,
                              .scale = scale};
   p7_launch(ctx, &p7_spmv_rest_kernel, args.matrix.rest.rows, &args);
   const size_t row_bytes = 2 * sizeof *solution + (scaled ? p7_precision_size(precision) : 0);
-  ctx->timers.next_bytes = least_traffic(spmv, &sweep) + (double)row_bytes * args.matrix.rows;
+  ctx->timers.next_bytes = least_traffic(spmv, &fused) + (double)row_bytes * args.matrix.rows;
   p7_launch(ctx, &p7_spmv_advance_kernel, p7_divide_up(args.matrix.rows, P7_SLICE), &args);
 }

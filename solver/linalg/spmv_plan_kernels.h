@@ -1,13 +1,13 @@
 #include "solver/backend/spmv.h"
 
 typedef struct {
-  p7_fused_spmv sweep;
+  p7_fused_spmv fused;
   const void *product;
 } p7_spmv_finish_args;
 
 /* The formula of p7_fused_spmv, given A x. */
 P7_REAL_SUM_KERNEL(p7_spmv_finish, 1) {
-  const p7_fused_spmv *s = &a->sweep;
+  const p7_fused_spmv *s = &a->fused;
   p7_real y = (p7_real)s->delta * ((const p7_real *)a->product)[i];
   if (s->b)
     y += (p7_real)s->gamma * ((const p7_real *)s->b)[i];

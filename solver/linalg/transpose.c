@@ -33,8 +33,8 @@ static p7_global_rows return_ghost_rows(p7_context *ctx, const p7_matrix *m,
   p7_matrix tail = {.local = p7_sparse_from_csr(flipped, m->rows.count), .columns = m->rows};
   if (p7_ok(ctx))
     tail.local.rest.start += m->columns.count;
-  const p7_global_rows parcel = p7_matrix_export(ctx, &tail, NULL, m->halo.ghosts);
-  return p7_global_rows_move(ctx, &m->halo, P7_TO_OWNERS, &parcel);
+  const p7_global_rows global_rows = p7_matrix_export(ctx, &tail, NULL, m->halo.ghosts);
+  return p7_global_rows_move(ctx, &m->halo, P7_TO_OWNERS, &global_rows);
 }
 
 /* Neighbour by neighbour, so that the order within a row repeats. */

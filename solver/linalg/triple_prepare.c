@@ -4,7 +4,7 @@
 #include "solver/linalg/triple_prepare_kernels.h"
 #include "solver/linalg/triple_product.h"
 
-/* As a plain prolongator mostly is on one rank. */
+/* As a tentative prolongator mostly is on one rank. */
 static bool is_one_column(const p7_triple *triple) {
   const p7_sparse *right = &triple->right;
   return right->form == P7_FORM_SELL && right->uniform_width == 1 && !p7_sparse_has_values(right) &&

@@ -1,4 +1,4 @@
-#include "solver/structured/hierarchy.h"
+#include "solver/structured/coarsen.h"
 
 #include "solver/linalg/vector.h"
 #include "solver/structured/coarsen_kernels.h"
@@ -15,8 +15,8 @@ static p7_field extend(p7_context *ctx, p7_precision precision, const p7_grid_st
   return p7_route_extend(ctx, &halo, precision, data, use);
 }
 
-double p7_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_grid_stage *finest,
-                              const p7_stencil *stencil) {
+double p7_grid_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_grid_stage *finest,
+                                   const p7_stencil *stencil) {
   const p7_weights *given = &stencil->weights;
   p7_weights *weights = &finest->weights;
   const p7_scalar *axis = given->axis;
@@ -40,11 +40,12 @@ static bool varies(const p7_grid_stage *stage) {
   return stage->weights.kind == P7_WEIGHTS_CELLS || stage->weights.kind == P7_WEIGHTS_STORED;
 }
 
-p7_survey p7_stage_survey(p7_context *ctx, p7_precision precision, const p7_grid_stage *level) {
+p7_grid_couplings p7_grid_stage_survey(p7_context *ctx, p7_precision precision,
+                                       const p7_grid_stage *level) {
   const p7_scalar *axis = level->weights.axis;
   const double weight[3] = {axis[0].wide, axis[1].wide, axis[2].wide};
   if (!varies(level))
-    return (p7_survey){p7_layout_uniform_axes(&level->layout, weight), 1};
+    return (p7_grid_couplings){p7_layout_uniform_axes(&level->layout, weight), 1};
   const p7_axis *axes = level->layout.axes;
   const int64_t cells = p7_layout_cells(&level->layout);
   const int64_t wanted = P7_MIN(FEWEST_SAMPLES + cells / CELLS_PER_SAMPLE, MOST_SAMPLES);
@@ -54,11 +55,11 @@ p7_survey p7_stage_survey(p7_context *ctx, p7_precision precision, const p7_grid
                  .weights = level->weights);
   p7_sums_take(ctx, sums, P7_COUNT_OF(sums));
   p7_all_reduce(ctx, sums, P7_COUNT_OF(sums), MPI_DOUBLE, MPI_SUM);
-  return (p7_survey){p7_layout_strong_axes(&level->layout, sums),
-                     sqrt(sums[3] / (double)samples) * sums[4] / (double)samples};
+  return (p7_grid_couplings){p7_layout_strong_axes(&level->layout, sums),
+                             sqrt(sums[3] / (double)samples) * sums[4] / (double)samples};
 }
 
-void p7_stage_tabulate(p7_context *ctx, p7_precision precision, p7_grid_stage *level) {
+void p7_grid_stage_tabulate(p7_context *ctx, p7_precision precision, p7_grid_stage *level) {
   const p7_axis *axes = level->layout.axes;
   const int *size = level->weights.brick.size;
   if (level->weights.kind != P7_WEIGHTS_TENSOR || p7_volume(size) == 0)
@@ -68,36 +69,37 @@ void p7_stage_tabulate(p7_context *ctx, p7_precision precision, p7_grid_stage *l
                  .axes = {axes[0], axes[1], axes[2]}, .weights = level->weights);
 }
 
-static void tabulate_shares(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
+static void tabulate_interpolation(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   const p7_brick *brick = &stage->weights.brick;
   const int points = brick->size[stage->move] + 2;
-  void *shares = p7_vector_new(ctx, P7_USE_TRANSFER, precision, points);
-  P7_LAUNCH_REAL(ctx, precision, p7_shares_tabulate, points,
+  void *interpolation = p7_vector_new(ctx, P7_USE_TRANSFER, precision, points);
+  P7_LAUNCH_REAL(ctx, precision, p7_interpolation_tabulate, points,
                  .axis = stage->layout.axes[stage->move], .first = brick->first[stage->move] - 1,
-                 .shares = shares);
-  stage->shares.data = shares;
+                 .interpolation = interpolation);
+  stage->interpolation.data = interpolation;
 }
 
-static void derive_shares(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
+static void derive_interpolation(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   const int64_t cells = p7_volume(stage->weights.brick.size);
-  void *shares = p7_vector_new(ctx, P7_USE_TRANSFER, precision, cells);
-  P7_LAUNCH_REAL(ctx, precision, p7_shares_derive, cells, .weights = stage->weights,
-                 .axis = stage->layout.axes[stage->move], .d = stage->move, .shares = shares);
-  stage->shares = extend(ctx, precision, stage, shares, P7_USE_TRANSFER);
+  void *interpolation = p7_vector_new(ctx, P7_USE_TRANSFER, precision, cells);
+  P7_LAUNCH_REAL(ctx, precision, p7_interpolation_derive, cells, .weights = stage->weights,
+                 .axis = stage->layout.axes[stage->move], .d = stage->move,
+                 .interpolation = interpolation);
+  stage->interpolation = extend(ctx, precision, stage, interpolation, P7_USE_TRANSFER);
 }
 
-/* Copies the rows of each parcel between `weights` and the buffer. */
+/* Copies the rows of each region between `weights` and the buffer. */
 static void copy_rows(p7_context *ctx, p7_precision precision, const p7_weights *weights,
-                      const p7_regions *parcels, char *buffer, bool exporting) {
-  for (int k = 0; k < parcels->count && p7_ok(ctx); k++) {
-    const int64_t first = parcels->start[k] * P7_DIRECTIONS;
-    p7_rows_copy_args args = {.weights = *weights,
-                              .rows = buffer + (size_t)first * p7_precision_size(precision),
-                              .exporting = exporting};
-    memcpy(args.first, parcels->first[k], sizeof args.first);
-    memcpy(args.size, parcels->size[k], sizeof args.size);
-    p7_launch(ctx, P7_KERNEL_OF(p7_rows_copy, precision), P7_DIRECTIONS * p7_volume(args.size),
-              &args);
+                      const p7_regions *regions, char *buffer, bool exporting) {
+  for (int k = 0; k < regions->count && p7_ok(ctx); k++) {
+    const int64_t first = regions->start[k] * P7_DIRECTIONS;
+    p7_stencil_rows_copy_args args = {.weights = *weights,
+                                      .rows = buffer + (size_t)first * p7_precision_size(precision),
+                                      .exporting = exporting};
+    memcpy(args.first, regions->first[k], sizeof args.first);
+    memcpy(args.size, regions->size[k], sizeof args.size);
+    p7_launch(ctx, P7_KERNEL_OF(p7_stencil_rows_copy, precision),
+              P7_DIRECTIONS * p7_volume(args.size), &args);
   }
 }
 
@@ -117,19 +119,19 @@ static void multiply_galerkin(p7_context *ctx, p7_precision precision, const p7_
   p7_route halo = p7_route_halo(&stage->layout, ctx->rank, 1 << d, false);
   const void *rows = send_rows(ctx, precision, stage, &halo);
   P7_LAUNCH_REAL(ctx, precision, p7_galerkin, p7_volume(next->weights.brick.size),
-                 .fine = stage->weights, .coarse = next->weights, .shares = stage->shares,
-                 .rows = p7_route_field(&halo, NULL, rows), .axis = d,
-                 .offset = p7_stage_offset(stage),
+                 .fine = stage->weights, .coarse = next->weights,
+                 .interpolation = stage->interpolation, .rows = p7_route_field(&halo, NULL, rows),
+                 .axis = d, .offset = p7_grid_stage_offset(stage),
                  .folds = p7_axis_boundary(axis) != axis.boundary);
 }
 
-void p7_stage_coarsen(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
+void p7_grid_stage_coarsen(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   p7_weights *next = &stage->next->weights;
   next->kind = varies(stage) ? P7_WEIGHTS_STORED : P7_WEIGHTS_TENSOR;
   if (!varies(stage)) {
     memcpy(next->axis, stage->weights.axis, sizeof next->axis);
     if (stage->move != P7_MOVE_GATHER)
-      tabulate_shares(ctx, precision, stage);
+      tabulate_interpolation(ctx, precision, stage);
     return;
   }
   const int64_t mark = p7_scratch_mark(ctx);
@@ -138,7 +140,7 @@ void p7_stage_coarsen(p7_context *ctx, p7_precision precision, p7_grid_stage *st
     void *rows = send_rows(ctx, precision, stage, &stage->gather);
     copy_rows(ctx, precision, next, &stage->gather.in, rows, false);
   } else {
-    derive_shares(ctx, precision, stage);
+    derive_interpolation(ctx, precision, stage);
     multiply_galerkin(ctx, precision, stage);
   }
   p7_scratch_rewind(ctx, mark);

@@ -27,9 +27,9 @@ P7_REAL_KERNEL(p7_tensor_fill) {
                                                          : a->weights.axis[d].wide / length);
 }
 
-/* A point's share of the value below it, from its couplings to the two sides. A kept point has 1,
- * but the extra one 0: so no kept point contributes to its kept neighbour. */
-P7_INLINE p7_real p7_share(p7_axis axis, int point, double below, double above) {
+/* A point's interpolation weight of the value below it, from its couplings to the two sides. A kept
+ * point has 1, but the extra one 0: so no kept point contributes to its kept neighbour. */
+P7_INLINE p7_real p7_interpolation_weight(p7_axis axis, int point, double below, double above) {
   if (p7_axis_keeps(axis, point))
     return point != p7_axis_extra(axis);
   if (axis.boundary == P7_NEUMANN && (point == 0 || point == p7_axis_cells(axis) - 1))
@@ -40,15 +40,15 @@ P7_INLINE p7_real p7_share(p7_axis axis, int point, double below, double above) 
 typedef struct {
   p7_axis axis;
   int first; /* the point before the box */
-  void *shares;
-} p7_shares_tabulate_args;
+  void *interpolation;
+} p7_interpolation_tabulate_args;
 
-P7_REAL_KERNEL(p7_shares_tabulate) {
+P7_REAL_KERNEL(p7_interpolation_tabulate) {
   const int cells = p7_axis_cells(a->axis), point = (int)((a->first + i + cells) % cells);
   const double here = p7_axis_position(a->axis, point);
-  ((p7_real *)a->shares)[i] =
-      p7_share(a->axis, point, 1 / (here - p7_axis_position(a->axis, point - 1)),
-               1 / (p7_axis_position(a->axis, point + 1) - here));
+  ((p7_real *)a->interpolation)[i] =
+      p7_interpolation_weight(a->axis, point, 1 / (here - p7_axis_position(a->axis, point - 1)),
+                              1 / (p7_axis_position(a->axis, point + 1) - here));
 }
 
 /* Variable coefficients. */
@@ -145,10 +145,10 @@ typedef struct {
   p7_weights weights;
   p7_axis axis;
   int d;
-  void *shares;
-} p7_shares_derive_args;
+  void *interpolation;
+} p7_interpolation_derive_args;
 
-P7_REAL_KERNEL(p7_shares_derive) {
+P7_REAL_KERNEL(p7_interpolation_derive) {
   const p7_brick *brick = &a->weights.brick;
   int at[3];
   p7_unflatten(brick->size, i, at);
@@ -158,7 +158,7 @@ P7_REAL_KERNEL(p7_shares_derive) {
     below = p7_side_coupling(&a->weights, p7_setup_cell(brick, at), a->d, -1);
     above = p7_side_coupling(&a->weights, p7_setup_cell(brick, at), a->d, 1);
   }
-  ((p7_real *)a->shares)[i] = p7_share(a->axis, point, below, above);
+  ((p7_real *)a->interpolation)[i] = p7_interpolation_weight(a->axis, point, below, above);
 }
 
 /* A backward weight is left to the neighbour, if that is in the box. */
@@ -177,9 +177,9 @@ typedef struct {
   int first[3], size[3];
   void *rows;
   bool exporting;
-} p7_rows_copy_args;
+} p7_stencil_rows_copy_args;
 
-P7_REAL_KERNEL(p7_rows_copy) {
+P7_REAL_KERNEL(p7_stencil_rows_copy) {
   p7_real *rows = (p7_real *)a->rows;
   int at[3], step[3];
   p7_unflatten(a->size, i / P7_DIRECTIONS, at);
@@ -197,7 +197,7 @@ P7_REAL_KERNEL(p7_rows_copy) {
 /* The Galerkin product P^T A P for a halving, one coarse row for each index. */
 typedef struct {
   p7_weights fine, coarse;
-  p7_field shares, rows; /* `rows` has only ghosts */
+  p7_field interpolation, rows; /* `rows` has only ghosts */
   int axis, offset;
   bool folds; /* a periodic axis shrinks to one cell */
 } p7_galerkin_args;
@@ -206,10 +206,10 @@ typedef struct {
 typedef struct {
   p7_cell cell;
   const p7_real *ghost; /* the row, if another rank holds it */
-  double share, total;  /* its entry of P; the sum of the weights read so far */
+  double p, total;      /* its entry of P; the sum of the weights read so far */
 } p7_fine_row;
 
-/* The place of a neighbour of the kept cell. Lines in a wall take the share of the line beside. */
+/* The place of a neighbour of the kept cell. Lines in a wall interpolate as the line beside. */
 P7_INLINE p7_place p7_galerkin_place(const p7_galerkin_args *a, p7_cell kept, int axis, int side,
                                      int line) {
   int step[3];
@@ -219,9 +219,9 @@ P7_INLINE p7_place p7_galerkin_place(const p7_galerkin_args *a, p7_cell kept, in
 
 P7_INLINE p7_fine_row p7_galerkin_row(const p7_galerkin_args *a, p7_cell kept, int axis, int side) {
   const p7_place place = p7_galerkin_place(a, kept, axis, side, 4);
-  const double share = P7_FIELD_VALUE(p7_real, &a->shares, place);
+  const double p = P7_FIELD_VALUE(p7_real, &a->interpolation, place);
   p7_fine_row row = {p7_cell_by_depth(&a->fine.brick, place.at, !kept.shell), NULL, 0, 0};
-  row.share = place.wall ? 0 : side == 0 ? 1 : side < 0 ? 1 - share : share;
+  row.p = place.wall ? 0 : side == 0 ? 1 : side < 0 ? 1 - p : p;
   if (place.direction != P7_CENTRE)
     row.ghost = (const p7_real *)p7_field_item(&a->rows, place, P7_DIRECTIONS * sizeof(p7_real));
   return row;
@@ -241,10 +241,10 @@ P7_INLINE void p7_galerkin_line(const p7_galerkin_args *a, p7_fine_row rows[3], 
       if (rows[r].ghost)
         weight = rows[r].ghost[p7_direction_of(step)];
       rows[r].total += weight;
-      entries[1 + r + along] += rows[r].share * weight;
+      entries[1 + r + along] += rows[r].p * weight;
     }
     if (line == 4)
-      entries[1 + r] -= rows[r].share * rows[r].total;
+      entries[1 + r] -= rows[r].p * rows[r].total;
   }
 }
 
@@ -255,11 +255,11 @@ P7_INLINE void p7_galerkin_turn(const p7_galerkin_args *a, const int at[3], p7_c
   double e[5] = {0, 0, 0, 0, 0};
   p7_galerkin_line(a, rows, axis, kind, line, e);
   const double low =
-      P7_FIELD_VALUE(p7_real, &a->shares, p7_galerkin_place(a, kept, axis, -1, line));
+      P7_FIELD_VALUE(p7_real, &a->interpolation, p7_galerkin_place(a, kept, axis, -1, line));
   const double high =
       p7_galerkin_place(a, kept, axis, 1, 4).wall
           ? 0
-          : P7_FIELD_VALUE(p7_real, &a->shares, p7_galerkin_place(a, kept, axis, 1, line));
+          : P7_FIELD_VALUE(p7_real, &a->interpolation, p7_galerkin_place(a, kept, axis, 1, line));
   const double weights[3] = {e[0] + low * e[1], (1 - low) * e[1] + e[2] + high * e[3],
                              (1 - high) * e[3] + e[4]};
   const double folded = weights[0] + weights[1] + weights[2];

@@ -1,6 +1,6 @@
 /* The V-cycle. Its smoothers are Chebyshev polynomials in D^-1 A, so it is symmetric and gives the
  * same result on any partition. */
-#include "solver/structured/hierarchy.h"
+#include "solver/structured/cycle.h"
 
 #include "solver/structured/cycle_kernels.h"
 
@@ -67,7 +67,7 @@ static void smooth(p7_context *ctx, const p7_structured *self, p7_grid_stage *le
     p7_relax_args args = relax_args(level, f, from_zero && k == 0 ? NULL : in, out);
     args.walk.sum = dot && k == level->degree - 1;
     args.keep = p7_scalar_of(now.keep);
-    *(uniform ? &args.plain : &args.step) = p7_scalar_of(factor * now.step);
+    *(uniform ? &args.constant : &args.step) = p7_scalar_of(factor * now.step);
     if (now.back != 0 && !(from_zero && k == 1)) {
       args.back = p7_scalar_of(now.back);
       args.old = out;
@@ -88,11 +88,11 @@ static void transfer(p7_context *ctx, p7_grid_stage *stage, bool down, const voi
   }
   p7_route *halo = down ? &stage->halo : &stage->next->halo;
   const bool vary = stage->next->weights.kind == P7_WEIGHTS_STORED;
-  p7_restrict_args args = {.walk.variant = stage->move + (vary ? P7_SHARES_VARY : 0),
+  p7_restrict_args args = {.walk.variant = stage->move + (vary ? P7_INTERPOLATION_VARIES : 0),
                            .fine = stage->weights.brick,
                            .coarse = stage->next->weights.brick,
-                           .offset = p7_stage_offset(stage),
-                           .shares = stage->shares,
+                           .offset = p7_grid_stage_offset(stage),
+                           .interpolation = stage->interpolation,
                            .from = p7_route_field(halo, from, halo->channel.receive),
                            .adding = adding,
                            .to = to};
@@ -113,7 +113,7 @@ static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *sta
   smooth(ctx, self, stage, f, u, true, false);
   if (next && stage->degree > 0) {
     p7_relax_args residual = relax_args(stage, f, u, self->spare);
-    residual.plain = p7_scalar_of(1);
+    residual.constant = p7_scalar_of(1);
     relax(ctx, stage, &residual);
   }
   if (next) {

@@ -4,15 +4,15 @@
 typedef p7_real p7_math;
 #include "solver/structured/flux.h"
 
-/* out = keep u - back old + (plain + step / D) (f - gain A u). The variant is the kind of weights.
- * Uniform ones have their constant D in `plain`. The sum is f . out. */
+/* out = keep u - back old + (constant + step / D) (f - gain A u). The variant is the kind of
+ * weights. Uniform ones have their constant D in `constant`. The sum is f . out. */
 typedef struct {
   p7_walk walk;
   p7_weights weights;
   p7_field u;
   const void *f, *old;
   void *out;
-  p7_scalar keep, back, plain, step, gain;
+  p7_scalar keep, back, constant, step, gain;
 } p7_relax_args;
 
 /* Only the single cell of a singular problem has D = 0, and its step is 0. */
@@ -24,7 +24,7 @@ P7_INLINE p7_found p7_relax_find(const p7_relax_args *a, p7_cell cell) {
   const bool finest = cell.variant <= P7_WEIGHTS_CELLS; /* has no `back`; only it has the sum */
   const p7_real f = ((const p7_real *)a->f)[cell.index];
   const p7_flux flux = p7_flux_at(&a->weights, cell.variant, &a->u, cell);
-  p7_real value = p7_scalar_value(a->keep) * flux.centre, factor = p7_scalar_value(a->plain);
+  p7_real value = p7_scalar_value(a->keep) * flux.centre, factor = p7_scalar_value(a->constant);
   if (cell.variant != P7_WEIGHTS_UNIFORM)
     factor += p7_relax_factor(a, flux.diagonal);
   if (!finest)
@@ -54,24 +54,24 @@ P7_INLINE double p7_relax_start_put(const p7_relax_args *a, p7_cell cell, p7_fou
 
 P7_REAL_BOX_KERNEL(p7_relax_start, 4, variant == P7_WEIGHTS_STORED ? 1 : 4)
 
-/* Each fine point takes its share from the kept point below it, and the rest from the one above.
- * The variant is the axis, plus P7_SHARES_VARY if the shares are a field and not a table along the
+/* A fine point takes w of the kept point below it and 1 - w of the one above.
+ * The variant is the axis, plus P7_INTERPOLATION_VARIES if w is a field and not a table along the
  * axis. */
-enum { P7_SHARES_VARY = 3 };
+enum { P7_INTERPOLATION_VARIES = 3 };
 
 typedef struct {
   p7_walk walk;
   p7_brick fine, coarse;
   int offset; /* the box's first kept point */
-  p7_field shares, from;
+  p7_field interpolation, from;
   void *to;
   bool adding; /* a prolongation adds to what is there */
 } p7_restrict_args;
 
-P7_INLINE p7_real p7_share_at(const p7_restrict_args *a, p7_cell cell, int point) {
-  if (cell.variant < P7_SHARES_VARY)
-    return ((const p7_real *)a->shares.data)[point + 1];
-  return P7_FIELD_VALUE(p7_real, &a->shares,
+P7_INLINE p7_real p7_interpolation_at(const p7_restrict_args *a, p7_cell cell, int point) {
+  if (cell.variant < P7_INTERPOLATION_VARIES)
+    return ((const p7_real *)a->interpolation.data)[point + 1];
+  return P7_FIELD_VALUE(p7_real, &a->interpolation,
                         p7_brick_along(&a->fine, cell, cell.variant % 3, point));
 }
 
@@ -90,8 +90,8 @@ P7_INLINE p7_found p7_restrict_find(const p7_restrict_args *a, p7_cell cell) {
   const int point = cell.inner >> axis & 1 ? regular : P7_MIN(regular, a->fine.size[axis] - 1);
   const p7_real below = p7_transfer_source(a, &a->fine, cell, point - 1);
   const p7_real above = p7_transfer_source(a, &a->fine, cell, point + 1);
-  const p7_real beside =
-      (1 - p7_share_at(a, cell, point - 1)) * below + p7_share_at(a, cell, point + 1) * above;
+  const p7_real beside = (1 - p7_interpolation_at(a, cell, point - 1)) * below +
+                         p7_interpolation_at(a, cell, point + 1) * above;
   return p7_found_pair(p7_transfer_source(a, &a->fine, cell, point) + beside, 0);
 }
 
@@ -108,7 +108,7 @@ P7_INLINE p7_found p7_prolong_find(const p7_prolong_args *a, p7_cell cell) {
   const int point = p7_transfer_coordinate(cell), twice = point - a->offset;
   const p7_real below = p7_transfer_source(a, &a->coarse, cell, twice >> 1);
   const p7_real above = p7_transfer_source(a, &a->coarse, cell, (twice + 1) >> 1);
-  const p7_real value = above + p7_share_at(a, cell, point) * (below - above);
+  const p7_real value = above + p7_interpolation_at(a, cell, point) * (below - above);
   return p7_found_pair(a->adding ? ((const p7_real *)a->to)[cell.index] + value : value, 0);
 }
 

@@ -1,4 +1,5 @@
-#include "solver/structured/hierarchy.h"
+#include "solver/structured/coarsen.h"
+#include "solver/structured/cycle.h"
 
 #include "solver/linalg/vector.h"
 
@@ -31,7 +32,7 @@ static void make_level(p7_context *ctx, p7_structured *self, p7_grid_stage *stag
   const p7_weights_kind kind = stage->weights.kind;
   stage->level = ctx->level = self->base.level_count++;
   stage->degree = choose_degree(self, stage, contrast);
-  p7_stage_tabulate(ctx, self->base.precision, stage);
+  p7_grid_stage_tabulate(ctx, self->base.precision, stage);
   self->base.levels[stage->level] =
       (p7_level_facts){.rows = p7_layout_cells(&stage->layout),
                        .nonzeros = p7_layout_nonzeros(&stage->layout, kind == P7_WEIGHTS_STORED),
@@ -52,7 +53,7 @@ static p7_grid_stage *descend(p7_context *ctx, p7_precision precision, p7_grid_s
       stage->gather = p7_route_gather(&stage->layout, &layout, ctx->rank);
       stage->scatter = p7_route_reversed(&stage->gather);
     }
-    p7_stage_coarsen(ctx, precision, stage);
+    p7_grid_stage_coarsen(ctx, precision, stage);
     if (stage->degree == 0) {
       p7_free(ctx, stage->weights.values);
       stage->weights.values = NULL;
@@ -91,9 +92,9 @@ static void build(p7_context *ctx, p7_structured *self) {
   ctx->level = 0;
   p7_grid_stage *stage = self->finest = new_stage(ctx, &self->stencil->layout);
   if (stage)
-    self->base.scale = p7_stage_scale_weights(ctx, precision, stage, self->stencil);
+    self->base.scale = p7_grid_stage_scale_weights(ctx, precision, stage, self->stencil);
   while (stage) {
-    const p7_survey survey = p7_stage_survey(ctx, precision, stage);
+    const p7_grid_couplings survey = p7_grid_stage_survey(ctx, precision, stage);
     make_level(ctx, self, stage, survey.contrast);
     const bool last = survey.axes == 0 || self->base.level_count == P7_MAX_LEVELS;
     stage = last ? NULL : descend(ctx, precision, stage, survey.axes);
@@ -111,7 +112,7 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
     p7_route_close(ctx, &stage->scatter);
     p7_route_close(ctx, &stage->gather);
     p7_route_close(ctx, &stage->halo);
-    p7_field_destroy(ctx, &stage->shares);
+    p7_field_destroy(ctx, &stage->interpolation);
     p7_field_destroy(ctx, &stage->weights.resistance);
     p7_free(ctx, stage->weights.values);
     p7_free(ctx, stage);

@@ -11,8 +11,8 @@ typedef struct {
   int64_t start[P7_DIRECTIONS + 1];
 } p7_regions;
 
-P7_INLINE int64_t p7_regions_items(const p7_regions *parcels) {
-  return parcels->start[parcels->count];
+P7_INLINE int64_t p7_regions_items(const p7_regions *regions) {
+  return regions->start[regions->count];
 }
 
 #endif

@@ -2,20 +2,20 @@
 
 #include "solver/structured/route_kernels.h"
 
-static void add_parcel(p7_regions *parcels, int rank, const int first[3], const int size[3]) {
-  const int k = parcels->count++;
-  parcels->rank[k] = rank;
-  memcpy(parcels->first[k], first, sizeof parcels->first[k]);
-  memcpy(parcels->size[k], size, sizeof parcels->size[k]);
-  parcels->start[k + 1] = parcels->start[k] + p7_volume(size);
+static void add_region(p7_regions *regions, int rank, const int first[3], const int size[3]) {
+  const int k = regions->count++;
+  regions->rank[k] = rank;
+  memcpy(regions->first[k], first, sizeof regions->first[k]);
+  memcpy(regions->size[k], size, sizeof regions->size[k]);
+  regions->start[k + 1] = regions->start[k] + p7_volume(size);
 }
 
 /* Adds the box's outermost cells in a direction, if the halo has a neighbour there. */
-static void add_border(p7_regions *parcels, const p7_layout *layout, int rank, int direction,
+static void add_border(p7_regions *regions, const p7_layout *layout, int rank, int direction,
                        int axes, bool diagonals) {
   const p7_brick brick = p7_layout_brick(layout, rank);
   int step[3], first[3], size[3], crossed = 0;
-  memcpy(parcels->box, brick.size, sizeof brick.size);
+  memcpy(regions->box, brick.size, sizeof brick.size);
   for (int d = 0; d < 3; d++) {
     step[d] = p7_direction_step(direction, d);
     if (step[d] != 0 && !((axes >> d & 1) && brick.remote[d][step[d] > 0]))
@@ -25,7 +25,7 @@ static void add_border(p7_regions *parcels, const p7_layout *layout, int rank, i
     size[d] = step[d] != 0 ? 1 : brick.size[d];
   }
   if (crossed == 1 || (crossed > 1 && diagonals))
-    add_parcel(parcels, p7_layout_neighbour(layout, rank, step), first, size);
+    add_region(regions, p7_layout_neighbour(layout, rank, step), first, size);
 }
 
 /* Both lists follow the direction of travel, so several messages between two ranks match. */
@@ -47,7 +47,7 @@ p7_route p7_route_gather(const p7_layout *spread, const p7_layout *gathered, int
   memcpy(route.out.box, own.size, sizeof own.size);
   memcpy(route.in.box, joined.size, sizeof joined.size);
   if (p7_volume(own.size) > 0)
-    add_parcel(&route.out, p7_layout_holder(gathered, rank), (const int[3]){0}, own.size);
+    add_region(&route.out, p7_layout_holder(gathered, rank), (const int[3]){0}, own.size);
   for (int corner = 0; corner < 8; corner++) {
     int step[3], first[3];
     bool inside = true;
@@ -59,7 +59,7 @@ p7_route p7_route_gather(const p7_layout *spread, const p7_layout *gathered, int
     const int source = p7_layout_neighbour(spread, rank, step);
     const p7_brick part = p7_layout_brick(spread, source);
     if (inside)
-      add_parcel(&route.in, source, first, part.size);
+      add_region(&route.in, source, first, part.size);
   }
   return route;
 }
@@ -74,18 +74,18 @@ p7_field p7_route_field(const p7_route *halo, const void *data, const void *ghos
   return field;
 }
 
-static p7_peers peers_of(p7_regions *parcels) {
-  return (p7_peers){parcels->count, parcels->rank, parcels->start};
+static p7_peers peers_of(p7_regions *regions) {
+  return (p7_peers){regions->count, regions->rank, regions->start};
 }
 
-static void copy_parcels(p7_context *ctx, p7_precision precision, const p7_regions *parcels,
+static void copy_regions(p7_context *ctx, p7_precision precision, const p7_regions *regions,
                          p7_packing packing, const void *from, void *to) {
-  P7_LAUNCH_REAL(ctx, precision, p7_regions_copy, p7_regions_items(parcels), .parcels = *parcels,
+  P7_LAUNCH_REAL(ctx, precision, p7_regions_copy, p7_regions_items(regions), .regions = *regions,
                  .packing = packing, .from = from, .to = to);
 }
 
-static void *new_buffer(p7_context *ctx, const p7_regions *parcels, size_t size, p7_use use) {
-  const int64_t items = p7_regions_items(parcels);
+static void *new_buffer(p7_context *ctx, const p7_regions *regions, size_t size, p7_use use) {
+  const int64_t items = p7_regions_items(regions);
   return items > 0 ? p7_alloc(ctx, P7_SPACE_DEVICE, use, items, size) : NULL;
 }
 
@@ -100,7 +100,7 @@ p7_field p7_route_extend(p7_context *ctx, p7_route *halo, p7_precision precision
                          p7_use use) {
   const size_t size = p7_precision_size(precision);
   void *packed = new_buffer(ctx, &halo->out, size, P7_USE_HALO);
-  copy_parcels(ctx, precision, &halo->out, P7_PACK, data, packed);
+  copy_regions(ctx, precision, &halo->out, P7_PACK, data, packed);
   const void *ghosts = p7_route_send(ctx, halo, packed, size, use);
   p7_free(ctx, packed);
   return p7_route_field(halo, data, ghosts);
@@ -123,14 +123,14 @@ void p7_route_close(p7_context *ctx, p7_route *route) {
 }
 
 static void depart(p7_context *ctx, p7_route *route, const void *data) {
-  copy_parcels(ctx, route->precision, &route->out, P7_PACK, data, route->channel.send);
+  copy_regions(ctx, route->precision, &route->out, P7_PACK, data, route->channel.send);
   p7_channel_begin(ctx, &route->channel);
 }
 
 void p7_route_move(p7_context *ctx, p7_route *route, const void *from, void *to, bool adding) {
   depart(ctx, route, from);
   p7_channel_finish(ctx, &route->channel);
-  copy_parcels(ctx, route->precision, &route->in, adding ? P7_UNPACK_ADDING : P7_UNPACK,
+  copy_regions(ctx, route->precision, &route->in, adding ? P7_UNPACK_ADDING : P7_UNPACK,
                route->channel.receive, to);
 }
 

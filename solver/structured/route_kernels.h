@@ -3,20 +3,20 @@
 typedef enum { P7_PACK, P7_UNPACK, P7_UNPACK_ADDING } p7_packing;
 
 typedef struct {
-  p7_regions parcels;
+  p7_regions regions;
   p7_packing packing;
   const void *from;
   void *to;
 } p7_regions_copy_args;
 
 P7_REAL_KERNEL(p7_regions_copy) {
-  const p7_regions *parcels = &a->parcels;
-  const int64_t k = p7_lower_bound(parcels->start, parcels->count, i + 1) - 1;
-  const int *first = parcels->first[k];
+  const p7_regions *regions = &a->regions;
+  const int64_t k = p7_lower_bound(regions->start, regions->count, i + 1) - 1;
+  const int *first = regions->first[k];
   int at[3];
-  p7_unflatten(parcels->size[k], i - parcels->start[k], at);
+  p7_unflatten(regions->size[k], i - regions->start[k], at);
   const int64_t cell =
-      p7_flatten(parcels->box, first[0] + at[0], first[1] + at[1], first[2] + at[2]);
+      p7_flatten(regions->box, first[0] + at[0], first[1] + at[1], first[2] + at[2]);
   const p7_real *from = (const p7_real *)a->from;
   p7_real *to = (p7_real *)a->to;
   if (a->packing == P7_PACK)

@@ -66,38 +66,42 @@ static int first_row(int rows, int rank, int ranks) {
 p7_matrix p7_graph_scatter(p7_context *ctx, const p7_graph *g, bool last_rank_empty) {
   const int sharing = ctx->ranks - (last_rank_empty && ctx->ranks > 2);
   const int first = first_row(g->rows, ctx->rank, sharing);
-  p7_global_rows parcel = {.rows = first_row(g->rows, ctx->rank + 1, sharing) - first};
-  int64_t *start = P7_SCRATCH_HOST(ctx, parcel.rows + 1, int64_t);
-  int64_t *column = P7_SCRATCH_HOST(ctx, (int64_t)parcel.rows * g->columns, int64_t);
-  double *value = P7_SCRATCH_HOST(ctx, (int64_t)parcel.rows * g->columns, double);
+  p7_global_rows global_rows = {.rows = first_row(g->rows, ctx->rank + 1, sharing) - first};
+  int64_t *start = P7_SCRATCH_HOST(ctx, global_rows.rows + 1, int64_t);
+  int64_t *column = P7_SCRATCH_HOST(ctx, (int64_t)global_rows.rows * g->columns, int64_t);
+  double *value = P7_SCRATCH_HOST(ctx, (int64_t)global_rows.rows * g->columns, double);
   assert_ok(ctx);
   start[0] = 0;
-  for (int i = 0; i < parcel.rows; i++) {
+  for (int i = 0; i < global_rows.rows; i++) {
     const double *row = p7_graph_row(g, first + i);
     for (int j = 0; j < g->columns; j++)
       if (row[j] != 0) {
-        column[parcel.entries] = j;
-        value[parcel.entries++] = row[j];
+        column[global_rows.entries] = j;
+        value[global_rows.entries++] = row[j];
       }
-    start[i + 1] = parcel.entries;
+    start[i + 1] = global_rows.entries;
   }
-  parcel.start = p7_test_to_device(ctx, start, parcel.rows + 1, sizeof *start);
-  parcel.column = p7_test_to_device(ctx, column, parcel.entries, sizeof *column);
-  parcel.value = p7_test_to_device(ctx, value, parcel.entries, sizeof *value);
+  global_rows.start = p7_test_to_device(ctx, start, global_rows.rows + 1, sizeof *start);
+  global_rows.column = p7_test_to_device(ctx, column, global_rows.entries, sizeof *column);
+  global_rows.value = p7_test_to_device(ctx, value, global_rows.entries, sizeof *value);
   p7_matrix m;
-  p7_matrix_from_global_rows(ctx, &m, P7_USE_MATRIX, &parcel, p7_range_create(ctx, parcel.rows));
+  p7_matrix_from_global_rows(ctx, &m, P7_USE_MATRIX, &global_rows,
+                             p7_range_create(ctx, global_rows.rows));
   assert_ok(ctx);
   return m;
 }
 
 p7_graph p7_graph_gather(p7_context *ctx, const p7_matrix *m) {
   const p7_graph g = p7_graph_zeros(ctx, (int)m->rows.total, (int)m->columns.total);
-  const p7_global_rows parcel = p7_matrix_export(ctx, m, NULL, m->rows.count);
-  const int64_t *start = p7_test_to_host(ctx, parcel.start, parcel.rows + 1, sizeof *start);
-  const int64_t *column = p7_test_to_host(ctx, parcel.column, parcel.entries, sizeof *column);
-  const double *value =
-      parcel.value ? p7_test_to_host(ctx, parcel.value, parcel.entries, sizeof *value) : NULL;
-  for (int i = 0; i < parcel.rows; i++)
+  const p7_global_rows global_rows = p7_matrix_export(ctx, m, NULL, m->rows.count);
+  const int64_t *start =
+      p7_test_to_host(ctx, global_rows.start, global_rows.rows + 1, sizeof *start);
+  const int64_t *column =
+      p7_test_to_host(ctx, global_rows.column, global_rows.entries, sizeof *column);
+  const double *value = global_rows.value ? p7_test_to_host(ctx, global_rows.value,
+                                                            global_rows.entries, sizeof *value)
+                                          : NULL;
+  for (int i = 0; i < global_rows.rows; i++)
     for (int64_t at = start[i]; at < start[i + 1]; at++) {
       assert_true(column[at] >= 0 && column[at] < g.columns);
       double *entry = &p7_graph_row(&g, (int)m->rows.first + i)[column[at]];

@@ -70,13 +70,13 @@ p7_matrix p7_recipe_build(p7_context *ctx, const p7_recipe *recipe) {
     memcpy(value + start[i], row.value, (size_t)row.length * sizeof *value);
     start[i + 1] = start[i] + row.length;
   }
-  p7_global_rows parcel = {.rows = rows.count, .entries = start[rows.count]};
-  parcel.start = p7_test_to_device(ctx, start, rows.count + 1, sizeof *start);
-  parcel.column = p7_test_to_device(ctx, column, parcel.entries, sizeof *column);
+  p7_global_rows global_rows = {.rows = rows.count, .entries = start[rows.count]};
+  global_rows.start = p7_test_to_device(ctx, start, rows.count + 1, sizeof *start);
+  global_rows.column = p7_test_to_device(ctx, column, global_rows.entries, sizeof *column);
   if (recipe->kind != P7_RECIPE_ONES)
-    parcel.value = p7_test_to_device(ctx, value, parcel.entries, sizeof *value);
+    global_rows.value = p7_test_to_device(ctx, value, global_rows.entries, sizeof *value);
   p7_matrix m;
-  p7_matrix_from_global_rows(ctx, &m, P7_USE_MATRIX, &parcel,
+  p7_matrix_from_global_rows(ctx, &m, P7_USE_MATRIX, &global_rows,
                              p7_recipe_range(ctx, recipe->columns));
   assert_ok(ctx);
   return m;

@@ -43,9 +43,9 @@ void p7_trial_use_advance(p7_trial *t) {
 
 void p7_trial_init(p7_context *ctx, p7_trial *t, p7_graph a, p7_method method) {
   assert_true(a.rows <= P7_TRIAL_MAX_ROWS);
-  p7_matrix shares = p7_graph_scatter(ctx, &a, false);
-  const p7_range rows = shares.rows;
-  p7_matrix_destroy(ctx, &shares);
+  p7_matrix scattered = p7_graph_scatter(ctx, &a, false);
+  const p7_range rows = scattered.rows;
+  p7_matrix_destroy(ctx, &scattered);
   *t = (p7_trial){
       .op = {.rows = rows.count,
              .first_row = rows.first,

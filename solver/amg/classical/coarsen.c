@@ -1,6 +1,7 @@
 #include "solver/amg/coarsen.h"
 
 #include "solver/amg/classical/interpolate.h"
+#include "solver/amg/classical/split.h"
 #include "solver/amg/classical/strength.h"
 
 void p7_classical_coarsen(p7_context *ctx, const p7_settings *settings, int level,

@@ -20,65 +20,64 @@ static int64_t slots_in_a_chunk(const p7_context *ctx) {
   return P7_MIN(P7_MAX(bytes / SLOT_BYTES, FEW_SLOTS), MANY_SLOTS);
 }
 
-/* Cuts the rows into chunks, and gives `sweep` the work space for the largest. */
-static chunks plan_chunks(p7_context *ctx, p7_interpolate_args *sweep, int64_t all_slots) {
+/* Cuts the rows into chunks, and gives `pass` the work space for the largest. */
+static chunks plan_chunks(p7_context *ctx, p7_interpolate_args *pass, int64_t all_slots) {
   const int64_t slots = slots_in_a_chunk(ctx);
   chunks plan = {.count = all_slots / slots + 1};
   plan.edge = P7_SCRATCH_HOST(ctx, plan.count + 1, p7_chunk);
   p7_chunk *edge = P7_SCRATCH(ctx, plan.count + 1, p7_chunk);
-  P7_LAUNCH(ctx, p7_interpolate_chunks, plan.count + 1, .slot_start = sweep->slot_start,
-            .rows = sweep->matrix.rows, .slots = slots, .chunk = edge);
+  P7_LAUNCH(ctx, p7_interpolate_chunks, plan.count + 1, .slot_start = pass->slot_start,
+            .rows = pass->matrix.rows, .slots = slots, .chunk = edge);
   p7_download(ctx, plan.edge, edge, sizeof *edge * (size_t)(plan.count + 1));
   int64_t largest = 0;
   for (int64_t c = 0; c < plan.count && p7_ok(ctx); c++)
     largest = P7_MAX(largest, plan.edge[c + 1].slot - plan.edge[c].slot);
-  sweep->slot_column = P7_SCRATCH(ctx, largest, int32_t);
-  sweep->slot_weight = P7_SCRATCH(ctx, largest, double);
+  pass->slot_column = P7_SCRATCH(ctx, largest, int32_t);
+  pass->slot_weight = P7_SCRATCH(ctx, largest, double);
   return plan;
 }
 
 static void launch_in_chunks(p7_context *ctx, const p7_kernel *kernel, const chunks *plan,
-                             p7_interpolate_args *sweep) {
+                             p7_interpolate_args *pass) {
   for (int64_t c = 0; c < plan->count && p7_pace_poll(ctx); c++) {
     const p7_chunk *edge = &plan->edge[c];
-    sweep->chunk_row = edge[0].row;
-    sweep->chunk_slot = edge[0].slot;
-    p7_fill_bytes(ctx, sweep->slot_column, 0xff,
-                  sizeof *sweep->slot_column * (size_t)(edge[1].slot - edge[0].slot));
-    p7_launch(ctx, kernel, edge[1].row - edge[0].row, sweep);
+    pass->chunk_row = edge[0].row;
+    pass->chunk_slot = edge[0].slot;
+    p7_fill_bytes(ctx, pass->slot_column, 0xff,
+                  sizeof *pass->slot_column * (size_t)(edge[1].slot - edge[0].slot));
+    p7_launch(ctx, kernel, edge[1].row - edge[0].row, pass);
   }
 }
 
-/* Replaces the donors' rows `p` by those that one sweep makes from them. Returns whether another
- * sweep could reach more points. */
-static bool sweep_rows(p7_context *ctx, const p7_matrix *a, p7_interpolate_args sweep,
-                       p7_matrix *p) {
+/* Replaces the rows of `p` by those that one pass makes from them. Returns whether another
+ * pass could reach more points. */
+static bool run_pass(p7_context *ctx, const p7_matrix *a, p7_interpolate_args pass, p7_matrix *p) {
   const int32_t n = a->rows.count;
   const p7_range columns = p->columns;
   const int64_t mark = p7_scratch_mark(ctx);
-  sweep.donors = p7_interpolatory_set_gather(ctx, p, &a->halo);
-  sweep.slot_start = P7_SCRATCH(ctx, (int64_t)n + 1, int64_t);
-  p7_launch(ctx, &p7_interpolate_size_kernel, n, &sweep);
+  pass.sets = p7_interpolatory_sets_gather(ctx, p, &a->halo);
+  pass.slot_start = P7_SCRATCH(ctx, (int64_t)n + 1, int64_t);
+  p7_launch(ctx, &p7_interpolate_size_kernel, n, &pass);
   const bool waiting = p7_all_max(ctx, p7_sum_take(ctx)) > 0;
-  const int64_t slots = p7_scan(ctx, sweep.slot_start, n);
+  const int64_t slots = p7_scan(ctx, pass.slot_start, n);
   const bool growing = p7_all_sum(ctx, slots) > 0;
   if (growing) {
-    sweep.out.start = P7_SCRATCH(ctx, (int64_t)n + 1, int64_t);
-    const chunks plan = plan_chunks(ctx, &sweep, slots);
-    launch_in_chunks(ctx, &p7_interpolate_count_kernel, &plan, &sweep);
-    sweep.out = p7_csr_from_counts(ctx, sweep.out.start, n, true);
+    pass.out.start = P7_SCRATCH(ctx, (int64_t)n + 1, int64_t);
+    const chunks plan = plan_chunks(ctx, &pass, slots);
+    launch_in_chunks(ctx, &p7_interpolate_count_kernel, &plan, &pass);
+    pass.out = p7_csr_from_counts(ctx, pass.out.start, n, true);
     launch_in_chunks(
-        ctx, sweep.extended ? &p7_interpolate_extended_kernel : &p7_interpolate_multipass_kernel,
-        &plan, &sweep);
+        ctx, pass.extended ? &p7_interpolate_extended_kernel : &p7_interpolate_multipass_kernel,
+        &plan, &pass);
     p7_matrix_destroy(ctx, p);
-    p7_matrix_assemble(ctx, p, P7_USE_TRANSFER, &sweep.out, columns, sweep.donors.foreign_id,
-                       sweep.donors.foreign);
+    p7_matrix_assemble(ctx, p, P7_USE_TRANSFER, &pass.out, columns, pass.sets.foreign_id,
+                       pass.sets.foreign);
   }
   p7_scratch_rewind(ctx, mark);
   return growing && waiting;
 }
 
-/* Makes `p` the first donors' rows, and returns what all sweeps share. */
+/* Makes `p` the first interpolatory sets, and returns what all passes share. */
 static p7_interpolate_args begin(p7_context *ctx, const p7_splitting *splitting, p7_links links,
                                  int width, p7_matrix *p) {
   const int64_t mark = p7_scratch_mark(ctx);
@@ -96,24 +95,24 @@ void p7_interpolate_extended(p7_context *ctx, const p7_splitting *splitting, int
                              p7_matrix *p) {
   const p7_matrix *a = splitting->matrix;
   const int64_t mark = p7_scratch_mark(ctx);
-  p7_interpolate_args sweep = begin(ctx, splitting, P7_LINKS_WEIGHTED, width, p);
+  p7_interpolate_args pass = begin(ctx, splitting, P7_LINKS_WEIGHTED, width, p);
   /* Reading a_ik for a_ki spares a search through row k. */
   const p7_symmetry_verdict symmetry = p7_symmetry_probe(ctx, a, 1e-9);
-  sweep.symmetric = symmetry.symmetric;
-  sweep.sign = symmetry.scale;
-  if (!sweep.symmetric) {
+  pass.symmetric = symmetry.symmetric;
+  pass.sign = symmetry.scale;
+  if (!pass.symmetric) {
     p7_numbering numbering = p7_numbering_create(ctx, a);
     const p7_csr ghost_rows = p7_matrix_fetch_rows(ctx, a, &a->halo, &numbering);
-    sweep.ghost_matrix = p7_sparse_from_csr(&ghost_rows, a->columns.count);
+    pass.ghost_matrix = p7_sparse_from_csr(&ghost_rows, a->columns.count);
   }
-  sweep.extended = true;
-  sweep_rows(ctx, a, sweep, p);
+  pass.extended = true;
+  run_pass(ctx, a, pass, p);
   p7_scratch_rewind(ctx, mark);
 }
 
 void p7_interpolate_multipass(p7_context *ctx, const p7_splitting *splitting, int width,
                               p7_matrix *p) {
-  const p7_interpolate_args sweep = begin(ctx, splitting, P7_LINKS_NONE, width, p);
+  const p7_interpolate_args pass = begin(ctx, splitting, P7_LINKS_NONE, width, p);
   for (bool more = true; more;)
-    more = sweep_rows(ctx, splitting->matrix, sweep, p);
+    more = run_pass(ctx, splitting->matrix, pass, p);
 }

@@ -3,7 +3,7 @@
 #ifndef P7_AMG_CLASSICAL_INTERPOLATE_H
 #define P7_AMG_CLASSICAL_INTERPOLATE_H
 
-#include "solver/amg/classical/split.h"
+#include "solver/amg/classical/splitting.h"
 
 /* Extended+i: a fine point takes from the coarse points on which it, or a fine point on which it
  * depends, depends. */

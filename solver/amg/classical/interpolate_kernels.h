@@ -2,11 +2,12 @@
  * the diagonal. Connections to isolated points are left out, since those have no error. */
 #include "solver/amg/classical/table.h"
 
-/* One sweep makes a new row for some fine points from their donors' rows, and copies the rest. */
+/* One pass makes a new row for some fine points from their neighbours' sets, and copies the rest.
+ */
 typedef struct {
   p7_sparse matrix, strong;
   const uint8_t *state;
-  p7_interpolatory_set donors;
+  p7_interpolatory_sets sets;
   int32_t width;
   int64_t first; /* the global index of row 0 */
 
@@ -29,23 +30,24 @@ typedef p7_interpolate_args p7_interpolate_extended_args;
 typedef p7_interpolate_args p7_interpolate_multipass_args;
 
 P7_INLINE bool p7_interpolate_keeps(const p7_interpolate_args *a, int64_t i) {
-  const int64_t *start = a->donors.owned.start;
+  const int64_t *start = a->sets.owned.start;
   return a->state[i] != P7_POINT_FINE || (!a->extended && start[i + 1] > start[i]);
 }
 
-/* Leaves each row's number of slots in slot_start. Sums the fine points that have no donor yet. */
+/* Leaves each row's number of slots in slot_start. Sums the fine points that reach no coarse point
+ * yet. */
 P7_SUM_KERNEL(p7_interpolate_size, 1) {
   int64_t columns = 0;
   if (!p7_interpolate_keeps(a, i)) {
     const p7_row row = p7_row_open(&a->strong, (int32_t)i);
     for (int32_t k = 0; k < row.count; k++) {
       const int32_t j = p7_row_column(&a->strong, &row, k);
-      columns += j >= 0 ? p7_interpolatory_point_open(&a->donors, j).count : 0;
+      columns += j >= 0 ? p7_interpolatory_set_of(&a->sets, j).count : 0;
     }
     sum[0] += columns == 0;
   }
-  const int64_t all = (int64_t)a->donors.columns + a->donors.foreign;
-  a->slot_start[i] = p7_table_slots_for(P7_MIN(columns, all));
+  const int64_t all = (int64_t)a->sets.columns + a->sets.foreign;
+  a->slot_start[i] = p7_row_table_slots_for(P7_MIN(columns, all));
 }
 
 /* Chunk i starts with the first row whose slots start at i * slots or later. */
@@ -64,26 +66,27 @@ P7_KERNEL(p7_interpolate_chunks) {
   a->chunk[i].slot = a->slot_start[a->chunk[i].row];
 }
 
-P7_INLINE p7_table p7_interpolate_table(const p7_interpolate_args *a, int32_t i, bool weighted) {
+P7_INLINE p7_row_table p7_interpolate_table(const p7_interpolate_args *a, int32_t i,
+                                            bool weighted) {
   const int64_t at = a->slot_start[i] - a->chunk_slot;
-  const p7_table table = {a->slot_column + at, weighted ? a->slot_weight + at : NULL,
-                          (uint32_t)(a->slot_start[i + 1] - a->slot_start[i])};
+  const p7_row_table table = {a->slot_column + at, weighted ? a->slot_weight + at : NULL,
+                              (uint32_t)(a->slot_start[i + 1] - a->slot_start[i])};
   return table;
 }
 
 /* Enters the coarse points from which i takes, up to `limit` of them, and returns their number. */
 P7_INLINE int32_t p7_interpolate_collect(const p7_interpolate_args *a, int32_t i,
-                                         const p7_table *table, int32_t limit) {
+                                         const p7_row_table *table, int32_t limit) {
   const p7_row row = p7_row_open(&a->strong, i);
   int32_t count = 0;
   for (int32_t k = 0; k < row.count && count < limit; k++) {
     const int32_t j = p7_row_column(&a->strong, &row, k);
     if (j < 0)
       continue;
-    const p7_interpolatory_point donor = p7_interpolatory_point_open(&a->donors, j);
-    for (int64_t d = 0; d < donor.count && count < limit; d++)
-      if (!a->extended || donor.value[d] > 0)
-        count += p7_table_add(table, donor.column[d], 0);
+    const p7_interpolatory_set set = p7_interpolatory_set_of(&a->sets, j);
+    for (int64_t d = 0; d < set.count && count < limit; d++)
+      if (!a->extended || set.value[d] > 0)
+        count += p7_row_table_add(table, set.column[d], 0);
   }
   return count;
 }
@@ -91,12 +94,12 @@ P7_INLINE int32_t p7_interpolate_collect(const p7_interpolate_args *a, int32_t i
 /* Leaves the rows' lengths in out.start. */
 P7_KERNEL(p7_interpolate_count) {
   const int32_t point = (int32_t)(a->chunk_row + i);
-  const p7_table table = p7_interpolate_table(a, point, false);
+  const p7_row_table table = p7_interpolate_table(a, point, false);
   if (table.slots > 0)
     a->out.start[point] = p7_interpolate_collect(a, point, &table, a->width);
   else
     a->out.start[point] =
-        p7_interpolate_keeps(a, point) ? p7_interpolatory_point_open(&a->donors, point).count : 0;
+        p7_interpolate_keeps(a, point) ? p7_interpolatory_set_of(&a->sets, point).count : 0;
 }
 
 P7_INLINE void p7_interpolate_store(const p7_interpolate_args *a, int32_t i, const int32_t *column,
@@ -110,19 +113,19 @@ P7_INLINE void p7_interpolate_store(const p7_interpolate_args *a, int32_t i, con
 }
 
 P7_INLINE void p7_interpolate_copy(const p7_interpolate_args *a, int32_t i) {
-  const p7_interpolatory_point own = p7_interpolatory_point_open(&a->donors, i);
+  const p7_interpolatory_set own = p7_interpolatory_set_of(&a->sets, i);
   p7_interpolate_store(a, i, own.column, own.value, 1);
 }
 
 /* Stores table / diagonal. Far from an M-matrix the lumped diagonal can vanish or change sign, so
  * the row's sum is held to 2. */
-P7_INLINE void p7_interpolate_finish(const p7_interpolate_args *a, int32_t i, const p7_table *table,
-                                     double diagonal) {
+P7_INLINE void p7_interpolate_finish(const p7_interpolate_args *a, int32_t i,
+                                     const p7_row_table *table, double diagonal) {
   double total = 0;
-  const int32_t count = p7_table_pack(table, &total);
+  const int32_t count = p7_row_table_pack(table, &total);
   double scale = 1 / P7_MAX(diagonal, total / 2);
   if (count > a->width)
-    scale *= total / p7_table_truncate(table, count, a->width, total, &a->donors, a->first + i);
+    scale *= total / p7_row_table_truncate(table, count, a->width, total, &a->sets, a->first + i);
   p7_interpolate_store(a, i, table->column, table->weight, scale);
 }
 
@@ -140,26 +143,26 @@ P7_INLINE double p7_interpolate_pull(const p7_interpolate_args *a, int32_t i, p7
   return P7_MAX(pull, 0);
 }
 
-/* Shares out |a_ik| among the table's points and i, in the proportions of row k. Returns the part
+/* Distributes |a_ik| among the table's points and i, in the proportions of row k. Returns the part
  * that falls to i. */
-P7_INLINE double p7_interpolate_share(const p7_interpolate_args *a, int32_t i, p7_entry entry,
-                                      const p7_table *table) {
-  const p7_interpolatory_point donor = p7_interpolatory_point_open(&a->donors, entry.column);
+P7_INLINE double p7_interpolate_distribute(const p7_interpolate_args *a, int32_t i, p7_entry entry,
+                                           const p7_row_table *table) {
+  const p7_interpolatory_set set = p7_interpolatory_set_of(&a->sets, entry.column);
   const double amount = fabs(entry.value);
-  if (donor.count == 0)
+  if (set.count == 0)
     return amount;
   const double back = p7_interpolate_pull(a, i, entry);
   double total = back;
-  for (int64_t d = 0; d < donor.count; d++)
-    if (donor.value[d] > 0 || p7_table_find(table, donor.column[d]))
-      total += fabs(donor.value[d]);
+  for (int64_t d = 0; d < set.count; d++)
+    if (set.value[d] > 0 || p7_row_table_find(table, set.column[d]))
+      total += fabs(set.value[d]);
   if (total == 0)
     return amount;
   const double unit = amount / total;
-  for (int64_t d = 0; d < donor.count; d++) {
-    double *weight = p7_table_find(table, donor.column[d]);
+  for (int64_t d = 0; d < set.count; d++) {
+    double *weight = p7_row_table_find(table, set.column[d]);
     if (weight)
-      *weight += unit * fabs(donor.value[d]);
+      *weight += unit * fabs(set.value[d]);
   }
   return unit * back;
 }
@@ -169,7 +172,7 @@ P7_INLINE double p7_interpolate_share(const p7_interpolate_args *a, int32_t i, p
  * b_kl,   d = a_ii + the other entries of row i + sum over F of a_ik b_ki / s_k. */
 P7_KERNEL(p7_interpolate_extended) {
   const int32_t point = (int32_t)(a->chunk_row + i);
-  const p7_table table = p7_interpolate_table(a, point, true);
+  const p7_row_table table = p7_interpolate_table(a, point, true);
   if (table.slots == 0 || p7_interpolate_collect(a, point, &table, INT32_MAX) == 0) {
     p7_interpolate_copy(a, point);
     return;
@@ -184,14 +187,13 @@ P7_KERNEL(p7_interpolate_extended) {
     if (j < 0 || a->state[j] == P7_POINT_ISOLATED)
       continue;
     const double value = sign * entry.value;
-    double *weight =
-        value < 0 && p7_point_is_coarse(a->state[j])
-            ? p7_table_find(&table, p7_interpolatory_point_open(&a->donors, j).column[0])
-            : NULL;
+    double *weight = value < 0 && p7_point_is_coarse(a->state[j])
+                         ? p7_row_table_find(&table, p7_interpolatory_set_of(&a->sets, j).column[0])
+                         : NULL;
     if (weight)
       *weight -= value;
     else if (p7_row_column(&a->strong, &strong, k) >= 0)
-      diagonal -= p7_interpolate_share(a, point, entry, &table);
+      diagonal -= p7_interpolate_distribute(a, point, entry, &table);
     else
       diagonal += value;
   }
@@ -202,7 +204,7 @@ P7_KERNEL(p7_interpolate_extended) {
  * d = (the positive entries of row i) (sum over K of a_ik) / (the negative entries of row i). */
 P7_KERNEL(p7_interpolate_multipass) {
   const int32_t point = (int32_t)(a->chunk_row + i);
-  const p7_table table = p7_interpolate_table(a, point, true);
+  const p7_row_table table = p7_interpolate_table(a, point, true);
   if (table.slots == 0) {
     p7_interpolate_copy(a, point);
     return;
@@ -220,10 +222,10 @@ P7_KERNEL(p7_interpolate_multipass) {
     negative += P7_MIN(value, 0);
     if (p7_row_column(&a->strong, &strong, k) < 0)
       continue;
-    const p7_interpolatory_point donor = p7_interpolatory_point_open(&a->donors, entry.column);
-    used += donor.count > 0 ? value : 0;
-    for (int64_t d = 0; d < donor.count; d++)
-      p7_table_add(&table, donor.column[d], -value * donor.value[d]);
+    const p7_interpolatory_set set = p7_interpolatory_set_of(&a->sets, entry.column);
+    used += set.count > 0 ? value : 0;
+    for (int64_t d = 0; d < set.count; d++)
+      p7_row_table_add(&table, set.column[d], -value * set.value[d]);
   }
   p7_interpolate_finish(a, point, &table, positive * (used / negative));
 }

@@ -43,14 +43,14 @@ void p7_links_create(p7_context *ctx, const p7_splitting *splitting, const p7_co
                      a->halo.ghosts);
 }
 
-p7_interpolatory_set p7_interpolatory_set_gather(p7_context *ctx, const p7_matrix *links,
-                                                 const p7_halo *halo) {
+p7_interpolatory_sets p7_interpolatory_sets_gather(p7_context *ctx, const p7_matrix *links,
+                                                   const p7_halo *halo) {
   p7_numbering numbering = p7_numbering_create(ctx, links);
   const p7_csr ghost = p7_matrix_fetch_rows(ctx, links, halo, &numbering);
-  return (p7_interpolatory_set){.owned = links->local.rest,
-                                .ghost = ghost,
-                                .first = links->columns.first,
-                                .foreign_id = numbering.id,
-                                .columns = links->columns.count,
-                                .foreign = numbering.count};
+  return (p7_interpolatory_sets){.owned = links->local.rest,
+                                 .ghost = ghost,
+                                 .first = links->columns.first,
+                                 .foreign_id = numbering.id,
+                                 .columns = links->columns.count,
+                                 .foreign = numbering.count};
 }

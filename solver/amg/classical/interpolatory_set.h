@@ -2,7 +2,7 @@
 #ifndef P7_AMG_CLASSICAL_INTERPOLATORY_SET_H
 #define P7_AMG_CLASSICAL_INTERPOLATORY_SET_H
 
-#include "solver/amg/classical/split.h"
+#include "solver/amg/classical/splitting.h"
 
 /* The arrays are in scratch. */
 typedef struct {
@@ -25,7 +25,7 @@ void p7_links_create(p7_context *ctx, const p7_splitting *splitting, const p7_co
                      p7_links kind, p7_matrix *links);
 
 /* Borrows the rows of `links`, and fetches those of the halo's ghosts into scratch. */
-p7_interpolatory_set p7_interpolatory_set_gather(p7_context *ctx, const p7_matrix *links,
-                                                 const p7_halo *halo);
+p7_interpolatory_sets p7_interpolatory_sets_gather(p7_context *ctx, const p7_matrix *links,
+                                                   const p7_halo *halo);
 
 #endif

@@ -1,4 +1,4 @@
-/* What the kernels of classical coarsening share: the kinds of point, and the donors' rows. */
+/* What the kernels of classical coarsening share: the kinds of point, and interpolatory sets. */
 #ifndef P7_AMG_CLASSICAL_POINTS_H
 #define P7_AMG_CLASSICAL_POINTS_H
 
@@ -24,24 +24,24 @@ typedef struct {
   int64_t first;             /* columns [0, columns) are the coarse points from `first` on, */
   const int64_t *foreign_id; /* and column `columns + k` is foreign_id[k] */
   int32_t columns, foreign;
-} p7_interpolatory_set;
+} p7_interpolatory_sets;
 
 typedef struct {
   const int32_t *column;
-  const double *value; /* NULL if the donors are a pattern */
+  const double *value; /* NULL if the sets are a pattern */
   int64_t count;
-} p7_interpolatory_point;
+} p7_interpolatory_set;
 
-P7_INLINE p7_interpolatory_point p7_interpolatory_point_open(const p7_interpolatory_set *donors,
-                                                             int32_t point) {
-  const bool owned = point < donors->owned.rows;
-  const p7_csr *csr = owned ? &donors->owned : &donors->ghost;
-  const int32_t row = owned ? point : point - donors->owned.rows;
+P7_INLINE p7_interpolatory_set p7_interpolatory_set_of(const p7_interpolatory_sets *sets,
+                                                       int32_t point) {
+  const bool owned = point < sets->owned.rows;
+  const p7_csr *csr = owned ? &sets->owned : &sets->ghost;
+  const int32_t row = owned ? point : point - sets->owned.rows;
   const int64_t start = csr->start[row];
-  const p7_interpolatory_point donor = {csr->column + start,
-                                        csr->value.exact ? csr->value.exact + start : NULL,
-                                        csr->start[row + 1] - start};
-  return donor;
+  const p7_interpolatory_set set = {csr->column + start,
+                                    csr->value.exact ? csr->value.exact + start : NULL,
+                                    csr->start[row + 1] - start};
+  return set;
 }
 
 /* The column at position k of a pattern's row, or -1. */

@@ -88,7 +88,7 @@ static void connect_coarse_points(p7_context *ctx, const p7_splitting *splitting
   p7_matrix links = {0};
   p7_links_create(ctx, splitting, coarse, P7_LINKS_STRONG, &links);
   p7_split_paths_args paths = {.strong = splitting->strong,
-                               .donors = p7_interpolatory_set_gather(ctx, &links, &a->halo),
+                               .sets = p7_interpolatory_sets_gather(ctx, &links, &a->halo),
                                .state = splitting->state,
                                .coarse_column = coarse->column};
   paths.start = P7_SCRATCH(ctx, (int64_t)coarse->range.count + 1, int64_t);
@@ -96,8 +96,8 @@ static void connect_coarse_points(p7_context *ctx, const p7_splitting *splitting
   p7_csr csr = p7_csr_from_counts(ctx, paths.start, coarse->range.count, false);
   paths.column = csr.column;
   p7_launch(ctx, &p7_split_paths_kernel, a->rows.count, &paths);
-  p7_matrix_assemble(ctx, graph, P7_USE_TRANSFER, &csr, coarse->range, paths.donors.foreign_id,
-                     paths.donors.foreign);
+  p7_matrix_assemble(ctx, graph, P7_USE_TRANSFER, &csr, coarse->range, paths.sets.foreign_id,
+                     paths.sets.foreign);
   p7_matrix_destroy(ctx, &links);
   p7_scratch_rewind(ctx, mark);
 }

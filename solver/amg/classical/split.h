@@ -2,16 +2,8 @@
 #ifndef P7_AMG_CLASSICAL_SPLIT_H
 #define P7_AMG_CLASSICAL_SPLIT_H
 
-#include "solver/amg/classical/points.h"
+#include "solver/amg/classical/splitting.h"
 #include "solver/base/settings.h"
-#include "solver/linalg/matrix.h"
-
-/* Points, what each depends on, and what has been decided. */
-typedef struct {
-  const p7_matrix *matrix; /* gives the rows and the halo */
-  p7_sparse strong;
-  uint8_t *state; /* P7_POINT_..., ghosts included */
-} p7_splitting;
 
 /* Splits the rows of `a`; the states are in scratch. No two coarse points but hubs depend on each
  * other, and a fine point depends on a coarse one unless nothing depends on it. */

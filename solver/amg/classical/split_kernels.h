@@ -100,7 +100,7 @@ P7_KERNEL(p7_split_crown) {
  * first launch, without `column`, leaves the rows' lengths in `start`. */
 typedef struct {
   p7_sparse strong;
-  p7_interpolatory_set donors;
+  p7_interpolatory_sets sets;
   const uint8_t *state;
   const int32_t *coarse_column;
   int64_t *start;
@@ -117,11 +117,11 @@ P7_KERNEL(p7_split_paths) {
     const int32_t j = p7_row_column(&a->strong, &row, k);
     if (j < 0)
       continue;
-    const p7_interpolatory_point donor = p7_interpolatory_point_open(&a->donors, j);
-    for (int64_t d = 0; d < donor.count; d++) {
-      if (a->column && donor.column[d] != own)
-        a->column[at] = donor.column[d];
-      at += donor.column[d] != own;
+    const p7_interpolatory_set set = p7_interpolatory_set_of(&a->sets, j);
+    for (int64_t d = 0; d < set.count; d++) {
+      if (a->column && set.column[d] != own)
+        a->column[at] = set.column[d];
+      at += set.column[d] != own;
     }
   }
   if (!a->column)

@@ -1,4 +1,5 @@
 /* Scans and sorts on the CPU. */
+#include "solver/backend/backend.h"
 #include "solver/backend/table.h"
 
 #include <stdlib.h>

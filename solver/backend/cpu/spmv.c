@@ -1,7 +1,11 @@
-/* Sweeps on the CPU. */
+/* Fused SpMVs on the CPU. */
 #include "solver/backend/spmv.h"
 
-enum { BLOCK = 8 * P7_SLICE, DOT_LANES = 16 };
+enum {
+  BLOCK = 8 * P7_SLICE, /* rows whose products stay in the first cache */
+  DOT_LANES = 16,       /* two of the widest vector registers */
+  GRAIN = 128           /* slices per task: as many rows as a light kernel's task has */
+};
 
 /* Separate lanes let the sum vectorise in an order that does not depend on the processor. */
 #define P7_ADD_DOT(sum, count, x, y)                                                               \
@@ -35,22 +39,23 @@ enum { BLOCK = 8 * P7_SLICE, DOT_LANES = 16 };
 #define NAME(word) word##_mixed
 #include "solver/backend/cpu/spmv_typed.h"
 
-typedef void typed_sweep(const p7_spmv_args *a, int64_t begin, int64_t end, double *sum);
+typedef void typed_spmv(const p7_spmv_args *a, int64_t begin, int64_t end, double *sum);
 
-/* Defines a kernel whose index stands for `unit` rows, up to `limit`. */
-#define SPMV_KERNEL(word, unit, limit)                                                             \
+/* Defines a kernel whose index stands for `unit` rows, up to `limit`. `profiled` is its
+ * name in reports. */
+#define SPMV_KERNEL(word, profiled, unit, limit)                                                   \
   static void word(const void *args, int64_t begin, int64_t end, double *sum) {                    \
-    static typed_sweep *const typed[] = {[P7_SPMV_DOUBLE] = word##_double,                         \
-                                         [P7_SPMV_SINGLE] = word##_single,                         \
-                                         [P7_SPMV_MIXED] = word##_mixed};                          \
+    static typed_spmv *const typed[] = {[P7_SPMV_DOUBLE] = word##_double,                          \
+                                        [P7_SPMV_SINGLE] = word##_single,                          \
+                                        [P7_SPMV_MIXED] = word##_mixed};                           \
     const p7_spmv_args a = *(const p7_spmv_args *)args;                                            \
-    typed[a.sweep.precision](&a, begin * (unit), P7_MIN(end * (unit), a.matrix.limit), sum);       \
+    typed[a.fused.precision](&a, begin * (unit), P7_MIN(end * (unit), a.matrix.limit), sum);       \
   }                                                                                                \
   p7_cuda_entry p7_spmv_##word##_cuda;                                                             \
-  const p7_kernel p7_spmv_##word##_kernel = {"p7_spmv_" #word, word,                               \
-                                             P7_IF_CUDA(p7_spmv_##word##_cuda), 128};
+  const p7_kernel p7_spmv_##word##_kernel = {profiled, word, P7_IF_CUDA(p7_spmv_##word##_cuda),    \
+                                             GRAIN};
 
-SPMV_KERNEL(dia, P7_SLICE, rows)
-SPMV_KERNEL(sell, P7_SLICE, rows)
-SPMV_KERNEL(advance, P7_SLICE, rows)
-SPMV_KERNEL(rest, 1, rest.rows)
+SPMV_KERNEL(dia, "p7_sweep_band", P7_SLICE, rows)
+SPMV_KERNEL(sell, "p7_sweep_sliced", P7_SLICE, rows)
+SPMV_KERNEL(advance, "p7_sweep_advance", P7_SLICE, rows)
+SPMV_KERNEL(rest, "p7_sweep_rest", 1, rest.rows)

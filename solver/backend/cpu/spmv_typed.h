@@ -1,4 +1,4 @@
-/* The CPU's sweeps for one choice of types. sweep.c includes this once for each, with IN (the type
+/* The CPU's fused SpMVs for one choice of types. spmv.c includes this once for each, with IN (the type
  * of x), REAL (of all else), VALUES (the member of p7_values) and NAME(word) defined. Rows are
  * taken in blocks whose products stay in the first cache, so that every loop vectorises. */
 
@@ -102,21 +102,21 @@ P7_VECTORISED static void NAME(dia)(const p7_spmv_args *a, int64_t begin, int64_
   REAL y[BLOCK];
   for (int64_t first = begin; first < end; first += BLOCK) {
     const int count = (int)P7_MIN(BLOCK, end - first);
-    NAME(dia_product)(&a->matrix, a->sweep.x, first, count, y);
-    NAME(finish)(&a->sweep, first, count, y, sum);
+    NAME(dia_product)(&a->matrix, a->fused.x, first, count, y);
+    NAME(finish)(&a->fused, first, count, y, sum);
   }
 }
 
 P7_VECTORISED static void NAME(advance)(const p7_spmv_args *a, int64_t begin, int64_t end,
                                         double *sum) {
-  const IN *p = a->sweep.x;
-  const double alpha = -a->sweep.delta;
+  const IN *p = a->fused.x;
+  const double alpha = -a->fused.delta;
   const double scale = a->scale;
   REAL y[BLOCK];
   for (int64_t first = begin; first < end; first += BLOCK) {
     const int count = (int)P7_MIN(BLOCK, end - first);
     NAME(dia_product)(&a->matrix, p, first, count, y);
-    NAME(finish)(&a->sweep, first, count, y, sum);
+    NAME(finish)(&a->fused, first, count, y, sum);
     P7_ADD_DOT(sum, count, y, y);
     for (int r = 0; r < count; r++)
       a->solution[first + r] += alpha * p[first + r];
@@ -151,15 +151,15 @@ P7_VECTORISED static void NAME(sell)(const p7_spmv_args *a, int64_t begin, int64
   for (int64_t first = begin; first < end; first += BLOCK) {
     const int count = (int)P7_MIN(BLOCK, end - first);
     for (int r = 0; r < count; r += P7_SLICE)
-      NAME(slice_product)(&a->matrix, a->sweep.x, (first + r) / P7_SLICE, y + r);
-    NAME(finish)(&a->sweep, first, count, y, sum);
+      NAME(slice_product)(&a->matrix, a->fused.x, (first + r) / P7_SLICE, y + r);
+    NAME(finish)(&a->fused, first, count, y, sum);
   }
 }
 
 P7_INLINE REAL NAME(rest_term)(const p7_spmv_args *a, int64_t at) {
   const p7_sparse *m = &a->matrix;
   const int32_t column = m->rest.column[at];
-  const IN *x = column < m->columns ? (const IN *)a->sweep.x + column
+  const IN *x = column < m->columns ? (const IN *)a->fused.x + column
                                     : (const IN *)a->ghost + (column - m->columns);
   return m->rest.value.VALUES ? m->rest.value.VALUES[at] * *x : *x;
 }
@@ -178,7 +178,7 @@ P7_INLINE REAL NAME(rest_product)(const p7_spmv_args *a, int64_t slot) {
 }
 
 static void NAME(rest)(const p7_spmv_args *a, int64_t begin, int64_t end, double *sum) {
-  const p7_fused_spmv *s = &a->sweep;
+  const p7_fused_spmv *s = &a->fused;
   for (int64_t slot = begin; slot < end; slot++) {
     REAL y = NAME(rest_product)(a, slot);
     if (a->matrix.form == P7_FORM_CSR) {

@@ -88,7 +88,7 @@ P7_INLINE void add_middle_row(table *t, table *pending, const p7_triple_args *a,
   }
 }
 
-/* The same for a band, where right only renames columns. All loads come before the first sum. */
+/* The same for DIA, where right only renames columns. All loads come before the first sum. */
 P7_INLINE bool add_dia_row(table *t, const p7_triple *p, int32_t i, double outer, bool filling) {
   enum { PREFETCH_ROWS = 16 };
   double value[P7_UNROLLED_DIAGONALS];

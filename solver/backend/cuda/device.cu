@@ -1,4 +1,5 @@
 // The CUDA back end: a device's streams, memory and copies.
+#include "solver/backend/backend.h"
 #include "solver/backend/cuda/device.cuh"
 #include "solver/backend/table.h"
 

@@ -1,4 +1,5 @@
 // Scans and sorts on the device, by CUB.
+#include "solver/backend/backend.h"
 #include "solver/backend/cuda/device.cuh"
 #include "solver/backend/table.h"
 

@@ -1,4 +1,4 @@
-// Sweeps over diagonals.
+// Fused SpMVs over diagonals.
 #include "solver/backend/cuda/spmv.cuh"
 
 namespace {
@@ -28,12 +28,12 @@ template <class Real> struct Plan {
 template <class In> struct Advance {
   double r, solution;
 
-  __device__ void load(const Sweep<In, double> &s, int i) {
+  __device__ void load(const Fused<In, double> &s, int i) {
     r = __ldcs(s.b + i);
     solution = __ldcs(s.args.solution + i);
   }
 
-  __device__ double store(const Sweep<In, double> &s, int i, double p, double product) const {
+  __device__ double store(const Fused<In, double> &s, int i, double p, double product) const {
     const double next = r + s.delta * product;
     __stcs(s.y + i, next);
     __stcs(s.args.solution + i, solution - s.delta * p);
@@ -51,7 +51,7 @@ template <class T> __device__ void prefetch_tile(const T *array, int64_t first) 
 }
 
 // Coded rows are too short to hide the memory's latency, so a block asks for its next tile early.
-template <class In, class Real> __device__ void prefetch(const Sweep<In, Real> &s, int64_t first) {
+template <class In, class Real> __device__ void prefetch(const Fused<In, Real> &s, int64_t first) {
   const p7_sparse &m = s.args.matrix;
   prefetch_tile(s.x, first + m.offset[m.diagonals - 1]);
   prefetch_tile(s.b, first);
@@ -60,7 +60,7 @@ template <class In, class Real> __device__ void prefetch(const Sweep<In, Real> &
 
 // A coded row whose diagonals lie inside x.
 template <class In, class Real, int Diagonals>
-__device__ __noinline__ Real uncommon_row(const Sweep<In, Real> &s, int i, int code) {
+__device__ __noinline__ Real uncommon_row(const Fused<In, Real> &s, int i, int code) {
   const p7_sparse &m = s.args.matrix;
   const int diagonals = Diagonals ? Diagonals : m.diagonals;
   const Real *value = values_of<Real>(m.value) + code * diagonals;
@@ -73,7 +73,7 @@ __device__ __noinline__ Real uncommon_row(const Sweep<In, Real> &s, int i, int c
 
 // Those of the rows i, i + threads, ... that are below `end`. All their diagonals lie inside x.
 template <class In, class Real, class Finish, bool Coded, int Diagonals>
-__device__ Real inner_rows(const Sweep<In, Real> &s, const Real *common, int i, int end) {
+__device__ Real inner_rows(const Fused<In, Real> &s, const Real *common, int i, int end) {
   const p7_sparse &m = s.args.matrix;
   Finish finish[thread_rows];
   Real product[thread_rows] = {}, own[thread_rows], sum = 0;
@@ -106,7 +106,7 @@ __device__ Real inner_rows(const Sweep<In, Real> &s, const Real *common, int i, 
 
 // A value that would reach outside x is zero.
 template <class In, class Real, class Finish, bool Coded>
-__device__ __noinline__ Real outer_row(const Sweep<In, Real> &s, int i) {
+__device__ __noinline__ Real outer_row(const Fused<In, Real> &s, int i) {
   const p7_sparse &m = s.args.matrix;
   const Real *values = values_of<Real>(m.value);
   Finish finish;
@@ -121,7 +121,7 @@ __device__ __noinline__ Real outer_row(const Sweep<In, Real> &s, int i) {
 
 template <class In, class Real, class Finish, bool Coded, int Diagonals>
 __global__ void __launch_bounds__(threads, Diagonals ? 4 : 3)
-    band(const __grid_constant__ Sweep<In, Real> s, const __grid_constant__ Plan<Real> plan) {
+    dia(const __grid_constant__ Fused<In, Real> s, const __grid_constant__ Plan<Real> plan) {
   const p7_sparse &m = s.args.matrix;
   const int64_t lowest = -m.offset[0], highest = (int64_t)m.rows - tile - m.offset[m.diagonals - 1];
   double sum = 0;
@@ -146,17 +146,17 @@ __global__ void __launch_bounds__(threads, Diagonals ? 4 : 3)
 }
 
 template <class Finish, bool Coded, class In, class Real>
-void launch_form(p7_device *device, const Sweep<In, Real> &s) {
+void launch_form(p7_device *device, const Fused<In, Real> &s) {
   const p7_sparse &m = s.args.matrix;
   const Plan<Real> plan(m);
   const bool unrolled = m.diagonals == P7_UNROLLED_DIAGONALS && m.centre == m.diagonals / 2;
   launch(device, plan.tasks,
-         unrolled ? band<In, Real, Finish, Coded, P7_UNROLLED_DIAGONALS>
-                  : band<In, Real, Finish, Coded, 0>,
+         unrolled ? dia<In, Real, Finish, Coded, P7_UNROLLED_DIAGONALS>
+                  : dia<In, Real, Finish, Coded, 0>,
          s, plan);
 }
 
-template <class In, class Real> void launch_dia(p7_device *device, const Sweep<In, Real> &s) {
+template <class In, class Real> void launch_dia(p7_device *device, const Fused<In, Real> &s) {
   if (s.args.matrix.form == P7_FORM_CODED)
     launch_form<Formula<In, Real>, true>(device, s);
   else
@@ -169,8 +169,8 @@ P7_SPMV_ENTRY(dia)
 
 extern "C" void p7_spmv_advance_cuda(p7_device *device, const void *args, int64_t) {
   const auto &a = *static_cast<const p7_spmv_args *>(args);
-  if (a.sweep.precision == P7_SPMV_MIXED)
-    launch_form<Advance<float>, true>(device, Sweep<float, double>(device, a, true));
+  if (a.fused.precision == P7_SPMV_MIXED)
+    launch_form<Advance<float>, true>(device, Fused<float, double>(device, a, true));
   else
-    launch_form<Advance<double>, true>(device, Sweep<double, double>(device, a, true));
+    launch_form<Advance<double>, true>(device, Fused<double, double>(device, a, true));
 }

@@ -1,11 +1,11 @@
-// Sweeps over rows with column indices: slices, and the rest in CSR.
+// Fused SpMVs over rows with column indices: slices, and the rest in CSR.
 #include "solver/backend/cuda/spmv.cuh"
 
 namespace {
 
 // A thread takes Depth entries at a time from each of the rows i, i + threads, ...
 template <class In, class Real, int Rows, int Depth>
-__device__ Real sliced_rows(const Sweep<In, Real> &s, int64_t i) {
+__device__ Real sell_rows(const Fused<In, Real> &s, int64_t i) {
   const p7_sparse &m = s.args.matrix;
   const Real *values = values_of<Real>(m.value);
   Formula<In, Real> finish[Rows];
@@ -43,20 +43,20 @@ __device__ Real sliced_rows(const Sweep<In, Real> &s, int64_t i) {
 }
 
 template <class In, class Real, int Rows, int Depth>
-__global__ void __launch_bounds__(threads, 4) sliced(const __grid_constant__ Sweep<In, Real> s) {
+__global__ void __launch_bounds__(threads, 4) sell(const __grid_constant__ Fused<In, Real> s) {
   constexpr int64_t tile = Rows * threads;
   double sum = 0;
   for (int64_t first = blockIdx.x * tile; first < s.args.matrix.rows; first += gridDim.x * tile)
-    sum += sliced_rows<In, Real, Rows, Depth>(s, first + threadIdx.x);
+    sum += sell_rows<In, Real, Rows, Depth>(s, first + threadIdx.x);
   if (s.partials)
     p7_store_block_sums<1>(&sum, s.partials);
 }
 
-// Every slice has one column of ones, as in the prolongator of plain aggregation: no starts to
+// Every slice has one column of ones, as in the tentative prolongator: no starts to
 // read.
 template <class In, class Real, int Rows>
 __global__ void __launch_bounds__(threads)
-    single_column(const __grid_constant__ Sweep<In, Real> s) {
+    single_column(const __grid_constant__ Fused<In, Real> s) {
   const p7_sparse &m = s.args.matrix;
   const int64_t i = (int64_t)blockIdx.x * Rows * threads + threadIdx.x;
   Formula<In, Real> finish[Rows];
@@ -77,20 +77,20 @@ __global__ void __launch_bounds__(threads)
       finish[r].store(s, (int)(i + r * threads), 0, product[r]);
 }
 
-template <class In, class Real> void launch_sell(p7_device *device, const Sweep<In, Real> &s) {
+template <class In, class Real> void launch_sell(p7_device *device, const Fused<In, Real> &s) {
   const p7_sparse &m = s.args.matrix;
   const bool ones = !values_of<Real>(m.value);
   if (m.uniform_width == 1 && ones && !s.needs_own_x && !s.partials)
     launch(device, p7_divide_up(m.rows, 4 * threads), single_column<In, Real, 4>, s);
   else if (m.stored <= 5 * (int64_t)m.rows)
-    launch(device, p7_divide_up(m.rows, 2 * threads), sliced<In, Real, 2, 4>, s);
+    launch(device, p7_divide_up(m.rows, 2 * threads), sell<In, Real, 2, 4>, s);
   else
-    launch(device, p7_divide_up(m.rows, threads), sliced<In, Real, 1, 4>, s);
+    launch(device, p7_divide_up(m.rows, threads), sell<In, Real, 1, 4>, s);
 }
 
 // Returns the row's term of the dot product.
 template <class In, class Real>
-__device__ Real finish_rest(const Sweep<In, Real> &s, int slot, Real product) {
+__device__ Real finish_rest(const Fused<In, Real> &s, int slot, Real product) {
   const bool whole = s.args.matrix.form == P7_FORM_CSR;
   const int i = whole ? slot : s.args.matrix.rest_row[slot];
   const Real own = s.needs_own_x ? s.x[i] : 0;
@@ -107,7 +107,7 @@ __device__ Real finish_rest(const Sweep<In, Real> &s, int slot, Real product) {
 // 2^shift lanes of a warp share a row.
 template <class In, class Real>
 __global__ void __launch_bounds__(threads)
-    rest(const __grid_constant__ Sweep<In, Real> s, int shift) {
+    rest(const __grid_constant__ Fused<In, Real> s, int shift) {
   const p7_csr &m = s.args.matrix.rest;
   const Real *values = values_of<Real>(m.value);
   const In *ghost = static_cast<const In *>(s.args.ghost);
@@ -134,7 +134,7 @@ __global__ void __launch_bounds__(threads)
     p7_store_block_sums<1>(&sum, s.partials);
 }
 
-template <class In, class Real> void launch_rest(p7_device *device, const Sweep<In, Real> &s) {
+template <class In, class Real> void launch_rest(p7_device *device, const Fused<In, Real> &s) {
   const p7_csr &m = s.args.matrix.rest;
   int shift = 0;
   while (shift < 5 && ((int64_t)m.rows << (shift + 2)) < m.entries)

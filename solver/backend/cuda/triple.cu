@@ -4,7 +4,7 @@
 
 namespace {
 
-__device__ void write_sorted(const p7_table &table, const p7_csr &out, int row, Shape shape,
+__device__ void write_sorted(const p7_sum_table &table, const p7_csr &out, int row, Shape shape,
                              int lane, double unit) {
   const int count = table.tally->count;
   for (int k = lane; k < count; k += shape.team) {
@@ -27,7 +27,7 @@ __device__ void team_sync(Shape shape) {
 // All threads of a block pass every barrier; `row` is -1 for a team without work.
 template <bool Fill, class Main, class Right>
 __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
-                        const p7_table &table) {
+                        const p7_sum_table &table) {
   const int capacity = p7_triple_capacity(a.slots);
   const int64_t length = Fill && row >= 0 ? a.out.start[row + 1] - a.out.start[row] : 0;
   const bool too_long = length > capacity;
@@ -41,10 +41,10 @@ __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
     *table.tally = {0, least_exponent};
   team_sync(shape);
   if (Fill)
-    atomicMax(&table.tally->exponent, bound_share(a, active ? row : -1, shape, lane));
+    atomicMax(&table.tally->exponent, bound_lane_terms(a, active ? row : -1, shape, lane));
   team_sync(shape);
   const int bits = Fill ? 62 - (__ffs(shape.team) - 1) - table.tally->exponent : 0;
-  add_share<Fill, Main, Right>(a, active ? row : -1, shape, lane, ldexp(1.0, bits), table);
+  add_lane_terms<Fill, Main, Right>(a, active ? row : -1, shape, lane, ldexp(1.0, bits), table);
   team_sync(shape);
   if (Fill && active && table.tally->count != length)
     p7_atomic_max(a.misfit, 1);
@@ -66,17 +66,17 @@ template <bool Fill, bool Fast, class Main, class Right>
 __global__ void __launch_bounds__(512, 2)
     triple(const __grid_constant__ p7_triple_args a, Shape shape) {
   extern __shared__ int shared_words[];
-  __shared__ p7_table_tally tallies[64];
+  __shared__ p7_sum_table_tally tallies[64];
   const int local_team = (int)threadIdx.x / shape.team, lane = (int)threadIdx.x % shape.team;
   const int teams = (int)blockDim.x / shape.team;
   int *words = Fast ? shared_words + local_team * table_words<Fill>(a.slots)
                     : (int *)a.workspace + (int64_t)blockIdx.x * 4 * a.slots;
-  const p7_table table = {words,
-                          words + a.slots,
-                          (unsigned *)words + 2 * (int64_t)a.slots,
-                          (unsigned *)words + 3 * (int64_t)a.slots,
-                          &tallies[local_team],
-                          a.slots};
+  const p7_sum_table table = {words,
+                              words + a.slots,
+                              (unsigned *)words + 2 * (int64_t)a.slots,
+                              (unsigned *)words + 3 * (int64_t)a.slots,
+                              &tallies[local_team],
+                              a.slots};
   for (int64_t first = (int64_t)blockIdx.x * teams; first < a.items;
        first += (int64_t)gridDim.x * teams) {
     const int64_t item = first + local_team;
@@ -101,13 +101,13 @@ Shape choose_shape(const p7_device *device, const p7_triple_args &a) {
 
 template <bool Fill> auto choose_kernel(const p7_triple_args &a, Shape shape) {
   const p7_sparse &middle = a.triple.middle;
-  const bool band =
+  const bool dia =
       middle.value.exact && middle.diagonals == OneColumn::batch && shape.inner_lanes == 1;
-  const bool sliced = middle.value.exact && middle.form == P7_FORM_SELL;
+  const bool sell = middle.value.exact && middle.form == P7_FORM_SELL;
   if (a.triple.right_column)
-    return band ? triple<Fill, true, DiaMain, OneColumn> : triple<Fill, true, AnyMain, OneColumn>;
+    return dia ? triple<Fill, true, DiaMain, OneColumn> : triple<Fill, true, AnyMain, OneColumn>;
   if (a.triple.right_rows)
-    return sliced ? triple<Fill, true, SellMain, ShortRow> : triple<Fill, true, AnyMain, ShortRow>;
+    return sell ? triple<Fill, true, SellMain, ShortRow> : triple<Fill, true, AnyMain, ShortRow>;
   return triple<Fill, true, AnyMain, AnyRow>;
 }
 

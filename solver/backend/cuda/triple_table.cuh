@@ -7,14 +7,14 @@
 
 #include "solver/backend/triple.h"
 
-struct p7_table_tally {
+struct p7_sum_table_tally {
   int count, exponent;
 };
 
-struct p7_table {
+struct p7_sum_table {
   int *key, *found; // found: the keys, in order of arrival
   unsigned *low, *high;
-  p7_table_tally *tally;
+  p7_sum_table_tally *tally;
   int slots;
 
   // The whole warp calls this; a lane with nothing to insert passes -1. Returns the column's slot,
@@ -51,7 +51,7 @@ struct p7_table {
 // One thread's way into the table; the whole warp calls it together. Most terms of a Galerkin
 // product fall on the diagonal: those are added up in a register first.
 template <bool Fill> struct p7_adder {
-  const p7_table &table;
+  const p7_sum_table &table;
   int diagonal;
   double diagonal_sum = 0;
   bool has_diagonal = false, full = false;

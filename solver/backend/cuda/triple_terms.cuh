@@ -1,4 +1,4 @@
-// How one lane of a team walks its share of the terms of a row of the triple product.
+// How one lane of a team walks its part of the terms of a row of the triple product.
 //
 // Every loop runs until the whole warp is done with it. Lanes left to themselves drift apart at the
 // atomics and never meet again, which costs a factor of five.
@@ -38,8 +38,8 @@ __device__ void walk_csr_row(const p7_csr &m, int row, int first, int step, doub
 // Gives this lane's rows of middle to `inner`, with the first position that is this lane's and the
 // factor from left, and its terms that come finished from other ranks to `finished`.
 template <class Inner, class Finished>
-__device__ void walk_share(const p7_triple &p, int index, Shape shape, int lane, double factor,
-                           Inner &inner, Finished &finished) {
+__device__ void walk_lane_terms(const p7_triple &p, int index, Shape shape, int lane, double factor,
+                                Inner &inner, Finished &finished) {
   const int first = lane & (shape.inner_lanes - 1), shift = __ffs(shape.inner_lanes) - 1;
   const p7_row left = index >= 0 ? p7_triple_left_row(&p, index) : p7_row{};
   for (int l = lane >> shift; any_lane(l < left.count); l += shape.team >> shift) {
@@ -54,7 +54,7 @@ __device__ void walk_share(const p7_triple &p, int index, Shape shape, int lane,
 constexpr int least_exponent = -950; // keeps the scale finite
 
 // 2^exponent exceeds the sum of the magnitudes of this lane's terms.
-__device__ int bound_share(const p7_triple_args &a, int index, Shape shape, int lane) {
+__device__ int bound_lane_terms(const p7_triple_args &a, int index, Shape shape, int lane) {
   double bound = 0;
   auto finished = [&](int, double term) { bound += fabs(term); };
   auto inner = [&](int i, int, double factor) {
@@ -62,7 +62,7 @@ __device__ int bound_share(const p7_triple_args &a, int index, Shape shape, int 
       bound +=
           fabs(factor) * a.triple.right_max * __hiloint2double(__ldg(a.triple.middle_bound + i), 0);
   };
-  walk_share(a.triple, index, shape, lane, 1, inner, finished);
+  walk_lane_terms(a.triple, index, shape, lane, 1, inner, finished);
   return (int)((__double_as_longlong(bound) >> 52) & 0x7ff) - 1022;
 }
 
@@ -145,7 +145,7 @@ struct AnyMain {
   }
 };
 
-// For one lane to a row, and a batch that takes the whole band.
+// For one lane to a row, and a batch that takes all diagonals.
 struct DiaMain {
   template <class Right, class Take>
   static __device__ int add(const p7_triple_args &a, const p7_row &row, int, int, double factor,
@@ -186,8 +186,8 @@ struct SellMain {
 };
 
 template <bool Fill, class Main, class Right>
-__device__ void add_share(const p7_triple_args &a, int index, Shape shape, int lane, double scale,
-                          const p7_table &table) {
+__device__ void add_lane_terms(const p7_triple_args &a, int index, Shape shape, int lane,
+                               double scale, const p7_sum_table &table) {
   p7_adder<Fill> adder{table, index};
   auto inner = [&](int i, int first, double factor) {
     const p7_sparse &middle = a.triple.middle;
@@ -198,7 +198,7 @@ __device__ void add_share(const p7_triple_args &a, int index, Shape shape, int l
       add_batch<Right>(
           a, [&](int e) { return entry_or_hole(middle, row, k + e * step); }, factor, adder);
   };
-  walk_share(a.triple, index, shape, lane, scale, inner, adder);
+  walk_lane_terms(a.triple, index, shape, lane, scale, inner, adder);
   adder.finish();
 }
 

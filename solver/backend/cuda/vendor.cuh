@@ -2,6 +2,7 @@
 #ifndef P7_BACKEND_CUDA_VENDOR_CUH
 #define P7_BACKEND_CUDA_VENDOR_CUH
 
+#include "solver/backend/backend.h"
 #include "solver/backend/cuda/device.cuh"
 #include "solver/backend/table.h"
 #include "solver/backend/vendor.h"

@@ -1,11 +1,11 @@
-// cuSPARSE's SpMV. The rows are cut into slabs that 32-bit row starts can address, so a matrix of
+// cuSPARSE's SpMV. The rows are cut into panels that 32-bit row starts can address, so a matrix of
 // any size keeps its 32-bit columns.
 #include "solver/backend/cuda/vendor.cuh"
 
-constexpr int64_t slab_entries = INT64_C(1) << 30;
+constexpr int64_t panel_entries = INT64_C(1) << 30;
 constexpr cusparseSpMVAlg_t repeatable = CUSPARSE_SPMV_CSR_ALG2;
 
-struct vendor_slab {
+struct vendor_panel {
   p7_vendor_rows rows;
   cusparseDnVecDescr_t x, y;
   void *buffer;
@@ -13,8 +13,8 @@ struct vendor_slab {
 
 struct p7_vendor_spmv {
   p7_precision precision;
-  int64_t slab_count;
-  vendor_slab *slabs;
+  int64_t panel_count;
+  vendor_panel *panels;
 };
 
 // The address of 0 or 1 in the precision.
@@ -37,41 +37,41 @@ static int32_t first_row_from(p7_context *ctx, const p7_csr *a, int64_t entry) {
   return low / 4 * 4;
 }
 
-static void prepare_slab(p7_context *ctx, vendor_slab *slab, int32_t columns,
-                         p7_precision precision) {
-  if (!slab->rows.descriptor)
+static void prepare_panel(p7_context *ctx, vendor_panel *panel, int32_t columns,
+                          p7_precision precision) {
+  if (!panel->rows.descriptor)
     return;
   const cudaDataType type = p7_vendor_type(precision);
   const auto done = [ctx](cusparseStatus_t status) {
     return p7_vendor_check(ctx, status, "the set-up of cuSPARSE's SpMV");
   };
-  void *unread = slab->rows.start; // the vectors' addresses are set for each product
+  void *unread = panel->rows.start; // the vectors' addresses are set for each product
   size_t bytes = 0;
-  if (done(cusparseCreateDnVec(&slab->x, columns, unread, type)) &&
-      done(cusparseCreateDnVec(&slab->y, slab->rows.count, unread, type)) &&
+  if (done(cusparseCreateDnVec(&panel->x, columns, unread, type)) &&
+      done(cusparseCreateDnVec(&panel->y, panel->rows.count, unread, type)) &&
       done(cusparseSpMV_bufferSize(p7_vendor_handle(ctx), CUSPARSE_OPERATION_NON_TRANSPOSE,
-                                   scalar(precision, 1), slab->rows.descriptor, slab->x,
-                                   scalar(precision, 0), slab->y, type, repeatable, &bytes)))
-    slab->buffer = P7_NEW(ctx, P7_USE_MATRIX, (int64_t)bytes, char);
+                                   scalar(precision, 1), panel->rows.descriptor, panel->x,
+                                   scalar(precision, 0), panel->y, type, repeatable, &bytes)))
+    panel->buffer = P7_NEW(ctx, P7_USE_MATRIX, (int64_t)bytes, char);
 }
 
 p7_vendor_spmv *p7_vendor_spmv_create(p7_context *ctx, const p7_csr *a, int32_t columns,
                                       p7_precision precision) {
   if (!p7_vendor_handle(ctx))
     return nullptr;
-  const int64_t size = ctx->checking ? P7_MIN(a->entries / 3 + 1, slab_entries) : slab_entries;
+  const int64_t size = ctx->checking ? P7_MIN(a->entries / 3 + 1, panel_entries) : panel_entries;
   const int64_t count = a->entries / size + 1;
   auto *spmv = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_vendor_spmv);
   if (!spmv)
     return nullptr;
-  *spmv = {precision, 0, P7_NEW_HOST(ctx, P7_USE_MATRIX, count, vendor_slab)};
-  for (int32_t first = 0; spmv->slab_count < count && p7_ok(ctx);) {
-    vendor_slab *slab = &spmv->slabs[spmv->slab_count++];
+  *spmv = {precision, 0, P7_NEW_HOST(ctx, P7_USE_MATRIX, count, vendor_panel)};
+  for (int32_t first = 0; spmv->panel_count < count && p7_ok(ctx);) {
+    vendor_panel *panel = &spmv->panels[spmv->panel_count++];
     const int32_t end =
-        spmv->slab_count == count ? a->rows : first_row_from(ctx, a, spmv->slab_count * size);
-    *slab = {};
-    slab->rows = p7_vendor_rows_create(ctx, P7_USE_MATRIX, a, first, end, columns, precision);
-    prepare_slab(ctx, slab, columns, precision);
+        spmv->panel_count == count ? a->rows : first_row_from(ctx, a, spmv->panel_count * size);
+    *panel = {};
+    panel->rows = p7_vendor_rows_create(ctx, P7_USE_MATRIX, a, first, end, columns, precision);
+    prepare_panel(ctx, panel, columns, precision);
     first = end;
   }
   if (p7_ok(ctx))
@@ -80,15 +80,15 @@ p7_vendor_spmv *p7_vendor_spmv_create(p7_context *ctx, const p7_csr *a, int32_t 
   return nullptr;
 }
 
-static void apply_slab(p7_context *ctx, vendor_slab *slab, p7_precision precision, const void *x,
-                       void *y) {
-  cusparseDnVecSetValues(slab->x, const_cast<void *>(x));
-  cusparseDnVecSetValues(slab->y, y);
+static void apply_panel(p7_context *ctx, vendor_panel *panel, p7_precision precision, const void *x,
+                        void *y) {
+  cusparseDnVecSetValues(panel->x, const_cast<void *>(x));
+  cusparseDnVecSetValues(panel->y, y);
   p7_vendor_check(ctx,
                   cusparseSpMV(p7_vendor_handle(ctx), CUSPARSE_OPERATION_NON_TRANSPOSE,
-                               scalar(precision, 1), slab->rows.descriptor, slab->x,
-                               scalar(precision, 0), slab->y, p7_vendor_type(precision), repeatable,
-                               slab->buffer),
+                               scalar(precision, 1), panel->rows.descriptor, panel->x,
+                               scalar(precision, 0), panel->y, p7_vendor_type(precision),
+                               repeatable, panel->buffer),
                   "cuSPARSE's SpMV");
 }
 
@@ -97,11 +97,11 @@ void p7_vendor_spmv_apply(p7_context *ctx, p7_vendor_spmv *spmv, const void *x, 
     return;
   const double begun = p7_work_begin(ctx);
   auto *part = static_cast<char *>(y);
-  for (int64_t k = 0; k < spmv->slab_count && p7_ok(ctx); k++) {
-    vendor_slab *slab = &spmv->slabs[k];
-    const size_t bytes = (size_t)slab->rows.count * p7_precision_size(spmv->precision);
-    if (slab->rows.descriptor)
-      apply_slab(ctx, slab, spmv->precision, x, part);
+  for (int64_t k = 0; k < spmv->panel_count && p7_ok(ctx); k++) {
+    vendor_panel *panel = &spmv->panels[k];
+    const size_t bytes = (size_t)panel->rows.count * p7_precision_size(spmv->precision);
+    if (panel->rows.descriptor)
+      apply_panel(ctx, panel, spmv->precision, x, part);
     else
       p7_fill_bytes(ctx, part, 0, bytes);
     part += bytes;
@@ -112,15 +112,15 @@ void p7_vendor_spmv_apply(p7_context *ctx, p7_vendor_spmv *spmv, const void *x, 
 void p7_vendor_spmv_destroy(p7_context *ctx, p7_vendor_spmv *spmv) {
   if (!spmv)
     return;
-  for (int64_t k = 0; k < spmv->slab_count; k++) {
-    vendor_slab *slab = &spmv->slabs[k];
-    if (slab->x)
-      cusparseDestroyDnVec(slab->x);
-    if (slab->y)
-      cusparseDestroyDnVec(slab->y);
-    p7_free(ctx, slab->buffer);
-    p7_vendor_rows_destroy(ctx, &slab->rows);
+  for (int64_t k = 0; k < spmv->panel_count; k++) {
+    vendor_panel *panel = &spmv->panels[k];
+    if (panel->x)
+      cusparseDestroyDnVec(panel->x);
+    if (panel->y)
+      cusparseDestroyDnVec(panel->y);
+    p7_free(ctx, panel->buffer);
+    p7_vendor_rows_destroy(ctx, &panel->rows);
   }
-  p7_free(ctx, spmv->slabs);
+  p7_free(ctx, spmv->panels);
   p7_free(ctx, spmv);
 }

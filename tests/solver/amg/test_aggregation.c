@@ -5,14 +5,15 @@
 
 static const double THRESHOLD = 0.25;
 
-static void plain(p7_context *ctx, const p7_settings *settings, const p7_matrix *a, p7_matrix *p) {
+static void tentative(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
+                      p7_matrix *p) {
   (void)settings;
   p7_mis2_coarsen(ctx, THRESHOLD, a, p);
 }
 
 static void smoothed(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
                      p7_matrix *p) {
-  plain(ctx, settings, a, p);
+  tentative(ctx, settings, a, p);
   p7_prolongator_smooth(ctx, THRESHOLD, 3, a, p);
 }
 
@@ -29,7 +30,7 @@ static int aggregate_of(const p7_graph *p, int i) {
 static void aggregates_follow_the_strong_axis(void **state) {
   enum { SIDE = 8 };
   const p7_graph g = p7_graph_cube(*state, SIDE, (double[]){1, 100, 1});
-  const p7_graph p = p7_graph_coarsen(*state, plain, NULL, &g);
+  const p7_graph p = p7_graph_coarsen(*state, tentative, NULL, &g);
   assert_in_range(p.columns, 2 * SIDE * SIDE, 3 * SIDE * SIDE);
   for (int i = 0; i < g.rows; i++) {
     assert_true(aggregate_of(&p, i) >= 0);
@@ -57,7 +58,7 @@ static void prolongators_keep_the_constant_on_any_partition(void **state) {
       assert_in_range(entries, 0, 3);
       assert_true(sum < 1 + 1e-6 && sum > (kind & P7_GRAPH_ROUGH ? -1e-6 : 1 - 1e-6));
     }
-    const p7_graph aggregates = p7_graph_coarsen(ctx, plain, NULL, &g);
+    const p7_graph aggregates = p7_graph_coarsen(ctx, tentative, NULL, &g);
     for (int i = 0; i < g.rows && !(kind & P7_GRAPH_ROUGH); i++)
       assert_true(aggregate_of(&aggregates, i) >= 0);
   }

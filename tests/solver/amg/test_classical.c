@@ -1,5 +1,6 @@
 /* Classical coarsening against its definitions, worked out on dense host matrices. */
 #include "solver/amg/classical/interpolate.h"
+#include "solver/amg/classical/split.h"
 #include "solver/amg/classical/strength.h"
 #include "solver/amg/coarsen.h"
 #include "tests/support/graphs.h"

@@ -37,8 +37,8 @@ static double row_times_x(const p7_recipe *recipe, int64_t index) {
   return product;
 }
 
-static void check_sweep(p7_context *ctx, const p7_recipe *recipe, const p7_matrix *m,
-                        p7_spmv_precision precision, bool vendor) {
+static void check_spmv(p7_context *ctx, const p7_recipe *recipe, const p7_matrix *m,
+                       p7_spmv_precision precision, bool vendor) {
   const int64_t mark = p7_scratch_mark(ctx);
   const p7_precision real = precision == P7_SPMV_SINGLE ? P7_SINGLE : P7_DOUBLE;
   const bool square = recipe->rows == recipe->columns;
@@ -71,19 +71,19 @@ static void check_recipe(p7_context *ctx, p7_recipe recipe, p7_form form) {
   recipe.columns = recipe.columns ? recipe.columns : recipe.rows;
   p7_matrix m = p7_recipe_build(ctx, &recipe);
   for (int precision = 0; precision <= P7_SPMV_MIXED && recipe.rows < 100000; precision++) {
-    check_sweep(ctx, &recipe, &m, precision, false);
+    check_spmv(ctx, &recipe, &m, precision, false);
     if (p7_test_on_cuda())
-      check_sweep(ctx, &recipe, &m, precision, true);
+      check_spmv(ctx, &recipe, &m, precision, true);
   }
   p7_matrix_pack(ctx, &m);
   if (m.rows.count > 0)
     assert_int_equal(m.local.form, form);
   for (int precision = 0; precision <= P7_SPMV_MIXED; precision++)
-    check_sweep(ctx, &recipe, &m, precision, false);
+    check_spmv(ctx, &recipe, &m, precision, false);
   p7_matrix_destroy(ctx, &m);
 }
 
-static void bands_take_the_leanest_exact_form(void **state) {
+static void diagonals_take_the_leanest_exact_form(void **state) {
   for (int width = 3; width <= 9; width += 2) {
     p7_recipe r = {.rows = 5003, .width = width, .side = 11, .long_row = width == 5 ? 700 : 0};
     const p7_form forms[] = {P7_FORM_CODED, P7_FORM_DIA, P7_FORM_DIA, P7_FORM_DIA};
@@ -92,7 +92,7 @@ static void bands_take_the_leanest_exact_form(void **state) {
   }
 }
 
-static void only_a_symmetric_band_is_halved(void **state) {
+static void only_a_symmetric_matrix_is_halved(void **state) {
   p7_context *ctx = *state;
   for (p7_recipe_kind kind = P7_RECIPE_SYMMETRIC; kind <= P7_RECIPE_UNSYMMETRIC; kind++) {
     p7_matrix m = p7_recipe_build(ctx, &(p7_recipe){kind, 6000, 6000, 7, 9, 0, 1});
@@ -125,11 +125,11 @@ static int64_t pack_with_flaw(p7_context *ctx, uint64_t seed, int flaw) {
       column[at] = first + j;
       value[at++] = here == ZEROED ? 0 : nextafter(sound, here == LAST_BIT ? 3 : sound);
     }
-  p7_global_rows parcel = {ROWS, at, p7_test_to_device(ctx, start, ROWS + 1, sizeof *start),
-                           p7_test_to_device(ctx, column, at, sizeof *column),
-                           p7_test_to_device(ctx, value, at, sizeof *value)};
+  p7_global_rows global_rows = {ROWS, at, p7_test_to_device(ctx, start, ROWS + 1, sizeof *start),
+                                p7_test_to_device(ctx, column, at, sizeof *column),
+                                p7_test_to_device(ctx, value, at, sizeof *value)};
   p7_matrix m;
-  p7_matrix_from_global_rows(ctx, &m, P7_USE_MATRIX, &parcel, p7_range_create(ctx, ROWS));
+  p7_matrix_from_global_rows(ctx, &m, P7_USE_MATRIX, &global_rows, p7_range_create(ctx, ROWS));
   p7_matrix_pack(ctx, &m);
   assert_int_equal(m.local.form, P7_FORM_DIA);
   const p7_csr back = p7_sparse_to_csr(ctx, &m.local);
@@ -142,13 +142,13 @@ static int64_t pack_with_flaw(p7_context *ctx, uint64_t seed, int flaw) {
   return diagonals;
 }
 
-static void one_flaw_anywhere_keeps_a_band_whole(void **state) {
+static void one_flaw_anywhere_keeps_all_diagonals(void **state) {
   for (uint64_t seed = 0; seed < 12; seed++)
     for (int flaw = SOUND; flaw <= LEFT_OUT; flaw++)
       assert_int_equal(pack_with_flaw(*state, seed, flaw), flaw == SOUND ? 4 : 7);
 }
 
-static void scattered_rows_are_sliced_unless_long_and_few(void **state) {
+static void scattered_rows_are_sell_unless_long_and_few(void **state) {
   for (uint64_t seed = 0; seed < 4; seed++) {
     const int64_t rows = 900 + 37 * (int64_t)seed;
     check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 0, 12, 0, 150, seed}, P7_FORM_SELL);
@@ -158,8 +158,8 @@ static void scattered_rows_are_sliced_unless_long_and_few(void **state) {
   }
 }
 
-/* Only on a band this large does the GPU march from plane to plane. */
-static void a_large_band_is_swept_whole(void **state) {
+/* Only on a DIA matrix this large does the GPU march from plane to plane. */
+static void a_large_dia_matrix_is_multiplied_whole(void **state) {
   p7_context *ctx = *state;
   if (!p7_test_on_cuda() || ctx->ranks > 1)
     skip();
@@ -201,7 +201,8 @@ static void the_advance_of_cg_equals_its_parts(void **state) {
   p7_system_destroy(ctx, &system);
 }
 
-P7_SUITE(spmv, P7_TEST(bands_take_the_leanest_exact_form), P7_TEST(only_a_symmetric_band_is_halved),
-         P7_TEST(one_flaw_anywhere_keeps_a_band_whole),
-         P7_TEST(scattered_rows_are_sliced_unless_long_and_few),
-         P7_TEST(a_large_band_is_swept_whole), P7_TEST(the_advance_of_cg_equals_its_parts))
+P7_SUITE(spmv, P7_TEST(diagonals_take_the_leanest_exact_form),
+         P7_TEST(only_a_symmetric_matrix_is_halved), P7_TEST(one_flaw_anywhere_keeps_all_diagonals),
+         P7_TEST(scattered_rows_are_sell_unless_long_and_few),
+         P7_TEST(a_large_dia_matrix_is_multiplied_whole),
+         P7_TEST(the_advance_of_cg_equals_its_parts))

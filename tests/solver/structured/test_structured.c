@@ -3,7 +3,7 @@
 #include "tests/support/harness.h"
 
 #include "solver/linalg/vector.h"
-#include "solver/structured/hierarchy.h"
+#include "solver/structured/stage.h"
 
 #include <stdlib.h>
 
@@ -283,18 +283,17 @@ static void cycle_is_symmetric_contracts_and_ignores_the_partition(void **state)
 static double *host_prolong(const problem *p, const p7_grid_stage *stage, const double *coarse) {
   const int d = stage->move, *size = stage->next->weights.brick.size;
   const p7_axis axis = stage->layout.axes[d];
-  const double *shares = stage->shares.data;
+  const double *interpolation = stage->interpolation.data;
   double *fine = new_vector(p);
   for (int64_t i = 0; i < p7_volume(stage->weights.brick.size); i++) {
     int at[3];
     p7_unflatten(stage->weights.brick.size, i, at);
     const int above = p7_axis_kept_before(axis, at[d]);
-    const double share = p7_axis_keeps(axis, at[d]) ? 0 : shares[i];
+    const double w = p7_axis_keeps(axis, at[d]) ? 0 : interpolation[i];
     for (int point = above - 1; point <= above; point++) {
       at[d] = axis.boundary == P7_PERIODIC ? (point + size[d]) % size[d] : point;
       if (at[d] >= 0 && at[d] < size[d])
-        fine[i] +=
-            (point < above ? share : 1 - share) * coarse[p7_flatten(size, at[0], at[1], at[2])];
+        fine[i] += (point < above ? w : 1 - w) * coarse[p7_flatten(size, at[0], at[1], at[2])];
     }
   }
   return fine;

@@ -1,0 +1,19 @@
+/* Sending rows with global columns between ranks. Calls are collective. */
+#ifndef P7_LINALG_GLOBAL_ROWS_H
+#define P7_LINALG_GLOBAL_ROWS_H
+
+#include "solver/linalg/numbering.h"
+
+/* Sends one row for each item of the halo's plan and returns those received, in scratch. */
+p7_global_rows p7_global_rows_move(p7_context *ctx, const p7_halo *halo, p7_direction direction,
+                                   const p7_global_rows *global_rows);
+
+/* Sends `global_rows` to the ghosts, frees it, and numbers the columns of the rows received. */
+p7_csr p7_global_rows_fetch(p7_context *ctx, const p7_halo *halo, const p7_global_rows *global_rows,
+                            p7_numbering *numbering);
+
+/* The rows of m that `halo` names as ghosts, in scratch, with their columns in `numbering`. */
+p7_csr p7_matrix_fetch_rows(p7_context *ctx, const p7_matrix *m, const p7_halo *halo,
+                            p7_numbering *numbering);
+
+#endif
