@@ -6,6 +6,19 @@
 
 #define DEFAULT(setting, value) ((setting) = (setting) == P7_AUTO ? (value) : (setting))
 
+/* Undamped Jacobi leaves the highest modes as they are; 4/5 is the textbook weight in 2-D. */
+static const double JACOBI_WEIGHT = 0.8;
+/* The lowest degree that is more than damped Jacobi. */
+enum { DEGREE = 2 };
+/* Ruge and Stueben's value. */
+static const double STRENGTH_THRESHOLD = 0.25;
+/* A tentative prolongator overrates the energy of a smooth error, by its steps between aggregates,
+ * so that its correction falls short (Braess, Computing 55, 1995). Below 2 it cannot overshoot by
+ * more than the error. */
+static const double OVERCORRECTION = 1.7;
+/* A dense inverse of this size takes two million operations to make. */
+enum { COARSE_ROWS = 128 };
+
 static bool is_one_level(p7_precond precond) {
   return precond == P7_PRECOND_JACOBI || precond == P7_PRECOND_SMOOTHER;
 }
@@ -14,14 +27,14 @@ static void resolve_smoother(p7_smoother_settings *smoother, p7_precond precond)
   if (precond == P7_PRECOND_JACOBI)
     smoother->kind = P7_SMOOTHER_JACOBI;
   const bool damped = smoother->kind == P7_SMOOTHER_JACOBI && precond != P7_PRECOND_JACOBI;
-  DEFAULT(smoother->weight, damped ? 0.8 : 1);
-  DEFAULT(smoother->degree, 2);
+  DEFAULT(smoother->weight, damped ? JACOBI_WEIGHT : 1);
+  DEFAULT(smoother->degree, DEGREE);
   DEFAULT(smoother->presweeps, 1);
   DEFAULT(smoother->postsweeps, smoother->presweeps);
 }
 
 int p7_amg_coarse_rows(const p7_amg_settings *amg) {
-  return amg->coarse_rows == P7_AUTO ? 128 : amg->coarse_rows;
+  return amg->coarse_rows == P7_AUTO ? COARSE_ROWS : amg->coarse_rows;
 }
 
 void p7_amg_resolve(p7_settings *settings) {
@@ -29,12 +42,12 @@ void p7_amg_resolve(p7_settings *settings) {
   resolve_smoother(&settings->smoother, settings->precond);
   if (amg->selector == P7_SELECTOR_AUTO)
     amg->selector = settings->precond == P7_PRECOND_CLASSICAL ? P7_SELECTOR_PMIS : P7_SELECTOR_MIS2;
-  DEFAULT(amg->strength_threshold, 0.25);
+  DEFAULT(amg->strength_threshold, STRENGTH_THRESHOLD);
   DEFAULT(amg->plain_levels, amg->cycle == P7_CYCLE_K ? P7_MAX_LEVELS : 1);
   /* One V-cycle stays positive definite whatever its steps, but repeating it could diverge. */
   const bool once = amg->cycle == P7_CYCLE_V && settings->precond_repeats == 1 &&
                     settings->krylov.method != P7_METHOD_RICHARDSON;
-  DEFAULT(amg->overcorrection, once && amg->plain_levels == 1 ? 1.7 : 1);
+  DEFAULT(amg->overcorrection, once && amg->plain_levels == 1 ? OVERCORRECTION : 1);
   amg->coarse_rows = p7_amg_coarse_rows(amg);
 }
 

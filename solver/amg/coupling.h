@@ -1,5 +1,6 @@
-/* Which entries aggregation calls strong: those whose sign is opposite to the diagonal's and whose
- * magnitude is at least `threshold` times the largest such in the row. */
+/* Which entries aggregation calls strong. With the row signed so that a_ii > 0:
+ *
+ *   -a_ij > 0   and   -a_ij >= threshold max over k of -a_ik. */
 #ifndef P7_AMG_COUPLING_H
 #define P7_AMG_COUPLING_H
 
@@ -11,7 +12,10 @@ typedef struct {
   double diagonal;
 } p7_coupling;
 
-/* The smoother alone solves a row whose diagonal is 5 times the rest: nothing in it is strong. */
+/* The smoother alone solves a row whose diagonal is this many times the rest: nothing in it is
+ * strong. The value is Notay's (Electron. Trans. Numer. Anal. 37, 2010). */
+enum { P7_DOMINANT_DIAGONAL = 5 };
+
 P7_INLINE p7_coupling p7_coupling_measure(const p7_sparse *m, const p7_row *row, double threshold) {
   double diagonal = 0;
   double lowest = 0;
@@ -28,7 +32,7 @@ P7_INLINE p7_coupling p7_coupling_measure(const p7_sparse *m, const p7_row *row,
     }
   }
   const double largest = diagonal < 0 ? highest : -lowest;
-  const bool couples = largest > 0 && fabs(diagonal) < 5 * rest;
+  const bool couples = largest > 0 && fabs(diagonal) < (double)P7_DOMINANT_DIAGONAL * rest;
   const p7_coupling coupling = {diagonal < 0 ? -1.0 : 1.0,
                                 couples ? threshold * largest : (double)INFINITY, fabs(diagonal)};
   return coupling;

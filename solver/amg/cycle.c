@@ -1,8 +1,16 @@
-/* V-, W-, F- and K-cycles. */
+/* Multigrid cycles. A visit to a level does
+ *
+ *   x = smooth(x),   x += step P (the next level's solution for R (b - A x)),   x = smooth(x).
+ *
+ * The next level is visited once (V), twice (W), by a W- and then a V-cycle (F), or by steps of
+ * flexible CG that a visit preconditions (K). Trottenberg, Oosterlee and Schueller, "Multigrid",
+ * 2001; Notay and Vassilevski, "Recursive Krylov-based multigrid cycles", Numer. Linear Algebra
+ * Appl. 15, 2008. */
 #include "solver/amg/hierarchy.h"
 #include "solver/linalg/vector.h"
 
-/* An optimal step is taken along the correction after this much smoothing, within these bounds. */
+/* An optimal step is taken along the correction after this much smoothing, within these bounds.
+ * All three are those of AMGX's error_scaling, which this stands for. */
 enum { CORRECTION_SWEEPS = 2 };
 static const double SHORTEST_STEP = 0.3;
 static const double LONGEST_STEP = 10;

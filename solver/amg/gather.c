@@ -4,8 +4,12 @@
 #include "solver/amg/level.h"
 #include "solver/backend/backend.h"
 
-/* Rows for each rank, on average. */
-enum { FEWEST_ROWS = 256, GATHERED_ROWS = 1024, FEWEST_GATHERED_ROWS = 128 };
+/* Rows per rank, on average. */
+enum {
+  FEWEST_ROWS = 256, /* with fewer a level moves: its product is shorter than a message's latency */
+  GATHERED_ROWS = 1024,      /* four times as many, so that ranks are not dropped a few at a time */
+  FEWEST_GATHERED_ROWS = 128 /* the least to which MOST_GATHERED may lower that */
+};
 /* A rank should gather at most this share of its entries of the system, or its memory would grow
  * with the number of ranks. */
 static const double MOST_GATHERED = 0.2;

@@ -1,9 +1,16 @@
+/* The set-up of algebraic multigrid: on each level a prolongator P from the entries of A, then
+ *
+ *   R = P^T,   A_next = R A P,
+ *
+ * until the level is small or will not coarsen. Stueben, "A review of algebraic multigrid",
+ * J. Comput. Appl. Math. 128, 2001. */
 #include "solver/amg/hierarchy.h"
 
 #include "solver/amg/coarsen.h"
 #include "solver/linalg/vector.h"
 
-/* Coarsening that keeps more of the rows than this has stalled. */
+/* Coarsening that keeps more of the rows than this has stalled: the levels would together
+ * be over six times the first. */
 static const double MOST_KEPT = 0.85;
 /* A smoothed prolongator spreads the next level's couplings over more, and weaker, entries. */
 static const double SPREAD_THRESHOLD = 0.5;

@@ -1,11 +1,19 @@
+/* The last level's inverse, by Gauss-Jordan elimination with diagonal pivots. If only the pivots I
+ * are usable, A_II^-1 with zeros elsewhere is a generalised inverse of a singular A. Goodnight, "A
+ * tutorial on the SWEEP operator", The American Statistician 33, 1979. */
 #include "solver/amg/inverse.h"
 
 #include "solver/amg/inverse_kernels.h"
 #include "solver/amg/smoother.h"
 #include "solver/linalg/vector.h"
 
+/* Relative to the diagonal. Rounding in the Galerkin products leaves a pivot that should be zero
+ * well above the unit roundoff. The higher bound holds where a zero is expected, or where the
+ * inverse would magnify the rounding of single-precision vectors. */
+static const double LEAST_PIVOT = 1e-13, LEAST_SAFE_PIVOT = 1e-9;
+
 double p7_least_pivot(p7_precision precision, bool singular) {
-  return singular || precision == P7_SINGLE ? 1e-9 : 1e-13;
+  return singular || precision == P7_SINGLE ? LEAST_SAFE_PIVOT : LEAST_PIVOT;
 }
 
 /* The whole matrix, row by row, on every rank's host. `device` is zeroed room for its own rows. */

@@ -4,6 +4,7 @@
 
 #include "solver/linalg/spmv_plan.h"
 
+/* Each rank that holds rows inverts the whole level: 2 MB and 10^8 operations at this size. */
 enum { P7_MAX_DIRECT_ROWS = 512 };
 
 typedef struct {

@@ -1,5 +1,8 @@
-/* Aggregation: roots are a maximal set of rows more than two strong entries apart, found in rounds
- * by random priorities; every other coupled row joins a root one or two steps away. */
+/* Aggregation around a distance-two maximal independent set. In each round an open row becomes a
+ * root if its random priority is the highest within two strong entries, and drops out if a root is
+ * that near. A root's neighbours join it; the other coupled rows join the aggregate J with the
+ * largest sum over j in J of strong |a_ij|. Bell, Dalton and Olson, "Exposing fine-grained
+ * parallelism in algebraic multigrid methods", SIAM J. Sci. Comput. 34, 2012. */
 #include "solver/amg/coarsen.h"
 #include "solver/amg/mis2_rounds.h"
 #include "solver/backend/backend.h"

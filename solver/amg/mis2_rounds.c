@@ -4,7 +4,7 @@
 
 #include "solver/backend/backend.h"
 
-enum { BLOCK = 512 };
+enum { BLOCK = 512 }; /* rows whose maxima stay in the first cache */
 
 P7_INLINE void find_highest(const p7_sparse *strong, const uint32_t *value, int64_t first,
                             int count, uint32_t *restrict highest) {

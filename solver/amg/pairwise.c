@@ -1,5 +1,10 @@
 /* Pairwise aggregation. A pass matches points along their heaviest strong edges, across ranks too,
- * and leftovers join a neighbouring pair. Each further pass does that to the Galerkin operator. */
+ *
+ *   w_ij = |a_ij| / max(|a_ii|, |a_jj|),
+ *
+ * and leftovers join a neighbouring pair. Each further pass does that to P^T A P. Notay, "An
+ * aggregation-based algebraic multigrid method", Electron. Trans. Numer. Anal. 37, 2010; the
+ * parallel matching is that of Naumov et al., "AmgX", SIAM J. Sci. Comput. 37, 2015. */
 #include "solver/amg/classical/strength.h"
 #include "solver/amg/coarsen.h"
 #include "solver/amg/pairwise_kernels.h"
@@ -7,7 +12,9 @@
 #include "solver/linalg/merge.h"
 #include "solver/linalg/product.h"
 
+/* As AMGX's max_matching_iterations. */
 enum { MATCHING_ROUNDS = 15 };
+/* Notay's value. */
 static const double strength_threshold = 0.25;
 
 static void match_points(p7_context *ctx, const p7_matrix *a, const p7_pair_args *pairs) {

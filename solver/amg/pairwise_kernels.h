@@ -8,6 +8,8 @@
  * Equal weights on a regular grid thus give regular pairs, and coarse operators as sparse as the
  * fine one. The key also names the other end. It is positive. */
 #define P7_PAIR_FARTHEST (((int64_t)1 << 47) - 1)
+/* Moves the steps away from simple fractions, where rounding would decide. */
+#define P7_PAIR_DETUNING 1.0307
 
 /* Arrays include the ghosts. */
 typedef struct {
@@ -41,8 +43,8 @@ P7_INLINE int64_t p7_pair_key(const p7_pair_args *a, int64_t i, p7_entry edge) {
   const int64_t other = p7_column_id(j, a->matrix.rows, a->first, a->ghost_id);
   const int64_t low = P7_MIN(own, other);
   const int64_t distance = P7_MAX(own, other) - low;
-  /* The factor moves the steps away from simple fractions, where rounding would decide. */
-  const double weight = 1.0307 * fabs(edge.value) / P7_MAX(a->magnitude[i], a->magnitude[j]);
+  const double weight =
+      P7_PAIR_DETUNING * fabs(edge.value) / P7_MAX(a->magnitude[i], a->magnitude[j]);
   const int64_t step = (p7_double_bits(weight) & INT64_MAX) >> 49;
   return (step << 48) + 2 * (P7_PAIR_FARTHEST - distance) + (low / distance % 2 == 0);
 }

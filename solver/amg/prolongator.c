@@ -1,10 +1,19 @@
-/* The prolongators of aggregation: plain and smoothed. */
+/* The prolongators of aggregation. The tentative one has T_ij = 1 if row i lies in aggregate j; the
+ * smoothed one is
+ *
+ *   P = (I - DAMPING D^-1 F) T,
+ *
+ * where F has the strong entries of A, and the weak ones added to its diagonal D. Vanek, Mandel and
+ * Brezina, "Algebraic multigrid by smoothed aggregation for second and fourth order elliptic
+ * problems", Computing 56, 1996. */
 #include "solver/amg/coarsen.h"
 #include "solver/amg/prolongator_kernels.h"
 #include "solver/backend/backend.h"
 
+/* Below 1, so that a row always keeps a weight on its own aggregate. */
 static const double DAMPING = 0.95;
-static const float LEAST_WEIGHT = 0.05F; /* of the heavier ones together */
+/* A weight below this part of the heavier ones together would only fill the coarse matrix. */
+static const float LEAST_WEIGHT = 0.05F;
 
 /* Frees the table's arrays. */
 static void assemble(p7_context *ctx, p7_weight_table table, p7_range columns, p7_matrix *p) {

@@ -1,3 +1,10 @@
+/* Smoothers: steps x += step_k W (b - A x), where W is the inverse of the diagonal, of the rows' l1
+ * norms, or of a multicolour factorisation. Chebyshev's of degree d on [low, high] has
+ *
+ *   1 / step_k = (high + low) / 2 + (high - low) / 2 cos(pi (k + 1/2) / d).
+ *
+ * Baker, Falgout, Kolev and Yang, "Multigrid smoothers for ultraparallel computing", SIAM J. Sci.
+ * Comput. 33, 2011. */
 #include "solver/amg/smoother.h"
 
 #include "solver/amg/smoother_kernels.h"
@@ -8,6 +15,11 @@
  * The spectrum then ends at 1 with no estimate, and dominant rows of one diagonal share a weight.
  */
 static const double LEAST_L1 = 2;
+/* A row that adds up to zero has twice its diagonal for its norm, but for rounding. */
+static const double L1_ROUNDING = 1 + 1e-12;
+/* high / low = this much, plus so much times d^2: a polynomial of degree d damps equally well on an
+ * interval whose ratio grows with d^2. */
+static const double LEAST_RATIO = 2, RATIO_PER_DEGREE = 1.5;
 
 /* The reciprocal roots of the Chebyshev polynomial on [low, high], long and short steps in turn so
  * that no partial product grows large. */
@@ -31,9 +43,9 @@ static void set_steps(p7_smoother *smoother, const p7_smoother_settings *setting
   const int degree = P7_MAX(1, P7_MIN(settings->degree, P7_MAX_DEGREE));
   const double bound = kind == P7_SMOOTHER_CHEBYSHEV ? gershgorin : 1;
   const double high = settings->lambda_max > 0 ? settings->lambda_max : bound;
-  /* A higher degree can cover more of the spectrum. */
-  const double low =
-      settings->lambda_min > 0 ? settings->lambda_min : high / (2 + 1.5 * degree * degree);
+  const double low = settings->lambda_min > 0
+                         ? settings->lambda_min
+                         : high / (LEAST_RATIO + RATIO_PER_DEGREE * degree * degree);
   set_chebyshev_steps(smoother, degree, low, high);
 }
 
@@ -43,7 +55,7 @@ static void set_weights(p7_context *ctx, p7_smoother *smoother, p7_smoother_kind
   const bool automatic = kind == P7_SMOOTHER_AUTO;
   const bool l1 = kind != P7_SMOOTHER_JACOBI && kind != P7_SMOOTHER_CHEBYSHEV;
   const bool one_diagonal = facts->diagonal_min == facts->diagonal_max && facts->diagonal_max != 0;
-  if (one_diagonal && (!l1 || (automatic && facts->gershgorin <= LEAST_L1 * (1 + 1e-12)))) {
+  if (one_diagonal && (!l1 || (automatic && facts->gershgorin <= LEAST_L1 * L1_ROUNDING))) {
     for (int k = 0; k < smoother->degree; k++)
       smoother->step[k] /= scale * facts->diagonal_max * (l1 ? LEAST_L1 : 1);
     return;

@@ -5,7 +5,10 @@
 
 #include "solver/backend/kernel.h"
 
+/* One byte of a 64-bit hash for each. */
 enum { P7_MAX_WEIGHTS = 8 };
+/* Times that byte: weights within a quarter of a percent count as tied. */
+#define P7_WEIGHT_NOISE 1e-5F
 
 typedef struct {
   int64_t aggregate; /* -1: none */
@@ -43,7 +46,8 @@ P7_INLINE p7_aggregate_weight p7_weight_row_take(p7_weight_row *weights, uint64_
   float heaviest = 0;
   const uint64_t noise = p7_hash(seed);
   for (int k = 0; k < P7_MAX_WEIGHTS; k++) {
-    const float weight = weights->weight[k] * (1 + 1e-5F * (float)((noise >> 8 * k) & 0xff));
+    const float weight =
+        weights->weight[k] * (1 + P7_WEIGHT_NOISE * (float)((noise >> 8 * k) & 0xff));
     if (weight > heaviest) {
       heaviest = weight;
       best.aggregate = weights->aggregate[k];

@@ -1,6 +1,15 @@
 #include "solver/backend/budget.h"
 
-static const int64_t mebibyte = INT64_C(1) << 20;
+enum {
+  MEBIBYTE = 1 << 20,
+  DRIVER_STACK_BYTES = 512,        /* what the driver adds to each GPU thread's frame */
+  CONTEXT_STACK_BYTES = 1024,      /* of each thread's stack, paid for with the context */
+  CODE_AND_PAGES = 256 * MEBIBYTE, /* code loaded on first use; the pool's partly filled pages */
+  CARD_PER_PAGE_TABLES = 512,      /* 8 bytes for each 4 KiB */
+  HOST_BUFFERS = 32 * MEBIBYTE,    /* of MPI and HDF5, for a rank */
+  HOST_STACK = 10 * MEBIBYTE,      /* a thread's usual 8 MiB of address space, and a margin */
+  FREE_PER_KERNEL = 32             /* Linux needs page tables and some cache */
+};
 
 int64_t p7_size_bytes(p7_size size, int64_t total) {
   if (size.value == P7_AUTO)
@@ -13,13 +22,11 @@ static p7_allowance divide(int64_t free_bytes, int64_t reserve, int sharers) {
   return (p7_allowance){free_bytes > reserve ? (free_bytes - reserve) / sharers : 0, reserve};
 }
 
-/* After its start a context still takes: a stack for every resident thread (the frame and 512 bytes
- * of the driver's; the first 1024 come with the context), code that is loaded on first use, and
- * the pool's partly filled pages. Page tables grow with the card. */
+/* What a context still takes after its start. */
 static int64_t gpu_reserve(const p7_card *card, int sharers) {
-  const int64_t stacks = (P7_KERNEL_STACK_BYTES + 512 - 1024) * card->resident_threads;
-  const int64_t code_and_pages = 256 * mebibyte;
-  return sharers * (stacks + code_and_pages) + card->bytes / 512;
+  const int64_t stacks =
+      (P7_KERNEL_STACK_BYTES + DRIVER_STACK_BYTES - CONTEXT_STACK_BYTES) * card->resident_threads;
+  return sharers * (stacks + CODE_AND_PAGES) + card->bytes / CARD_PER_PAGE_TABLES;
 }
 
 p7_allowance p7_budget_gpu(const p7_card *card, int64_t free_bytes, int sharers, p7_size arena,
@@ -33,15 +40,13 @@ p7_allowance p7_budget_gpu(const p7_card *card, int64_t free_bytes, int sharers,
   return allowance;
 }
 
-/* Outside the arena a rank needs MPI's and HDF5's buffers, and address space for its threads'
- * stacks; the kernel needs page tables and some cache. */
 p7_allowance p7_budget_host(const p7_host_memory *memory, int sharers, int threads, p7_size arena,
                             p7_size reserve) {
-  const int64_t buffers = 32 * mebibyte;
-  const int64_t stacks = 10 * mebibyte * threads;
+  const int64_t buffers = HOST_BUFFERS;
+  const int64_t stacks = (int64_t)HOST_STACK * threads;
   const int64_t kept = p7_size_bytes(reserve, memory->total);
   const int64_t asked = p7_size_bytes(arena, memory->total);
-  const int64_t automatic = sharers * buffers + memory->available / 32;
+  const int64_t automatic = sharers * buffers + memory->available / FREE_PER_KERNEL;
   p7_allowance allowance = divide(memory->available, kept == P7_AUTO ? automatic : kept, sharers);
   const int64_t mappable = divide(memory->mappable, buffers + stacks, 1).cap;
   allowance.cap = P7_MIN(allowance.cap, mappable);

@@ -5,10 +5,10 @@
 #include "solver/backend/kernel.h"
 
 enum {
-  P7_MAX_DIAGONALS = 27,
+  P7_MAX_DIAGONALS = 27,     /* a 3-D stencil with its corners */
   P7_UNROLLED_DIAGONALS = 7, /* this many diagonals get unrolled loops */
-  P7_MAX_CODES = 256,
-  P7_SLICE = 32
+  P7_MAX_CODES = 256,        /* one byte */
+  P7_SLICE = 32              /* a warp */
 };
 
 #ifdef __CUDACC__

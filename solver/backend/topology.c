@@ -68,7 +68,8 @@ void p7_cores_survey(p7_context *ctx, const char *bus_id, p7_cores *cores) {
     if (bus_id)
       cores->near = judge_nearness(bound, bus_id);
   } else {
-    p7_log(ctx, P7_LOG_WARNING, "hwloc could not list the cores: one thread unless --threads says");
+    p7_log(ctx, P7_LOG_WARNING,
+           "hwloc could not list the cores, so each rank runs one thread; --threads sets more");
   }
   if (topology)
     hwloc_topology_destroy(topology);

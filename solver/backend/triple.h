@@ -43,7 +43,7 @@ typedef struct {
 
 enum {
   P7_TRIPLE_SLOT_BYTES = 16,
-  P7_TRIPLE_FAST_SLOTS = 2048 /* larger tables lie in `workspace` */
+  P7_TRIPLE_FAST_SLOTS = 2048 /* fit a block's shared memory; more lie in `workspace` */
 };
 
 /* One pass. Index t of a launch over `teams` indices takes items t, t + teams, ... Item k is row

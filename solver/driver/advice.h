@@ -3,7 +3,7 @@
 #ifndef P7_DRIVER_ADVICE_H
 #define P7_DRIVER_ADVICE_H
 
-#include "solver/base/context.h"
+#include "solver/base/arena.h"
 
 /* Fails if this rank's box of a valid grid cannot fit, whatever the method. */
 void p7_refuse_hopeless(p7_context *ctx, const p7_grid *grid, bool is_stencil);

@@ -1,3 +1,6 @@
+/* P A = L U with partial pivoting, within a band of half-width w that the pivoting widens to 2 w
+ * above the diagonal. Golub and Van Loan, "Matrix Computations", section 4.3; the order is from
+ * Cuthill and McKee, "Reducing the bandwidth of sparse symmetric matrices", 1969. */
 #include "solver/driver/band_lu.h"
 
 #include "solver/backend/pace.h"

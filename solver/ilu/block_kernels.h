@@ -24,7 +24,7 @@ P7_KERNEL(p7_block_count) {
   a->block.magnitude[i] = magnitude == 0 ? 1.0 : magnitude;
 }
 
-/* Shell's sort: plain insertion for short rows, and not quadratic for long ones. */
+/* Shell's sort with Knuth's gaps: insertion for short rows, and not quadratic for long ones. */
 P7_INLINE void p7_block_sort(int32_t *column, double *value, int64_t count) {
   int64_t gap = 1;
   while (gap < count / 9)

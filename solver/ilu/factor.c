@@ -1,3 +1,10 @@
+/* Incomplete LU on a given pattern S, as M = (D + L) D^-1 (D + U) with M_ij = a_ij on S:
+ *
+ *   f_ij = a_ij - sum over k < min(i, j) of f_ik f_kj / f_kk,   F = L + D + U.
+ *
+ * Meijerink and van der Vorst, Math. Comp. 31, 1977. If a pivot fails or the solves are unstable,
+ * the diagonal is shifted and the work repeated: Manteuffel, "An incomplete factorization technique
+ * for positive definite linear systems", Math. Comp. 34, 1980. */
 #include "solver/ilu/factor.h"
 
 #include "solver/backend/pace.h"
@@ -9,7 +16,8 @@
 #include <inttypes.h>
 
 /* The shifts tried in turn, and the growth of the probe that each may show. The last makes every
- * row diagonally dominant, so that only overflow can defeat it. */
+ * row diagonally dominant, so that only overflow can defeat it. The factors of the matrix itself
+ * may lose half of the digits; shifted ones are inexact anyway, and must be well behaved. */
 static const struct {
   double shift, growth;
 } attempts[] = {{0, 1e8},    {1e-6, 1e3}, {1e-4, 1e3}, {1e-3, 1e3},   {1e-2, 1e3},

@@ -1,5 +1,10 @@
 #include "solver/ilu/rows.h"
 
+/* Of the row's diagonal entry: a smaller pivot has lost ten digits to cancellation. */
+#define P7_LEAST_ILU_PIVOT 1e-10
+/* What a row's product may be off by, relative to its magnitude. */
+#define P7_ROW_ROUNDING 1e-12
+
 typedef struct {
   p7_ilu_stage stage; /* p7_factor_staged only */
   int64_t first;      /* p7_factor_all only */
@@ -53,7 +58,7 @@ P7_INLINE bool p7_factor_mend(const p7_factor_args *a, int32_t row) {
   const double diagonal = p7_ilu_diagonal(&a->block, row);
   const double pivot = a->to.value[a->to.middle[row]];
   const double ratio = pivot / diagonal;
-  if ((a->keep_sign ? ratio : fabs(ratio)) > 1e-10 && isfinite(1 / pivot))
+  if ((a->keep_sign ? ratio : fabs(ratio)) > P7_LEAST_ILU_PIVOT && isfinite(1 / pivot))
     return sound;
   a->to.value[a->to.middle[row]] = diagonal;
   return false;
@@ -96,7 +101,7 @@ P7_KERNEL(p7_stability_fill) {
 P7_KERNEL(p7_stability_judge) {
   const p7_ilu_rows *m = &a->block.m;
   double image = 0;
-  double hidden = (1 + 1e-12) * a->block.magnitude[i];
+  double hidden = (1 + P7_ROW_ROUNDING) * a->block.magnitude[i];
   for (int64_t at = m->start[i]; at < m->start[i + 1]; at++) {
     image += m->value[at] * a->z[m->column[at]];
     hidden -= fabs(m->value[at]);

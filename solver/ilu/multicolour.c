@@ -1,4 +1,11 @@
-/* Gauss-Seidel, symmetric Gauss-Seidel and DILU, with the rows of a colour taken at once. */
+/* Gauss-Seidel, symmetric Gauss-Seidel and DILU, with the rows of a colour taken at once. With L
+ * and U the couplings to lower and to higher colours, M = D + L for the first, and M = (D + L) D^-1
+ * (D + U) for the others. D is the diagonal of A, or for DILU
+ *
+ *   d_i = a_ii - sum over j of lower colours of a_ij a_ji / d_j.
+ *
+ * Barrett et al., "Templates for the solution of linear systems", SIAM, 1994; Jones and Plassmann,
+ * "A parallel graph coloring heuristic", SIAM J. Sci. Comput. 14, 1993. */
 #include "solver/ilu/block.h"
 #include "solver/ilu/ilu.h"
 #include "solver/ilu/multicolour_kernels.h"

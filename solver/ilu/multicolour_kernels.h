@@ -1,5 +1,8 @@
 #include "solver/ilu/rows.h"
 
+/* Of the diagonal entry. It is higher than ILU's, since these solves may be in single precision. */
+#define P7_LEAST_COLOUR_PIVOT 1e-5
+
 typedef struct {
   p7_ilu_rows m;
   int64_t first_row;
@@ -67,7 +70,7 @@ P7_KERNEL(p7_colour_pivots) {
     const double fallback = p7_ilu_diagonal(&a->block, row);
     const double pivot = entry - (a->dilu ? p7_dilu_loss(m, a->colour, row) : 0.0);
     const double ratio = entry != 0 ? pivot / fallback : fabs(pivot) / fallback;
-    const bool sound = ratio > 1e-5 && isfinite(ratio);
+    const bool sound = ratio > P7_LEAST_COLOUR_PIVOT && isfinite(ratio);
     m->value[m->middle[row]] = sound ? pivot : fallback;
     if (!sound)
       p7_atomic_add(a->mended, 1);

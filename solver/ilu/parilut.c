@@ -1,13 +1,19 @@
-/* ParILUT (Anzt, Chow and Dongarra, 2018). A sweep adds the positions at which A - L U is large,
+/* ParILUT. A sweep adds the positions at which A - L U is large,
  * updates all rows at once, drops the smallest entries down to the fill limit, and updates again.
  * An update reads only the factors before it, so the result repeats. Each row's candidates have a
- * fixed room, so the memory is a fixed multiple of the fill limit. */
+ * fixed room, so the memory is a fixed multiple of the fill limit.
+ *
+ * An update is the formula of factor.c with the other rows taken from the last factors. Anzt, Chow
+ * and Dongarra, "ParILUT - a new parallel threshold ILU factorization", SIAM J. Sci. Comput. 40,
+ * 2018. */
 #include "solver/backend/pace.h"
 #include "solver/ilu/factor.h"
 #include "solver/ilu/ilu.h"
 #include "solver/ilu/parilut_kernels.h"
 
-enum { LEAST_CANDIDATES = 8, MOST_CANDIDATES = 128 };
+/* A row has room for twice as many candidates as the mean row may keep entries, so that pruning has
+ * a choice; but for no more than one thread can insert into cheaply. */
+enum { CANDIDATES_PER_ENTRY = 2, LEAST_CANDIDATES = 8, MOST_CANDIDATES = 128 };
 /* A quarter of the pairs of a row's entries make a candidate, which takes two binary searches. */
 enum { SEARCH_STEPS = 4 };
 
@@ -20,7 +26,8 @@ typedef struct {
 /* The pattern of the factors and their candidates. */
 static p7_ilu_rows widen(p7_context *ctx, const parilut *p, const p7_ilu_rows *factors) {
   const int32_t rows = factors->rows;
-  const double room = fmin(fmax(2 * p->limit / P7_MAX(rows, 1), LEAST_CANDIDATES), MOST_CANDIDATES);
+  const double room = fmin(
+      fmax(CANDIDATES_PER_ENTRY * p->limit / P7_MAX(rows, 1), LEAST_CANDIDATES), MOST_CANDIDATES);
   p7_parilut_widen_args args = {
       .a = p->block.m, .factors = *factors, .weight = p->weight, .room = (int32_t)room};
   args.candidate = P7_SCRATCH(ctx, (int64_t)rows * args.room, int32_t);

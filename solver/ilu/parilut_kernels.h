@@ -1,6 +1,8 @@
 #include "solver/ilu/rows.h"
 
 enum { P7_PARILUT_KEYS = 1 << 16 };
+/* An upper row is read for so many times the room, lest a dense one take quadratic time. */
+enum { P7_PARILUT_REACH = 3 };
 
 /* An entry's size is |value| * weight_i * weight_j, which a symmetric scaling leaves as it is. */
 typedef struct {
@@ -73,7 +75,7 @@ P7_INLINE void p7_shortlist_offer(const p7_parilut_widen_args *a, p7_shortlist *
 P7_KERNEL(p7_parilut_propose) {
   i += a->first;
   const p7_ilu_rows *f = &a->factors;
-  const int32_t reach = 3 * a->room; /* into an upper row, lest a dense one take quadratic time */
+  const int32_t reach = P7_PARILUT_REACH * a->room;
   p7_shortlist list = {a->candidate + i * a->room, a->residual + i * a->room, 0, 0};
   for (int64_t at = a->a.start[i]; at < a->a.start[i + 1]; at++)
     p7_shortlist_offer(a, &list, (int32_t)i, a->a.column[at], a->a.value[at]);

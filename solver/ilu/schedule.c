@@ -1,3 +1,6 @@
+/* Level scheduling: level_i = 1 + the highest level_j among the rows j that row i reads, so that
+ * the rows of a level are independent. Anderson and Saad, "Solving sparse triangular linear systems
+ * on parallel computers", Int. J. High Speed Computing 1, 1989. */
 #include "solver/ilu/schedule.h"
 
 #include "solver/backend/pace.h"

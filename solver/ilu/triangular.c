@@ -1,3 +1,6 @@
+/* z = M^-1 r for M = (D + L) D^-1 (D + U), in two substitutions:
+ *
+ *   y = D^-1 (r - L y),   z = y - D^-1 U z. */
 #include "solver/ilu/triangular.h"
 
 #include "solver/backend/substitute.h"

@@ -1,3 +1,6 @@
+/* A rank finds the owners of its ghosts from the ranks' first rows. The owners learn who asks them
+ * by the non-blocking consensus of Hoefler, Siebert and Lumsdaine, "Scalable communication
+ * protocols for dynamic sparse data exchange", PPoPP 2010. */
 #include "solver/linalg/halo.h"
 
 #include "solver/linalg/halo_kernels.h"

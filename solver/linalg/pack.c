@@ -1,10 +1,14 @@
-/* Chooses a matrix's storage, slices rows, and collects what the main part leaves over. */
+/* Chooses a matrix's storage: a regular main part in DIA or SELL, and what that leaves over in CSR.
+ * Bell and Garland, "Implementing sparse matrix-vector multiplication on throughput-oriented
+ * processors", SC 2009; SELL is from Monakov, Lokhmotov and Avetisyan, HiPEAC 2010. */
 #include "solver/linalg/matrix.h"
 #include "solver/linalg/pack_dia.h"
 #include "solver/linalg/pack_kernels.h"
 
 /* A slice gives each row one thread, which suits short rows, and longer ones if they are many. */
 enum { SHORT_ROW = 8, LONG_ROW = 64, ROWS_FOR_EACH_ENTRY = 1024, CPU_ROWS_FOR_EACH_ENTRY = 32 };
+/* A slice is at most so many times the mean row and one wide, lest one long row pad 31 others. */
+enum { WIDEST_PER_MEAN = 2 };
 
 /* Like p7_pack_dia. */
 static bool pack_sell(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
@@ -19,7 +23,7 @@ static bool pack_sell(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   packed->slice_start = P7_SCRATCH(ctx, slices + 1, int64_t);
   double *largest = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, double);
   P7_LAUNCH(ctx, p7_slice_measure, slices, .maxima = largest, .csr = *csr, .m = *packed,
-            .widest = (int32_t)(2 * mean + 2));
+            .widest = (int32_t)(WIDEST_PER_MEAN * (mean + 1)));
   packed->stored = p7_scan(ctx, packed->slice_start, slices);
   if ((int64_t)p7_read_double(ctx, largest, 0) * slices == packed->stored)
     packed->uniform_width = (int32_t)(packed->stored / slices / P7_SLICE);

@@ -1,4 +1,4 @@
-/* Stores rows as diagonals: as one byte a row if few rows are distinct, else as the upper half if
+/* Stores rows as diagonals: as one byte per row if few rows are distinct, else as the upper half if
  * they are symmetric, else whole. Each attempt is checked on every row. */
 #include "solver/linalg/pack_dia.h"
 

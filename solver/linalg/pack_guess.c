@@ -5,7 +5,13 @@
 
 #include <stdlib.h>
 
-enum { SAMPLES = 128, MOST_OFFSETS = 64 };
+enum {
+  SAMPLES = 128,     /* tell a diagonal's use to a few percent, and can be compared pair by pair */
+  MOST_OFFSETS = 64, /* over twice P7_MAX_DIAGONALS: the rows are scattered */
+  FEWEST_USERS = SAMPLES / 4,  /* of a diagonal; a rarer one is cheaper in the rest */
+  LEAST_PERCENT_COVERED = 80,  /* of the entries, since the rest takes a slower pass of its own */
+  FEWEST_COPIES = SAMPLES / 16 /* of the most frequent row, for codes to be worth an attempt */
+};
 
 typedef struct {
   int32_t offset;
@@ -36,7 +42,6 @@ static int tally_offsets(const p7_sample *samples, tally *tallies) {
   return count;
 }
 
-/* A diagonal pays if a quarter of the rows use it; together they must hold most entries. */
 static void choose_diagonals(const p7_sample *samples, p7_dia_guess *guess) {
   tally tallies[MOST_OFFSETS];
   const int count = tally_offsets(samples, tallies);
@@ -45,13 +50,13 @@ static void choose_diagonals(const p7_sample *samples, p7_dia_guess *guess) {
   bool has_centre = false;
   for (int k = 0; k < count; k++) {
     entries += tallies[k].rows;
-    if (4 * tallies[k].rows >= SAMPLES && guess->diagonals < P7_MAX_DIAGONALS) {
+    if (tallies[k].rows >= FEWEST_USERS && guess->diagonals < P7_MAX_DIAGONALS) {
       guess->offset[guess->diagonals++] = tallies[k].offset;
       covered += tallies[k].rows;
       has_centre |= tallies[k].offset == 0;
     }
   }
-  if (!has_centre || 10 * covered < 8 * entries)
+  if (!has_centre || 100 * covered < LEAST_PERCENT_COVERED * entries)
     guess->diagonals = 0;
 }
 
@@ -74,7 +79,7 @@ static void choose_common_row(const p7_sample *samples, p7_dia_guess *guess) {
       common = &samples[s];
     }
   }
-  guess->repetitive = most >= SAMPLES / 16;
+  guess->repetitive = most >= FEWEST_COPIES;
   for (int e = 0; e < common->length; e++)
     for (int k = 0; k < guess->diagonals; k++)
       if (guess->offset[k] == common->offset[e])

@@ -1,6 +1,6 @@
 #include "solver/backend/sparse.h"
 
-enum { P7_SAMPLE_WIDTH = 32 };
+enum { P7_SAMPLE_WIDTH = 32 }; /* more than P7_MAX_DIAGONALS */
 
 typedef struct {
   int32_t length;

@@ -1,3 +1,5 @@
+/* C = R A P over ranks. A rank fetches the rows of P for the ghost columns of A, and the rows of A
+ * P for the ghost columns of R, which their owners compute; the rest is local. */
 #include "solver/linalg/product.h"
 
 /* The rows of middle * right that `halo` names as ghosts, computed by their owners. */

@@ -1,3 +1,9 @@
+/* With random g_ij = -g_ji and B the matrix scaled by its diagonal, the terms of
+ *
+ *   s = sum of g_ij b_ij
+ *
+ * cancel in pairs if B is symmetric. Otherwise s is, but for chance, about as large against the
+ * terms' 2-norm as the skew part is against B. */
 #include "solver/linalg/symmetry.h"
 
 #include "solver/backend/backend.h"

@@ -1,3 +1,5 @@
+/* The transpose: a stable sort of the entries by column, and the ghosts' rows sent to their owners.
+ */
 #include "solver/backend/backend.h"
 #include "solver/linalg/product.h"
 #include "solver/linalg/transpose_kernels.h"

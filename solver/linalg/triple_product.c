@@ -1,3 +1,7 @@
+/* c_ij = sum over k and l of r_ik a_kl p_lj, row by row in hash tables: counted, then filled.
+ * Gustavson, "Two fast algorithms for sparse matrices", ACM Trans. Math. Softw. 4, 1978; Nagasaka,
+ * Nukada and Matsuoka, "High-performance and memory-saving sparse general matrix-matrix
+ * multiplication for NVIDIA Pascal GPU", ICPP 2017. */
 #include "solver/linalg/triple_product.h"
 
 #include "solver/backend/pace.h"
@@ -5,7 +9,14 @@
 #include "solver/linalg/matrix.h"
 #include "solver/linalg/triple_product_kernels.h"
 
-enum { SAMPLE_ROWS = 256, SAMPLE_SLOTS = 1024, LEAST_SLOTS = 16, MOST_SLOW_TEAMS = 256 };
+enum {
+  SAMPLE_ROWS = 256,     /* size the tables; a longer row that they miss only takes another pass */
+  SAMPLE_SLOTS = 1024,   /* still in fast memory */
+  LEAST_SLOTS = 16,      /* eight for each thread of a GPU's smallest team */
+  SLOTS_GROWTH = 4,      /* from pass to pass, so that passes are few */
+  MOST_SLOW_TEAMS = 256, /* about the blocks that a large GPU runs at once */
+  MOST_SLOW_BYTES = 64 << 20 /* so that a few long rows do not set the peak */
+};
 enum { ENTRY_BYTES = sizeof(int32_t) + sizeof(double) };
 
 static double terms_per_team(const p7_triple_args *args) {
@@ -20,7 +31,7 @@ static void run_pass(p7_context *ctx, const p7_kernel *kernel, p7_triple_args *a
   args->workspace = NULL;
   if (args->slots > P7_TRIPLE_FAST_SLOTS) {
     const int64_t bytes = (int64_t)args->slots * P7_TRIPLE_SLOT_BYTES;
-    const int64_t affordable = P7_MIN(p7_arena_room(ctx), (int64_t)64 << 20) / bytes;
+    const int64_t affordable = P7_MIN(p7_arena_room(ctx), (int64_t)MOST_SLOW_BYTES) / bytes;
     args->teams = (int32_t)P7_MAX(P7_MIN(affordable, P7_MIN(args->items, MOST_SLOW_TEAMS)), 1);
     args->workspace = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_SCRATCH, args->teams, (size_t)bytes);
   }
@@ -41,7 +52,8 @@ static void run_passes(p7_context *ctx, const p7_kernel *kernel, p7_triple_args 
     args.list = args.deferred;
     args.items = (int32_t)p7_read_int64(ctx, args.deferred_count, 0);
     if (args.items > 0)
-      args.slots = p7_local_count(ctx, 4 * (int64_t)args.slots, "slots for a row of a product");
+      args.slots =
+          p7_local_count(ctx, SLOTS_GROWTH * (int64_t)args.slots, "slots for a row of a product");
   }
   p7_scratch_rewind(ctx, mark);
 }

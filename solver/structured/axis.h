@@ -8,6 +8,7 @@
 #include "solver/base/portable.h"
 #include "solver/poisson7_types.h"
 
+/* Twice a coordinate must fit an int. */
 enum { P7_MAX_AXIS_CELLS = 1 << 29 };
 
 typedef struct {

@@ -1,8 +1,18 @@
+/* The halving of one axis. A point that is dropped takes
+ *
+ *   w u_below + (1 - w) u_above,   w = c_below / (c_below + c_above),
+ *
+ * where c is the sum of its weights towards that side, and the coarse operator is P^T A P.
+ * Alcouffe, Brandt, Dendy and Painter, "The multi-grid method for the diffusion equation with
+ * strongly discontinuous coefficients", SIAM J. Sci. Stat. Comput. 2, 1981. For constant k, w is
+ * linear interpolation and the product's masses are lumped, which keeps 7 points. */
 #include "solver/structured/coarsen.h"
 
 #include "solver/linalg/vector.h"
 #include "solver/structured/coarsen_kernels.h"
 
+/* A level is judged by a sample of its cells. The fewest give a mean to about a percent; a larger
+ * level gets more, to meet its rare islands, at a small part of the cost of one pass. */
 enum { FEWEST_SAMPLES = 8192, CELLS_PER_SAMPLE = 512, MOST_SAMPLES = 1 << 20 };
 
 /* The cycle sees no axis weight or k below this part of the largest, lest its products underflow.

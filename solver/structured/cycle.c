@@ -1,5 +1,10 @@
 /* The V-cycle. Its smoothers are Chebyshev polynomials in D^-1 A, so it is symmetric and gives the
- * same result on any partition. */
+ * same result on any partition. Above degree 2 they are of the fourth kind: step k = 0, 1, ... is
+ *
+ *   u += (2k - 1) / (2k + 3) (u - the u before) + (4k + 2) / (2k + 3) D^-1 (f - A u),
+ *
+ * without the first term for k = 0. Lottes, "Optimal polynomial smoothers for multigrid V-cycles",
+ * Numer. Linear Algebra Appl. 30, 2023. */
 #include "solver/structured/cycle.h"
 
 #include "solver/structured/cycle_kernels.h"
@@ -8,10 +13,11 @@ typedef struct {
   double keep, back, step;
 } relaxation;
 
-/* Degree 2 damps the eigenvalues in [0.3, 2] by its two roots. Higher degrees are of the fourth
- * kind, which bounds the error of every mode that a coarse grid approximates. */
+/* Degree 2 damps the eigenvalues in [0.3, 2] by its two roots. None is above 2, and in 3-D the
+ * modes that a halved grid cannot hold begin at 1/3. */
+static const double centre = 1.15, radius = 0.85;
+
 static relaxation chebyshev_step(int degree, int k) {
-  const double centre = 1.15, radius = 0.85;
   if (degree == 2)
     return (relaxation){1, 0, 1 / (centre + (k == 0 ? radius : -radius) * M_SQRT1_2)};
   const double momentum = k == 0 ? 0 : (2 * k - 1.0) / (2 * k + 3);

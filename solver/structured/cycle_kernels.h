@@ -15,9 +15,12 @@ typedef struct {
   p7_scalar keep, back, constant, step, gain;
 } p7_relax_args;
 
-/* Only the single cell of a singular problem has D = 0, and its step is 0. */
+/* Only the single cell of a singular problem has D = 0, and its step is 0. This keeps the quotient
+ * a number without a branch, and is still a normal float. */
+#define P7_TINY_DIAGONAL 1e-35
+
 P7_INLINE p7_real p7_relax_factor(const p7_relax_args *a, p7_real diagonal) {
-  return p7_quotient(p7_scalar_value(a->step), diagonal + (p7_real)1e-35);
+  return p7_quotient(p7_scalar_value(a->step), diagonal + (p7_real)P7_TINY_DIAGONAL);
 }
 
 P7_INLINE p7_found p7_relax_find(const p7_relax_args *a, p7_cell cell) {

@@ -1,9 +1,18 @@
+/* The set-up of the structured multigrid. From one level to the next the strongly coupled axes are
+ * halved, one at a time, down to one cell. Ashby and Falgout, "A parallel multigrid preconditioned
+ * conjugate gradient algorithm for groundwater flow simulations", Nucl. Sci. Eng. 124, 1996. */
 #include "solver/structured/coarsen.h"
 #include "solver/structured/cycle.h"
 
 #include "solver/linalg/vector.h"
 
-enum { HIGHEST_DEGREE = 64 };
+enum {
+  FINEST_DEGREE = 2,  /* degrees are even, so that the last step lands in u */
+  TENSOR_DEGREE = 4,  /* lumped masses make a coarse solve less exact, which this mends */
+  HIGHEST_DEGREE = 64 /* each step is a launch and a halo update, however small the level */
+};
+/* The degree may grow as this power of the level's shrinking, and the cycle's work stay linear. */
+static const double AFFORDABLE_POWER = 2.0 / 3;
 
 static p7_grid_stage *new_stage(p7_context *ctx, const p7_layout *layout) {
   p7_grid_stage *stage = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_grid_stage);
@@ -16,12 +25,14 @@ static p7_grid_stage *new_stage(p7_context *ctx, const p7_layout *layout) {
 }
 
 /* An island of large k that the next level cannot see is left to the smoother, whose reach grows
- * with the square of its degree. The smaller a level, the higher a degree it can afford. Lumped
- * masses make a coarse solve less exact, which a degree of 4 mends. */
+ * with the square of its degree. The smaller a level, the higher a degree it can afford. A
+ * polynomial need not reach further than twice across the level. */
 static int choose_degree(const p7_structured *self, const p7_grid_stage *level, double contrast) {
   const double cells = (double)p7_layout_cells(&level->layout);
-  const double needed = level->weights.kind == P7_WEIGHTS_TENSOR ? 4 : 2 * sqrt(contrast);
-  const double affordable = 2 * pow((double)self->stencil->op.total_rows / cells, 2.0 / 3);
+  const double needed =
+      level->weights.kind == P7_WEIGHTS_TENSOR ? TENSOR_DEGREE : FINEST_DEGREE * sqrt(contrast);
+  const double affordable =
+      FINEST_DEGREE * pow((double)self->stencil->op.total_rows / cells, AFFORDABLE_POWER);
   const double useful = fmin(2 * cbrt(cells), HIGHEST_DEGREE);
   return 2 * (int)fmax(1, round(fmin(needed, fmin(affordable, useful)) / 2));
 }

@@ -1,6 +1,9 @@
 #include "solver/structured/layout.h"
 
+/* A pass over a smaller box is shorter than the latency of its halo. */
 enum { FEWEST_CELLS_PER_RANK = 8192 };
+/* An axis is halved if its coupling is this part of the strongest. A halving quarters a coupling,
+ * so that below a half, to leave the axis alone brings the two closer; this is a little less. */
 static const double strong_fraction = 0.4;
 
 p7_layout p7_layout_of(const p7_grid *grid) {

@@ -1,6 +1,6 @@
 /* A model of the memory that hierarchy.c takes. For variable coefficients it assumes that the axes
  * are halved as the axis weights alone would have it. */
-#include "solver/structured/hierarchy.h"
+#include "solver/structured/stage.h"
 
 typedef struct {
   double held, peak; /* reals */

@@ -1,3 +1,8 @@
+/* The 7-point operator of a grid, by finite volumes with harmonic means at the faces:
+ *
+ *   (A u)_a = sum over the faces (a, b) of w_axis 2 / (1 / k_a + 1 / k_b) (u_a - u_b).
+ *
+ * Beyond a Dirichlet wall u_b = 0 and k_b = k_a; a Neumann wall has no term. */
 #include "solver/structured/stencil.h"
 
 #include "solver/structured/stencil_kernels.h"

@@ -1,3 +1,6 @@
+/* Classical coarsening: strong connections, a splitting into coarse and fine points, and
+ * interpolation from the coarse ones. Ruge and Stueben, "Algebraic multigrid", in Multigrid
+ * Methods, SIAM, 1987. */
 #include "solver/amg/coarsen.h"
 
 #include "solver/amg/classical/interpolate.h"

@@ -1,3 +1,7 @@
+/* Classical interpolation; interpolate_kernels.h has each formula beside its kernel. Extended+i is
+ * from De Sterck, Falgout, Nolting and Yang, "Distance-two interpolation for parallel algebraic
+ * multigrid", Numer. Linear Algebra Appl. 15, 2008; multipass from Stueben, "An introduction to
+ * algebraic multigrid", in Trottenberg, Oosterlee and Schueller, "Multigrid", 2001. */
 #include "solver/amg/classical/interpolate.h"
 
 #include "solver/amg/classical/interpolate_kernels.h"
@@ -6,7 +10,14 @@
 #include "solver/linalg/product.h"
 #include "solver/linalg/symmetry.h"
 
-enum { SLOT_BYTES = sizeof(int32_t) + sizeof(double), FEW_SLOTS = 1 << 12, MANY_SLOTS = 1 << 26 };
+enum {
+  SLOT_BYTES = sizeof(int32_t) + sizeof(double),
+  MEMORY_PER_WORK_SPACE = 8, /* so that the tables add little to the peak */
+  FEW_SLOTS = 1 << 12,       /* smaller chunks would be all launches */
+  MANY_SLOTS = 1 << 26       /* these fill any GPU */
+};
+/* Far above rounding, and far below what would change a weight noticeably. */
+static const double SYMMETRY_TOLERANCE = 1e-9;
 
 /* Consecutive rows whose tables share the work space. edge[count] is the end. */
 typedef struct {
@@ -14,9 +25,8 @@ typedef struct {
   p7_chunk *edge; /* host scratch */
 } chunks;
 
-/* The work space adds an eighth to the memory in use, or less if there is no room for that. */
 static int64_t slots_in_a_chunk(const p7_context *ctx) {
-  const int64_t bytes = P7_MIN(ctx->arena.compute.used / 8, p7_arena_room(ctx) / 8);
+  const int64_t bytes = P7_MIN(ctx->arena.compute.used, p7_arena_room(ctx)) / MEMORY_PER_WORK_SPACE;
   return P7_MIN(P7_MAX(bytes / SLOT_BYTES, FEW_SLOTS), MANY_SLOTS);
 }
 
@@ -97,7 +107,7 @@ void p7_interpolate_extended(p7_context *ctx, const p7_splitting *splitting, int
   const int64_t mark = p7_scratch_mark(ctx);
   p7_interpolate_args pass = begin(ctx, splitting, P7_LINKS_WEIGHTED, width, p);
   /* Reading a_ik for a_ki spares a search through row k. */
-  const p7_symmetry_verdict symmetry = p7_symmetry_probe(ctx, a, 1e-9);
+  const p7_symmetry_verdict symmetry = p7_symmetry_probe(ctx, a, SYMMETRY_TOLERANCE);
   pass.symmetric = symmetry.symmetric;
   pass.sign = symmetry.scale;
   if (!pass.symmetric) {

@@ -117,13 +117,15 @@ P7_INLINE void p7_interpolate_copy(const p7_interpolate_args *a, int32_t i) {
   p7_interpolate_store(a, i, own.column, own.value, 1);
 }
 
-/* Stores table / diagonal. Far from an M-matrix the lumped diagonal can vanish or change sign, so
- * the row's sum is held to 2. */
+/* Far from an M-matrix the lumped diagonal can vanish or change sign, so a row's sum is bounded. */
+enum { P7_LARGEST_WEIGHT_SUM = 2 };
+
+/* Stores table / diagonal. */
 P7_INLINE void p7_interpolate_finish(const p7_interpolate_args *a, int32_t i,
                                      const p7_row_table *table, double diagonal) {
   double total = 0;
   const int32_t count = p7_row_table_pack(table, &total);
-  double scale = 1 / P7_MAX(diagonal, total / 2);
+  double scale = 1 / P7_MAX(diagonal, total / (double)P7_LARGEST_WEIGHT_SUM);
   if (count > a->width)
     scale *= total / p7_row_table_truncate(table, count, a->width, total, &a->sets, a->first + i);
   p7_interpolate_store(a, i, table->column, table->weight, scale);

@@ -4,7 +4,7 @@
 
 #include "solver/backend/sparse.h"
 
-/* Kept in one byte a point, ghosts included. */
+/* Kept in one byte per point, ghosts included. */
 enum {
   P7_POINT_OPEN,     /* not decided yet */
   P7_POINT_ISOLATED, /* depends on nothing: left to the smoother, and taken to have no error */

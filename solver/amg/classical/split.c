@@ -3,7 +3,11 @@
  *
  * HMIS starts with a pass of Ruge and Stueben, which grows the coarse set from one point by always
  * taking the point with the most fine dependants. Here that front grows from many seeds at once:
- * for some rounds only seeds and points with a fine dependant may win. PMIS finishes the rest. */
+ * for some rounds only seeds and points with a fine dependant may win. PMIS finishes the rest.
+ *
+ * A point's priority is the number of its dependants plus a random fraction. De Sterck, Yang and
+ * Heys, "Reducing complexity in parallel algebraic multigrid preconditioners", SIAM J. Matrix Anal.
+ * Appl. 27, 2006. */
 #include "solver/amg/classical/split.h"
 
 #include "solver/amg/classical/interpolatory_set.h"
@@ -11,9 +15,10 @@
 #include "solver/backend/backend.h"
 #include "solver/linalg/merge.h"
 
+/* About what the fronts of neighbouring seeds need to meet, on a 3-D grid. */
 enum { FRONT_ROUNDS = 24 };
 
-/* A hub's row is longer than both of these. */
+/* A hub's row is longer than both of these: long in itself, and among its matrix's rows. */
 enum { HUB_LENGTH = 128, HUB_TIMES_MEAN = 16 };
 
 /* Launches a kernel that raises priorities, and gives all ranks the totals. */

@@ -4,6 +4,7 @@
  * its dependants, and a hash. */
 #define P7_PRIORITY_DEPENDANT ((int64_t)1 << 24)
 #define P7_PRIORITY_FRONT ((int64_t)1 << 44)
+/* 16^3: fewer seeds give larger ordered regions, and need more rounds. */
 enum { P7_POINTS_PER_SEED = 4096 };
 
 typedef struct {

@@ -1,3 +1,6 @@
+/* With the row signed so that a_ii > 0, point i depends strongly on j if
+ *
+ *   -a_ij > 0   and   -a_ij >= threshold max over k of -a_ik   (Ruge and Stueben, 1987). */
 #include "solver/amg/classical/strength.h"
 
 #include "solver/amg/classical/strength_kernels.h"

@@ -1,5 +1,8 @@
 #include "solver/backend/sparse.h"
 
+/* Regular grids give entries exactly at the threshold, which rounding must not decide. */
+#define P7_STRENGTH_TIE (1 - 1e-9)
+
 typedef struct {
   p7_sparse matrix, strong;
   double threshold, max_row_sum;
@@ -21,8 +24,7 @@ P7_KERNEL(p7_strength) {
     }
   }
   const bool dominant = a->max_row_sum < 1 && fabs(sum) > a->max_row_sum * fabs(diagonal);
-  /* Regular grids give entries exactly at the threshold, which rounding must not decide. */
-  const double least = (1 - 1e-9) * a->threshold * (diagonal < 0 ? highest : -lowest);
+  const double least = P7_STRENGTH_TIE * a->threshold * (diagonal < 0 ? highest : -lowest);
   for (int32_t k = 0; k < row.count; k++) {
     const p7_entry entry = p7_row_entry(&a->matrix, &row, k);
     const double pull = diagonal < 0 ? entry.value : -entry.value;

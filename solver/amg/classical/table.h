@@ -11,6 +11,7 @@ typedef struct {
   uint32_t slots;
 } p7_row_table;
 
+/* At most two thirds are taken, which keeps the probes short. */
 P7_INLINE int64_t p7_row_table_slots_for(int64_t columns) {
   return columns ? columns + columns / 2 + 1 : 0;
 }

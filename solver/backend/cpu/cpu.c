@@ -3,7 +3,12 @@
 
 #include <stdio.h>
 
-enum { MAX_CHUNKS = 256, DEFAULT_GRAIN = 4096, CHECKING_GRAIN = 7 };
+enum {
+  MAX_CHUNKS = 256,      /* enough for a node's threads, and their sums fit the stack */
+  DEFAULT_GRAIN = 4096,  /* fewer light indices take less time than waking a thread */
+  BYTES_GRAIN = 1 << 20, /* the same for copies */
+  CHECKING_GRAIN = 7     /* divides no block or slice */
+};
 
 static void open_cpu(p7_context *ctx, int ordinal) {
   (void)ordinal;
@@ -48,7 +53,7 @@ static void write_bytes(const void *args, int64_t begin, int64_t end, double *su
     memset(a->to + begin, a->byte, (size_t)(end - begin));
 }
 
-static const p7_kernel bytes_kernel = {"bytes", write_bytes, NULL, 1 << 20};
+static const p7_kernel bytes_kernel = {"bytes", write_bytes, NULL, BYTES_GRAIN};
 
 static void copy(p7_context *ctx, void *to, const void *from, size_t bytes) {
   if (bytes > 0)

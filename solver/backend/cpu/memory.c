@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+/* A cache line; the size from which a block is worth its system calls; a huge page of x86-64. */
 enum { ALIGNMENT = 64, MAPPED_FROM = 256 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
 
 /* A moved page is a mapping of its own, and Linux allows a process about 65,000. */

@@ -3,6 +3,11 @@
 
 #include <stdlib.h>
 
+enum {
+  GRAIN = 16,                                 /* rows per task: each is hundreds of terms */
+  PENDING_CAPACITY = P7_TRIPLE_FAST_SLOTS / 4 /* so sparse a table seldom collides */
+};
+
 typedef struct {
   double *sum;
   int32_t *key;   /* -1: free */
@@ -90,7 +95,7 @@ P7_INLINE void add_middle_row(table *t, table *pending, const p7_triple_args *a,
 
 /* The same for DIA, where right only renames columns. All loads come before the first sum. */
 P7_INLINE bool add_dia_row(table *t, const p7_triple *p, int32_t i, double outer, bool filling) {
-  enum { PREFETCH_ROWS = 16 };
+  enum { PREFETCH_ROWS = 16 }; /* two cache lines ahead */
   double value[P7_UNROLLED_DIAGONALS];
   int32_t column[P7_UNROLLED_DIAGONALS];
   if (!p->right_column || !p7_dia_row_read(&p->middle, i, value))
@@ -126,7 +131,7 @@ static int compare_columns(const void *left, const void *right) {
   return *(const int32_t *)left - *(const int32_t *)right;
 }
 
-/* Short rows are ranked by counting, which vectorises and does not branch. */
+/* Short rows are ranked by counting, which vectorises and does not branch, but is quadratic. */
 P7_INLINE void write_sorted(table *t, int32_t *column, double *value) {
   enum { LONGEST_RANKED = 256, LANES = 16 };
   if (t->count > LONGEST_RANKED) {
@@ -209,7 +214,7 @@ P7_INLINE void run(const p7_triple_args *args, int64_t begin, int64_t end, pass 
   const int32_t slots = a.workspace ? a.slots : FAST;
   double *memory = a.workspace ? (double *)a.workspace + begin * slots * SLOT_WORDS : stack[0].sums;
   table t = table_in(memory, slots, p7_triple_capacity(slots));
-  table pending = table_in(stack[1].sums, FAST, FAST / 4);
+  table pending = table_in(stack[1].sums, FAST, PENDING_CAPACITY);
   for (int64_t team = begin; team < end; team++)
     for (int64_t item = a.first_team + team; item < a.items; item += a.teams) {
       if (kind == FILLING)
@@ -236,6 +241,6 @@ P7_VECTORISED static void fill_rows(const void *args, int64_t begin, int64_t end
 
 p7_cuda_entry p7_triple_count_cuda, p7_triple_fill_cuda;
 const p7_kernel p7_triple_count_kernel = {"p7_triple_count", count_rows,
-                                          P7_IF_CUDA(p7_triple_count_cuda), 16};
+                                          P7_IF_CUDA(p7_triple_count_cuda), GRAIN};
 const p7_kernel p7_triple_fill_kernel = {"p7_triple_fill", fill_rows,
-                                         P7_IF_CUDA(p7_triple_fill_cuda), 16};
+                                         P7_IF_CUDA(p7_triple_fill_cuda), GRAIN};

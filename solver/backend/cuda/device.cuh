@@ -8,7 +8,7 @@
 
 constexpr int p7_block_threads = 256;
 constexpr int p7_sum_slots = 8;
-constexpr int p7_max_sum_blocks = 16384;
+constexpr int p7_max_sum_blocks = 16384; // many waves, yet few enough for one block to add up
 
 struct p7_device {
   cudaStream_t stream; // all kernels

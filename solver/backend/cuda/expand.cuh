@@ -7,7 +7,9 @@
 // A block takes tiles of consecutive indices, which keeps neighbours in its L1 cache and spares
 // light bodies the cost of starting a block for every 256 indices. Small launches spread out.
 inline int p7_tile_size(int64_t n) {
-  return n < (1 << 22) ? p7_block_threads : 4 * p7_block_threads;
+  constexpr int indices_per_thread = 4, fewest_tiles = 4096; // several waves on a large card
+  constexpr int tile = indices_per_thread * p7_block_threads;
+  return n < fewest_tiles * tile ? p7_block_threads : tile;
 }
 
 #define P7_FOR_TILES(n, tile, i)                                                                   \

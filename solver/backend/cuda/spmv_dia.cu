@@ -4,6 +4,9 @@
 namespace {
 
 constexpr int thread_rows = 4, tile = thread_rows * threads;
+// Marching pays where a plane is several tiles, and must leave several waves of tasks. Longer
+// marches would gain little: only their first step misses the cache.
+constexpr int fewest_plane_tiles = 8, fewest_tasks = 4096, most_steps = 12;
 
 // A block takes a tile of consecutive rows, then the tiles about one longest offset further on,
 // whose values of x it has just brought into its cache.
@@ -14,10 +17,10 @@ template <class Real> struct Plan {
 
   explicit Plan(const p7_sparse &m) {
     const int longest = m.offset[m.diagonals - 1] / 32 * 32;
-    const bool marches = longest >= 8 * tile && m.rows >= 4096 * tile;
+    const bool marches = longest >= fewest_plane_tiles * tile && m.rows >= fewest_tasks * tile;
     stride = marches ? longest : tile;
     stride_tiles = (int)p7_divide_up(stride, tile);
-    steps = marches ? (int)P7_MIN(m.rows / (4096 * tile), 12) : 1;
+    steps = marches ? (int)P7_MIN(m.rows / (fewest_tasks * tile), most_steps) : 1;
     tasks = stride_tiles * p7_divide_up(m.rows, (int64_t)steps * stride);
     for (int k = 0; k < P7_MAX_DIAGONALS; k++)
       common[k] = (Real)m.common[k];

@@ -3,6 +3,12 @@
 
 namespace {
 
+// The loads that a thread has in flight: so many entries of a row, or rows of one entry. It takes
+// two rows at once if they are short enough to end after about one such batch.
+constexpr int batch = 4, short_row = 5;
+// A row in CSR gets more lanes, up to a warp, while each would have over 2^this entries.
+constexpr int lane_entry_bits = 2, warp_bits = 5;
+
 // A thread takes Depth entries at a time from each of the rows i, i + threads, ...
 template <class In, class Real, int Rows, int Depth>
 __device__ Real sell_rows(const Fused<In, Real> &s, int64_t i) {
@@ -81,11 +87,11 @@ template <class In, class Real> void launch_sell(p7_device *device, const Fused<
   const p7_sparse &m = s.args.matrix;
   const bool ones = !values_of<Real>(m.value);
   if (m.uniform_width == 1 && ones && !s.needs_own_x && !s.partials)
-    launch(device, p7_divide_up(m.rows, 4 * threads), single_column<In, Real, 4>, s);
-  else if (m.stored <= 5 * (int64_t)m.rows)
-    launch(device, p7_divide_up(m.rows, 2 * threads), sell<In, Real, 2, 4>, s);
+    launch(device, p7_divide_up(m.rows, batch * threads), single_column<In, Real, batch>, s);
+  else if (m.stored <= short_row * (int64_t)m.rows)
+    launch(device, p7_divide_up(m.rows, 2 * threads), sell<In, Real, 2, batch>, s);
   else
-    launch(device, p7_divide_up(m.rows, threads), sell<In, Real, 1, 4>, s);
+    launch(device, p7_divide_up(m.rows, threads), sell<In, Real, 1, batch>, s);
 }
 
 // Returns the row's term of the dot product.
@@ -137,7 +143,7 @@ __global__ void __launch_bounds__(threads)
 template <class In, class Real> void launch_rest(p7_device *device, const Fused<In, Real> &s) {
   const p7_csr &m = s.args.matrix.rest;
   int shift = 0;
-  while (shift < 5 && ((int64_t)m.rows << (shift + 2)) < m.entries)
+  while (shift < warp_bits && ((int64_t)m.rows << (shift + lane_entry_bits)) < m.entries)
     shift++;
   launch(device, p7_divide_up(m.rows, threads >> shift), rest<In, Real>, s, shift);
 }

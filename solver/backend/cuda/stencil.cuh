@@ -18,13 +18,18 @@ inline int p7_bits_to_cover(int count, int most) {
 
 // Marches as far as leaves several waves of blocks; a small box gets a thread for each cell.
 inline p7_tiling p7_tiling_choose(const p7_device *device, const p7_walk &walk, int group) {
+  constexpr int block_bits = 8, warp_bits = 5; // a warp along x, unless the box is flat in y
+  constexpr int flat = 4, fewest_groups = 4;
+  constexpr int blocks_per_multiprocessor = 16, deepest = 32;
+  static_assert(1 << block_bits == p7_block_threads, "a tile is a block");
   p7_tiling tiling;
-  tiling.width_bits = p7_bits_to_cover(walk.count[0], walk.count[1] < 4 ? 8 : 5);
-  tiling.height_bits = p7_bits_to_cover(walk.count[1], 8 - tiling.width_bits);
+  tiling.width_bits =
+      p7_bits_to_cover(walk.count[0], walk.count[1] < flat ? block_bits : warp_bits);
+  tiling.height_bits = p7_bits_to_cover(walk.count[1], block_bits - tiling.width_bits);
   const int layers = p7_block_threads >> (tiling.width_bits + tiling.height_bits);
   const int64_t turns = p7_volume(walk.count) / p7_block_threads / device->multiprocessors;
-  const int64_t depth = P7_MIN(turns / 16, 32);
-  tiling.depth = turns < 4 * group ? 1 : group * (int)P7_MAX(depth / group, 1);
+  const int64_t depth = P7_MIN(turns / blocks_per_multiprocessor, deepest);
+  tiling.depth = turns < fewest_groups * group ? 1 : group * (int)P7_MAX(depth / group, 1);
   tiling.tiles[0] = (unsigned)p7_divide_up(walk.count[0], 1 << tiling.width_bits);
   tiling.tiles[1] = (unsigned)p7_divide_up(walk.count[1], 1 << tiling.height_bits);
   tiling.tiles[2] = (unsigned)p7_divide_up(walk.count[2], (int64_t)layers * tiling.depth);

@@ -1,6 +1,8 @@
 // Substitution without barriers: z starts as a mark, and a thread polls the values that its row
 // reads until none is marked. Warps take their rows by ticket, in order, so the rows that one waits
 // for are always held by a warp that is running. A row's sum has a fixed order: results repeat.
+// Liu, Li, Hogg, Duff and Vinter, "A synchronization-free algorithm for parallel sparse triangular
+// solves", Euro-Par 2016.
 #include "solver/backend/cuda/device.cuh"
 #include "solver/backend/substitute.h"
 
@@ -9,7 +11,8 @@ namespace {
 constexpr int warp_size = 32;
 constexpr int window = 8;        // the entries of a row that are polled together
 constexpr int levels_ahead = 12; // waiting this early hides the loads; more only crowds the cache
-constexpr long long unset = -1;  // the mark: a NaN with every bit set
+constexpr int resident_blocks = 32; // of a multiprocessor
+constexpr long long unset = -1;     // the mark: a NaN with every bit set
 
 struct row_window {
   int32_t column[window]; // -1 once its z has arrived, and beyond the row's end
@@ -89,7 +92,7 @@ __global__ void __launch_bounds__(warp_size)
 extern "C" void p7_substitute_cuda(p7_device *device, const void *args, int64_t rows) {
   const p7_substitute_args &a = *(const p7_substitute_args *)args;
   const int64_t wanted = levels_ahead * p7_divide_up(a.width, warp_size);
-  const int warps = (int)P7_MIN(wanted, 32 * device->multiprocessors);
+  const int warps = (int)P7_MIN(wanted, resident_blocks * device->multiprocessors);
   if (cudaMemsetAsync(a.z, 0xff, sizeof *a.z * (size_t)rows, device->stream) == cudaSuccess &&
       cudaMemsetAsync(a.ticket, 0, sizeof *a.ticket, device->stream) == cudaSuccess)
     substitute<<<warps, warp_size, 0, device->stream>>>(a, rows);

@@ -4,6 +4,13 @@
 
 namespace {
 
+constexpr int largest_team = 512, smallest_team = 2;
+constexpr int small_block = 128;       // teams within a warp share a block of this size
+constexpr int slots_per_lane = 8;      // more would let shared memory limit the occupancy
+constexpr int pairs_per_lane = 32;     // of entries of left and middle; with more a team grows
+constexpr int resident_threads = 2048; // of a multiprocessor
+constexpr int outer_per_lane = 3; // lanes divide a row of left while each gets half as many entries
+
 __device__ void write_sorted(const p7_sum_table &table, const p7_csr &out, int row, Shape shape,
                              int lane, double unit) {
   const int count = table.tally->count;
@@ -63,10 +70,10 @@ template <bool Fill> __host__ __device__ int64_t table_words(int slots) {
 }
 
 template <bool Fill, bool Fast, class Main, class Right>
-__global__ void __launch_bounds__(512, 2)
+__global__ void __launch_bounds__(largest_team, 2)
     triple(const __grid_constant__ p7_triple_args a, Shape shape) {
   extern __shared__ int shared_words[];
-  __shared__ p7_sum_table_tally tallies[64];
+  __shared__ p7_sum_table_tally tallies[small_block / smallest_team];
   const int local_team = (int)threadIdx.x / shape.team, lane = (int)threadIdx.x % shape.team;
   const int teams = (int)blockDim.x / shape.team;
   int *words = Fast ? shared_words + local_team * table_words<Fill>(a.slots)
@@ -89,12 +96,13 @@ __global__ void __launch_bounds__(512, 2)
 Shape choose_shape(const p7_device *device, const p7_triple_args &a) {
   const double outer = a.triple.has_left ? p7_sparse_mean_length(&a.triple.left) : 1;
   const double pairs = outer * p7_sparse_mean_length(&a.triple.middle);
-  int team = a.workspace ? 512 : P7_MAX(a.slots / 8, 2);
-  while (team < 512 && team < pairs &&
-         (pairs > 32.0 * team || (int64_t)a.items * team < device->multiprocessors * 2048))
+  int team = a.workspace ? largest_team : P7_MAX(a.slots / slots_per_lane, smallest_team);
+  while (team < largest_team && team < pairs &&
+         (pairs > (double)pairs_per_lane * team ||
+          (int64_t)a.items * team < device->multiprocessors * resident_threads))
     team *= 2;
   int outer_lanes = 1;
-  while (outer_lanes < team && 3 * outer_lanes <= outer)
+  while (outer_lanes < team && outer_per_lane * outer_lanes <= outer)
     outer_lanes *= 2;
   return {team, team / outer_lanes};
 }
@@ -117,7 +125,7 @@ template <bool Fill> void launch(p7_device *device, const p7_triple_args &a) {
     triple<Fill, false, AnyMain, AnyRow><<<a.teams, shape.team, 0, device->stream>>>(a, shape);
     return;
   }
-  const int teams = shape.team > 32 ? 1 : 128 / shape.team;
+  const int teams = shape.team > 32 ? 1 : small_block / shape.team;
   const size_t bytes = sizeof(int) * teams * table_words<Fill>(a.slots);
   choose_kernel<Fill>(
       a,

@@ -92,9 +92,10 @@ static bool compute_at_once(product &p) {
 
 // ALG3 holds a fraction of the terms at a time; ALG2 ignores it.
 static bool compute_from_estimate(product &p) {
-  const double term_bytes = 128, term_limit = 1 << 28;
+  const double term_bytes = 128, term_limit = 1 << 28; // generous; well within 32-bit indices
+  const double least = 0.001, most = 0.2;              // the most is that of NVIDIA's sample
   const double fitting = fmin((double)p7_arena_room(p.ctx) / term_bytes, term_limit);
-  const auto fraction = (float)fmax(0.001, fmin(0.2, fitting / (double)p.terms));
+  const auto fraction = (float)fmax(least, fmin(most, fitting / (double)p.terms));
   size_t survey_bytes = 0, bytes = 0;
   if (!done(p, call(cusparseSpGEMM_estimateMemory, p, fraction, &survey_bytes, nullptr, nullptr)))
     return false;
