@@ -14,9 +14,6 @@ void p7_amg_resolve(p7_settings *settings);
 
 /* Local. The size at which coarsening stops, whether or not it is resolved. */
 int p7_amg_coarse_rows(const p7_amg_settings *amg);
-/* Local. A coarse level of so many rows and entries comes to lie on every `stride`-th rank. Returns
- * the larger stride of the ranks that it is gathered on, or `stride` if it stays. */
-int p7_amg_rank_stride(int ranks, int stride, double system_entries, double rows, double entries);
 
 /* Collective. Serves the preconditioners amg, classical, aggregation, jacobi and smoother, with
  * resolved settings. Borrows `system`. Refuses a zero on the diagonal. */

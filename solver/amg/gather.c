@@ -1,7 +1,6 @@
 /* Moves small levels onto fewer ranks, where messages would cost more than the work. */
-#include "solver/amg/amg.h"
+#include "solver/amg/gather.h"
 #include "solver/amg/gather_kernels.h"
-#include "solver/amg/level.h"
 #include "solver/backend/backend.h"
 
 /* Rows per rank, on average. */

@@ -7,6 +7,7 @@
 #include "solver/amg/hierarchy.h"
 
 #include "solver/amg/coarsen.h"
+#include "solver/amg/gather.h"
 #include "solver/linalg/vector.h"
 
 /* Coarsening that keeps more of the rows than this has stalled: the levels would together

@@ -48,10 +48,6 @@ typedef struct {
   p7_level *first;
 } p7_hierarchy;
 
-/* Collective. If the level's rows are spread too thinly, builds the prolongator p that fetches them
- * from fewer ranks and returns those ranks' stride; else returns 0. */
-int p7_level_gather(p7_context *ctx, const p7_hierarchy *h, const p7_level *level, p7_matrix *p);
-
 /* Collective. Where a row of the next level, just formed, is uncoupled and its diagonal has
  * cancelled, gives it the restriction of this level's diagonal instead. */
 void p7_level_anchor_islands(p7_context *ctx, const p7_hierarchy *h, p7_level *level);

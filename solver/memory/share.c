@@ -3,6 +3,7 @@
 #include "solver/memory/share.h"
 
 #include "solver/amg/amg.h"
+#include "solver/amg/gather.h"
 #include "solver/amg/inverse.h"
 
 enum {
