@@ -14,16 +14,17 @@ typedef struct {
 
 #define BINARY_IJ_PARTS                                                                            \
   "import glob; P = [open(p, 'rb') for p in sorted(glob.glob(f[:-9] + '?????.bin')) or [f]]; "
-#define HARWELL_BOEING_LOAD                                                                        \
-  "import io; t = open(f).readlines(); s = dict(S=1, H=1, Z=-1).get(t[2][1].upper(), 0); "         \
-  "t[2] = t[2][0] + 'U' + t[2][2:]; a = scipy.io.hb_read(io.StringIO(''.join(t))); "               \
-  "d = {'A': a + s * scipy.sparse.tril(a, -1).T}"
 
 static const format npz = {
     "a NumPy or SciPy .npz archive",
     .load = "d = numpy.load(f); d = {'A': scipy.sparse.load_npz(f)} if 'format' in d else d"};
-static const format harwell_boeing = {"a Harwell-Boeing or Rutherford-Boeing file",
-                                      .load = HARWELL_BOEING_LOAD};
+/* SciPy knows neither symmetric storage nor the exponent D. */
+static const format harwell_boeing = {
+    "a Harwell-Boeing or Rutherford-Boeing file",
+    .load = "import io; t = open(f).read().upper().replace('D', 'E').splitlines(True); "
+            "s = dict(S=1, H=1, Z=-1).get(t[2][1], 0); t[2] = t[2][0] + 'U' + t[2][2:]; "
+            "a = scipy.io.hb_read(io.StringIO(''.join(t))); d = {'A': a + s * scipy.sparse.tril(a, "
+            "-1).T}"};
 static const format binary_ij_matrix = {
     "a hypre binary IJ file",
     .load = BINARY_IJ_PARTS

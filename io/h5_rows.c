@@ -168,13 +168,33 @@ static void check_dataset(const p7_h5 *file, hid_t dataset, const char *name,
   p7_h5_close(file, type);
 }
 
+/* HDF5 caches no chunk above 1 MiB, and would inflate such a one again for each read within it. */
+static hid_t reopen_with_cache(const p7_h5 *file, hid_t dataset, const char *name) {
+  const hid_t layout = p7_h5_check(file, H5Dget_create_plist(dataset));
+  hsize_t chunk[H5S_MAX_RANK];
+  size_t bytes = sizeof(double);
+  if (H5Pget_nfilters(layout) > 0)
+    for (int d = H5Pget_chunk(layout, H5S_MAX_RANK, chunk) - 1; d >= 0; d--)
+      bytes *= chunk[d];
+  p7_h5_close(file, layout);
+  if (bytes <= 1 << 20)
+    return dataset;
+  p7_h5_close(file, dataset);
+  const hid_t access = p7_h5_check(file, H5Pcreate(H5P_DATASET_ACCESS));
+  p7_h5_check(file, H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, bytes,
+                                       H5D_CHUNK_CACHE_W0_DEFAULT));
+  dataset = p7_h5_check(file, H5Dopen2(file->id, name, access));
+  p7_h5_close(file, access);
+  return dataset;
+}
+
 hid_t p7_h5_open_rows(const p7_h5 *file, const char *name, const p7_ordering *ordering) {
   const hid_t dataset = p7_h5_open_dataset(file, name);
-  if (dataset >= 0) {
-    check_dataset(file, dataset, name, ordering);
-    check_filters(file, dataset, name);
-  }
-  return dataset;
+  if (dataset < 0)
+    return dataset;
+  check_dataset(file, dataset, name, ordering);
+  check_filters(file, dataset, name);
+  return reopen_with_cache(file, dataset, name);
 }
 
 /* Takes over the two spaces. */
@@ -194,7 +214,7 @@ static void read_flat(const p7_h5 *file, hid_t dataset, const shape *stored,
   const p7_box *box = &stream->box;
   const int64_t *cells = stream->ordering->cells;
   const int64_t lines = box->size[1] * (box->size[1] == cells[1] ? box->size[2] : 1);
-  const hsize_t values = (hsize_t)(lines * box->size[0]);
+  const hsize_t values = (hsize_t)lines * (hsize_t)box->size[0];
   const bool joined = box->size[0] == cells[0];
   for (int64_t done = 0; done < stream->rows && p7_ok(file->ctx); done += (int64_t)values) {
     hsize_t first[H5S_MAX_RANK], stride[H5S_MAX_RANK], count[H5S_MAX_RANK], block[H5S_MAX_RANK];

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { DEEPEST_NESTING = 8 }; /* of virtual datasets; more is taken for a cycle */
 
@@ -17,9 +18,13 @@ static hid_t open_in(const p7_h5 *file, const char *folder, size_t length, const
                      path_text *path) {
   const int needed = snprintf(path->text, sizeof path->text, "%.*s%s%s", (int)length, folder,
                               length ? "/" : "", name);
+  if (needed >= PATH_MAX)
+    return H5I_INVALID_HID;
   const hid_t access = p7_h5_access(file);
-  const hid_t id = needed < PATH_MAX ? H5Fopen(path->text, H5F_ACC_RDONLY, access) : -1;
+  hid_t id = H5Fopen(path->text, H5F_ACC_RDONLY, access);
   p7_h5_close(file, access);
+  if (id < 0) /* HDF5 may have it open already, with locks, and then insists on those */
+    id = H5Fopen(path->text, H5F_ACC_RDONLY, H5P_DEFAULT);
   return id;
 }
 
@@ -31,8 +36,10 @@ static size_t folder_length(const char *path) {
 /* Looks where HDF5 does: at an absolute path; then, by the name alone, under the prefixes of
  * HDF5_VDS_PREFIX, beside the virtual file, in the working folder, and beside a link's target. */
 static hid_t open_source(const p7_h5 *file, hid_t dataset, const char *name, path_text *path) {
+  path_text holder = {""}; /* not file->path if a link leads to the dataset */
+  p7_h5_check(file, H5Fget_name(dataset, holder.text, sizeof holder.text));
   if (!strcmp(name, "."))
-    return open_in(file, "", 0, file->path, path);
+    return open_in(file, "", 0, holder.text, path);
   hid_t id = *name == '/' ? open_in(file, "", 0, name, path) : H5I_INVALID_HID;
   name = *name == '/' ? strrchr(name, '/') + 1 : name;
   path_text prefixes = {""};
@@ -44,7 +51,7 @@ static hid_t open_source(const p7_h5 *file, hid_t dataset, const char *name, pat
     at += strcspn(at, ":");
   }
   path_text target = {""};
-  const char *beside[] = {file->path, "", realpath(file->path, target.text)};
+  const char *beside[] = {holder.text, "", realpath(holder.text, target.text)};
   for (int k = 0; id < 0 && k < P7_COUNT_OF(beside) && beside[k]; k++)
     id = open_in(file, beside[k], folder_length(beside[k]), name, path);
   return id;
@@ -61,6 +68,34 @@ static bool unescape(char *name) {
   return true;
 }
 
+/* Takes over `space`; a selection without an upper end counts as infinite. */
+static double cells_of(const p7_h5 *file, hid_t space) {
+  const hssize_t cells = H5Sget_select_npoints(p7_h5_check(file, space));
+  p7_h5_close(file, space);
+  return cells < 0 ? INFINITY : (double)cells;
+}
+
+/* HDF5 reads past the end of a source that has become smaller than its mapping `k` expects. */
+static bool is_too_small(const p7_h5 *file, hid_t source, hid_t layout, size_t k) {
+  const double wanted = cells_of(file, H5Pget_virtual_vspace(layout, k));
+  if (isinf(wanted))
+    return false;
+  const hid_t selected = p7_h5_check(file, H5Pget_virtual_srcspace(layout, k));
+  const hid_t space = p7_h5_check(file, H5Dget_space(source));
+  hsize_t first[H5S_MAX_RANK], last[H5S_MAX_RANK] = {0}, size[H5S_MAX_RANK];
+  if (H5Sget_select_type(selected) == H5S_SEL_HYPERSLABS)
+    p7_h5_check(file, H5Sget_select_bounds(selected, first, last));
+  p7_h5_close(file, selected);
+  bool beyond = false;
+  for (int d = H5Sget_simple_extent_dims(space, size, NULL) - 1; d >= 0; d--)
+    beyond = beyond || last[d] >= size[d];
+  return cells_of(file, space) < wanted || beyond;
+}
+
+static bool is_packed(hid_t dataset) {
+  return H5Aexists(dataset, "scale_factor") > 0 || H5Aexists(dataset, "add_offset") > 0;
+}
+
 static void check_nested(const p7_h5 *file, hid_t dataset, const char *name, int depth);
 
 static void check_source(const p7_h5 *file, hid_t dataset, const char *name, hid_t layout, size_t k,
@@ -73,22 +108,24 @@ static void check_source(const p7_h5 *file, hid_t dataset, const char *name, hid
   const p7_h5 source = {file->ctx, path.text,
                         .id = open_source(file, dataset, source_file.text, &path)};
   const hid_t values = H5Dopen2(source.id, source_name.text, H5P_DEFAULT);
+  const char *fault = NULL;
   if (values < 0)
+    fault = "is missing";
+  else if (is_too_small(file, values, layout, k))
+    fault = "is smaller than the part of it that is used";
+  else if (is_packed(values) && !is_packed(dataset))
+    fault = "has a scale_factor or add_offset that the virtual dataset lacks";
+  if (source.id < 0)
     p7_fail(file->ctx, P7_BAD_INPUT,
-            "%s: %s is a virtual dataset, and its source %s%s%s is missing%s", file->path, name,
-            source.id < 0 ? "file" : source_name.text, source.id < 0 ? " " : " in ",
-            source_file.text, source.id < 0 ? " or cannot be read" : "");
+            "%s: %s is a virtual dataset, and its source file %s is missing or cannot be read",
+            file->path, name, source_file.text);
+  else if (fault)
+    p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s is a virtual dataset, and its source %s in %s %s",
+            file->path, name, source_name.text, source_file.text, fault);
   else
     check_nested(&source, values, source_name.text, depth + 1);
   p7_h5_close(&source, values);
   p7_h5_close(&source, source.id);
-}
-
-/* Takes over `space`. A selection without an upper end counts as infinite. */
-static double cells_of(const p7_h5 *file, hid_t space) {
-  const hssize_t cells = H5Sget_select_npoints(p7_h5_check(file, space));
-  p7_h5_close(file, space);
-  return cells < 0 ? INFINITY : (double)cells;
 }
 
 static void check_virtual(const p7_h5 *file, hid_t dataset, const char *name, hid_t layout,
@@ -110,11 +147,31 @@ static void check_virtual(const p7_h5 *file, hid_t dataset, const char *name, hi
             file->path, name, mapped, cells);
 }
 
+/* Values may lie in raw files of their own. HDF5 itself reports one that is missing. */
+static void check_external(const p7_h5 *file, hid_t dataset, const char *name, hid_t layout) {
+  hsize_t left = H5Dget_storage_size(dataset);
+  for (int k = 0; k < H5Pget_external_count(layout) && left > 0; k++) {
+    path_text raw = {""};
+    off_t offset = 0;
+    hsize_t bytes = 0;
+    p7_h5_check(file,
+                H5Pget_external(layout, (unsigned)k, PATH_MAX - 1, raw.text, &offset, &bytes));
+    bytes = P7_MIN(bytes, left);
+    left -= bytes;
+    struct stat facts;
+    if (!stat(raw.text, &facts) && (hsize_t)facts.st_size < (hsize_t)offset + bytes)
+      p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s is stored in %s, which is cut short", file->path,
+              name, raw.text);
+  }
+}
+
 static void check_nested(const p7_h5 *file, hid_t dataset, const char *name, int depth) {
   const hid_t layout = p7_h5_check(file, H5Dget_create_plist(dataset));
   if (H5Pget_layout(layout) == H5D_VIRTUAL)
     check_virtual(file, dataset, name, layout, depth);
-  else if (H5Pget_external_count(layout) == 0 && H5Dget_storage_size(dataset) == 0)
+  else if (H5Pget_external_count(layout) > 0)
+    check_external(file, dataset, name, layout);
+  else if (H5Dget_storage_size(dataset) == 0)
     p7_fail(file->ctx, P7_BAD_INPUT,
             "%s: %s was created but never written, so it holds only its fill value", file->path,
             name);

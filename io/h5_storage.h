@@ -5,7 +5,8 @@
 
 #include "io/h5.h"
 
-/* Refuses a dataset that was never written, and a virtual one with a gap or a missing source. */
+/* Refuses a dataset that was never written or is cut short, and a virtual one with a gap or with a
+ * source that is missing or does not suit it. */
 void p7_h5_check_storage(const p7_h5 *file, hid_t dataset, const char *name);
 /* Whether some chunks were never written. That may be meant, as for a point source. */
 bool p7_h5_lacks_chunks(const p7_h5 *file, hid_t dataset);

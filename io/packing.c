@@ -89,7 +89,7 @@ static void add_default_fill(reader *r) {
 }
 
 static void read_markers(reader *r) {
-  double values[P7_MOST_MARKERS - 2];
+  double values[P7_MOST_MARKERS - 2] = {0};
   if (read_numbers(r, "_FillValue", 1, 1, values, NULL))
     add_marker(r, values[0], "its _FillValue");
   const int count = read_numbers(r, "missing_value", 0, P7_COUNT_OF(values), values, NULL);

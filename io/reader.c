@@ -94,7 +94,9 @@ p7_span p7_reader_lines(p7_context *ctx, p7_reader *input, int64_t offset) {
 
 void p7_reader_check_line(p7_context *ctx, const char *path, int64_t number, p7_span line) {
   if (line.end - line.begin >= P7_LONGEST_LINE)
-    p7_refuse_at(ctx, path, number, "the line is longer than the limit of 64 KiB");
+    p7_refuse_at(
+        ctx, path, number,
+        "the line is longer than the limit of 64 KiB: give each entry or value a line of its own");
 }
 
 int64_t p7_reader_size(p7_context *ctx, p7_reader *input) {

@@ -130,13 +130,17 @@ static int take_ranges(p7_span *text, p7_hypre_part *part) {
   return count % 2 ? 0 : count / 2;
 }
 
-/* A file that has lost its number must also show an entry, to tell it from a table. */
+/* A file that has lost its number must have plain integers in its head and show an entry, to tell
+ * it from a table. */
 bool p7_hypre_recognise(p7_context *ctx, p7_reader *input, int64_t length) {
   p7_span text = p7_reader_view(ctx, input, 0, P7_READER_OVERLAP);
+  const char *head = text.begin;
   p7_hypre_part part = {0};
   const int ranges = take_ranges(&text, &part);
   if (split_name(input->path).stem >= 0)
     return ranges > 0;
+  if (memchr(head, '.', (size_t)(text.begin - head)))
+    return false;
   int words = 0;
   for (p7_span line = take_filled_line(&text); !p7_span_empty(p7_span_take_word(&line));)
     words++;

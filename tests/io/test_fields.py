@@ -116,6 +116,13 @@ def test_other_shapes_are_refused(run, tmp_path, grid, shape, words):
     assert words in run("-p", *grid, "--rhs", "f.nc", code=2).report["message"]
 
 
+def test_a_flat_field_in_one_large_compressed_chunk(rhs_read, tmp_path):
+    with h5py.File(tmp_path / "f.nc", "w") as file:
+        storage = {"maxshape": (None,), "chunks": (200_000,), "compression": "gzip"}
+        file.create_dataset("rhs", data=STORED.ravel(), **storage)
+    assert_allclose(rhs_read("-p", 6, 2, 5, 1, 2, 1, ranks=2), STORED.ravel())
+
+
 def save_virtual(path, sources):
     """Each source gives two planes."""
     layout = h5py.VirtualLayout(SHAPE, "f8")
@@ -141,6 +148,45 @@ def test_a_virtual_dataset_needs_all_its_sources(run, rhs_read, tmp_path, ranks)
     assert_allclose(rhs_read(*GRID, ranks=ranks), STORED.ravel())
     save_virtual(folder / "virtual.h5", ["low.h5"])
     assert "only 60 of its 120 values have a source" in refusal()
+
+
+@pytest.mark.parametrize(
+    ("planes", "attributes", "words"), [(1, {}, "smaller"), (2, {"add_offset": 1}, "add_offset")]
+)
+def test_a_source_that_does_not_suit_its_virtual_dataset(run, tmp_path, planes, attributes, words):
+    save(tmp_path / "part.h5", "part", STORED[:planes], **attributes)
+    save_virtual(tmp_path / "f.nc", ["part.h5"] * 2)
+    assert words in run(*GRID, "--rhs", "f.nc", code=2).report["message"]
+
+
+def test_a_source_in_the_virtual_file_itself(rhs_read, tmp_path):
+    save_virtual(tmp_path / "f.nc", ["."] * 2)
+    with h5py.File(tmp_path / "f.nc", "a") as file:
+        file["part"] = STORED[:2]
+    assert_allclose(rhs_read(*GRID), np.tile(STORED[:2].ravel(), 2))
+
+
+def test_a_link_to_a_virtual_dataset_that_grows_with_its_source(rhs_read, tmp_path):
+    (folder := tmp_path / "elsewhere").mkdir()
+    growing, everything = {"maxshape": (None, 5, 6)}, slice(h5py.h5s.UNLIMITED)
+    with h5py.File(folder / "source.h5", "w") as file:
+        file.create_dataset("part", data=STORED, **growing)
+    layout = h5py.VirtualLayout(SHAPE, "f8", **growing)
+    layout[everything] = h5py.VirtualSource("source.h5", "part", SHAPE, **growing)[everything]
+    with h5py.File(folder / "virtual.h5", "w") as file:
+        file.create_virtual_dataset("rhs", layout)
+    with h5py.File(tmp_path / "f.nc", "w") as file:
+        file["rhs"] = h5py.ExternalLink("elsewhere/virtual.h5", "rhs")
+    assert_allclose(rhs_read(*GRID, ranks=3), STORED.ravel())
+
+
+def test_values_in_a_raw_file_must_all_be_there(run, rhs_read, tmp_path):
+    with h5py.File(tmp_path / "f.nc", "w") as file:
+        file.create_dataset("rhs", SHAPE, STORED.dtype, external="raw")
+    STORED.tofile(tmp_path / "raw")
+    assert_allclose(rhs_read(*GRID), STORED.ravel())
+    STORED[:3].tofile(tmp_path / "raw")
+    assert "raw, which is cut short" in run(*GRID, "--rhs", "f.nc", code=2).report["message"]
 
 
 @pytest.mark.parametrize(("chunks", "ranks"), [(None, 3), ((2, 2, 2), 1)])

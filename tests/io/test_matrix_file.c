@@ -208,7 +208,7 @@ static void faults_of_a_vector_are_named(void **state) {
   static const char *const cases[][2] = {
       {"1\n2\n3\n4\n5\n", "holds 5 numbers, not a vector of length 4"},
       {"# nothing\n", "holds 0 numbers"},
-      {"1.5 2\n3 4\n", "holds 4 numbers on 2 lines"},
+      {"1.0 2.0\n3 4\n", "holds 4 numbers on 2 lines"},
       {"b\n1\n2\n3\n4\n", ":1: 'b' is not a number"},
       {"1\n2,5\n3\n4\n", ":2: '2,5' is not a number"},
       {"1\n2\nNaN\n4\n", ":3: the value in row 3 is not finite"},

@@ -167,7 +167,7 @@ def write_harwell_boeing(path, data):
 
 def write_rutherford_boeing(path, data):
     write_harwell_boeing(path, scipy.sparse.tril(data))
-    path.write_text(path.read_text().replace("RUA", "rsa"))
+    path.write_text(path.read_text().replace("RUA", "rsa").replace("E", "D"))
 
 
 def write_binary_ij(path, data):
