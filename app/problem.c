@@ -156,6 +156,19 @@ p7_word p7_problem_rhs_word(const p7_problem *problem) {
   return p7_choice_word(rhs_words, (int)problem->rhs_kind);
 }
 
+/* b = the solver's operation on v, which is freed. */
+static void derive(p7_problem *problem, double *v, double *b,
+                   p7_status (*operation)(p7_solver *, p7_memory, const double *, double *)) {
+  p7_context *ctx = problem->ctx;
+  const p7_phase phase = p7_context_phase(ctx);
+  const p7_status status =
+      p7_agree(ctx) ? operation(problem->solver, P7_MEMORY_DEVICE, v, b) : P7_OK;
+  if (status)
+    p7_fail(ctx, status, "%s", p7_solver_message(problem->solver));
+  p7_free(ctx, v);
+  p7_context_set_phase(ctx, phase);
+}
+
 static void fill_random(p7_problem *problem, double *b) {
   p7_context *ctx = problem->ctx;
   const uint64_t seed = (uint64_t)problem->options->seed;
@@ -163,10 +176,12 @@ static void fill_random(p7_problem *problem, double *b) {
     p7_rhs_random(ctx, &problem->grid, seed, b);
     return;
   }
+  const int64_t rows = p7_ordering_rows(&problem->ordering);
   const int64_t *file_row = p7_ordering_list(ctx, &problem->ordering);
-  p7_rhs_random_rows(ctx, p7_ordering_rows(&problem->ordering), file_row, seed,
-                     problem->file.zero_row_sums, b);
+  double *noise = P7_NEW(ctx, P7_USE_SCRATCH, rows, double);
+  p7_rhs_random_rows(ctx, rows, file_row, seed, noise);
   p7_free(ctx, file_row);
+  derive(problem, noise, b, p7_solver_project);
 }
 
 static void fill_manufactured(p7_problem *problem, int step, double *b) {
@@ -177,17 +192,10 @@ static void fill_manufactured(p7_problem *problem, int step, double *b) {
 }
 
 static void fill_row_sums(p7_problem *problem, double *b) {
-  p7_context *ctx = problem->ctx;
   const int64_t rows = p7_ordering_rows(&problem->ordering);
-  const p7_phase phase = p7_context_phase(ctx);
-  double *ones = P7_NEW(ctx, P7_USE_SCRATCH, rows, double);
-  p7_rhs_ones(ctx, rows, ones);
-  const p7_status status =
-      p7_agree(ctx) ? p7_solver_multiply(problem->solver, P7_MEMORY_DEVICE, ones, b) : P7_OK;
-  if (status)
-    p7_fail(ctx, status, "%s", p7_solver_message(problem->solver));
-  p7_free(ctx, ones);
-  p7_context_set_phase(ctx, phase);
+  double *ones = P7_NEW(problem->ctx, P7_USE_SCRATCH, rows, double);
+  p7_rhs_ones(problem->ctx, rows, ones);
+  derive(problem, ones, b, p7_solver_multiply);
 }
 
 void p7_problem_fill_rhs(p7_problem *problem, int step, double *b) {

@@ -81,6 +81,7 @@ void p7_record_solve(p7_run *run) {
     json_array_append_new(history, p7_json_real(result->history[k]));
   p7_report_set(run->report, "residual_history", history);
   p7_report_set(run->report, "relative_residual", p7_json_real(result->relative_residual));
+  p7_report_set(run->report, "error_estimate", p7_json_real(result->error_estimate));
   p7_report_set(run->report, "initial_norm", p7_json_real(result->initial_norm));
   p7_report_set(run->report, "final_norm", p7_json_real(result->final_norm));
 }

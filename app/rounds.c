@@ -113,6 +113,7 @@ static void record_step(rounds *self, const p7_summary *summary, p7_status statu
     record_resumption(self); /* the solve may have passed over the newest checkpoint */
   p7_record_setup(run);
   p7_record_solve(run);
+  p7_record_fallbacks(run);
   if (!*run->options.rhs)
     p7_report_set(report, "config.rhs", json_string(p7_problem_rhs_word(self->problem).text));
 

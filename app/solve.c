@@ -49,7 +49,9 @@ static p7_status write_matrices(p7_run *run, p7_problem *problem) {
   if (!*options->write_matrix && !*options->write_system)
     return P7_OK;
   p7_status status = p7_problem_hand_over(problem, 0, false, false);
-  if (!status && *options->write_system && problem->rhs_kind == P7_RHS_ROW_SUMS)
+  const bool derived = problem->rhs_kind == P7_RHS_ROW_SUMS ||
+                       (problem->rhs_kind == P7_RHS_RANDOM && !problem->on_grid);
+  if (!status && *options->write_system && derived)
     status = p7_solver_setup(run->solver);
   if (status)
     return status;

@@ -5,9 +5,9 @@
 #include "io/matrix/exchange.h"
 #include "io/matrix/triplets.h"
 #include "io/partial.h"
+#include "solver/api/solver.h"
 #include "solver/backend/backend.h"
 #include "solver/base/option.h"
-#include "solver/driver/solver.h"
 
 #include <inttypes.h>
 #include <stdio.h>

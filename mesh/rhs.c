@@ -34,9 +34,9 @@ void p7_rhs_random(p7_context *ctx, const p7_grid *grid, uint64_t seed, double *
 }
 
 void p7_rhs_random_rows(p7_context *ctx, int64_t rows, const int64_t *file_row, uint64_t seed,
-                        bool singular, double *b) {
+                        double *b) {
   P7_LAUNCH(ctx, p7_rhs_draw, rows, .file_row = file_row, .seed = seed, .b = b);
-  make_solvable(ctx, rows, singular, b);
+  p7_sum_take(ctx);
 }
 
 void p7_rhs_manufactured(p7_context *ctx, const p7_grid *grid, const double *k, double *b) {

@@ -10,10 +10,10 @@ void p7_rhs_ones(p7_context *ctx, int64_t rows, double *b);
 
 /* Uniform in (-1, 1), from the seed and the cell alone; less the mean if the grid is singular. */
 void p7_rhs_random(p7_context *ctx, const p7_grid *grid, uint64_t seed, double *b);
-/* The same values for a matrix's rows, whose numbers in the file are the device array `file_row`:
- * see p7_ordering_list. */
+/* The same values, with their mean, for a matrix's rows, whose numbers in the file are the device
+ * array `file_row`: see p7_ordering_list. */
 void p7_rhs_random_rows(p7_context *ctx, int64_t rows, const int64_t *file_row, uint64_t seed,
-                        bool singular, double *b);
+                        double *b);
 
 /* The right-hand side of a smooth known solution u. With k == NULL it is the differential operator
  * applied to u, so the error is of second order in the spacing; otherwise it is A u. */

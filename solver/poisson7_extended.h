@@ -194,12 +194,15 @@ P7_API p7_status p7_solver_vectors(p7_solver *solver, double **b, double **x);
 
 /* ---- The solver as a part of another method ------------------------------------------------- */
 
-/* These three set up if need be. Arrays hold this rank's rows, as for p7_solver_solve, and must not
+/* These calls set up if need be. Arrays hold this rank's rows, as for p7_solver_solve, and must not
  * overlap. Work space is allocated by the first call that needs it, and then kept. */
 
 /* y = A x. */
 P7_API p7_status p7_solver_multiply(p7_solver *solver, p7_memory memory, const double *x,
                                     double *y);
+/* b = the orthogonal projection of v onto the range of A: the nearest right-hand side for which a
+ * singular system has a solution. It is v itself if A has no null space. */
+P7_API p7_status p7_solver_project(p7_solver *solver, p7_memory memory, const double *v, double *b);
 /* z = M r, where M approximates the inverse of A: one use of the preconditioner, such as one
  * multigrid cycle from a zero guess. There is no test of convergence. */
 P7_API p7_status p7_solver_apply(p7_solver *solver, p7_memory memory, const double *r, double *z);
@@ -285,9 +288,23 @@ P7_API void p7_solver_set_rebuild_criterion(p7_solver *solver, p7_rebuild_criter
 
 /* ---- Outcome, timers and memory: local, and for the computing ranks -------------------------- */
 
+/* How a solve ended. After the last three, x is the best iterate whose residual was recomputed,
+ * unless the number of iterations was fixed. */
+typedef enum {
+  P7_ENDING_NONE, /* it did not begin, or failed for another reason */
+  P7_ENDING_CONVERGED,
+  P7_ENDING_LIMIT,
+  P7_ENDING_STOPPED,
+  P7_ENDING_STAGNATION,
+  P7_ENDING_BREAKDOWN,
+  P7_ENDING_DIVERGENCE /* also at the iteration limit, which keeps the last iterate */
+} p7_ending;
+
 typedef struct {
+  p7_ending ending;
   int64_t iterations, resumed_from;
-  double relative_residual;         /* |b - A x|_2 / |b|_2, recomputed */
+  double relative_residual; /* |b - A x|_2 / |b|_2, recomputed */
+  double error_estimate;    /* of |x - solution|_2 / |x|_2; NaN unless the residual met its test */
   double initial_norm, final_norm;  /* of the residual, in the norm of the stopping test */
   double *history;                  /* on the host, iterations + 1 long; NULL if none began */
   double scalars[P7_STATE_SCALARS]; /* with x and the history, a state to go on from */

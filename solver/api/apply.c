@@ -1,6 +1,6 @@
 /* The matrix and the preconditioner as operators of the caller's own method. */
 #include "solver/api/apply_kernels.h"
-#include "solver/driver/state.h"
+#include "solver/api/state.h"
 #include "solver/linalg/vector.h"
 
 typedef void (*operation)(p7_solver *solver, const double *in, double *out);
@@ -13,7 +13,7 @@ static void multiply(p7_solver *solver, const double *x, double *y) {
 /* z = M (s r) / s, where the power of two s brings r into the range of single precision. */
 static void precondition_in_single(p7_solver *solver, const double *r, double *z) {
   p7_context *ctx = &solver->ctx;
-  p7_preconditioner *m = solver->preconditioner;
+  p7_preconditioner *m = solver->engine.preconditioner;
   void **narrow = solver->apply_work[P7_SINGLE];
   P7_LAUNCH(ctx, p7_magnitude, solver->rows, .v = r);
   double sum = p7_sum_take(ctx);
@@ -25,13 +25,20 @@ static void precondition_in_single(p7_solver *solver, const double *r, double *z
   p7_vector_convert(ctx, solver->rows, P7_DOUBLE, z, m->scale / scale, P7_SINGLE, narrow[1]);
 }
 
+static void project(p7_solver *solver, const double *v, double *b) {
+  const p7_null_space *null_space = solver->engine.op->null_space;
+  p7_copy(&solver->ctx, b, v, (size_t)solver->rows * sizeof *b);
+  if (null_space)
+    p7_null_space_project(&solver->ctx, null_space, b);
+}
+
 static bool is_single(const p7_solver *solver) {
-  return solver->preconditioner && solver->preconditioner->precision == P7_SINGLE;
+  return solver->engine.preconditioner && solver->engine.preconditioner->precision == P7_SINGLE;
 }
 
 static void precondition(p7_solver *solver, const double *r, double *z) {
   p7_context *ctx = &solver->ctx;
-  p7_preconditioner *m = solver->preconditioner;
+  p7_preconditioner *m = solver->engine.preconditioner;
   if (!m) {
     p7_copy(ctx, z, r, (size_t)solver->rows * sizeof *z);
   } else if (is_single(solver)) {
@@ -81,6 +88,10 @@ p7_status p7_solver_multiply(p7_solver *solver, p7_memory memory, const double *
   return operate(solver, multiply, memory, x, y);
 }
 
+p7_status p7_solver_project(p7_solver *solver, p7_memory memory, const double *v, double *b) {
+  return operate(solver, project, memory, v, b);
+}
+
 p7_status p7_solver_apply(p7_solver *solver, p7_memory memory, const double *r, double *z) {
   return operate(solver, precondition, memory, r, z);
 }
@@ -90,8 +101,8 @@ p7_status p7_solver_apply_is_symmetric(p7_solver *solver, bool *symmetric) {
   const p7_status status = p7_solver_setup(solver);
   if (status)
     return status;
-  const p7_preconditioner *m = solver->preconditioner;
-  *symmetric = !m || (solver->outcome.symmetric && !m->varies);
+  const p7_preconditioner *m = solver->engine.preconditioner;
+  *symmetric = !m || (solver->engine.outcome.symmetric && !m->varies);
   MPI_Bcast(symmetric, 1, MPI_C_BOOL, 0, solver->team.comm);
   return P7_OK;
 }

@@ -1,11 +1,11 @@
 /* What a caller may read of a solver, and the callbacks that watch it. */
+#include "solver/api/state.h"
 #include "solver/backend/kernel.h"
-#include "solver/driver/state.h"
 
 #include <string.h>
 
 const p7_settings *p7_solver_settings(const p7_solver *solver) {
-  return &solver->effective;
+  return &solver->engine.effective;
 }
 
 void p7_solver_set_hooks(p7_solver *solver, const p7_krylov_hooks *hooks, size_t size) {
@@ -41,11 +41,11 @@ uint64_t p7_solver_method_checksum(const p7_solver *solver) {
 }
 
 p7_rebuild_criterion p7_solver_rebuild_criterion(const p7_solver *solver) {
-  return solver->rebuild;
+  return solver->engine.rebuild;
 }
 
 void p7_solver_set_rebuild_criterion(p7_solver *solver, p7_rebuild_criterion criterion) {
-  solver->rebuild = criterion;
+  solver->engine.rebuild = criterion;
 }
 
 const p7_tally *p7_solver_tally(const p7_solver *solver, p7_phase phase, int level) {

@@ -43,6 +43,12 @@ void p7_sums_take(p7_context *ctx, double *sums, int count) {
   memcpy(sums, all, (size_t)count * sizeof *sums);
 }
 
+void p7_forget_failure(p7_context *ctx) {
+  p7_recover(ctx);
+  p7_sum_take(ctx);
+  ctx->level = 0;
+}
+
 double p7_sum_take(p7_context *ctx) {
   double sum = 0;
   p7_sums_take(ctx, &sum, 1);

@@ -29,6 +29,9 @@ void p7_launch(p7_context *ctx, const p7_kernel *kernel, int64_t n, const void *
 void p7_sums_take(p7_context *ctx, double *sums, int count);
 double p7_sum_take(p7_context *ctx);
 
+/* After an agreement, on all ranks: p7_recover, and no stale sums or level. */
+void p7_forget_failure(p7_context *ctx);
+
 /* Device to device, in order with the kernels. */
 void p7_copy(p7_context *ctx, void *to, const void *from, size_t bytes);
 void p7_synchronize(p7_context *ctx);

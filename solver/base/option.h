@@ -5,7 +5,7 @@
 #include "solver/base/settings.h"
 
 /* The conditions under which the solver's options have an effect, the most general first.
- * solver/driver/unused.c judges them. */
+ * solver/api/unused.c judges them. */
 typedef enum {
   P7_IF_SET_UP,
   P7_IF_SOLVED,

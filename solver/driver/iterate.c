@@ -1,189 +1,118 @@
-/* A solve through several plans. Each takes over the x, the count and the history of the one
- * before, so max_iterations bounds them all together. */
-#include "solver/backend/backend.h"
-#include "solver/driver/history.h"
-#include "solver/driver/state.h"
+#include "solver/driver/iterate.h"
 
-#include <float.h>
-#include <inttypes.h>
+#include "solver/driver/setup.h"
+#include "solver/krylov/krylov_kernels.h"
+#include "solver/linalg/vector.h"
 
-enum { PATIENCE = 60 };
+/* Single precision has 7 digits. A cycle loses them to a contrast of this size, times the usual
+ * conditioning of a mesh, or to a condition number of this size. */
+static const double hard_contrast = 1e4, hard_condition = 1e6;
+/* An x whose residual is above this fraction of b solves nothing, and its rounding means nothing.
+ */
+static const double useful_residual = 0.1;
+/* Row sums that passed for zero leave less than this fraction of b. */
+static const double row_sum_residual = 1e-3;
 
-/* Stands between the Krylov method, which counts from 0 in each plan, and the caller's hooks. */
-typedef struct {
-  p7_context *ctx;
-  p7_outcome *outcome;
-  p7_krylov_hooks outer;
-  const p7_krylov_settings *goal;
-  bool watching, stalled, stop_wanted;
-  int64_t first, mark;         /* iterations: of this plan's start, and of the window's */
-  double least, least_at_mark; /* relative residuals */
-  double rate;                 /* digits an iteration in the last window */
-  p7_krylov_result last;       /* of the plans so far */
-} watch;
+/* Progress is judged over two cycles of GMRES, more than a sound multigrid needs in all; sooner
+ * where single precision is in doubt, since double precision costs little more. */
+enum { PATIENCE = 60, SHORT_PATIENCE = 20 };
 
-static p7_requests poll(void *user, int64_t iteration) {
-  watch *w = user;
-  p7_requests requests = {0};
-  if (w->outer.poll)
-    requests = w->outer.poll(w->outer.user, w->last.iterations + iteration);
-  w->stop_wanted |= requests.stop;
-  requests.stop |= w->stalled;
-  return requests;
-}
-
-/* A plan has stalled if, at its recent rate, it would take over half of the iterations left. */
-static void progress(void *user, int64_t iteration, double relative_residual) {
-  watch *w = user;
-  memset(w->outcome->memory, 0, sizeof w->outcome->memory);
-  p7_arena_tabulate(w->ctx, w->outcome->memory);
-  iteration += w->last.iterations;
-  if (w->outer.progress && (w->first >= 0 || !w->last.history))
-    w->outer.progress(w->outer.user, iteration, relative_residual);
-  if (w->first < 0) {
-    w->first = w->mark = iteration;
-    w->least = w->least_at_mark = relative_residual;
+/* |A| |M|, by two steps of the power method on the single-precision preconditioner. */
+static double estimate_condition(p7_engine *engine) {
+  p7_context *ctx = engine->ctx;
+  p7_preconditioner *m = engine->preconditioner;
+  const int64_t n = engine->op->rows;
+  float *v = P7_SCRATCH(ctx, n, float);
+  float *z = P7_SCRATCH(ctx, n, float);
+  P7_LAUNCH_REAL(ctx, P7_SINGLE, p7_noise, n, .v = v, .first_row = engine->op->first_row);
+  double norm = 0;
+  for (int step = 0; step < 2 && p7_agree(ctx); step++) {
+    m->apply(ctx, m, v, z, false);
+    double squares = p7_vector_squares(ctx, P7_SINGLE, n, 1, z);
+    p7_all_sum_fused(ctx, &squares, 1);
+    norm = sqrt(squares);
+    p7_vector_combine(ctx, P7_SINGLE, n, v, 1 / norm, z, 0);
   }
-  w->least = fmin(w->least, relative_residual);
-  if (iteration - w->mark < PATIENCE)
-    return;
-  w->rate = log10(w->least_at_mark / w->least) / (double)(iteration - w->mark);
-  const double left = (double)(w->goal->max_iterations - iteration);
-  w->stalled = w->watching && left >= PATIENCE / 3.0 &&
-               log10(w->least / w->goal->tolerance) > w->rate * left / 2;
-  w->mark = iteration;
-  w->least_at_mark = w->least;
+  p7_free(ctx, z);
+  p7_free(ctx, v);
+  if (ctx->failure.status == P7_OUT_OF_MEMORY)
+    p7_forget_failure(ctx);
+  return norm * m->scale * engine->op->magnitude;
 }
 
-static void save(void *user, const p7_krylov_state *state) {
-  watch *w = user;
-  p7_krylov_state whole = *state;
-  if (w->last.history) {
-    whole.history = p7_history_join(w->ctx, &w->last, state->history, state->iteration, 1);
-    whole.iteration += w->last.iterations;
-    whole.history_room = whole.iteration + 1;
-  }
-  if (whole.history)
-    w->outer.save(w->outer.user, &whole);
-  if (w->last.history)
-    p7_free(w->ctx, whole.history);
+static p7_setback setback_of(p7_engine *engine, p7_setback_kind kind) {
+  const bool single = engine->outcome.precision == P7_SINGLE && kind != P7_SETBACK_ROUNDING;
+  return (p7_setback){.kind = kind,
+                      .refreshed = engine->outcome.reused,
+                      .used_cg = p7_method_is_cg(engine->effective.krylov.method),
+                      .single_at_fault = single && !engine->asked.no_fallback &&
+                                         (engine->contrast >= hard_contrast ||
+                                          !(estimate_condition(engine) < hard_condition))};
 }
 
-static p7_restored restore(void *user, p7_krylov_state *state) {
-  const watch *w = user;
-  return w->outer.restore(w->outer.user, state);
+/* A slow run is given up only if there is something else to try. */
+static bool gives_up(void *user) {
+  p7_engine *engine = user;
+  const p7_setback setback = setback_of(engine, P7_SETBACK_TOO_SLOW);
+  return p7_policy_next(&engine->asked, &engine->traits, engine->policy, setback).remedy !=
+         P7_REMEDY_NONE;
 }
 
-static void record(watch *w, p7_krylov_result *result) {
-  if (w->last.history) {
-    p7_history_append(w->ctx, &w->last, result, 1);
-    result->iterations = w->last.iterations;
-    result->history = w->last.history;
-    result->resumed_from = w->last.resumed_from;
-    result->initial_norm = w->last.initial_norm;
-  }
-  w->last = *result;
+bool p7_is_at_rounding_floor(const p7_krylov_record *record) {
+  return record->result.ending == P7_ENDING_STAGNATION && !record->given_up &&
+         record->now.l2 <= record->rounding_floor &&
+         record->result.relative_residual < useful_residual;
 }
 
-/* Turns the stop that the watch asked for into a failure to converge. */
-static void name_stall(p7_solver *solver, watch *w) {
-  p7_context *ctx = &solver->ctx;
-  p7_plan *plan = &solver->plan;
-  int stop_wanted = w->stop_wanted;
-  MPI_Allreduce(MPI_IN_PLACE, &stop_wanted, 1, MPI_INT, MPI_LOR, ctx->comm);
-  if (stop_wanted)
-    return;
-  p7_forget_failure(solver);
-  p7_fail(ctx, P7_NOT_CONVERGED, "stagnation at a relative residual of %.2e in iteration %" PRId64,
-          w->last.relative_residual, w->last.iterations);
-  p7_agree(ctx);
-  plan->stalled = true;
-  /* GMRES always seems to gain, and CG on a stiff problem to lose, long before either ends. */
-  const bool is_cg = p7_method_is_cg(solver->effective.krylov.method);
-  const bool better = is_cg == plan->best_is_cg ? w->rate > plan->best_rate : is_cg;
-  if (!solver->outcome.reused && (!plan->has_best || better)) {
-    plan->best_is_cg = is_cg;
-    plan->has_best = true;
-    plan->best = plan->now;
-    plan->best_rate = w->rate;
-  }
-}
-
-static void attempt(p7_solver *solver, watch *w, const double *b, double *x) {
-  p7_context *ctx = &solver->ctx;
-  p7_krylov_settings settings = *w->goal;
-  settings.method = solver->effective.krylov.method;
-  settings.restart = solver->effective.krylov.restart;
-  w->watching = p7_has_sturdier_plan(solver) && !settings.fixed_iterations;
-  w->stalled = solver->plan.stalled = false;
-  w->first = -1;
-  settings.max_iterations -= (int)w->last.iterations;
-  const p7_krylov_hooks hooks = {w, poll, progress, w->outer.save ? save : NULL,
-                                 w->outer.restore && !w->last.history ? restore : NULL};
-  p7_krylov_result result = {0};
-  p7_krylov_solve(ctx, &settings, !solver->asked.no_fallback, p7_solver_operator(solver),
-                  solver->preconditioner, b, x, &hooks, &result);
-  if (!result.history)
-    return;
-  if (result.restart > 0 && result.restart < settings.restart)
-    p7_solver_note_fallback(solver,
+static void run(p7_engine *engine, p7_krylov_task *task, p7_krylov_record *record) {
+  const p7_krylov_settings *chosen = &engine->effective.krylov;
+  task->settings.method = chosen->method;
+  task->settings.restart = chosen->restart;
+  task->preconditioner = engine->preconditioner;
+  task->may_shrink = !engine->asked.no_fallback;
+  const bool in_doubt = engine->outcome.precision == P7_SINGLE && engine->contrast >= hard_contrast;
+  task->patience = in_doubt ? SHORT_PATIENCE : PATIENCE;
+  task->gives_up = gives_up;
+  task->chooser = engine;
+  p7_krylov_iterate(engine->ctx, task, record);
+  if (p7_ok(engine->ctx) && record->result.restart < chosen->restart)
+    p7_engine_note_fallback(engine,
                             "GMRES restarted every %d iterations: a basis of %d did not fit",
-                            result.restart, settings.restart);
-  record(w, &result);
-  if (ctx->failure.status == P7_STOPPED && w->stalled)
-    name_stall(solver, w);
+                            record->result.restart, chosen->restart);
 }
 
-/* Has the residual come down to what x's precision allows, with the tolerance well below? */
-static bool is_out_of_reach(p7_solver *solver, const watch *w, const double *x) {
-  const bool single = w->goal->single_vectors;
-  if (solver->is_grid || !(w->last.relative_residual < (single ? 1 : 1e-4)))
+/* Moves to the plan that follows a run without convergence, and to the x that it starts from. */
+static bool move_on(p7_engine *engine, const p7_krylov_task *task, p7_krylov_record *record) {
+  const p7_krylov_result *result = &record->result;
+  if (result->ending < P7_ENDING_STAGNATION || result->iterations >= task->settings.max_iterations)
     return false;
-  const double floor = p7_rounding_floor(&solver->ctx, &solver->system, x);
-  if (single)
-    return w->last.final_norm < 10 * floor * (FLT_EPSILON / DBL_EPSILON);
-  const double target = w->goal->tolerance * w->last.final_norm / w->last.relative_residual;
-  return w->last.final_norm < 100 * floor && target < floor / 50;
+  p7_setback setback = setback_of(engine, record->given_up                  ? P7_SETBACK_TOO_SLOW
+                                          : p7_is_at_rounding_floor(record) ? P7_SETBACK_ROUNDING
+                                                                            : P7_SETBACK_FAILED);
+  setback.rate = record->digits_per_iteration;
+  setback.nearly_singular = engine->null_space.approximate && !task->weight &&
+                            record->best.l2 < row_sum_residual * record->rhs_l2;
+  char cause[P7_MESSAGE_SIZE];
+  p7_krylov_explain(task, record, false, cause);
+  if (!p7_ok(engine->ctx) || !p7_engine_fall_back(engine, setback, cause))
+    return false;
+  /* CG improves the error even while the residual grows. */
+  if (!(record->given_up && setback.used_cg && !setback.single_at_fault))
+    p7_krylov_take_best(engine->ctx, task, record);
+  return true;
 }
 
-/* Is it worth trying another plan? */
-static bool may_go_on(p7_solver *solver, const watch *w, const double *x) {
-  p7_context *ctx = &solver->ctx;
-  if (ctx->failure.status != P7_NOT_CONVERGED)
-    return true;
-  if (w->last.iterations >= w->goal->max_iterations)
-    return false;
-  solver->plan.cause = ctx->failure;
-  p7_forget_failure(solver);
-  const bool out_of_reach = is_out_of_reach(solver, w, x);
-  if (!p7_agree(ctx))
-    return false;
-  p7_fail_again(ctx, &solver->plan.cause);
-  return !out_of_reach;
-}
-
-p7_krylov_result p7_iterate(p7_solver *solver, const p7_krylov_settings *goal,
-                            const p7_krylov_hooks *hooks, const double *b, double *x) {
-  p7_context *ctx = &solver->ctx;
-  watch w = {.ctx = ctx,
-             .outcome = &solver->outcome,
-             .outer = hooks ? *hooks : (p7_krylov_hooks){0},
-             .goal = goal};
-  for (bool first = true;; first = false) {
-    attempt(solver, &w, b, x);
-    /* CG improves the error even while the residual grows. */
-    const bool gained = w.last.relative_residual < 1 ||
-                        (solver->plan.stalled && p7_method_is_cg(solver->effective.krylov.method));
-    if (p7_ok(ctx) || !may_go_on(solver, &w, x) || !p7_fall_back(solver)) {
-      if (!first && ctx->failure.status == P7_NOT_CONVERGED)
-        p7_failure_add(&ctx->failure, " (%" PRId64 " iterations with the fallbacks)",
-                       w.last.iterations);
-      return w.last;
-    }
-    p7_make_ready(solver);
-    if (!p7_ok(ctx))
-      return w.last;
-    if (w.last.history && !gained)
-      p7_fill_bytes(ctx, x, 0, (size_t)solver->rows * sizeof *x);
+void p7_engine_iterate(p7_engine *engine, p7_krylov_task *task, p7_krylov_record *record) {
+  p7_context *ctx = engine->ctx;
+  while (p7_ok(ctx)) {
+    run(engine, task, record);
+    if (!(p7_ok(ctx) ? move_on(engine, task, record) : p7_engine_recover(engine)))
+      break;
+    p7_engine_set_up(engine);
   }
+  /* If the plans after a failure to converge could not even be set up, that failure stands. */
+  const p7_status status = ctx->failure.status;
+  if (record->result.ending >= P7_ENDING_STAGNATION &&
+      (status == P7_OUT_OF_MEMORY || status == P7_BAD_INPUT))
+    p7_forget_failure(ctx);
 }

@@ -49,7 +49,7 @@ static double minimise(p7_krylov_run *run) {
   const double omega = dots[0] / dots[1];
   if (!isnormal(omega))
     return 0;
-  p7_run_axpy(run, run->x, omega, w->z);
+  p7_run_step(run, omega, w->z);
   p7_run_axpy(run, run->r, -omega, w->t);
   return omega;
 }
@@ -65,6 +65,7 @@ static void step(p7_krylov_run *run) {
     return;
   const double alpha = w->rho / dots[0];
   p7_run_axpy(run, run->x, alpha, w->z);
+  run->step.vector = NULL;
   p7_run_axpy(run, run->r, -alpha, w->v);
   const double omega = minimise(run);
 

@@ -1,4 +1,5 @@
-/* Conjugate gradients, plain or flexible.
+/* Conjugate gradients (Hestenes and Stiefel, 1952), plain or flexible (Notay, SIAM J. Sci. Comput.
+ * 22, 2000): x += alpha p; r -= alpha A p; z = M r; p = z + beta p.
  *
  * x and r are double; z, p and the scaled copy of r have the preconditioner's precision. A p is
  * computed in double from the rounded p, so r stays the residual of x. z and p carry the factor of
@@ -16,7 +17,13 @@ typedef struct {
   void *previous; /* flexible: the scaled copy of the iteration before */
 } cg_work;
 
-enum { SCALED_DOT_Z, PREVIOUS_DOT_Z, SUM_OF_Z, DOTS };
+enum { SCALED_DOT_Z, PREVIOUS_DOT_Z, SUM_OF_Z, SUM_OF_SCALED, DOTS };
+
+/* On a singular system rounding gives r a mean, which no step removes. It ruins alpha once it makes
+ * up this share of r, or of r . z; a true residual then removes it. Looking for it takes a pass
+ * over r, which is spared while a system of low contrast converges. */
+static const double harmful_share = 0.1;
+static const double slow_rate = 0.9, low_contrast = 1e4;
 
 static bool is_flexible(const p7_krylov_run *run) {
   return run->preconditioner->varies || run->settings->method == P7_METHOD_FCG;
@@ -48,8 +55,11 @@ static void precondition(p7_krylov_run *run, bool with_previous, double dots[DOT
   run->preconditioner->apply(run->ctx, run->preconditioner, cg->scaled, cg->z, true);
   if (with_previous)
     p7_vector_dot(run->ctx, cg->precision, run->n, cg->previous, cg->z, PREVIOUS_DOT_Z);
+  const bool suspect =
+      run->now.rate > slow_rate || run->op->magnitude > low_contrast * run->op->stiffness;
   if (run->deflated)
-    P7_LAUNCH_REAL(run->ctx, cg->precision, p7_cg_total, run->n, .z = cg->z);
+    P7_LAUNCH_REAL(run->ctx, cg->precision, p7_cg_total, run->n, .z = cg->z,
+                   .r = suspect ? cg->scaled : NULL);
   p7_sums_take(run->ctx, dots, DOTS);
 }
 
@@ -101,7 +111,13 @@ static double advance(p7_krylov_run *run, double alpha) {
                    .x = run->x, .r = run->r, .scaled = cg->scaled, .alpha = alpha,
                    .scale = run->now.scale);
   }
-  return p7_sum_take(run->ctx);
+  const double squares = p7_sum_take(run->ctx);
+  if (run->op->null_space && !run->deflated) {
+    p7_run_project(run, 0);
+    copy_residual(run);
+  }
+  run->step = (p7_step){.vector = cg->p, .precision = cg->precision, .factor = alpha};
+  return squares;
 }
 
 /* r . r rides on the reduction of r . z. It goes ahead alone where that costs nothing or is likely
@@ -132,6 +148,10 @@ static void step(p7_krylov_run *run) {
   const double previous_scale = run->now.scale;
   double dots[DOTS] = {0};
   count_and_precondition(run, advance(run, run->now.rho / energy), dots);
+  const double mean = fabs(dots[SUM_OF_SCALED]) / (double)run->op->total_rows;
+  run->check_asked =
+      mean * sqrt((double)run->op->total_rows) > harmful_share * run->now.scale * run->now.l2 ||
+      mean * fabs(dots[SUM_OF_Z]) > harmful_share * fabs(dots[SCALED_DOT_Z]);
   if (p7_monitor_due(run))
     return;
   /* The flexible beta is Polak and Ribiere's: (r - the previous r) . z / the previous rho. */
@@ -141,6 +161,7 @@ static void step(p7_krylov_run *run) {
 
 const p7_recurrence p7_cg = {.name = "CG",
                              .size = sizeof(cg_work),
+                             .minimises_error = true,
                              .workspace = workspace,
                              .create = create,
                              .start = start,

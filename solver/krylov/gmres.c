@@ -1,4 +1,5 @@
-/* Restarted GMRES, preconditioned from the right, with classical Gram-Schmidt applied twice.
+/* Restarted GMRES (Saad and Schultz, 1986; flexible: Saad, 1993), preconditioned from the right,
+ * with classical Gram-Schmidt applied twice: x += M V y, where y minimises |r - A M V y|.
  *
  * The flexible form keeps z = M v for every basis vector. It also serves a preconditioner in single
  * precision, whose rounding is not linear: applying it once more to a sum of basis vectors would
@@ -82,7 +83,8 @@ static bool grow(p7_krylov_run *run) {
     w->allocated++;
     return true;
   }
-  if (run->may_shrink && ctx->failure.status == P7_OUT_OF_MEMORY && j >= SHORTEST_FORCED_CYCLE) {
+  if (run->task->may_shrink && ctx->failure.status == P7_OUT_OF_MEMORY &&
+      j >= SHORTEST_FORCED_CYCLE) {
     p7_recover(ctx);
     p7_free(ctx, w->v[j + 1]);
     p7_free(ctx, w->z[j]);
@@ -137,6 +139,30 @@ static void orthonormalise(p7_krylov_run *run, int count, double *h) {
     project(run, count, 1 / h[count]);
 }
 
+/* Solves the triangle for the rotated right-hand side, less its elements before `first`. */
+static double *back_substitute(gmres_work *w, int first) {
+  double *y = w->dots;
+  for (int k = w->steps - 1; k >= 0; k--) {
+    y[k] = k < first ? 0 : w->step[k].g;
+    for (int l = k + 1; l < w->steps; l++)
+      y[k] -= w->step[l].column[k] * y[l];
+    y[k] /= w->step[k].column[k];
+  }
+  return y;
+}
+
+/* The iteration changed y by the solution for its own element alone. The newest z stands for the
+ * size of them all. */
+static void note_step(p7_krylov_run *run) {
+  gmres_work *w = run->work;
+  const double *change = back_substitute(w, w->steps - 1);
+  run->step.vector = w->z[w->flexible ? w->steps - 1 : 0];
+  run->step.precision = run->preconditioner->precision;
+  run->step.factor = 0;
+  for (int k = 0; k < w->steps; k++)
+    run->step.factor = hypot(run->step.factor, run->preconditioner->scale * change[k]);
+}
+
 static void step(p7_krylov_run *run) {
   gmres_work *w = run->work;
   const int j = w->steps;
@@ -161,18 +187,13 @@ static void step(p7_krylov_run *run) {
   s[j].g *= s[j].cosine;
   p7_monitor_note(run, fabs(s[j + 1].g), w->norm_ratio * fabs(s[j + 1].g));
   run->check_asked = ++w->steps == w->length;
+  note_step(run);
 }
 
 static void form(p7_krylov_run *run, double *iterate) {
   gmres_work *w = run->work;
   p7_preconditioner *m = run->preconditioner;
-  double *y = w->dots;
-  for (int k = w->steps - 1; k >= 0; k--) {
-    y[k] = w->step[k].g;
-    for (int l = k + 1; l < w->steps; l++)
-      y[k] -= w->step[l].column[k] * y[l];
-    y[k] /= w->step[k].column[k];
-  }
+  double *y = back_substitute(w, 0);
   int terms = w->steps;
   if (!w->flexible && terms > 0) {
     p7_run_add(run, run->r, 0, NULL, P7_DOUBLE, (void *const *)w->v, y, terms);

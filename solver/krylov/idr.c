@@ -103,7 +103,7 @@ static void reduce_dimension(p7_krylov_run *run) {
   w->omega = copysign(fmax(fabs(dots[0] / dots[1]), least), dots[0]);
   if (!p7_monitor_divisor(run, "the step omega", w->omega))
     return;
-  p7_run_axpy(run, run->x, w->omega, w->z);
+  p7_run_step(run, w->omega, w->z);
   p7_run_axpy(run, run->r, -w->omega, w->v);
 }
 

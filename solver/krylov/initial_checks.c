@@ -2,44 +2,47 @@
 
 #include "solver/krylov/krylov_kernels.h"
 #include "solver/krylov/monitor.h"
+#include "solver/linalg/null_space.h"
 
 #include <inttypes.h>
 
 /* Sums that cancel to this fraction of their terms' magnitudes count as zero. */
 static const double rounding = 1e-12;
 
+/* A part is out of balance if that puts x off by more than this many tolerances. */
+static const double evident_imbalance = 1000;
+
+/* The first row, counted from 1 as the user does, in which |v| is not below `least`; else 0. */
+static int64_t first_large_row(p7_krylov_run *run, const double *v, double least) {
+  p7_context *ctx = run->ctx;
+  const p7_krylov_task *task = run->task;
+  int64_t row = INT64_MIN;
+  int64_t *found = P7_NEW(ctx, P7_USE_KRYLOV, 1, int64_t);
+  p7_upload(ctx, found, &row, sizeof row);
+  P7_LAUNCH(ctx, p7_find_large, run->n, .v = v, .least = least, .found = found);
+  row = p7_read_int64(ctx, found, 0);
+  if (row == INT64_MIN || !p7_ok(ctx))
+    row = INT64_MAX;
+  else
+    row = task->row_number ? task->row_number(task->numbering, -row) : run->op->first_row - row;
+  p7_all_reduce(ctx, &row, 1, MPI_INT64_T, MPI_MIN);
+  return row == INT64_MAX ? 0 : row + 1;
+}
+
 static void refuse_not_finite(p7_krylov_run *run, const double *v, const char *name) {
   p7_context *ctx = run->ctx;
-  int64_t negated_row = INT64_MIN;
-  int64_t *found = P7_NEW(ctx, P7_USE_KRYLOV, 1, int64_t);
-  p7_upload(ctx, found, &negated_row, sizeof negated_row);
-  P7_LAUNCH(ctx, p7_find_not_finite, run->n, .v = v, .first_row = run->op->first_row,
-            .negated_row = found);
-  negated_row = p7_read_int64(ctx, found, 0);
-  p7_all_reduce(ctx, &negated_row, 1, MPI_INT64_T, MPI_MAX);
-  if (negated_row == INT64_MIN)
+  const int64_t row = first_large_row(run, v, INFINITY);
+  if (row == 0)
     p7_fail(ctx, P7_BAD_INPUT, "the %s is too large: its norm overflows double precision", name);
   else
     p7_fail(ctx, P7_BAD_INPUT,
-            "the %s is not finite (NaN or Inf) in row %" PRId64 ", counted from 1", name,
-            1 - negated_row);
+            "the %s is not finite (NaN or Inf) in row %" PRId64 ", counted from 1", name, row);
   p7_agree(ctx);
 }
 
-/* Whether the columns of A add up to zero, as the rows do: then so does A v for any v. */
-static bool range_is_centred(p7_krylov_run *run) {
-  double *image = p7_run_vector(run, P7_DOUBLE);
-  if (!p7_run_sum(run, NULL, 0))
-    return false;
-  p7_run_noise(run, run->r, 0);
-  p7_run_multiply(run, run->r, image);
-  const p7_norms norms = p7_run_measure(run, NULL, 1, image, NULL);
-  p7_free(run->ctx, image);
-  return fabs(norms.sum) <= 1e-7 * norms.l1 / sqrt((double)run->op->total_rows);
-}
-
 void p7_initial_read_rhs(p7_krylov_run *run) {
-  run->deflated = run->op->singular && range_is_centred(run);
+  const p7_null_space *null_space = run->op->null_space;
+  run->deflated = run->op->singular && !(null_space && (null_space->left || null_space->right));
   run->rhs = p7_run_measure(run, run->r, 1, run->b, NULL);
   if (!isfinite(run->rhs.l1)) {
     refuse_not_finite(run, run->b, "right-hand side");
@@ -61,8 +64,7 @@ p7_norms p7_initial_read_guess(p7_krylov_run *run) {
   }
   if (size > 0)
     p7_fill_bytes(run->ctx, run->x, 0, (size_t)run->n * sizeof *run->x);
-  if (run->deflated)
-    p7_run_centre(run, run->r, run->rhs.sum);
+  p7_run_project(run, run->rhs.sum);
   return run->rhs;
 }
 
@@ -94,19 +96,80 @@ void p7_initial_set_references(p7_krylov_run *run, p7_norms residual) {
   run->now.largest = residual.tested;
 }
 
-void p7_initial_check_solvable(p7_krylov_run *run) {
+/* A row in which |v| is large: its largest element is at least its sum of squares over its 1-norm.
+ */
+static int64_t telling_row(p7_krylov_run *run, const double *v, p7_norms norms) {
+  return first_large_row(run, v, norms.l2 * (norms.l2 / norms.l1) / 2);
+}
+
+static bool is_out_of_reach(const p7_krylov_run *run, p7_norms unreachable) {
+  const double doubt = run->op->null_space ? run->op->null_space->uncertainty : 0;
+  return unreachable.l1 > fmax(rounding, doubt) * run->rhs.l1 &&
+         unreachable.tested >= p7_monitor_target(run);
+}
+
+/* Every residual has the mean of b. */
+static void check_mean(p7_krylov_run *run) {
   const double rows = (double)run->op->total_rows;
   const double excess = fabs(run->rhs.sum);
   const p7_norm norm = run->settings->norm;
-  /* Every residual has the mean of b; this is the norm of that constant. */
   const double least = excess / (norm == P7_NORM_L2 ? sqrt(rows) : norm == P7_NORM_MAX ? rows : 1);
-  if (!run->deflated || excess <= rounding * run->rhs.l1 || least < p7_monitor_target(run))
-    return;
-  p7_fail(
-      run->ctx, P7_BAD_INPUT,
-      "the system has no solution: the matrix is singular, with the constant as its null space, "
-      "but the right-hand side has the mean %.3e instead of 0, so no relative residual below "
-      "%.3e is possible; subtract the mean",
-      run->rhs.sum / rows / run->gain, excess / sqrt(rows) / run->rhs.l2);
-  p7_agree(run->ctx);
+  if (is_out_of_reach(run, (p7_norms){.l1 = excess, .tested = least}))
+    p7_fail(run->ctx, P7_BAD_INPUT,
+            "the system has no solution: the matrix is singular, with the constant as its null "
+            "space, but the right-hand side has the mean %.3e instead of 0, so no relative "
+            "residual below %.3e is possible; subtract the mean",
+            run->rhs.sum / rows / run->gain, excess / sqrt(rows) / run->rhs.l2);
+}
+
+/* No x changes the residual of an empty row. Returns the norm of b with each row divided by its
+ * magnitude, which is in the units of x. */
+static double check_empty_rows(p7_krylov_run *run, double *work) {
+  run->op->measure_rows(run->ctx, run->op, work);
+  p7_run_rescale(run, work, 1 / run->op->magnitude / run->gain);
+  P7_LAUNCH(run->ctx, p7_scale_rhs, run->n, .b = run->b, .m = work, .empty = work);
+  double squares = p7_sum_take(run->ctx);
+  p7_run_sum(run, &squares, 1);
+  const p7_norms empty = p7_run_measure(run, work, run->gain, work, NULL);
+  if (is_out_of_reach(run, empty))
+    p7_fail(run->ctx, P7_BAD_INPUT,
+            "the system has no solution: row %" PRId64
+            " of the matrix (counted from 1) is empty, but its right-hand side is not 0",
+            telling_row(run, work, empty));
+  return sqrt(squares);
+}
+
+/* The part of b outside the range of A stays in every residual. Rows with a large b, such as
+ * penalty rows, could drown it in the norm, so it is also judged in the units of x. */
+static void check_closed_parts(p7_krylov_run *run, double *work, double scaled_rhs) {
+  const p7_null_space *null_space = run->op->null_space;
+  p7_vector_combine(run->ctx, P7_DOUBLE, run->n, work, run->gain, run->b, 0);
+  p7_null_space_project(run->ctx, null_space, work);
+  p7_norms excess = p7_run_measure(run, work, run->gain, run->b, work);
+  if (!is_out_of_reach(run, excess)) {
+    run->op->measure_rows(run->ctx, run->op, work);
+    p7_null_space_imbalance(run->ctx, null_space, run->b, work);
+    excess = p7_run_measure(run, work, run->gain * run->op->magnitude, work, NULL);
+    const double tolerance =
+        fmax(run->settings->tolerance, fmax(rounding, null_space->uncertainty));
+    if (excess.l2 <= evident_imbalance * tolerance * scaled_rhs)
+      return;
+  }
+  p7_fail(run->ctx, P7_BAD_INPUT,
+          "the system has no solution: the connected part of the matrix that holds row %" PRId64
+          " (counted from 1) is singular, and the right-hand side does not balance there; what "
+          "flows into a closed part must also flow out",
+          telling_row(run, work, excess));
+}
+
+void p7_initial_check_solvable(p7_krylov_run *run) {
+  if (run->deflated) {
+    check_mean(run);
+  } else if (run->op->measure_rows && (run->op->null_space || run->op->has_empty_rows)) {
+    const double scaled_rhs = check_empty_rows(run, run->r);
+    if (p7_run_sum(run, NULL, 0) && run->op->null_space)
+      check_closed_parts(run, run->r, scaled_rhs);
+    p7_run_residual(run);
+  }
+  p7_run_sum(run, NULL, 0);
 }

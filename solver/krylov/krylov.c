@@ -1,4 +1,5 @@
-/* The course of a solve, which is the same for every method. */
+/* The course of a run, which is the same for every method. */
+#include "solver/krylov/error.h"
 #include "solver/krylov/initial_checks.h"
 #include "solver/krylov/monitor.h"
 #include "solver/krylov/record.h"
@@ -45,7 +46,7 @@ int64_t p7_krylov_workspace(const p7_krylov_settings *settings, p7_operator *op,
 /* Checks b, allocates, and asks for a checkpoint. */
 static p7_restored prepare(p7_krylov_run *run) {
   p7_context *ctx = run->ctx;
-  p7_record_create(run);
+  p7_record_open(run);
   run->r = p7_run_vector(run, P7_DOUBLE);
   if (run->settings->norm == P7_NORM_MAX)
     run->peak = P7_NEW(ctx, P7_USE_KRYLOV, 1, double);
@@ -69,118 +70,108 @@ static void begin(p7_krylov_run *run, p7_restored restored) {
   const p7_norms residual = fresh ? p7_initial_read_guess(run) : p7_run_residual(run);
   if (fresh || run->now.norm_kind != run->settings->norm)
     p7_initial_set_references(run, fresh ? residual : run->rhs);
-  p7_initial_check_solvable(run);
+  if (run->task->residual_only && run->settings->accept_rounding_floor && !fresh) {
+    run->record->rounding_floor = p7_error_rounding_floor(run);
+    p7_run_residual(run);
+  }
+  if (!run->record->result.history && !run->task->residual_only)
+    p7_initial_check_solvable(run);
   p7_monitor_begin(run, residual);
-  if (run->end == P7_END_NONE && !run->ctx->agreed)
+  if (run->end == P7_ENDING_NONE && !run->ctx->agreed)
     run->method->start(run);
 }
 
 static void check(p7_krylov_run *run) {
-  if (run->method->form)
-    run->method->form(run, run->x);
   p7_monitor_check(run);
-  if (run->end == P7_END_NONE && !run->ctx->agreed)
+  if (run->end == P7_ENDING_NONE && !run->ctx->agreed)
     run->method->start(run);
 }
 
 /* The method's state is left as it is. */
-static void save(p7_krylov_run *run) {
-  if (!run->hooks.save || run->ctx->agreed)
+static void save_on_the_way(p7_krylov_run *run) {
+  if (!run->task->hooks.save)
     return;
-  const bool behind = run->method->form && run->end == P7_END_NONE;
-  if (behind)
+  if (run->method->form)
     run->method->form(run, run->r);
-  p7_record_save(run, behind ? run->r : run->x);
+  p7_record_save(run, run->method->form ? run->r : run->x);
 }
 
-/* An end that no true residual has caused. The checkpoint comes first: it needs the recurrence's
- * r, unless that says that the run has converged. */
-static void interrupt(p7_krylov_run *run, p7_end end) {
-  run->end = end;
-  if (run->method->form)
-    run->method->form(run, run->x);
-  const bool promising = end == P7_END_LIMIT && run->now.norm <= p7_monitor_target(run);
-  if (!promising)
-    save(run);
-  p7_monitor_last_check(run);
-  run->now.rho = 0;
-  p7_record_residual(run);
-  if (promising && run->end != P7_END_CONVERGED)
-    save(run);
+static p7_ending interruption(p7_krylov_run *run) {
+  if (run->state.iteration >= run->settings->max_iterations)
+    return P7_ENDING_LIMIT;
+  if (run->requests.stop)
+    return P7_ENDING_STOPPED;
+  run->record->given_up = p7_monitor_gives_up(run);
+  return run->record->given_up ? P7_ENDING_STAGNATION : P7_ENDING_NONE;
 }
 
 /* Each pass starts at the end of an iteration. */
 static void iterate(p7_krylov_run *run) {
   while (!run->ctx->agreed) {
-    if (run->end == P7_END_NONE && p7_monitor_due(run))
+    if (run->end == P7_ENDING_NONE && p7_monitor_due(run))
       check(run);
     p7_record_residual(run);
-    if (run->end != P7_END_NONE) {
-      if (run->end != P7_END_CONVERGED && run->state.iteration > 0 && isfinite(run->now.l2))
-        save(run);
+    if (run->end != P7_ENDING_NONE) {
+      if (run->end != P7_ENDING_CONVERGED && run->state.iteration > 0 && isfinite(run->now.l2))
+        p7_record_save(run, run->x);
       return;
     }
-    const bool at_limit = run->state.iteration >= run->settings->max_iterations;
-    if (at_limit || run->requests.stop) {
-      interrupt(run, at_limit ? P7_END_LIMIT : P7_END_STOPPED);
+    run->end = interruption(run);
+    if (run->end != P7_ENDING_NONE) {
+      p7_monitor_last_check(run);
       return;
     }
     if (run->requests.save)
-      save(run);
+      save_on_the_way(run);
     run->requests.save = false;
     if (!run->ctx->agreed)
       run->method->step(run);
   }
 }
 
-static void conclude(p7_krylov_run *run, p7_krylov_result *result) {
-  p7_run_rescale(run, run->x, 1 / run->gain);
-  if (!p7_run_sum(run, NULL, 0)) {
-    p7_free(run->ctx, run->state.history);
-    return;
-  }
-  *result = (p7_krylov_result){
-      .iterations = run->state.iteration,
-      .resumed_from = run->resumed_from,
-      .relative_residual = run->rhs.l2 > 0 ? run->now.l2 / run->rhs.l2 : 0,
-      .initial_norm = run->now.initial * run->now.unit,
-      .final_norm = run->now.norm * run->now.unit,
-      .history = run->state.history,
-      .restart = run->restart,
-  };
-  memcpy(result->scalars, &run->now, sizeof run->now);
-  p7_monitor_verdict(run);
-  if (!p7_ok(run->ctx))
-    p7_agree(run->ctx);
-}
-
-void p7_krylov_solve(p7_context *ctx, const p7_krylov_settings *settings, bool may_shrink,
-                     p7_operator *op, p7_preconditioner *preconditioner, const double *b, double *x,
-                     const p7_krylov_hooks *hooks, p7_krylov_result *result) {
+void p7_krylov_iterate(p7_context *ctx, const p7_krylov_task *task, p7_krylov_record *record) {
   identity none = {.base = {.precision = P7_DOUBLE, .scale = 1, .apply = apply_identity},
-                   .rows = op->rows};
+                   .rows = task->op->rows};
   p7_krylov_run run = {
       .ctx = ctx,
-      .settings = settings,
-      .hooks = hooks ? *hooks : (p7_krylov_hooks){0},
-      .op = op,
-      .preconditioner = preconditioner ? preconditioner : &none.base,
-      .method = recurrence_of(settings->method),
-      .may_shrink = may_shrink,
-      .restart = settings->restart,
-      .n = op->rows,
-      .b = b,
-      .x = x,
+      .task = task,
+      .record = record,
+      .settings = &task->settings,
+      .op = task->op,
+      .preconditioner = task->preconditioner ? task->preconditioner : &none.base,
+      .method = recurrence_of(task->settings.method),
+      .restart = task->settings.restart,
+      .n = task->op->rows,
+      .b = task->b,
+      .x = task->x,
       .gain = 1,
-      .state = {.method = settings->method, .vector_count = 1, .vectors = {{"x", P7_DOUBLE, x}}},
-      .reported = -1,
+      .state = {.method = task->settings.method,
+                .vector_count = 1,
+                .vectors = {{"x", P7_DOUBLE, task->x}}},
   };
-  *result = (p7_krylov_result){.relative_residual = NAN, .restart = settings->restart};
+  record->given_up = false;
+  record->rounding_floor = 0;
   const int64_t mark = p7_scratch_mark(ctx);
   const p7_restored restored = prepare(&run);
   if (!ctx->agreed)
     begin(&run, restored);
   iterate(&run);
-  conclude(&run, result);
+  p7_run_rescale(&run, run.x, 1 / run.gain);
+  if (p7_run_sum(&run, NULL, 0))
+    record->target = p7_monitor_target(&run);
+  p7_record_close(&run);
   p7_arena_rewind(ctx, mark, P7_USE_KRYLOV);
+}
+
+void p7_krylov_check(p7_context *ctx, const p7_krylov_task *task, p7_krylov_record *record) {
+  p7_krylov_task check = {.settings = task->settings,
+                          .op = task->op,
+                          .b = task->b,
+                          .x = task->x,
+                          .residual_only = true};
+  const char *name = record->method_name;
+  check.settings.method = P7_METHOD_RICHARDSON; /* the one with the least workspace */
+  check.settings.max_iterations = (int)record->result.iterations;
+  p7_krylov_iterate(ctx, &check, record);
+  record->method_name = name;
 }

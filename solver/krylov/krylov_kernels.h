@@ -3,7 +3,7 @@
 enum { P7_VECTOR_BATCH = 8 };
 
 typedef struct {
-  const double *from, *minus; /* minus may be NULL */
+  const double *from, *minus, *weight; /* the last two may be NULL */
   double scale;
   double *to; /* may be NULL */
   double *maxima;
@@ -23,20 +23,34 @@ P7_SUM_KERNEL(p7_difference, 3) {
   const double d = p7_difference_at(a, i);
   if (a->to)
     a->to[i] = d;
-  sum[0] += d * d;
-  sum[1] += fabs(d);
+  const double weighted = a->weight ? a->weight[i] * d : d;
+  sum[0] += weighted * weighted;
+  sum[1] += fabs(weighted);
   sum[2] += d;
 }
 
 typedef struct {
   const double *v;
-  int64_t first_row;
-  int64_t *negated_row;
-} p7_find_not_finite_args;
+  double least;
+  int64_t *found; /* the greatest -i for which |v_i| is not below `least`, or is NaN */
+} p7_find_large_args;
 
-P7_KERNEL(p7_find_not_finite) {
-  if (!isfinite(a->v[i]))
-    p7_atomic_max(a->negated_row, -(a->first_row + i));
+P7_KERNEL(p7_find_large) {
+  if (!(fabs(a->v[i]) < a->least))
+    p7_atomic_max(a->found, -i);
+}
+
+typedef struct {
+  const double *b, *m;
+  double *empty; /* b in the rows whose magnitude m is 0, else 0; may be NULL, or m */
+} p7_scale_rhs_args;
+
+/* Sums the squares of b / m over the other rows. */
+P7_SUM_KERNEL(p7_scale_rhs, 1) {
+  const double scaled = a->m[i] > 0 ? a->b[i] / a->m[i] : 0;
+  sum[0] += scaled * scaled;
+  if (a->empty)
+    a->empty[i] = a->m[i] > 0 ? 0 : a->b[i];
 }
 
 typedef struct {
@@ -49,23 +63,24 @@ P7_KERNEL(p7_shift) {
 }
 
 typedef struct {
-  double *v;
+  void *v;
   int64_t first_row;
   uint64_t seed;
 } p7_noise_args;
 
-P7_KERNEL(p7_noise) {
-  a->v[i] = p7_hash_unit(p7_hash(a->seed) + (uint64_t)(a->first_row + i)) - 0.5;
+P7_REAL_KERNEL(p7_noise) {
+  ((p7_real *)a->v)[i] =
+      (p7_real)(p7_hash_unit(p7_hash(a->seed) + (uint64_t)(a->first_row + i)) - 0.5);
 }
 
 typedef struct {
-  const double *w;
+  const double *w, *weight;
   const double *v[P7_VECTOR_BATCH];
   int count;
 } p7_batch_dot_args;
 
 P7_SUM_KERNEL(p7_batch_dot, P7_VECTOR_BATCH) {
-  const double w = a->w[i];
+  const double w = a->weight ? a->w[i] * a->weight[i] * a->weight[i] : a->w[i];
   for (int k = 0; k < P7_VECTOR_BATCH; k++)
     if (k < a->count)
       sum[k] += w * a->v[k][i];
@@ -107,11 +122,12 @@ P7_REAL_SUM_KERNEL(p7_cg_advance, 1) {
 }
 
 typedef struct {
-  const void *z;
+  const void *z, *r; /* r may be NULL */
 } p7_cg_total_args;
 
-P7_REAL_SUM_KERNEL(p7_cg_total, 3) {
+P7_REAL_SUM_KERNEL(p7_cg_total, 4) {
   sum[2] += (double)((const p7_real *)a->z)[i];
+  sum[3] += a->r ? (double)((const p7_real *)a->r)[i] : 0.0;
 }
 
 typedef struct {

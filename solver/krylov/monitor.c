@@ -1,14 +1,21 @@
 #include "solver/krylov/monitor.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include "solver/krylov/error.h"
+#include "solver/krylov/record.h"
+
+#include <float.h>
 
 /* A recurrence is believed down to this fraction of the last true residual ... */
 static const double trusted_depth = 1e-14;
 /* ... or this one, once it has parted from the true residual. */
 static const double doubted_depth = 1e-2;
-/* Growth that ends a run at once, and growth that is called divergence when a run has ended. */
-static const double fatal_growth = 1e15, evident_growth = 1e3;
+/* Growth that ends a run at once: no digit of the iterate is left. */
+static const double fatal_growth = 1e15;
+/* A run goes on for the error's sake only to this relative residual. Below it rounding is likely to
+ * stop it, and iterative refinement does better. */
+static const double deepest_residual = 1e-13;
+/* With fewer iterations left than this, a change of method cannot pay. */
+enum { FEWEST_LEFT = 20 };
 
 static double relative_target(const p7_krylov_run *run, double tolerance, double reference) {
   /* A first guess that is exact to rounding cannot be improved by any factor. */
@@ -54,29 +61,60 @@ static void take(p7_krylov_run *run, double l2, double norm) {
   run->now.largest = fmax(run->now.largest, norm);
 }
 
-/* Ends the run if the true residual just taken settles it. */
-static void judge(p7_krylov_run *run) {
-  const bool may_end = !run->settings->fixed_iterations || run->now.norm == 0;
-  if (has_diverged(run))
-    run->end = P7_END_DIVERGED;
-  else if (may_end && meets_target(run))
-    run->end = P7_END_CONVERGED;
+static bool is_at_accepted_floor(const p7_krylov_run *run) {
+  return run->settings->accept_rounding_floor && run->now.l2 <= run->record->rounding_floor;
+}
+
+/* Takes the true residual, and ends the run if that settles it. `believed` is the recurrence's
+ * 2-norm if it met the target, else 0: where rounding x is all that keeps the true residual from
+ * the target, it stands for that. An error above its aim lowers the residual aimed at. */
+static void judge(p7_krylov_run *run, p7_norms residual, double believed) {
+  take(run, residual.l2, residual.tested);
+  run->error = (p7_error_estimate){0};
+  const bool is_last = run->end != P7_ENDING_NONE;
+  const bool may_end = !run->settings->fixed_iterations || run->now.norm == 0 ||
+                       (is_last && run->end != P7_ENDING_STOPPED);
+  const bool met = meets_target(run);
+  if (has_diverged(run) && run->end != P7_ENDING_STOPPED && run->end != P7_ENDING_LIMIT)
+    run->end = P7_ENDING_DIVERGENCE;
+  if (!may_end || !(met || (believed > 0 && is_at_accepted_floor(run))))
+    return;
+  const double miss = p7_error_update(run, met ? residual.l2 : believed, p7_monitor_target(run));
+  const double needed = run->now.norm / (2 * miss);
+  if (miss > 1 && met && !is_last && !run->task->residual_only &&
+      needed > deepest_residual * run->rhs.tested)
+    run->now.ceiling = fmin(run->now.ceiling, needed);
+  else if (miss <= 1 || run->end != P7_ENDING_STOPPED)
+    run->end = P7_ENDING_CONVERGED;
+}
+
+/* If the recurrence has met the target, measures what the estimates need before x is formed. */
+static double form_iterate(p7_krylov_run *run) {
+  const bool claimed = run->now.norm <= p7_monitor_target(run);
+  if (claimed)
+    p7_error_measure_step(run);
+  if (run->method->form)
+    run->method->form(run, run->x);
+  return claimed ? fmax(run->now.l2, DBL_MIN) : 0;
 }
 
 void p7_monitor_begin(p7_krylov_run *run, p7_norms residual) {
-  take(run, residual.l2, residual.tested);
   run->now.rate = 1;
   run->now.checked_l2 = residual.l2;
   run->now.floor = trusted_depth * residual.tested;
   run->now.ceiling = residual.tested;
   run->now.strikes = 0;
-  judge(run);
+  judge(run, residual, run->task->residual_only ? DBL_MIN : 0);
+  /* Each step of CG lowers the error of a definite system: its first guess needs no copy. */
+  if (run->end == P7_ENDING_NONE && !(run->op->definite && run->method->minimises_error))
+    p7_record_best(run);
 }
 
 void p7_monitor_share(p7_krylov_run *run, double *values, int count) {
   p7_requests wish = {0};
-  if (run->hooks.poll)
-    wish = run->hooks.poll(run->hooks.user, run->state.iteration + 1);
+  const p7_krylov_hooks *hooks = &run->task->hooks;
+  if (hooks->poll)
+    wish = hooks->poll(hooks->user, run->state.iteration + 1);
   values[count] = wish.save;
   values[count + 1] = wish.stop;
   p7_run_sum(run, values, count + 2);
@@ -86,12 +124,15 @@ void p7_monitor_share(p7_krylov_run *run, double *values, int count) {
 void p7_monitor_note(p7_krylov_run *run, double l2, double norm) {
   run->state.iteration++;
   run->now.rate = norm / run->now.norm;
+  run->step.l2_before = run->now.l2;
+  run->step.residual_after = norm;
+  run->error = (p7_error_estimate){0};
   take(run, l2, norm);
 }
 
 void p7_monitor_count(p7_krylov_run *run, double squares, double *riders, int count) {
   double message[3 + P7_MAX_RIDERS + 2] = {squares};
-  if (run->settings->norm != P7_NORM_L2)
+  if (run->settings->norm != P7_NORM_L2 || run->task->weight)
     p7_run_difference(run, NULL, 1, run->r, NULL, message);
   for (int k = 0; k < count; k++)
     message[3 + k] = riders[k];
@@ -120,84 +161,72 @@ bool p7_monitor_due(const p7_krylov_run *run) {
 }
 
 /* A recurrence that claimed success owes a clear gain; a restart, any gain at all. */
-static void count_strikes(p7_krylov_run *run, bool claimed) {
-  const bool gained = run->now.l2 < (claimed ? 0.7 : 0.9999) * run->now.checked_l2;
+static void count_strikes(p7_krylov_run *run, double l2, bool claimed) {
+  static const double clear_gain = 0.7, any_gain = 0.9999;
+  const bool gained = l2 < (claimed ? clear_gain : any_gain) * run->now.checked_l2;
   const bool counts = run->breakdown || !run->settings->fixed_iterations;
   run->now.strikes = gained || !counts ? 0 : run->now.strikes + 1;
-  run->now.checked_l2 = run->now.l2;
+  run->now.checked_l2 = l2;
   if (run->now.strikes >= 2)
-    run->end = run->breakdown ? P7_END_BROKE_DOWN : P7_END_STAGNATED;
+    run->end = run->breakdown ? P7_ENDING_BREAKDOWN : P7_ENDING_STAGNATION;
+}
+
+/* The floor is measured only where it may be needed: at the check that can end in stagnation. */
+static p7_norms true_residual(p7_krylov_run *run, double believed) {
+  if (run->now.strikes > 0 || (believed > 0 && run->settings->accept_rounding_floor))
+    run->record->rounding_floor = p7_error_rounding_floor(run);
+  return p7_run_residual(run);
 }
 
 void p7_monitor_check(p7_krylov_run *run) {
-  const double believed = run->now.norm;
-  const bool claimed = believed <= aim(run);
-  const p7_norms residual = p7_run_residual(run);
-  take(run, residual.l2, residual.tested);
-  count_strikes(run, claimed);
-  if (run->end != P7_END_NONE && meets_target(run))
-    run->end = P7_END_CONVERGED;
-  judge(run);
+  const double recurrence = run->now.norm;
+  const bool claimed = recurrence <= aim(run);
+  const double believed = form_iterate(run);
+  const p7_norms residual = true_residual(run, believed);
+  count_strikes(run, residual.l2, claimed);
   run->now.floor =
-      (residual.tested > 2 * believed ? doubted_depth : trusted_depth) * residual.tested;
+      (residual.tested > 2 * recurrence ? doubted_depth : trusted_depth) * residual.tested;
   if (claimed)
     run->now.ceiling = fmin(p7_monitor_target(run) / 2, residual.tested / 4);
+  judge(run, residual, believed);
   run->now.rho = 0;
   run->check_asked = false;
-  if (run->end == P7_END_NONE)
-    run->breakdown = NULL;
+  run->step.vector = NULL;
+  if (run->end != P7_ENDING_NONE)
+    return;
+  run->breakdown = NULL;
+  p7_record_best(run);
 }
 
 void p7_monitor_last_check(p7_krylov_run *run) {
-  const p7_norms residual = p7_run_residual(run);
-  take(run, residual.l2, residual.tested);
-  if (meets_target(run) && (run->end == P7_END_LIMIT || !run->settings->fixed_iterations))
-    run->end = P7_END_CONVERGED;
+  const double believed = form_iterate(run);
+  const bool promising = run->end == P7_ENDING_LIMIT && believed > 0;
+  if (!promising)
+    p7_record_save(run, run->x);
+  judge(run, true_residual(run, believed), believed);
+  run->now.rho = 0;
+  p7_record_residual(run);
+  if (promising && run->end != P7_ENDING_CONVERGED)
+    p7_record_save(run, run->x);
 }
 
-static void name_cause(const p7_krylov_run *run, char *text, size_t size) {
-  const bool grew = run->now.norm > evident_growth * run->now.initial;
-  if (!isfinite(run->now.l2))
-    snprintf(text, size, "divergence to values that are not finite (NaN or Inf)");
-  else if (run->end == P7_END_BROKE_DOWN)
-    snprintf(text, size, "breakdown (%s is %s)", run->breakdown,
-             isfinite(run->breakdown_value) ? "zero" : "NaN or Inf");
-  else if (run->end == P7_END_LIMIT)
-    snprintf(text, size, "%siteration limit", grew ? "divergence up to the " : "");
-  else if (run->end == P7_END_DIVERGED || grew)
-    snprintf(text, size, "divergence");
-  else
-    snprintf(text, size, "stagnation");
-}
-
-static const char *advice(const p7_krylov_run *run) {
-  if (run->end == P7_END_LIMIT && run->now.norm <= evident_growth * run->now.initial)
-    return "raise --max-iters to go on";
-  if (run->end == P7_END_STAGNATED && run->settings->single_vectors)
-    return "x is rounded to single precision: raise --tol, or use -mode dDDI";
-  if (run->end == P7_END_STAGNATED && run->now.l2 < 1e-9 * run->rhs.l2)
-    return "rounding allows no better accuracy: raise --tol";
-  if (run->end == P7_END_STAGNATED && run->now.l2 < 1e-4 * run->rhs.l2)
-    return "rounding may allow no better: raise --tol, or try another --solver or --precond";
-  return "try another --solver or --precond";
-}
-
-void p7_monitor_verdict(p7_krylov_run *run) {
-  const int64_t iterations = run->state.iteration;
-  const double reached = run->now.l2 / run->rhs.l2;
-  if (run->end == P7_END_CONVERGED)
-    return;
-  if (run->end == P7_END_STOPPED) {
-    p7_fail(run->ctx, P7_STOPPED, "stopped at iteration %" PRId64 ", relative residual %.3e",
-            iterations, reached);
-    return;
+/* Too slow is a rate at which the aim would take over half of the iterations left. */
+bool p7_monitor_gives_up(p7_krylov_run *run) {
+  const int64_t iteration = run->state.iteration;
+  if (run->window.least == 0) {
+    run->window.start = iteration;
+    run->window.least = run->window.least_at_start = run->now.norm;
   }
-  char cause[128];
-  name_cause(run, cause, sizeof cause);
-  char accuracy[128] = "";
-  if (isfinite(reached))
-    snprintf(accuracy, sizeof accuracy, ", with a relative residual of %.3e where %.3e was asked",
-             reached, reached * (p7_monitor_target(run) / run->now.norm));
-  p7_fail(run->ctx, P7_NOT_CONVERGED, "%s: %s ended after %" PRId64 " iteration%s%s; %s", cause,
-          run->method->name, iterations, iterations == 1 ? "" : "s", accuracy, advice(run));
+  run->window.least = fmin(run->window.least, run->now.norm);
+  if (!run->task->gives_up || iteration - run->window.start <= run->task->patience)
+    return false;
+  const double rate = log10(run->window.least_at_start / run->window.least) /
+                      (double)(iteration - run->window.start);
+  const double left = (double)(run->settings->max_iterations - iteration);
+  run->window.start = iteration;
+  run->window.least_at_start = run->window.least;
+  run->record->digits_per_iteration = rate;
+  return !run->settings->fixed_iterations && left >= FEWEST_LEFT &&
+         log10(run->window.least / aim(run)) > rate * left / 2 &&
+         run->task->gives_up(run->task->chooser);
 }

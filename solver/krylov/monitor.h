@@ -1,10 +1,11 @@
-/* The stopping test. A recurrence only says when to look: the true residual decides. */
+/* The stopping test. A recurrence only says when to look: the true residual decides, together with
+ * the estimate of the error. */
 #ifndef P7_KRYLOV_MONITOR_H
 #define P7_KRYLOV_MONITOR_H
 
 #include "solver/krylov/run.h"
 
-enum { P7_MAX_RIDERS = 3 };
+enum { P7_MAX_RIDERS = 4 };
 
 /* The norm that the stopping rule asks for. */
 double p7_monitor_target(const p7_krylov_run *run);
@@ -28,10 +29,11 @@ bool p7_monitor_expects_end(const p7_krylov_run *run);
 bool p7_monitor_due(const p7_krylov_run *run);
 /* Recomputes the residual, and either ends the run or sets the next aim. */
 void p7_monitor_check(p7_krylov_run *run);
-/* Recomputes the residual at the iteration limit or on a stop. It may still meet the target. */
+/* Recomputes the residual at an end that no true residual has caused; it may still meet the target.
+ * A checkpoint comes first, since it needs the recurrence's r, unless that has met the target. */
 void p7_monitor_last_check(p7_krylov_run *run);
 
-/* Fails with the reason why the run ended, unless it converged. */
-void p7_monitor_verdict(p7_krylov_run *run);
+/* Whether the run should end because it is too slow. Call it once after each iteration. */
+bool p7_monitor_gives_up(p7_krylov_run *run);
 
 #endif

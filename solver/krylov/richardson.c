@@ -26,13 +26,12 @@ static void start(p7_krylov_run *run) {
 static void step(p7_krylov_run *run) {
   richardson_work *w = run->work;
   p7_run_precondition(run, run->r, run->now.l2, w->z);
-  p7_run_axpy(run, run->x, 1, w->z);
+  p7_run_step(run, 1, w->z);
   p7_run_multiply(run, run->x, run->r);
   double sums[3];
   p7_run_difference(run, run->r, run->gain, run->b, run->r, sums);
   p7_monitor_count(run, sums[0], &sums[2], 1);
-  if (run->deflated)
-    p7_run_centre(run, run->r, sums[2]);
+  p7_run_project(run, sums[2]);
   run->check_asked = ++w->steps == PATIENCE;
 }
 

@@ -1,6 +1,7 @@
 #include "solver/krylov/run.h"
 
 #include "solver/krylov/krylov_kernels.h"
+#include "solver/linalg/null_space.h"
 
 static void count_traffic(p7_krylov_run *run, size_t bytes_a_row) {
   run->ctx->timers.next_bytes += (double)run->n * (double)bytes_a_row;
@@ -21,7 +22,8 @@ bool p7_run_sum(p7_krylov_run *run, double *values, int count) {
 
 void p7_run_dots(p7_krylov_run *run, double *const *v, int count, const double *w, double *dots) {
   for (int first = 0; first < count; first += P7_VECTOR_BATCH) {
-    p7_batch_dot_args args = {.w = w, .count = P7_MIN(count - first, P7_VECTOR_BATCH)};
+    p7_batch_dot_args args = {
+        .w = w, .weight = run->task->weight, .count = P7_MIN(count - first, P7_VECTOR_BATCH)};
     for (int k = 0; k < args.count; k++)
       args.v[k] = v[first + k];
     count_traffic(run, (size_t)(args.count + 1) * sizeof *w);
@@ -60,13 +62,13 @@ void p7_run_rescale(p7_krylov_run *run, double *x, double factor) {
 }
 
 void p7_run_noise(p7_krylov_run *run, double *v, int seed) {
-  P7_LAUNCH(run->ctx, p7_noise, run->n, .v = v, .first_row = run->op->first_row,
-            .seed = (uint64_t)seed);
+  P7_LAUNCH_REAL(run->ctx, P7_DOUBLE, p7_noise, run->n, .v = v, .first_row = run->op->first_row,
+                 .seed = (uint64_t)seed);
 }
 
 void p7_run_difference(p7_krylov_run *run, double *to, double scale, const double *from,
                        const double *minus, double sums[3]) {
-  const p7_difference_args args = {from, minus, scale, to, run->peak};
+  const p7_difference_args args = {from, minus, run->task->weight, scale, to, run->peak};
   if (run->peak) {
     p7_fill_bytes(run->ctx, run->peak, 0, sizeof *run->peak);
     p7_launch(run->ctx, &p7_difference_peak_kernel, run->n, &args);
@@ -98,13 +100,27 @@ void p7_run_centre(p7_krylov_run *run, double *v, double sum) {
   P7_LAUNCH(run->ctx, p7_shift, run->n, .v = v, .shift = -sum / (double)run->op->total_rows);
 }
 
+void p7_run_project(p7_krylov_run *run, double sum) {
+  if (run->deflated)
+    p7_run_centre(run, run->r, sum);
+  else if (run->op->null_space)
+    p7_null_space_project(run->ctx, run->op->null_space, run->r);
+}
+
+void p7_run_step(p7_krylov_run *run, double factor, const double *v) {
+  p7_run_axpy(run, run->x, factor, v);
+  run->step = (p7_step){.vector = v, .precision = P7_DOUBLE, .factor = factor};
+}
+
 void p7_run_multiply(p7_krylov_run *run, const double *x, double *y) {
   run->op->multiply(run->ctx, run->op, P7_DOUBLE, x, y, false);
 }
 
 p7_norms p7_run_residual(p7_krylov_run *run) {
-  if (run->op->singular)
+  if (run->deflated)
     p7_run_centre(run, run->x, p7_run_measure(run, NULL, 1, run->x, NULL).sum);
+  else if (run->op->null_space)
+    p7_null_space_centre(run->ctx, run->op->null_space, run->x);
   if (run->settings->single_vectors)
     p7_round_values(run->ctx, run->n, run->x);
   /* A solution that over- or underflows without the gain must not pass. */
@@ -112,8 +128,7 @@ p7_norms p7_run_residual(p7_krylov_run *run) {
   p7_run_rescale(run, run->x, run->gain);
   p7_run_multiply(run, run->x, run->r);
   const p7_norms norms = p7_run_measure(run, run->r, run->gain, run->b, run->r);
-  if (run->deflated)
-    p7_run_centre(run, run->r, norms.sum);
+  p7_run_project(run, norms.sum);
   return norms;
 }
 

@@ -16,35 +16,20 @@ typedef struct {
   double tested; /* in the norm of the stopping test */
 } p7_norms;
 
-typedef enum {
-  P7_END_NONE,
-  P7_END_CONVERGED,
-  P7_END_LIMIT,
-  P7_END_STOPPED,
-  P7_END_STAGNATED,
-  P7_END_BROKE_DOWN,
-  P7_END_DIVERGED
-} p7_end;
-
-/* The scalars of a checkpoint, in the order in which it stores them. Norms are those of the
- * stopping test unless named l2. */
+/* The last iteration moved x by about factor * vector. */
 typedef struct {
-  double norm_kind;
-  double unit; /* a norm times this is what the user's tolerance refers to */
-  double initial, largest;
-  double norm, l2;       /* of the residual now */
-  double rate;           /* of the last iteration */
-  double checked_l2;     /* of the last true residual */
-  double floor, ceiling; /* bounds on the norm at which the next true residual is due */
-  double strikes;        /* true residuals in a row that showed no progress */
-  double rho, scale;     /* CG: r . z, or 0 without a direction; the factor of r's scaled copy */
-} p7_run_scalars;
+  const void *vector; /* NULL before the first */
+  p7_precision precision;
+  double factor;
+  double l2_before, residual_after; /* the second in the norm of the stopping test */
+} p7_step;
 
 typedef struct p7_krylov_run p7_krylov_run;
 
 typedef struct {
   const char *name;
-  size_t size; /* of run->work, which starts zeroed */
+  size_t size;          /* of run->work, which starts zeroed */
+  bool minimises_error; /* in the energy norm, along each step */
   /* Local. The bytes per row of all the vectors that `create` and `step` may allocate. It reads
    * only the run's settings, operator and preconditioner. */
   int64_t (*workspace)(const p7_krylov_run *run);
@@ -64,13 +49,13 @@ extern const p7_recurrence p7_cg, p7_bicgstab, p7_gmres, p7_idr, p7_richardson;
 
 struct p7_krylov_run {
   p7_context *ctx;
+  const p7_krylov_task *task;
+  p7_krylov_record *record;
   const p7_krylov_settings *settings;
-  p7_krylov_hooks hooks;
   p7_operator *op;
   p7_preconditioner *preconditioner; /* never NULL */
   const p7_recurrence *method;
   void *work;
-  bool may_shrink;
   int restart;
 
   int64_t n;
@@ -80,16 +65,23 @@ struct p7_krylov_run {
   double *peak;                  /* device: the maximum norm's accumulator */
   double gain;
   p7_norms rhs;
-  bool deflated; /* the constant is orthogonal to the range of A, and is kept out of r */
+  bool deflated; /* the null space is the constant on both sides: a shift removes it */
 
   p7_krylov_state state;
   p7_run_scalars now;
-  int64_t resumed_from, reported;
+  int64_t first_iteration, reported;
+  p7_step step;
+  double step_squares;     /* this rank's part, once measured */
+  p7_error_estimate error; /* zeroed unless it belongs to the present x */
   p7_requests requests;
   bool check_asked;      /* by the method, at the end of one of its cycles */
   const char *breakdown; /* the quantity that vanished, or is not finite */
   double breakdown_value;
-  p7_end end;
+  p7_ending end;
+  struct {
+    int64_t start; /* of the iterations over which progress is judged */
+    double least, least_at_start;
+  } window;
 };
 
 /* Local. Blocks of use P7_USE_KRYLOV, such as this vector, are freed when the solve ends. */
@@ -120,6 +112,11 @@ p7_norms p7_run_measure(p7_krylov_run *run, double *to, double scale, const doub
                         const double *minus);
 /* Local. Subtracts the mean of a vector whose values add up to `sum`. */
 void p7_run_centre(p7_krylov_run *run, double *v, double sum);
+
+/* Projects r, whose values add up to `sum`, onto the range of A. */
+void p7_run_project(p7_krylov_run *run, double sum);
+/* Local. x += factor * v, which is noted as the last step. */
+void p7_run_step(p7_krylov_run *run, double factor, const double *v);
 
 /* y = A x */
 void p7_run_multiply(p7_krylov_run *run, const double *x, double *y);

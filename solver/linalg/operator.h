@@ -20,12 +20,25 @@ typedef struct p7_operator p7_operator;
 struct p7_operator {
   int64_t rows, first_row, total_rows;
   bool singular; /* the constant vector spans the null space */
+  bool definite; /* it is known to be symmetric, and positive or negative definite */
+  bool has_empty_rows;
+  const struct p7_null_space *null_space; /* NULL if none is known */
+  double magnitude;                       /* of the largest entries */
+  /* The weakest coupling on which some part of x depends, such as that of an insulator around a
+   * conductor. 0 if it is not known: then the error in x is not estimated. */
+  double stiffness;
   /* y = A x in double precision, for x in `precision`; accumulator 0 += x . A x if `energy`. */
   void (*multiply)(p7_context *ctx, p7_operator *self, p7_precision precision, const void *x,
                    double *y, bool energy);
   /* Set where applying A again is cheaper than storing A p. Then multiply accepts y == NULL, and
    * advance may follow it with the same p, whose ghosts it reuses. */
   void (*advance)(p7_context *ctx, p7_operator *self, const p7_advance *step);
+  /* Optional and local. m_i = the sum of |a_ij| over row i, or a bound close to it. */
+  void (*measure_rows)(p7_context *ctx, p7_operator *self, double *m);
+  /* y = b - A x, or A x if b is NULL, without the rounding errors of the terms that cancel. NULL
+   * where multiply works with differences of x, and so makes none. */
+  void (*multiply_accurately)(p7_context *ctx, p7_operator *self, p7_precision precision,
+                              const void *x, const double *b, double *y);
 };
 
 typedef struct p7_preconditioner p7_preconditioner;

@@ -1,6 +1,7 @@
 #include "solver/linalg/system.h"
 
-#include <float.h>
+#include "solver/linalg/system_kernels.h"
+#include "solver/linalg/vector.h"
 
 static p7_spmv_precision spmv_precision(p7_precision of_x) {
   return of_x == P7_SINGLE ? P7_SPMV_MIXED : P7_SPMV_DOUBLE;
@@ -26,6 +27,25 @@ static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) 
   p7_spmv_cg_advance(ctx, &((p7_system *)self)->spmv, sweep, step->x, step->scaled, step->scale);
 }
 
+static void measure_rows(p7_context *ctx, p7_operator *self, double *m) {
+  P7_LAUNCH(ctx, p7_row_magnitude, self->rows, ((p7_system *)self)->matrix.local, m);
+}
+
+static void multiply_accurately(p7_context *ctx, p7_operator *self, p7_precision precision,
+                                const void *x, const double *b, double *y) {
+  p7_system *system = (p7_system *)self;
+  const p7_halo *halo = &system->matrix.halo;
+  p7_channel *channel = &system->spmv.channel[precision];
+  if (ctx->agreed)
+    return;
+  p7_vector_gather(ctx, halo->sends, p7_precision_size(precision), channel->send, x,
+                   halo->send_row);
+  p7_channel_begin(ctx, channel);
+  p7_channel_finish(ctx, channel);
+  P7_LAUNCH_REAL(ctx, precision, p7_accurate_product, self->rows, system->matrix.local, x,
+                 channel->receive, b, y, system->conserves);
+}
+
 void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
   p7_matrix *m = &system->matrix;
   if (!vendor_spmv)
@@ -37,13 +57,16 @@ void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
             (long long)system->facts.not_finite_row + 1);
   p7_spmv_plan_create(ctx, &system->spmv, m, P7_DOUBLE, 1, vendor_spmv);
   const bool cheap = p7_all_true(ctx, m->local.form == P7_FORM_CODED || m->rows.count == 0);
-  /* Row sums are zero if they are within the rounding of summing a row. */
   system->op = (p7_operator){.rows = m->rows.count,
                              .first_row = m->rows.first,
                              .total_rows = m->rows.total,
-                             .singular = system->facts.row_sum <= 16 * DBL_EPSILON,
+                             .singular = p7_sum_is_rounding(system->facts.row_sum, 1),
+                             .has_empty_rows = system->facts.has_empty_rows,
+                             .magnitude = system->facts.magnitude_max,
                              .multiply = multiply,
-                             .advance = cheap ? advance : NULL};
+                             .advance = cheap ? advance : NULL,
+                             .measure_rows = measure_rows,
+                             .multiply_accurately = multiply_accurately};
 }
 
 void p7_system_destroy(p7_context *ctx, p7_system *system) {

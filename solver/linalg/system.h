@@ -9,6 +9,8 @@ typedef struct {
   p7_operator op;
   p7_matrix matrix; /* owned */
   p7_matrix_facts facts;
+  bool symmetric;
+  bool conserves; /* row sums that are only rounding are known to stand for zeros */
   p7_spmv_plan spmv;
 } p7_system;
 

@@ -38,6 +38,13 @@ void p7_vector_dot(p7_context *ctx, p7_precision precision, int64_t n, const voi
   P7_LAUNCH_REAL(ctx, precision, p7_dot, n, .x = x, .y = y, .slot = slot);
 }
 
+double p7_vector_squares(p7_context *ctx, p7_precision precision, int64_t n, double scale,
+                         const void *x) {
+  ctx->timers.next_bytes += (double)n * (double)p7_precision_size(precision);
+  P7_LAUNCH_REAL(ctx, precision, p7_squares, n, .x = x, .scale = scale);
+  return p7_sum_take(ctx);
+}
+
 void p7_vector_gather(p7_context *ctx, int64_t n, size_t size, void *to, const void *from,
                       const int32_t *index) {
   P7_LAUNCH(ctx, p7_gather, n, .to = to, .from = from, .index = index, .size = size);

@@ -18,6 +18,9 @@ void p7_vector_convert(p7_context *ctx, int64_t n, p7_precision to_precision, vo
 /* Accumulator `slot` += x . y, summed in double precision. */
 void p7_vector_dot(p7_context *ctx, p7_precision precision, int64_t n, const void *x, const void *y,
                    int slot);
+/* This rank's sum of (scale x_i)^2. The accumulators must be clear. */
+double p7_vector_squares(p7_context *ctx, p7_precision precision, int64_t n, double scale,
+                         const void *x);
 /* to[k] = from[index[k]], for elements of 1, 4 or 8 bytes. */
 void p7_vector_gather(p7_context *ctx, int64_t n, size_t size, void *to, const void *from,
                       const int32_t *index);

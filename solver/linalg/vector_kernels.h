@@ -48,6 +48,16 @@ P7_REAL_SUM_KERNEL(p7_dot, 8) {
 }
 
 typedef struct {
+  const void *x;
+  double scale;
+} p7_squares_args;
+
+P7_REAL_SUM_KERNEL(p7_squares, 1) {
+  const double scaled = a->scale * (double)((const p7_real *)a->x)[i];
+  sum[0] += scaled * scaled;
+}
+
+typedef struct {
   void *to;
   const void *from;
   const int32_t *index;

@@ -43,6 +43,22 @@ static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) 
                          &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil)});
 }
 
+/* The diagonal of a cell whose neighbours all have k = 1. */
+static double unit_diagonal(const p7_stencil *stencil) {
+  const p7_scalar *axis = stencil->weights.axis;
+  return 2 * (axis[0].wide + axis[1].wide + axis[2].wide);
+}
+
+static void measure_rows(p7_context *ctx, p7_operator *self, double *m) {
+  const p7_stencil *stencil = (p7_stencil *)self;
+  P7_LAUNCH(ctx, p7_stencil_magnitude, self->rows, .resistance = stencil->weights.resistance.data,
+            .unit = 2 * unit_diagonal(stencil), .m = m);
+}
+
+double p7_stencil_least_diagonal(const p7_operator *op) {
+  return unit_diagonal((const p7_stencil *)op) * ((const p7_stencil *)op)->least_k;
+}
+
 p7_brick p7_brick_claim(p7_context *ctx, const p7_layout *layout) {
   const p7_brick brick = p7_layout_brick(layout, ctx->rank);
   if ((int64_t)(brick.size[0] + 2) * (brick.size[1] + 2) > INT32_MAX)
@@ -60,7 +76,8 @@ static void describe(p7_context *ctx, p7_stencil *stencil, const p7_grid *grid) 
                               .total_rows = p7_layout_cells(&stencil->layout),
                               .singular = true,
                               .multiply = multiply,
-                              .advance = advance};
+                              .advance = advance,
+                              .measure_rows = measure_rows};
   for (int rank = 0; rank < ctx->rank; rank++) {
     const p7_box box = p7_grid_box(grid, rank);
     stencil->op.first_row += p7_box_cells(&box);
@@ -102,13 +119,19 @@ void p7_stencil_update(p7_context *ctx, p7_operator *op, double *coefficient) {
   p7_field_destroy(ctx, &stencil->weights.resistance);
   stencil->weights.resistance.data = coefficient;
   stencil->weights.kind = p7_all_true(ctx, !coefficient) ? P7_WEIGHTS_UNIFORM : P7_WEIGHTS_CELLS;
-  stencil->largest_k = 1;
+  stencil->largest_k = stencil->least_k = 1;
+  op->magnitude = unit_diagonal(stencil);
   if (stencil->weights.kind == P7_WEIGHTS_UNIFORM)
     return;
-  double *largest = P7_ZEROS(ctx, P7_USE_MATRIX, 1, double);
-  P7_LAUNCH(ctx, p7_stencil_invert, op->rows, .k = coefficient, .largest = largest);
-  stencil->largest_k = p7_all_max(ctx, p7_read_double(ctx, largest, 0));
-  p7_free(ctx, largest);
+  double extreme[2];
+  double *maxima = P7_ZEROS(ctx, P7_USE_MATRIX, 2, double);
+  P7_LAUNCH(ctx, p7_stencil_invert, op->rows, .k = coefficient, .maxima = maxima);
+  p7_download(ctx, extreme, maxima, sizeof extreme);
+  p7_all_reduce(ctx, extreme, 2, MPI_DOUBLE, MPI_MAX);
+  p7_free(ctx, maxima);
+  stencil->largest_k = extreme[0];
+  stencil->least_k = 1 / extreme[1];
+  op->magnitude *= stencil->largest_k;
   stencil->weights.resistance =
       p7_route_extend(ctx, &stencil->halos[P7_DOUBLE], P7_DOUBLE, coefficient, P7_USE_MATRIX);
 }

@@ -10,7 +10,7 @@ typedef struct {
   p7_operator op;
   p7_layout layout;
   p7_weights weights; /* in double precision */
-  double largest_k;
+  double largest_k, least_k;
   p7_route halos[2]; /* by precision */
 } p7_stencil;
 

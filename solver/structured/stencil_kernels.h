@@ -5,12 +5,26 @@ typedef double p7_math;
 #include "solver/structured/flux.h"
 
 typedef struct {
-  double *k, *largest;
+  double *k, *maxima;
 } p7_stencil_invert_args;
 
-P7_KERNEL(p7_stencil_invert) {
-  p7_atomic_max_abs(a->largest, a->k[i]);
+/* Finds the largest k and the largest resistance on the way. */
+P7_MAX_KERNEL(p7_stencil_invert, 2) {
+  p7_raise(&max[0], a->k[i]);
   a->k[i] = 1 / a->k[i];
+  p7_raise(&max[1], a->k[i]);
+}
+
+typedef struct {
+  const double *resistance; /* NULL for k = 1 */
+  double unit;
+  double *m;
+} p7_stencil_magnitude_args;
+
+/* A harmonic mean is below twice either k, so this bounds a row's magnitude within a factor of 2.
+ */
+P7_KERNEL(p7_stencil_magnitude) {
+  a->m[i] = a->resistance ? a->unit / a->resistance[i] : a->unit;
 }
 
 /* The variant is the kind of weights, plus P7_STORES_PRODUCT. */

@@ -11,6 +11,8 @@
 p7_operator *p7_stencil_create(p7_context *ctx, const p7_grid *grid, double *coefficient);
 /* Takes over a new coefficient for the same grid. */
 void p7_stencil_update(p7_context *ctx, p7_operator *op, double *coefficient);
+/* Local. About the smallest diagonal entry. */
+double p7_stencil_least_diagonal(const p7_operator *op);
 /* Local. Accepts NULL. */
 void p7_stencil_destroy(p7_context *ctx, p7_operator *op);
 

@@ -208,7 +208,7 @@ static void random_values_depend_on_the_cell_alone(void **state) {
   const p7_grid whole = {.cells = {11, 7, 5}, .parts = {1, 1, 1}};
   const p7_ordering all_rows = p7_ordering_of_grid(&whole, 0);
   double *rows = P7_SCRATCH(ctx, CELLS, double);
-  p7_rhs_random_rows(ctx, CELLS, p7_ordering_list(ctx, &all_rows), 5, false, rows);
+  p7_rhs_random_rows(ctx, CELLS, p7_ordering_list(ctx, &all_rows), 5, rows);
   const double *expected = p7_test_to_host(ctx, rows, CELLS, sizeof *expected);
   double sum = 0;
   for (int a = 0; a < CELLS; a++) {

@@ -2,7 +2,7 @@
 #ifndef P7_TESTS_LIBRARY_H
 #define P7_TESTS_LIBRARY_H
 
-#include "solver/driver/solver.h"
+#include "solver/api/solver.h"
 #include "tests/support/harness.h"
 
 /* On all ranks, with the tests' back end, checking and share-gpu, then `options`: names and values

@@ -93,8 +93,17 @@ p7_status p7_trial_solve(p7_context *ctx, p7_trial *t) {
   p7_upload(ctx, t->device_x, t->x + t->op.first_row, bytes);
   t->multiplications = t->jacobi.applications = 0;
   const int blocks = ctx->arena.block_count;
-  p7_krylov_solve(ctx, &t->settings, t->may_shrink, &t->op, t->preconditioner, t->device_b,
-                  t->device_x, &t->hooks, &t->result);
+  const p7_krylov_task task = {.settings = t->settings,
+                               .op = &t->op,
+                               .preconditioner = t->preconditioner,
+                               .b = t->device_b,
+                               .x = t->device_x,
+                               .hooks = t->hooks,
+                               .may_shrink = t->may_shrink};
+  p7_krylov_record record = {0};
+  p7_krylov_iterate(ctx, &task, &record);
+  p7_krylov_conclude(ctx, &task, &record);
+  t->result = record.result;
   assert_int_equal(ctx->arena.block_count, blocks + (t->result.history != NULL));
   assert_true(p7_ok(ctx) || ctx->agreed);
   t->failure = ctx->failure;

@@ -1,6 +1,6 @@
 /* Ranks beyond the GPUs. The tests reseat the ranks as if they had been dealt in turn to two GPUs,
  * so that the ranks of one GPU are not neighbours. */
-#include "solver/driver/state.h"
+#include "solver/api/state.h"
 #include "tests/support/library.h"
 
 #include <time.h>

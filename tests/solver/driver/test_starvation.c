@@ -1,5 +1,5 @@
 /* Each allocation of a run is refused in turn, on the last rank alone. */
-#include "solver/driver/state.h"
+#include "solver/api/state.h"
 #include "tests/support/library.h"
 
 /* Every refusal repeats the allocations before it, so builds whose ranks are slow take a sample. */
@@ -13,15 +13,17 @@ typedef struct trial trial;
 struct trial {
   p7_status (*lead_in)(const trial *t); /* may be NULL; nothing is refused in it */
   p7_status (*run)(const trial *t);
-  p7_plan_kind plan;
-  int stride; /* above 1 where another trial has been through the same allocations */
+  const char *fallback; /* words from the name of a method to begin with, or NULL */
+  int stride;           /* above 1 where another trial has been through the same allocations */
   p7_solver *solver;
   p7_test_system system;
 };
 
 static p7_status give_matrix(const trial *t) {
   const p7_status status = p7_test_system_give(t->solver, &t->system);
-  t->solver->plan.now.kind = t->plan;
+  for (int k = p7_method_count - 1; t->fallback && k >= 0; k--)
+    if (strstr(p7_methods[k].name, t->fallback))
+      t->solver->engine.policy.plan.fallback = &p7_methods[k];
   return status == P7_OK ? p7_solver_setup(t->solver) : status;
 }
 
@@ -145,8 +147,8 @@ static void a_matrix_steps_down_as_far_as_jacobi(void **state) {
 
   solver = P7_TEST_SOLVER(NULL);
   assert_solver_ok(solver, solve_within(solver, &cap));
-  assert_int_equal(solver->effective.precond, P7_PRECOND_JACOBI);
-  assert_int_equal(solver->outcome.fallback_count, 2);
+  assert_int_equal(solver->engine.effective.precond, P7_PRECOND_JACOBI);
+  assert_int_equal(solver->engine.outcome.fallback_count, 2);
   p7_solver_destroy(solver);
 }
 
@@ -162,8 +164,8 @@ static const trial matrix = {.run = solve_matrix};
 static const trial sampled = {.run = solve_matrix, .stride = 23};
 static const trial new_values = {.lead_in = give_matrix, .run = update_matrix, .stride = 5};
 static const trial recycled = {.lead_in = give_and_update, .run = update_matrix, .stride = 3};
-static const trial scaled = {.run = solve_matrix, .plan = P7_PLAN_BALANCED};
-static const trial factored = {.run = solve_matrix, .plan = P7_PLAN_DIRECT};
+static const trial scaled = {.run = solve_matrix, .fallback = "unit diagonal"};
+static const trial factored = {.run = solve_matrix, .fallback = "banded LU"};
 static const trial grid = {.run = solve_grid};
 static const trial new_coefficient = {.lead_in = give_grid, .run = give_grid};
 
@@ -177,7 +179,7 @@ STARVE(parilut, matrix, "precond", "parilut", "ilu-sweeps", "1")
 STARVE(jacobi, matrix, "precond", "jacobi")
 STARVE(none, matrix, "precond", "none")
 STARVE(stepping_down, sampled, NULL)
-STARVE(balanced, scaled, "max-levels", "1", "no-fallback", "true")
+STARVE(equilibration, scaled, "max-levels", "1", "no-fallback", "true")
 STARVE(direct, factored, "no-fallback", "true")
 STARVE(amg_refresh, new_values, "precond", "amg", "max-levels", "2")
 STARVE(amg_recycled, recycled, "precond", "amg", "max-levels", "2", "checking", "false")
@@ -185,5 +187,5 @@ STARVE(structured_renewal, new_coefficient, "precond", "structured")
 
 P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none), P7_TEST(jacobi),
          P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(classical),
-         P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(balanced), P7_TEST(structured),
+         P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(equilibration), P7_TEST(structured),
          P7_TEST(amg_refresh), P7_TEST(amg_recycled), P7_TEST(structured_renewal))

@@ -1,5 +1,6 @@
 /* Every Krylov method reaches the answer, judged by a residual that the test computes. */
 #include "solver/ilu/ilu.h"
+#include "solver/linalg/null_space.h"
 #include "tests/support/trial.h"
 
 static const double t3[] = {2, -1, 0, -1, 2, -1, 0, -1, 2};
@@ -100,7 +101,12 @@ static void singular_systems_give_the_zero_mean_solution(void **state) {
       p7_trial t;
       p7_trial_init(*state, &t, p7_graph_random(*state, 30, kind, 5), method);
       p7_trial_use_jacobi(*state, &t, P7_SINGLE, 0.9);
+      p7_null_space null_space = {.parts = p7_parts_whole(t.op.rows)};
+      if (kind) /* the transpose's null vector is not known */
+        null_space.left = P7_ZEROS((p7_context *)*state, P7_USE_MATRIX, t.op.rows, double);
+      p7_null_space_prepare(*state, &null_space);
       t.op.singular = true;
+      t.op.null_space = &null_space;
       t.settings.tolerance = 1e-11;
       for (int i = 0; i < 30; i++) { /* the solution is i - 14.5 */
         t.x[i] = 7;

@@ -1,0 +1,135 @@
+#include "solver/driver/analysis.h"
+
+#include "solver/driver/null_vectors.h"
+#include "solver/linalg/row_sums.h"
+#include "solver/linalg/symmetry.h"
+#include "solver/structured/structured.h"
+
+/* Of the skew part against the symmetric one: what a file with twelve digits can leave. */
+static const double asymmetry_allowed = 1e-11;
+/* The weakest links are sought below this fraction of the lightest row's magnitude, of which each
+ * coupling of a 27-point stencil has 1/52, and then in steps of this factor. */
+static const double first_threshold = 1e-2, threshold_step = 1e-3;
+/* Stored entries cannot express a larger contrast than about 1e16: anything far above that comes
+ * from the scaling of rows, and hides no error. */
+static const double largest_contrast = 1e20;
+
+/* A grid is one part. Each line of cells along a Dirichlet axis is held by its own ends; without
+ * such an axis, the weakest one decides. */
+static void check_grid(p7_engine *engine, p7_operator *op, const p7_grid *grid, double lightest) {
+  double all = 0, weakest = INFINITY, anchored = 0;
+  for (int d = 0; d < 3; d++) {
+    const bool dirichlet = grid->boundary[d] == P7_DIRICHLET;
+    const bool couples = dirichlet || grid->cells[d] > 1;
+    all += couples ? 2 * grid->weight[d] : 0;
+    weakest = couples ? fmin(weakest, grid->weight[d]) : weakest;
+    anchored = dirichlet ? fmax(anchored, grid->weight[d]) : anchored;
+  }
+  op->definite = anchored > 0;
+  op->singular &= !op->definite;
+  op->stiffness = all > 0 ? lightest / all * (op->definite ? anchored : weakest) : 0;
+  engine->lightest_row = lightest;
+  engine->contrast = op->magnitude / op->stiffness;
+  if (op->singular) {
+    engine->null_space.parts = p7_parts_whole(op->rows);
+    p7_null_space_prepare(engine->ctx, &engine->null_space);
+  }
+}
+
+static void take(p7_engine *engine, p7_operator *op) {
+  if (!p7_agree(engine->ctx)) {
+    p7_null_space_destroy(engine->ctx, &engine->null_space);
+    return;
+  }
+  engine->op = op;
+  op->null_space = engine->null_space.parts.total > 0 ? &engine->null_space : NULL;
+  engine->outcome.symmetric = engine->traits.symmetric;
+  engine->outcome.singular = op->null_space != NULL;
+}
+
+void p7_engine_take_stencil(p7_engine *engine, p7_operator *stencil, const p7_grid *grid,
+                            int64_t nonzeros) {
+  engine->traits = (p7_traits){.stencil = true,
+                               .on_grid = true,
+                               .symmetric = true,
+                               .one_sign = true,
+                               .rows = stencil->total_rows,
+                               .nonzeros = nonzeros};
+  check_grid(engine, stencil, grid, p7_stencil_least_diagonal(stencil));
+  take(engine, stencil);
+}
+
+/* Is all of x held in place by the entries above the threshold? Then the weaker ones hide no error.
+ * The strong entries must tie each row to one whose sum is large too, but in the closed parts. Only
+ * a diagonally dominant matrix may fall apart on the way: elsewhere a large sum proves too little.
+ */
+static bool is_held_by_strong_entries(p7_engine *engine, p7_system *system, double threshold,
+                                      int64_t parts, bool dominant) {
+  p7_context *ctx = engine->ctx;
+  p7_parts clusters = p7_parts_find(ctx, &system->matrix, threshold);
+  const bool held = (dominant || clusters.total == parts) &&
+                    p7_count_floating_parts(ctx, &system->matrix, &clusters, threshold) ==
+                        engine->null_space.dimension;
+  p7_parts_destroy(ctx, &clusters);
+  return held;
+}
+
+/* The least coupling is a safe stiffness, but finite elements have many small entries that matter
+ * to nothing. Without a diagonal, the Schur complement is what holds the unknown. */
+static double find_stiffness(p7_engine *engine, p7_system *system, const p7_couplings *couplings,
+                             int64_t parts, bool dominant) {
+  const double least = fmin(couplings->least_coupling, couplings->least_sum);
+  if (isinf(least))
+    return system->op.magnitude;
+  if (engine->traits.zero_diagonal)
+    return least * (least / system->op.magnitude);
+  double threshold = first_threshold * couplings->lightest_row;
+  if (!engine->traits.symmetric || threshold <= least)
+    return least;
+  if (parts == 0) {
+    p7_parts found = p7_parts_find(engine->ctx, &system->matrix, 0);
+    parts = found.total;
+    p7_parts_destroy(engine->ctx, &found);
+  }
+  const double lowest = fmax(least, couplings->largest_coupling / largest_contrast);
+  while (threshold > lowest && p7_ok(engine->ctx) &&
+         !is_held_by_strong_entries(engine, system, threshold, parts, dominant))
+    threshold *= threshold_step;
+  return threshold > lowest ? threshold : least;
+}
+
+static void check_matrix(p7_engine *engine, p7_system *system) {
+  p7_operator *op = &system->op;
+  const p7_traits *traits = &engine->traits;
+  const p7_couplings couplings = p7_couplings_survey(engine->ctx, &system->matrix);
+  const bool dominant = system->facts.gershgorin <= 2 + first_threshold;
+  op->magnitude = fmax(op->magnitude, couplings.largest_coupling);
+  const int64_t parts = p7_engine_find_null_space(engine, system, &couplings);
+  op->definite = traits->symmetric && traits->one_sign && system->facts.gershgorin <= 2 &&
+                 engine->null_space.dimension == 0;
+  op->stiffness = find_stiffness(engine, system, &couplings, parts, dominant);
+  engine->lightest_row = system->facts.magnitude_min;
+  engine->contrast = fmin(couplings.largest_coupling / op->stiffness, largest_contrast);
+}
+
+void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *grid) {
+  p7_context *ctx = engine->ctx;
+  const p7_matrix_facts *facts = &system->facts;
+  const int64_t mark = p7_scratch_mark(ctx);
+  engine->traits = (p7_traits){
+      .on_grid = grid != NULL,
+      .symmetric = grid || p7_symmetry_probe(ctx, &system->matrix, asymmetry_allowed).symmetric,
+      .one_sign = facts->diagonal_min > 0 || facts->diagonal_max < 0,
+      .zero_diagonal = facts->zero_diagonal_row >= 0,
+      .rows = system->op.total_rows,
+      .nonzeros = system->matrix.nonzeros};
+  p7_scratch_rewind(ctx, mark);
+  system->conserves = grid != NULL;
+  system->symmetric = engine->traits.symmetric;
+  if (grid)
+    check_grid(engine, &system->op, grid, facts->magnitude_min);
+  else if (p7_agree(ctx))
+    check_matrix(engine, system);
+  p7_scratch_rewind(ctx, mark);
+  take(engine, &system->op);
+}

@@ -1,0 +1,130 @@
+#include "solver/driver/methods.h"
+
+#include "solver/amg/amg.h"
+#include "solver/direct/direct.h"
+#include "solver/equilibration/equilibration.h"
+#include "solver/ilu/ilu.h"
+#include "solver/structured/structured.h"
+
+/* A matrix of up to SMALL_ROWS factors in about a second, so it need not try other methods first.
+ * The robust methods are for hard matrices, on which short cycles of GMRES stall. */
+enum { SMALL_ROWS = 20000, ROBUST_RESTART = 100, ROBUST_FILL = 4 };
+
+static p7_preconditioner *amg(p7_context *ctx, const p7_settings *settings, p7_operator *op) {
+  return p7_amg_create(ctx, settings, (p7_system *)op);
+}
+
+static p7_preconditioner *ilu0(p7_context *ctx, const p7_settings *settings, p7_operator *op) {
+  return p7_ilu0_create(ctx, settings, &((p7_system *)op)->matrix);
+}
+
+static p7_preconditioner *parilut(p7_context *ctx, const p7_settings *settings, p7_operator *op) {
+  return p7_parilut_create(ctx, settings, &((p7_system *)op)->matrix);
+}
+
+static void use_tentative_prolongators(p7_settings *settings) {
+  settings->amg.plain_levels = P7_MAX_LEVELS;
+  p7_amg_resolve(settings);
+}
+
+static void use_gauss_seidel(p7_settings *settings) {
+  settings->amg.aggressive_levels = 0;
+  settings->smoother.kind = P7_SMOOTHER_SYMMETRIC_GAUSS_SEIDEL;
+  p7_amg_resolve(settings);
+}
+
+static void use_more_fill(p7_settings *settings) {
+  settings->ilu.fill = fmax(settings->ilu.fill, ROBUST_FILL);
+}
+
+/* A benchmark must time the method that was asked for, or none. */
+static bool is_not_on_grid(const p7_traits *traits) {
+  return !traits->on_grid;
+}
+
+static bool has_diagonal(const p7_traits *traits) {
+  return !traits->zero_diagonal;
+}
+
+static bool factors_quickly(const p7_traits *traits) {
+  return traits->rows <= SMALL_ROWS && p7_direct_applies(traits->rows, traits->nonzeros);
+}
+
+static bool factors_slowly(const p7_traits *traits) {
+  return traits->rows > SMALL_ROWS && p7_direct_applies(traits->rows, traits->nonzeros);
+}
+
+#define NAMED(word, ...)                                                                           \
+  { "the first preconditioner", P7_ROLE_NAMED, P7_PRECOND_##word, __VA_ARGS__ }
+#define LOW_MEMORY(name, word, ...)                                                                \
+  { name, P7_ROLE_LOW_MEMORY, P7_PRECOND_##word, __VA_ARGS__ }
+#define ROBUST(name, word, ...)                                                                    \
+  { name, P7_ROLE_ROBUST, P7_PRECOND_##word, __VA_ARGS__ }
+
+const p7_method_row p7_methods[] = {
+    NAMED(AMG, .create = amg, .configure = p7_amg_resolve),
+    NAMED(CLASSICAL, .create = amg, .configure = p7_amg_resolve),
+    NAMED(AGGREGATION, .create = amg, .configure = p7_amg_resolve),
+    NAMED(JACOBI, .create = amg, .configure = p7_amg_resolve),
+    NAMED(SMOOTHER, .create = amg, .configure = p7_amg_resolve),
+    NAMED(STRUCTURED, .create = p7_structured_create),
+    NAMED(ILU0, .create = ilu0),
+    NAMED(PARILUT, .create = parilut, .unsymmetric = true),
+    NAMED(NONE, .create = NULL),
+
+    LOW_MEMORY("multigrid with unsmoothed aggregates", AGGREGATION, .create = amg,
+               .configure = use_tentative_prolongators, .applies = is_not_on_grid),
+    LOW_MEMORY("Jacobi", JACOBI, .create = amg, .configure = p7_amg_resolve,
+               .applies = is_not_on_grid),
+
+    ROBUST("a banded LU factorisation", AUTO, .create = p7_direct_create,
+           .applies = factors_quickly, .unsymmetric = true),
+    ROBUST("double-precision classical multigrid with Gauss-Seidel", CLASSICAL, .create = amg,
+           .configure = use_gauss_seidel, .applies = has_diagonal),
+    ROBUST("multigrid on the matrix scaled to a unit diagonal", CLASSICAL,
+           .create = p7_equilibration_create, .configure = use_gauss_seidel,
+           .applies = has_diagonal),
+    ROBUST("ILU(0)", ILU0, .create = ilu0),
+    ROBUST("ParILUT", PARILUT, .create = parilut, .configure = use_more_fill, .unsymmetric = true),
+    ROBUST("a banded LU factorisation", AUTO, .create = p7_direct_create, .applies = factors_slowly,
+           .unsymmetric = true),
+};
+const int p7_method_count = P7_COUNT_OF(p7_methods);
+
+const p7_method_row *p7_plan_row(const p7_settings *asked, const p7_traits *traits, p7_plan plan) {
+  const p7_precond automatic = traits->stencil ? P7_PRECOND_STRUCTURED : P7_PRECOND_AMG;
+  const p7_method_row *row = p7_methods;
+  while (row->precond != (asked->precond == P7_PRECOND_AUTO ? automatic : asked->precond))
+    row++;
+  return plan.fallback ? plan.fallback : row;
+}
+
+p7_settings p7_plan_settings(const p7_settings *asked, const p7_traits *traits, p7_plan plan,
+                             const p7_preconditioner *preconditioner) {
+  const p7_method_row *row = p7_plan_row(asked, traits, plan);
+  p7_settings settings = *asked;
+  settings.precond = row->precond;
+  settings.all_double |= plan.all_double || row->role == P7_ROLE_ROBUST;
+  if (row->role == P7_ROLE_ROBUST)
+    settings.krylov.restart = P7_MAX(settings.krylov.restart, ROBUST_RESTART);
+  if (row->configure)
+    row->configure(&settings);
+  if (asked->krylov.method != P7_METHOD_AUTO)
+    return settings;
+  const bool varies = preconditioner && preconditioner->varies;
+  const bool rounds = preconditioner && preconditioner->precision == P7_SINGLE;
+  if (traits->symmetric && traits->one_sign && !row->unsymmetric && !plan.gmres)
+    settings.krylov.method = varies ? P7_METHOD_FCG : P7_METHOD_CG;
+  else
+    settings.krylov.method = varies || rounds ? P7_METHOD_FGMRES : P7_METHOD_GMRES;
+  return settings;
+}
+
+void p7_settings_check(p7_context *ctx, const p7_settings *asked) {
+  const p7_selector selector = asked->amg.selector;
+  const bool splits = selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS;
+  if (selector != P7_SELECTOR_AUTO &&
+      asked->precond == (splits ? P7_PRECOND_AGGREGATION : P7_PRECOND_CLASSICAL))
+    p7_fail(ctx, P7_BAD_INPUT, "this selector belongs to the preconditioner %s",
+            splits ? "classical, not aggregation" : "aggregation, not classical");
+}

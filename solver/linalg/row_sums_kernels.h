@@ -1,0 +1,174 @@
+#include "solver/backend/sparse.h"
+#include "solver/linalg/compensated.h"
+
+/* Files have at least the 6 digits of printf's default, and 16 say all that a double holds. */
+enum { P7_FEWEST_DIGITS = 6, P7_FULL_DIGITS = 16 };
+/* Relative to its row's magnitude, a sum that 6 digits cannot explain. */
+#define P7_LARGEST_ZERO_SUM 1e-5
+/* What cancellation during assembly may leave of a zero sum, in either direction. */
+#define P7_ASSEMBLY_NOISE 1e-11
+
+/* Maxima. A least magnitude is found as the greatest reciprocal. */
+enum {
+  P7_COUPLING_LARGEST,
+  P7_COUPLING_INVERSE,
+  P7_COUPLING_INVERSE_SUM,
+  P7_COUPLING_INVERSE_ROW,
+  P7_COUPLING_ZERO_SUM,
+  P7_COUPLING_DOUBTFUL_SUM,
+  P7_COUPLING_FACTS
+};
+
+typedef struct {
+  p7_sparse m;
+  double *maxima;
+} p7_coupling_survey_args;
+typedef p7_coupling_survey_args p7_digit_survey_args;
+
+P7_INLINE void p7_raise_inverse(double *max, double magnitude) {
+  if (magnitude > 0 && magnitude * *max < 1)
+    p7_raise(max, 1 / magnitude);
+}
+
+/* Also true of a penalty row, whose couplings vanish beside its diagonal. */
+P7_INLINE bool p7_is_uncoupled(p7_row_sums sums) {
+  return sums.magnitude == fabs(sums.diagonal);
+}
+
+P7_INLINE void p7_coupling_survey_row(const p7_sparse *m, const p7_row *row, double *max) {
+  p7_row_sums sums = {0, 0, 0};
+  for (int32_t k = 0; k < row->count; k++) {
+    const p7_entry entry = p7_row_entry(m, row, k);
+    if (entry.column < 0)
+      continue;
+    p7_row_sums_add(&sums, entry.value, entry.column == row->index);
+    if (entry.column != row->index) {
+      p7_raise(&max[P7_COUPLING_LARGEST], fabs(entry.value));
+      p7_raise_inverse(&max[P7_COUPLING_INVERSE], fabs(entry.value));
+    }
+  }
+  const bool small = fabs(sums.sum) <= P7_LARGEST_ZERO_SUM * sums.magnitude;
+  p7_raise(&max[P7_COUPLING_ZERO_SUM], small);
+  if (p7_is_uncoupled(sums))
+    return;
+  p7_raise_inverse(&max[P7_COUPLING_INVERSE_ROW], sums.magnitude);
+  if (p7_sum_is_rounding(sums.sum, sums.magnitude))
+    return;
+  p7_raise(&max[P7_COUPLING_DOUBTFUL_SUM], small);
+  p7_raise_inverse(&max[P7_COUPLING_INVERSE_SUM], fabs(sums.sum));
+}
+
+P7_MAX_KERNEL(p7_coupling_survey, P7_COUPLING_FACTS) {
+  P7_WITH_ROW(&a->m, (int32_t)i, row, p7_coupling_survey_row(&a->m, &row, max));
+}
+
+/* Of a value that is not zero. */
+P7_INLINE int p7_decimal_exponent(double value) {
+  return (int)floor(log10(fabs(value)));
+}
+
+/* Could the value have been read from text with that many significant digits? */
+P7_INLINE bool p7_fits_digits(double value, int exponent, int digits) {
+  const double shifted = value * pow(10.0, (double)(digits - 1 - exponent));
+  return fabs(shifted - rint(shifted)) <= 2 * DBL_EPSILON * fabs(shifted);
+}
+
+P7_INLINE bool p7_fits_bits(double value, int bits) {
+  return (p7_double_bits(value) & ((INT64_C(1) << (DBL_MANT_DIG - bits)) - 1)) == 0;
+}
+
+/* Maxima over all values: significant digits, digits after the point, and 1 if one is no float. */
+enum { P7_DIGITS_SIGNIFICANT, P7_DIGITS_DECIMALS, P7_DIGITS_NOT_SINGLE, P7_DIGIT_FACTS };
+
+P7_MAX_KERNEL(p7_digit_survey, P7_DIGIT_FACTS) {
+  const p7_row row = p7_row_open(&a->m, (int32_t)i);
+  for (int32_t k = 0; k < row.count; k++) {
+    const p7_entry entry = p7_row_entry(&a->m, &row, k);
+    if (entry.column < 0 || entry.value == 0)
+      continue;
+    p7_raise(&max[P7_DIGITS_NOT_SINGLE], !p7_fits_bits(entry.value, FLT_MANT_DIG));
+    if (max[P7_DIGITS_SIGNIFICANT] == P7_FULL_DIGITS)
+      continue;
+    const int exponent = p7_decimal_exponent(entry.value);
+    int digits = (int)fmin(max[P7_DIGITS_SIGNIFICANT], max[P7_DIGITS_DECIMALS] + 1 + exponent);
+    for (digits = P7_MAX(digits, 1); digits < P7_FULL_DIGITS; digits++)
+      if (p7_fits_digits(entry.value, exponent, digits))
+        break;
+    p7_raise(&max[P7_DIGITS_SIGNIFICANT], digits);
+    p7_raise(&max[P7_DIGITS_DECIMALS], digits - 1 - exponent);
+  }
+}
+
+typedef struct {
+  p7_sparse m;
+  int digits;   /* significant ones of the values */
+  double step;  /* their last decimal place, or 0 */
+  bool single;  /* they are all floats */
+  double sign;  /* of the sums that count against the part */
+  double *vote; /* by row */
+} p7_row_vote_args;
+
+/* Half a unit of the value's last place. With `strictly`, a value that ends well before that place,
+ * such as -1 among values of 12 digits, is taken to be exact. */
+P7_INLINE double p7_uncertainty(const p7_row_vote_args *a, double value, bool strictly) {
+  const int exponent = p7_decimal_exponent(value);
+  double unit = 0;
+  if (a->digits < P7_FULL_DIGITS && !(strictly && p7_fits_digits(value, exponent, a->digits / 2)))
+    unit = fmax(pow(10.0, (double)(exponent + 1 - a->digits)), a->step);
+  if (a->single && !(strictly && p7_fits_bits(value, FLT_MANT_DIG / 2)))
+    unit = fmax(unit, ldexp((double)FLT_EPSILON, ilogb(value)));
+  return unit / 2;
+}
+
+/* A part is closed if its rows' votes add up to 0 or more for either sign. A sum that no rounding
+ * explains is a veto. A sum that the digits explain strictly never counts against the part. One in
+ * between does, unless sums of the other sign outweigh it: noise has both signs, a shift has one.
+ */
+P7_KERNEL(p7_row_vote) {
+  const p7_row_sums sums = p7_row_measure(&a->m, (int32_t)i);
+  const double size = fabs(sums.sum);
+  const bool is_rounding = p7_sum_is_rounding(sums.sum, sums.magnitude);
+  a->vote[i] = is_rounding ? 0 : -(double)INFINITY;
+  if (is_rounding || size > P7_LARGEST_ZERO_SUM * sums.magnitude)
+    return;
+  double strict = DBL_EPSILON * sums.magnitude;
+  double generous = P7_ASSEMBLY_NOISE * sums.magnitude;
+  const p7_row row = p7_row_open(&a->m, (int32_t)i);
+  for (int32_t k = 0; k < row.count; k++) {
+    const p7_entry entry = p7_row_entry(&a->m, &row, k);
+    if (entry.column >= 0 && entry.value != 0) {
+      strict += p7_uncertainty(a, entry.value, true);
+      generous += 4 * p7_uncertainty(a, entry.value, false); /* as arithmetic in floats leaves */
+    }
+  }
+  if (size <= generous)
+    a->vote[i] = ((size <= strict ? size : size / 2) - a->sign * sums.sum) / sums.magnitude;
+}
+
+typedef p7_row_vote_args p7_total_vote_args;
+
+P7_KERNEL(p7_total_vote) {
+  const p7_row_sums sums = p7_row_measure(&a->m, (int32_t)i);
+  a->vote[i] = P7_LARGEST_ZERO_SUM * sums.magnitude - a->sign * sums.sum;
+}
+
+typedef struct {
+  double *above;
+  const double *below;
+} p7_count_votes_args;
+
+P7_KERNEL(p7_count_votes) {
+  a->above[i] = a->above[i] >= 0 && a->below[i] >= 0;
+}
+
+typedef struct {
+  p7_sparse m;
+  double threshold;
+  double *grounded;
+} p7_mark_grounded_args;
+
+P7_KERNEL(p7_mark_grounded) {
+  const p7_row_sums sums = p7_row_measure(&a->m, (int32_t)i);
+  const double threshold = p7_is_uncoupled(sums) ? 0 : a->threshold;
+  a->grounded[i] = fabs(sums.sum) > fmax(threshold, P7_LARGEST_ZERO_SUM * sums.magnitude);
+}

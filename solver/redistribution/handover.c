@@ -1,0 +1,88 @@
+/* A team's data on its way between the caller's arrays and the leaders' devices. */
+#include "solver/backend/backend.h"
+#include "solver/base/comm.h"
+#include "solver/redistribution/team.h"
+
+enum { ITEM_BYTES = 8 };
+
+/* The context that can reach the caller's arrays. A guest opens its GPU only when it must. */
+static p7_context *carrier_of(p7_team *team, p7_memory memory) {
+  const p7_placement *placement = team->placement;
+  if (placement->computes || !placement->on_gpu || memory == P7_MEMORY_HOST)
+    return team->ctx;
+  if (!team->ferry) {
+    team->ferry = P7_NEW_HOST(team->ctx, P7_USE_HALO, 1, p7_context);
+    if (!team->ferry)
+      return team->ctx;
+    p7_context_init(team->ferry, MPI_COMM_SELF);
+    team->ferry->caller_rank = placement->rank;
+    p7_backend_open_cuda(team->ferry, placement->bindings[placement->rank].device);
+  }
+  p7_backend_select(team->ferry);
+  return team->ferry;
+}
+
+/* Either array may lie on the host or on the device. */
+static void carry(p7_team *team, p7_memory memory, void *to, const void *from, size_t bytes) {
+  if (bytes == 0)
+    return;
+  p7_context *carrier = carrier_of(team, memory);
+  p7_upload(carrier, to, from, bytes);
+  if (p7_ok(team->ctx) && !p7_ok(carrier)) {
+    team->ctx->failure = carrier->failure;
+    p7_team_destroy(team);
+    p7_free(team->ctx, carrier);
+  }
+}
+
+void p7_team_peek(p7_team *team, p7_memory memory, void *to, const void *from, size_t bytes) {
+  memset(to, 0, bytes);
+  carry(team, memory, to, from, bytes);
+}
+
+/* Streams the array at `items` to `peer` or from it, through the staging buffer. */
+static void stream(p7_team *team, int peer, bool sends, p7_memory memory, char *items,
+                   size_t bytes) {
+  for (size_t done = 0; done < bytes; done += P7_STAGING_BYTES) {
+    const size_t piece = P7_MIN(bytes - done, (size_t)P7_STAGING_BYTES);
+    if (sends) {
+      carry(team, memory, team->staging, items + done, piece);
+      MPI_Send(team->staging, (int)piece, MPI_BYTE, peer, P7_TAG_HANDOVER, team->comm);
+    } else {
+      MPI_Recv(team->staging, (int)piece, MPI_BYTE, peer, P7_TAG_HANDOVER, team->comm,
+               MPI_STATUS_IGNORE);
+      carry(team, memory, items + done, team->staging, piece);
+    }
+  }
+}
+
+/* A leader calls its guests one by one; each sleeps until its turn. */
+static void exchange(p7_team *team, p7_measure measure, bool inward, p7_memory memory, char *own,
+                     char *all) {
+  const int leader = p7_team_leader(team, team->rank);
+  size_t bytes = (size_t)team->count[team->rank][measure] * ITEM_BYTES;
+  if (leader != team->rank) {
+    MPI_Request turn;
+    MPI_Irecv(NULL, 0, MPI_BYTE, leader, P7_TAG_TURN, team->comm, &turn);
+    p7_sleep_until(&turn, NULL, NULL);
+    stream(team, leader, inward, memory, own, bytes);
+    return;
+  }
+  carry(team, memory, inward ? all : own, inward ? own : all, bytes);
+  for (int guest = leader + 1; guest < team->ranks; guest++)
+    if (p7_team_leads(team, guest)) {
+      all += bytes;
+      bytes = (size_t)team->count[guest][measure] * ITEM_BYTES;
+      MPI_Send(NULL, 0, MPI_BYTE, guest, P7_TAG_TURN, team->comm);
+      stream(team, guest, !inward, P7_MEMORY_DEVICE, all, bytes);
+    }
+}
+
+void p7_team_gather(p7_team *team, p7_measure measure, p7_memory memory, const void *own,
+                    void *all) {
+  exchange(team, measure, true, memory, (char *)own, all);
+}
+
+void p7_team_scatter(p7_team *team, p7_memory memory, const double *all, double *own) {
+  exchange(team, P7_PER_ROW, false, memory, (char *)own, (char *)all);
+}
