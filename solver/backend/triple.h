@@ -53,13 +53,13 @@ typedef struct {
   p7_csr out; /* without columns, the pass counts into out.start; else it fills sorted rows */
   const int32_t *list;
   int32_t items, stride, teams;
-  int64_t first_team; /* the CPU takes a pass in pieces */
-  int32_t slots;      /* a power of two */
+  int32_t slots; /* a power of two */
   void *workspace;
   int32_t *deferred;
   int64_t *deferred_count;
   int64_t *misfit; /* set if a row to fill has not the length that out.start gives it */
   p7_triple_stash stash;
+  int64_t first_team; /* the CPU takes a pass in pieces */
 } p7_triple_args;
 
 extern const p7_kernel p7_triple_count_kernel, p7_triple_fill_kernel;

@@ -1,5 +1,5 @@
-/* The CPU's fused SpMVs for one choice of types. spmv.c includes this once for each, with IN (the type
- * of x), REAL (of all else), VALUES (the member of p7_values) and NAME(word) defined. Rows are
+/* The CPU's fused SpMVs for one choice of types. spmv.c includes this once for each, with IN (the
+ * type of x), REAL (of all else), VALUES (the member of p7_values) and NAME(word) defined. Rows are
  * taken in blocks whose products stay in the first cache, so that every loop vectorises. */
 
 P7_INLINE void NAME(finish)(const p7_fused_spmv *s, int64_t first, int count, REAL *restrict y,
@@ -98,7 +98,7 @@ P7_INLINE void NAME(dia_product)(const p7_sparse *m, const IN *x, int64_t first,
 }
 
 P7_VECTORISED static void NAME(dia)(const p7_spmv_args *a, int64_t begin, int64_t end,
-                                     double *sum) {
+                                    double *sum) {
   REAL y[BLOCK];
   for (int64_t first = begin; first < end; first += BLOCK) {
     const int count = (int)P7_MIN(BLOCK, end - first);
@@ -146,7 +146,7 @@ P7_INLINE void NAME(slice_product)(const p7_sparse *m, const IN *x, int64_t slic
 }
 
 P7_VECTORISED static void NAME(sell)(const p7_spmv_args *a, int64_t begin, int64_t end,
-                                       double *sum) {
+                                     double *sum) {
   REAL y[BLOCK];
   for (int64_t first = begin; first < end; first += BLOCK) {
     const int count = (int)P7_MIN(BLOCK, end - first);
