@@ -83,7 +83,7 @@ static const char *why_unused(uint64_t needs, const situation *at) {
       [P7_IF_WEIGHTED] = {!chebyshev, "under Chebyshev smoothing, which has its own weights"},
       [P7_IF_CHEBYSHEV] = {chebyshev, "here: the smoother is not Chebyshev's"},
       [P7_IF_DEGREE_FITS] = {s->smoother.degree <= P7_MAX_DEGREE,
-                             "beyond 32, which is the degree in use"},
+                             "beyond 32, the highest degree of a sweep"},
       [P7_IF_LOWER_END] = {s->smoother.lambda_min != 0, "at 0: the automatic lower end is used"}};
   _Static_assert(P7_MAX_WEIGHTS == 8 && P7_MAX_DEGREE == 32, "the messages name these limits");
   if (needs & ~(UINT64_C(1) << P7_IF_GPU)) /* all the others are about the method */

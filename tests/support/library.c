@@ -2,20 +2,25 @@
 
 #include <stdlib.h>
 
-static void set_all(p7_settings *settings, const char *const *options) {
+void p7_test_settings_set(p7_settings *settings, const char *const *options) {
   for (; options[0]; options += 2)
     if (p7_settings_set(settings, options[0], options[1]) != P7_OK)
       fail_msg("%s", p7_settings_message(settings));
 }
 
-p7_solver *p7_test_solver(const char *const *options) {
+p7_settings *p7_test_settings(const char *const *options) {
   p7_settings *settings = p7_settings_create();
   assert_non_null(settings);
   settings->platform.backend = p7_test_on_cuda() ? P7_BACKEND_CUDA : P7_BACKEND_CPU;
   settings->platform.checking = !getenv("P7_TEST_UNFILLED");
   settings->platform.share_gpu = true;
   settings->platform.threads = 1;
-  set_all(settings, options);
+  p7_test_settings_set(settings, options);
+  return settings;
+}
+
+p7_solver *p7_test_solver(const char *const *options) {
+  p7_settings *settings = p7_test_settings(options);
   p7_solver *solver = NULL;
   assert_solver_ok(solver, p7_solver_create(MPI_COMM_WORLD, settings, NULL, NULL, &solver));
   p7_settings_destroy(settings);

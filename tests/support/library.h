@@ -5,8 +5,11 @@
 #include "solver/api/solver.h"
 #include "tests/support/harness.h"
 
-/* On all ranks, with the tests' back end, checking and share-gpu, then `options`: names and values
- * in turn, up to a NULL. */
+/* `options` are names and values in turn, up to a NULL. */
+void p7_test_settings_set(p7_settings *settings, const char *const *options);
+/* The tests' back end, checking and share-gpu, then `options`. */
+p7_settings *p7_test_settings(const char *const *options);
+/* On all ranks, with those settings. */
 p7_solver *p7_test_solver(const char *const *options);
 #define P7_TEST_SOLVER(...) p7_test_solver((const char *const[]){__VA_ARGS__, NULL})
 
