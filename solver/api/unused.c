@@ -19,73 +19,101 @@ typedef struct {
   const char *otherwise; /* ends the sentence "the option is without effect ..." */
 } condition;
 
-/* Why an option that needs these conditions has no effect, or NULL. */
-static const char *why_unused(uint64_t needs, const situation *at) {
+static const char not_amg[] = "here: it belongs to algebraic multigrid, which is not in use";
+_Static_assert(P7_MAX_WEIGHTS == 8 && P7_MAX_DEGREE == 32, "the messages name these limits");
+
+static bool is_multigrid(p7_precond precond) {
+  return precond == P7_PRECOND_AMG || precond == P7_PRECOND_CLASSICAL ||
+         precond == P7_PRECOND_AGGREGATION;
+}
+
+static bool is_one_level(p7_precond precond) {
+  return precond == P7_PRECOND_JACOBI || precond == P7_PRECOND_SMOOTHER;
+}
+
+static void judge_method(const situation *at, condition *c) {
   const p7_settings *s = at->settings;
-  const p7_amg_settings *amg = &s->amg;
   const p7_method method = s->krylov.method;
-  const p7_smoother_kind smoother = s->smoother.kind;
   const bool gmres = method == P7_METHOD_GMRES || method == P7_METHOD_FGMRES;
-  const bool multigrid = s->precond == P7_PRECOND_AMG || s->precond == P7_PRECOND_CLASSICAL ||
-                         s->precond == P7_PRECOND_AGGREGATION;
-  const bool one_level = s->precond == P7_PRECOND_JACOBI || s->precond == P7_PRECOND_SMOOTHER;
+  const bool multigrid = is_multigrid(s->precond), one_level = is_one_level(s->precond);
+  c[P7_IF_SET_UP] = (condition){at->sets_up, "in a run that solves nothing"};
+  c[P7_IF_SOLVED] = (condition){at->solves, "in a dry run"};
+  c[P7_IF_SOLVED_OR_BASIS] = (condition){at->solves || gmres, "in a dry run"};
+  c[P7_IF_GPU] = (condition){at->on_gpu, "on the CPU"};
+  c[P7_IF_MATRIX] = (condition){!at->is_stencil, "on a stencil, which stores no matrix"};
+  c[P7_IF_COMBINED_RULE] =
+      (condition){s->krylov.stop_rule == P7_STOP_COMBINED, "unless the stopping rule is combined"};
+  c[P7_IF_GMRES] = (condition){gmres, "here: the Krylov method is not GMRES"};
+  c[P7_IF_IDR] = (condition){method == P7_METHOD_IDR, "here: the Krylov method is not IDR"};
+  c[P7_IF_PARILUT] =
+      (condition){s->precond == P7_PRECOND_PARILUT, "here: the preconditioner is not ParILUT"};
+  c[P7_IF_CYCLED] = (condition){multigrid || s->precond == P7_PRECOND_STRUCTURED,
+                                "here: only multigrid runs in single precision"};
+  c[P7_IF_RELAXED] = (condition){multigrid || one_level,
+                                 "here: only algebraic multigrid and smoothers are repeated"};
+  c[P7_IF_AMG] = (condition){multigrid, not_amg};
+}
+
+static void judge_hierarchy(const situation *at, condition *c) {
+  const p7_amg_settings *amg = &at->settings->amg;
+  const bool multigrid = is_multigrid(at->settings->precond);
   const bool coarsened = multigrid && amg->max_levels > 1;
   const bool classical = amg->selector == P7_SELECTOR_PMIS || amg->selector == P7_SELECTOR_HMIS;
   const bool pairwise = amg->selector == P7_SELECTOR_PAIRWISE;
   const bool last_smoothed = !amg->direct_coarse || at->last_rows > P7_MAX_DIRECT_ROWS;
+  const char *in_amg = multigrid ? "on a hierarchy of one level" : not_amg;
+  c[P7_IF_COARSENED] = (condition){coarsened, in_amg};
+  c[P7_IF_CLASSICAL] =
+      (condition){classical, "under aggregation: it belongs to classical coarsening"};
+  c[P7_IF_AGGREGATION] =
+      (condition){!classical, "under classical coarsening: it belongs to aggregation"};
+  c[P7_IF_PAIRWISE] = (condition){pairwise, "unless the aggregation is pairwise"};
+  c[P7_IF_NOT_PAIRWISE] =
+      (condition){!pairwise, "on pairwise aggregates, which follow the heaviest edges; "
+                             "only smoothed prolongators use it"};
+  c[P7_IF_INTERPOLATED] = (condition){classical || amg->plain_levels < at->levels - 1,
+                                      "here: no prolongator of this hierarchy is smoothed"};
+  c[P7_IF_WIDTH_FITS] = (condition){classical || amg->interpolation_width <= P7_MAX_WEIGHTS,
+                                    "beyond 8, the most that aggregation keeps"};
+  c[P7_IF_FIXED_CORRECTION] =
+      (condition){amg->correction == P7_CORRECTION_FIXED, "unless the correction's step is fixed"};
+  c[P7_IF_THREE_LEVELS] =
+      (condition){coarsened && amg->max_levels > 2,
+                  coarsened ? "on two levels, where all cycles are alike" : in_amg};
+  c[P7_IF_K_CYCLE] = (condition){amg->cycle == P7_CYCLE_K, "outside the K-cycle"};
+  c[P7_IF_LAST_SMOOTHED] = (condition){
+      multigrid && last_smoothed, multigrid ? "here: the last level is solved directly" : not_amg};
+  c[P7_IF_LAST_SWEPT] =
+      (condition){amg->coarse_sweeps > 0, "below 1: the last level needs one sweep"};
+}
+
+/* After the hierarchy. */
+static void judge_smoother(const p7_settings *s, condition *c) {
+  const p7_smoother_kind smoother = s->smoother.kind;
+  const bool multigrid = is_multigrid(s->precond), one_level = is_one_level(s->precond);
+  const bool coarsened = c[P7_IF_COARSENED].holds;
   const bool chebyshev = smoother == P7_SMOOTHER_AUTO || smoother == P7_SMOOTHER_CHEBYSHEV ||
                          smoother == P7_SMOOTHER_L1_CHEBYSHEV;
-  const char *not_amg = "here: it belongs to algebraic multigrid, which is not in use";
-  const char *in_amg = multigrid ? "on a hierarchy of one level" : not_amg;
-  const condition conditions[P7_CONDITIONS] = {
-      [P7_IF_SET_UP] = {at->sets_up, "in a run that solves nothing"},
-      [P7_IF_SOLVED] = {at->solves, "in a dry run"},
-      [P7_IF_SOLVED_OR_BASIS] = {at->solves || gmres, "in a dry run"},
-      [P7_IF_GPU] = {at->on_gpu, "on the CPU"},
-      [P7_IF_MATRIX] = {!at->is_stencil, "on a stencil, which stores no matrix"},
-      [P7_IF_COMBINED_RULE] = {s->krylov.stop_rule == P7_STOP_COMBINED,
-                               "unless the stopping rule is combined"},
-      [P7_IF_GMRES] = {gmres, "here: the Krylov method is not GMRES"},
-      [P7_IF_IDR] = {method == P7_METHOD_IDR, "here: the Krylov method is not IDR"},
-      [P7_IF_PARILUT] = {s->precond == P7_PRECOND_PARILUT,
-                         "here: the preconditioner is not ParILUT"},
-      [P7_IF_CYCLED] = {multigrid || s->precond == P7_PRECOND_STRUCTURED,
-                        "here: only multigrid runs in single precision"},
-      [P7_IF_RELAXED] = {multigrid || one_level,
-                         "here: only algebraic multigrid and smoothers are repeated"},
-      [P7_IF_AMG] = {multigrid, not_amg},
-      [P7_IF_COARSENED] = {coarsened, in_amg},
-      [P7_IF_CLASSICAL] = {classical, "under aggregation: it belongs to classical coarsening"},
-      [P7_IF_AGGREGATION] = {!classical, "under classical coarsening: it belongs to aggregation"},
-      [P7_IF_PAIRWISE] = {pairwise, "unless the aggregation is pairwise"},
-      [P7_IF_NOT_PAIRWISE] = {!pairwise, "on pairwise aggregates, which follow the heaviest edges; "
-                                         "only smoothed prolongators use it"},
-      [P7_IF_INTERPOLATED] = {classical || amg->plain_levels < at->levels - 1,
-                              "here: no prolongator of this hierarchy is smoothed"},
-      [P7_IF_WIDTH_FITS] = {classical || amg->interpolation_width <= P7_MAX_WEIGHTS,
-                            "beyond 8, the most that aggregation keeps"},
-      [P7_IF_FIXED_CORRECTION] = {amg->correction == P7_CORRECTION_FIXED,
-                                  "unless the correction's step is fixed"},
-      [P7_IF_THREE_LEVELS] = {coarsened && amg->max_levels > 2,
-                              coarsened ? "on two levels, where all cycles are alike" : in_amg},
-      [P7_IF_K_CYCLE] = {amg->cycle == P7_CYCLE_K, "outside the K-cycle"},
-      [P7_IF_LAST_SMOOTHED] = {multigrid && last_smoothed,
-                               multigrid ? "here: the last level is solved directly" : not_amg},
-      [P7_IF_LAST_SWEPT] = {amg->coarse_sweeps > 0, "below 1: the last level needs one sweep"},
-      [P7_IF_SMOOTHED] = {one_level || coarsened || (multigrid && last_smoothed),
-                          multigrid
-                              ? "on one level that is solved directly"
-                              : "here: this preconditioner has no smoother to choose or tune"},
-      [P7_IF_NOT_JACOBI] = {s->precond != P7_PRECOND_JACOBI,
-                            "here: the preconditioner jacobi always relaxes by Jacobi"},
-      [P7_IF_PRESWEPT] = {coarsened || (one_level && s->smoother.presweeps > 0),
-                          one_level ? "below 1: a smoother alone needs one sweep" : in_amg},
-      [P7_IF_WEIGHTED] = {!chebyshev, "under Chebyshev smoothing, which has its own weights"},
-      [P7_IF_CHEBYSHEV] = {chebyshev, "here: the smoother is not Chebyshev's"},
-      [P7_IF_DEGREE_FITS] = {s->smoother.degree <= P7_MAX_DEGREE,
-                             "beyond 32, the highest degree of a sweep"},
-      [P7_IF_LOWER_END] = {s->smoother.lambda_min != 0, "at 0: the automatic lower end is used"}};
-  _Static_assert(P7_MAX_WEIGHTS == 8 && P7_MAX_DEGREE == 32, "the messages name these limits");
+  c[P7_IF_SMOOTHED] =
+      (condition){one_level || coarsened || c[P7_IF_LAST_SMOOTHED].holds,
+                  multigrid ? "on one level that is solved directly"
+                            : "here: this preconditioner has no smoother to choose or tune"};
+  c[P7_IF_NOT_JACOBI] = (condition){s->precond != P7_PRECOND_JACOBI,
+                                    "here: the preconditioner jacobi always relaxes by Jacobi"};
+  c[P7_IF_PRESWEPT] = (condition){coarsened || (one_level && s->smoother.presweeps > 0),
+                                  one_level ? "below 1: a smoother alone needs one sweep"
+                                            : c[P7_IF_COARSENED].otherwise};
+  c[P7_IF_WEIGHTED] =
+      (condition){!chebyshev, "under Chebyshev smoothing, which has its own weights"};
+  c[P7_IF_CHEBYSHEV] = (condition){chebyshev, "here: the smoother is not Chebyshev's"};
+  c[P7_IF_DEGREE_FITS] =
+      (condition){s->smoother.degree <= P7_MAX_DEGREE, "beyond 32, the highest degree of a sweep"};
+  c[P7_IF_LOWER_END] =
+      (condition){s->smoother.lambda_min != 0, "at 0: the automatic lower end is used"};
+}
+
+/* Why an option that needs these conditions has no effect, or NULL. */
+static const char *why_unused(uint64_t needs, const condition *conditions) {
   if (needs & ~(UINT64_C(1) << P7_IF_GPU)) /* all the others are about the method */
     needs |= UINT64_C(1) << P7_IF_SET_UP;
   for (int k = 0; k < P7_CONDITIONS; k++)
@@ -96,11 +124,15 @@ static const char *why_unused(uint64_t needs, const situation *at) {
 
 static void warn(p7_solver *solver, const p7_settings *asked, const situation *at) {
   const p7_settings defaults = p7_settings_default();
+  condition conditions[P7_CONDITIONS] = {{0}};
+  judge_method(at, conditions);
+  judge_hierarchy(at, conditions);
+  judge_smoother(at->settings, conditions);
   const p7_option *option = NULL;
   for (int k = 0; (option = p7_settings_option(k)); k++) {
     if (asked->origin[k] != P7_ORIGIN_NAMED || p7_option_is_same(option, asked, &defaults))
       continue;
-    const char *why = why_unused(option->needs, at);
+    const char *why = why_unused(option->needs, conditions);
     if (why)
       p7_log(p7_solver_context(solver), P7_LOG_WARNING, "--%s is without effect %s", option->name,
              why);

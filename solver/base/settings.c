@@ -49,7 +49,7 @@ static int index_of(const char *name) {
 }
 
 p7_origin p7_settings_origin(const p7_settings *settings, const char *name) {
-  return (p7_origin)settings->origin[index_of(name)];
+  return settings && name ? (p7_origin)settings->origin[index_of(name)] : P7_ORIGIN_DEFAULT;
 }
 
 static bool is_named(const p7_settings *settings, const char *name) {
@@ -134,7 +134,7 @@ p7_status p7_settings_set(p7_settings *settings, const char *name, const char *v
   if (option) {
     if (!p7_option_set(option, name, settings, value ? value : "", settings->message))
       return P7_BAD_INPUT;
-    settings->origin[index_of(name)] = P7_ORIGIN_NAMED;
+    settings->origin[index_of(option->name)] = P7_ORIGIN_NAMED;
     return P7_OK;
   }
   for (int k = 0; p7_settings_option(k); k++)

@@ -10,7 +10,7 @@ import pytest
 from job_tools import ROOT
 
 SAMPLES = ROOT / "tests" / "app" / "samples" / "options-0.1.0"
-GRID = "-p 6 5 4 -q"
+GRID = "-p 8 7 6 -q"
 
 # Each of the program's own options, with a value that is not its default. In a run that solves,
 # the first kind changes the report, and the second writes the file that it names.
