@@ -108,7 +108,7 @@ typedef struct {
   int interpolation_width; /* entries kept in a row of P; 0 keeps all */
   int pairwise_passes;     /* aggregates of about 2^passes rows */
   int plain_levels;        /* aggregation: the finest levels whose prolongator is not smoothed */
-  double overcorrection;   /* the fixed step of a correction through a plain prolongator */
+  double overcorrection;   /* the fixed step of a correction through a tentative prolongator */
   p7_correction correction;
   p7_cycle cycle;
   int cycle_iterations; /* K-cycle */
