@@ -39,6 +39,8 @@ typedef struct {
   p7_text options_file;
   bool help, version, man, bash_completion;
 
+  bool config_on_line, config_overruled; /* -c or -amg: on the command line; and by a saved file */
+  bool mode_overruled;
   bool given[P7_MOST_OPTIONS]; /* by index */
 } p7_options;
 
@@ -87,6 +89,8 @@ enum {
   P7_RUN_RANDOM,
   P7_RUN_ENTRIES,
   P7_RUN_CHECKPOINTS,
+  P7_RUN_CONFIG,
+  P7_RUN_MODE,
   P7_RUN_NEVER,
   P7_RUN_CONDITIONS
 };

@@ -56,10 +56,11 @@ static const p7_option own[] = {
     {FLAG("triad", triad), .help = "Measure the memory bandwidth of a = b + s c first"},
 
     {PATH("config", config), .aliases = "-c|-cfgFileName", .heading = "Coming from AMGX",
-     .needs = IF(PROBLEM), .help = "An AMGX config, JSON or legacy. Long options win over it"},
-    {OPTION("amg", "STRING", TEXT, overrides), .aliases = "-amg", .needs = IF(PROBLEM),
+     .needs = IF(PROBLEM) | IF(CONFIG),
+     .help = "An AMGX config, JSON or legacy. Long options win over it"},
+    {OPTION("amg", "STRING", TEXT, overrides), .aliases = "-amg", .needs = IF(PROBLEM) | IF(CONFIG),
      .help = "AMGX settings, applied after the config"},
-    {OPTION("mode", P7_MODE_WORDS, CHOICE, mode), .aliases = "-mode",
+    {OPTION("mode", P7_MODE_WORDS, CHOICE, mode), .aliases = "-mode", .needs = IF(MODE),
      .help = "AMGX's mode: DFI is --single-matrix, FFI adds --single-vectors; those that begin "
              "with h, and the last two, choose the CPU"},
     {PATH("partvec", partition), .aliases = "-partvec",

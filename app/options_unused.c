@@ -26,6 +26,9 @@ void p7_options_warn_unused(const p7_context *ctx, const p7_options *options) {
                               *options->write_matrix || *options->write_system,
                           "on a stencil, which stores no matrix"},
       [P7_RUN_CHECKPOINTS] = {*options->checkpoint, "in a run that writes no checkpoints"},
+      [P7_RUN_CONFIG] = {!options->config_overruled,
+                         "on the settings: the saved options file lists them all, and wins"},
+      [P7_RUN_MODE] = {!options->mode_overruled, "here: long options overrule all that it implies"},
       [P7_RUN_NEVER] = {false, "in any run: it is accepted for the sake of AMGX's command lines"}};
   for (int index = 0; p7_options_own(index); index++) {
     const p7_option *option = p7_options_own(index);

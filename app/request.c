@@ -25,6 +25,7 @@ void p7_request_read(p7_context *world, p7_options *options, int argc, char **ar
   if (line.grid.cells[0])
     options->matrix[0] = '\0';
   p7_arguments_apply(options, argc - 1, argv + 1, false, refusal);
+  options->config_on_line = *line.config || *line.overrides;
   p7_options_destroy(&line);
 }
 
@@ -135,17 +136,23 @@ void p7_request_check(p7_context *world, const p7_options *options) {
   p7_agree(world);
 }
 
+/* Sets what a mode implies, unless a long option has spoken. True if it then holds. */
+static bool imply(p7_options *options, const char *spelling, const char *value) {
+  char message[P7_MESSAGE_SIZE];
+  if (!p7_options_is_given(options, spelling + 2))
+    p7_options_set(options, spelling, value, false, message);
+  return p7_options_has(options, spelling + 2, value);
+}
+
 /* The letters are the place, the vectors' precision and the matrix's. */
 static void apply_mode(p7_options *options) {
   const p7_word mode = p7_choice_word(P7_MODE_WORDS, options->mode);
   const bool on_host =
       mode.text[0] == 'h' || !strcmp(mode.text, "AmgX_CPU") || !strcmp(mode.text, "PETSc");
-  if (on_host && !p7_options_is_given(options, "backend"))
-    p7_settings_set(options->settings, "backend", "cpu");
-  if (mode.text[1] == 'F' && !p7_options_is_given(options, "single-vectors"))
-    p7_settings_set(options->settings, "single-vectors", "yes");
-  if (!p7_options_is_given(options, "single-matrix"))
-    options->single_matrix = mode.text[2] == 'F';
+  bool acts = on_host && imply(options, "--backend", "cpu");
+  acts |= mode.text[1] == 'F' && imply(options, "--single-vectors", "yes");
+  acts |= mode.text[2] == 'F' && imply(options, "--single-matrix", "yes");
+  options->mode_overruled = !acts && (on_host || mode.text[2] == 'F');
 }
 
 /* A saved file's list names a setting only where it changes the value. Going backwards reaches the
@@ -155,8 +162,10 @@ static void apply_listed(p7_options *options) {
     const char *name = p7_options_at(k)->name;
     p7_text wanted, value;
     p7_options_get(options, p7_options_at(k), wanted);
-    if (p7_settings_get(options->settings, name, value) == P7_OK && strcmp(value, wanted) != 0)
+    if (p7_settings_get(options->settings, name, value) == P7_OK && strcmp(value, wanted) != 0) {
       p7_settings_set(options->settings, name, wanted);
+      options->config_overruled = options->config_on_line;
+    }
   }
   p7_settings_destroy(options->listed);
   options->listed = NULL;

@@ -156,3 +156,8 @@ def test_an_edited_saved_file_counts_as_named(run, tmp_path):
     text = (SAMPLES / "structured").read_text()
     (tmp_path / "edited").write_text(text.replace("cycle = v", "cycle = w"))
     assert named(run("--options", "edited")) == ["cycle"]
+
+
+def test_what_a_saved_file_overrules_is_named(run):
+    done = run("--options", SAMPLES / "default", "-mode", "dFFI", "-amg", "solver=CG")
+    assert named(done) == ["amg", "mode"] and done.report["config"]["precond"] == "amg"
