@@ -60,6 +60,10 @@ static void interpret(p7_context *ctx, p7_amgx_config *config, p7_amgx_table *ta
 
 p7_status p7_settings_load_amgx(p7_settings *settings, MPI_Comm comm, const char *path,
                                 const char *text, p7_amgx_config *config) {
+  if (config)
+    *config = (p7_amgx_config){0};
+  if (!p7_comm_is_usable(comm))
+    return P7_BAD_INPUT;
   p7_context ctx;
   p7_context_init(&ctx, comm);
   p7_amgx_config loaded = {0};
@@ -79,10 +83,10 @@ p7_status p7_settings_load_amgx(p7_settings *settings, MPI_Comm comm, const char
     p7_settings_adopt(settings, translated);
   if (settings)
     snprintf(settings->message, sizeof settings->message, "%s", ctx.failure.message);
-  if (!config || !p7_ok(&ctx))
-    p7_amgx_config_destroy(&loaded);
-  if (config)
+  if (config && p7_ok(&ctx))
     *config = loaded;
+  else
+    p7_amgx_config_destroy(&loaded);
   return ctx.failure.status;
 }
 

@@ -1,7 +1,6 @@
 /* From a complete system to a ready engine. */
 #include "solver/driver/setup.h"
 #include "solver/api/state.h"
-#include "solver/api/unused.h"
 #include "solver/backend/backend.h"
 #include "solver/driver/analysis.h"
 #include "solver/structured/structured.h"
@@ -70,12 +69,10 @@ void p7_make_ready(p7_solver *solver) {
   }
   if (p7_ok(ctx))
     p7_engine_set_up(engine);
-  if (!p7_ok(ctx)) {
+  if (p7_ok(ctx))
+    p7_warn_unused(solver);
+  else
     p7_engine_forget_fallbacks(engine);
-  } else if (!solver->has_warned) {
-    p7_warn_unused(solver, &engine->asked, solver->is_stencil);
-    solver->has_warned = true;
-  }
 }
 
 p7_status p7_solver_setup(p7_solver *solver) {

@@ -5,14 +5,6 @@
 
 #include <stdlib.h>
 
-static bool is_mpi_running(void) {
-  int started = 0;
-  int ended = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&ended);
-  return started && !ended;
-}
-
 static void open_solver(p7_solver *solver, p7_log_function log, void *log_user) {
   p7_context *ctx = &solver->ctx;
   p7_context_init(ctx, solver->comm);
@@ -31,7 +23,7 @@ static void open_solver(p7_solver *solver, p7_log_function log, void *log_user) 
 p7_status p7_solver_create(MPI_Comm comm, const p7_settings *settings, p7_log_function log,
                            void *log_user, p7_solver **created) {
   *created = NULL;
-  if (!is_mpi_running() || comm == MPI_COMM_NULL)
+  if (!p7_comm_is_usable(comm))
     return P7_BAD_INPUT;
   p7_solver *solver = calloc(1, sizeof *solver);
   int everywhere = solver != NULL;

@@ -72,5 +72,7 @@ bool p7_must_stage(p7_solver *solver, p7_memory memory, const double *in, const 
 
 /* For computing ranks only; ends agreed. Checks the system and sets the engine up, if need be. */
 void p7_make_ready(p7_solver *solver);
+/* Local, after a set-up. The first time, warns of each named option that has no effect. */
+void p7_warn_unused(p7_solver *solver);
 
 #endif

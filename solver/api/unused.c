@@ -1,10 +1,9 @@
 /* Names the options that have no effect on the method in use. An option at its default value
  * changes nothing and is never named, and an AMGX config lists its own keys. */
-#include "solver/api/unused.h"
-
 #include "solver/amg/amg.h"
 #include "solver/amg/inverse.h"
 #include "solver/amg/weights.h"
+#include "solver/api/state.h"
 #include "solver/base/option.h"
 
 typedef struct {
@@ -123,6 +122,9 @@ static const char *why_unused(uint64_t needs, const condition *conditions) {
 }
 
 static void warn(p7_solver *solver, const p7_settings *asked, const situation *at) {
+  if (solver->has_warned)
+    return;
+  solver->has_warned = true;
   const p7_settings defaults = p7_settings_default();
   condition conditions[P7_CONDITIONS] = {{0}};
   judge_method(at, conditions);
@@ -139,14 +141,14 @@ static void warn(p7_solver *solver, const p7_settings *asked, const situation *a
   }
 }
 
-void p7_warn_unused(p7_solver *solver, const p7_settings *asked, bool is_stencil) {
+void p7_warn_unused(p7_solver *solver) {
   const p7_outcome *outcome = p7_solver_outcome(solver);
-  warn(solver, asked,
+  warn(solver, &solver->engine.asked,
        &(situation){.settings = p7_solver_settings(solver),
                     .sets_up = true,
                     .solves = true,
                     .on_gpu = p7_solver_placement(solver)->on_gpu,
-                    .is_stencil = is_stencil,
+                    .is_stencil = solver->is_stencil,
                     .levels = outcome->level_count,
                     .last_rows = outcome->levels[outcome->level_count - 1].rows});
 }

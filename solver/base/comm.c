@@ -82,3 +82,11 @@ bool p7_all_sum_fused(p7_context *ctx, double *values, int count) {
   memset(values, 0, bytes);
   return false;
 }
+
+bool p7_comm_is_usable(MPI_Comm comm) {
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  return started && !ended && comm != MPI_COMM_NULL;
+}

@@ -35,5 +35,8 @@ bool p7_all_true(p7_context *ctx, bool value);
 enum { P7_MAX_FUSED_SUMS = 256 };
 bool p7_all_sum_fused(p7_context *ctx, double *values, int count);
 
+/* Local. MPI is running, and the communicator is not null. */
+bool p7_comm_is_usable(MPI_Comm comm);
+
 P7_END_C
 #endif

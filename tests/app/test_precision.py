@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.io
+from job_tools import ROOT
 from matrix_kinds import poisson
 from system_files import relative_residual, solve, write_market
 
@@ -36,6 +37,23 @@ def test_single_vectors_are_judged_as_returned(run, tmp_path, system):
         assert done.report["relative_residual"] == pytest.approx(true)
         assert (done.report["config"]["tol"], done.report["fallbacks"]) == (tolerance, [])
     assert "stagnation" in done.report["message"] and "single precision" in done.report["message"]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_what_single_precision_can_reach_converges(run, tmp_path, ranks):
+    grid, matrix = ("-p", 32, 32, 32, "-mode", "dFFI"), poisson(32)
+    b = np.ones(32**3)
+    _, exact = solve(run, tmp_path, *grid[:4], "--tol", 1e-11)
+    assert relative_residual(matrix, exact.ravel(), b) < 1e-10
+    floor = relative_residual(matrix, single(exact.ravel()), b)
+    assert floor > 1e-6
+    config = ("-c", ROOT / "inputs" / "pcg_classical.json")
+    for options in [("--save-options", "saved"), config, ("--precond", "structured")]:
+        _, x = solve(run, tmp_path, *grid, *options, ranks=ranks)
+        assert relative_residual(matrix, x.ravel(), b) < 20 * floor
+    run("--options", "saved", ranks=ranks)
+    run(*grid, "--tol", 1e-6, "--save-options", "saved", ranks=ranks, code=3)
+    run("--options", "saved", ranks=ranks, code=3)
 
 
 def test_a_rounded_singular_matrix_keeps_its_null_space(run, tmp_path):

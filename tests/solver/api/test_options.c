@@ -66,6 +66,9 @@ static void named_options_win_over_a_config(void **state) {
   assert_null(config.effective);
   assert_value(settings, "presweeps", "3", P7_ORIGIN_CONFIG);
 
+  assert_int_equal(p7_settings_load_amgx(settings, MPI_COMM_NULL, NULL, amgx_text, NULL),
+                   P7_BAD_INPUT);
+
   p7_settings_set(settings, "precond", "auto");
   assert_int_equal(p7_settings_load_amgx(settings, MPI_COMM_WORLD, NULL, amgx_text, NULL), P7_OK);
   assert_value(settings, "presweeps", "auto", P7_ORIGIN_DEFAULT);
