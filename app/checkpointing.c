@@ -9,9 +9,10 @@
 enum { DEFAULT_KEEP = 2 };
 /* Of one rank. Many share the file system, so their rate is taken to grow with their root. */
 static const double guessed_bytes_a_second = 200e6;
-/* The residual of a converging method may rise for a while, under CG by the root of the condition
- * number. A rise beyond this factor is taken for divergence. */
-static const double harmless_rise = 1e4;
+/* A residual that has risen by more than this factor is taken for divergence. On a symmetric
+ * matrix, CG lowers the error's energy norm in every iteration, while its residual may rise by the
+ * root of the condition number: up to that of the precision's reciprocal. */
+static const double harmless_rise = 1e3, harmless_rise_under_cg = 1e8;
 
 static void choose_checkpoint(p7_checkpointing *self, p7_moment moment) {
   const p7_checkpointing_options *options = &self->options;
@@ -72,17 +73,16 @@ static void progress(void *user, int64_t iteration, double relative_residual) {
     options->progress(options->progress_user, iteration, relative_residual);
 }
 
-/* True if the best checkpoint so far is still needed beside the one of `state`. On a symmetric
- * matrix, CG lowers the error in the energy norm in every iteration, whatever its residual does. */
-static bool best_stays(const p7_checkpointing *self, const p7_krylov_state *state,
-                       const p7_rated_checkpoint *next) {
-  const p7_rated_checkpoint *best = &self->best;
-  if (best->moment.step != next->moment.step || !state->history)
-    return false;
-  const bool descends = (state->method == P7_METHOD_CG || state->method == P7_METHOD_FCG) &&
-                        p7_solver_outcome(self->solver)->symmetric &&
-                        p7_moment_is_before(best->moment, next->moment);
-  return !(next->residuals.last <= best->residuals.last * (descends ? harmless_rise : 1));
+static bool descends(const p7_checkpointing *self, const p7_rated_checkpoint *checkpoint) {
+  return checkpoint->residuals.by_cg && p7_solver_outcome(self->solver)->symmetric;
+}
+
+/* True if the best checkpoint so far is still needed beside `next`. Another solver's yields only to
+ * a lower residual. */
+static bool best_stays(const p7_checkpointing *self, const p7_rated_checkpoint *next) {
+  const double rise = self->best_is_own && descends(self, next) ? harmless_rise : 1;
+  return self->best.moment.step == next->moment.step &&
+         !(next->residuals.last <= rise * self->best.residuals.last);
 }
 
 static void write_checkpoint(p7_checkpointing *self, const p7_krylov_state *state) {
@@ -91,20 +91,21 @@ static void write_checkpoint(p7_checkpointing *self, const p7_krylov_state *stat
   p7_rated_checkpoint next = P7_NO_CHECKPOINT;
   next.moment = (p7_moment){self->label.step, state->iteration};
   if (state->history)
-    next.residuals = (p7_residuals){state->history[0], state->history[state->iteration]};
-  const p7_rated_checkpoint best = best_stays(self, state, &next) ? self->best : next;
-  if (p7_moment_equals(best.moment, next.moment) && best.residuals.last < next.residuals.last)
-    return; /* a fallback has come to the same iteration, and would write over the best */
+    next.residuals = (p7_residuals){state->history[0], state->history[state->iteration],
+                                    state->vector_count > 1};
   const p7_path path = p7_folder_path(ctx, options->folder, next.moment);
   const p7_written before = self->written;
   p7_checkpoint_write(ctx, options->ordering, path.text, &self->label, state, &self->written);
   if (!p7_ok(ctx))
     return;
+  if (!best_stays(self, &next) || p7_moment_equals(self->best.moment, next.moment)) {
+    self->best = next;
+    self->best_is_own = true;
+  }
   p7_folder_prune(ctx, options->folder, next.moment,
-                  options->keep > 0 ? options->keep : DEFAULT_KEEP, best.moment);
+                  options->keep > 0 ? options->keep : DEFAULT_KEEP, self->best.moment);
   self->progressed |= p7_moment_is_before(self->start, next.moment);
   self->newest = next;
-  self->best = best;
   self->resuming = false;
   self->saved_at = self->polled_at = MPI_Wtime();
   self->save_seconds = self->written.seconds - before.seconds;
@@ -144,7 +145,9 @@ static void save(void *user, const p7_krylov_state *state) {
  * has changed. */
 static bool pass_over_diverged(p7_checkpointing *self) {
   const p7_rated_checkpoint newest = self->newest, best = self->best;
-  if (newest.residuals.last <= harmless_rise * fmin(best.residuals.last, best.residuals.first))
+  const double rise = descends(self, &newest) ? harmless_rise_under_cg : harmless_rise;
+  if (newest.residuals.last <=
+      fmax(newest.residuals.first, rise * fmin(best.residuals.last, best.residuals.first)))
     return false;
   self->resuming = best.residuals.last <= harmless_rise * best.residuals.first;
   self->newest = self->resuming ? best : P7_NO_CHECKPOINT;
@@ -169,6 +172,7 @@ static p7_restored restore(void *user, p7_krylov_state *state) {
   }
   if (!self->resuming)
     return P7_RESTORED_NOTHING;
+  self->best_is_own = same_solver && p7_moment_equals(self->best.moment, self->newest.moment);
   const p7_path path = p7_folder_path(ctx, self->options.folder, self->newest.moment);
   const p7_restored restored =
       p7_checkpoint_read(ctx, self->options.ordering, path.text, same_solver, state);

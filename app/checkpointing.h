@@ -42,6 +42,7 @@ typedef struct {
   bool ready;                 /* the folder may be written */
   p7_rated_checkpoint newest; /* the checkpoint last written or chosen */
   p7_rated_checkpoint best;   /* of its step: pruning spares it */
+  bool best_is_own;           /* the solver now at work wrote it */
   p7_moment start;            /* where this round began */
   bool progressed;            /* a checkpoint beyond the start has been written */
   bool resuming;              /* `newest` is where this step's solve begins */

@@ -4,13 +4,15 @@
 #include "io/solution.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 static json_t *written_json(const p7_written *written) {
   return json_pack("{sI sI sf so}", "files", (json_int_t)written->files, "bytes",
                    (json_int_t)written->bytes, "seconds", written->seconds, "bytes_per_second",
                    p7_json_real((double)written->bytes / written->seconds));
+}
+
+static bool has_diverged(const p7_run *run) {
+  return p7_solver_outcome(run->solver)->krylov.ending == P7_ENDING_DIVERGENCE;
 }
 
 /* An unconverged x is written too, and says so; a diverged one is of no use to anybody. */
@@ -19,7 +21,7 @@ static void write_solution(p7_run *run, p7_problem *problem, const double *x, p7
   const p7_solution_label label = {status.text, p7_context_message(run->world),
                                    p7_report_real(run->report, "relative_residual"),
                                    p7_report_integer(run->report, "iterations")};
-  if (!isfinite(label.relative_residual) || strstr(label.message, "diverge"))
+  if (!isfinite(label.relative_residual) || has_diverged(run))
     p7_log(problem->ctx, P7_LOG_WARNING, "the solve has diverged, so %s is not written",
            run->options.output);
   else if (p7_agree(problem->ctx))
@@ -42,7 +44,7 @@ void p7_deliver(p7_run *run, p7_problem *problem, p7_checkpointing *checkpointin
   if (status == P7_STOPPED)
     p7_checkpointing_stopped(checkpointing, x);
   if (has_result && isfinite(p7_report_real(run->report, "relative_residual"))) {
-    if (status)
+    if (status && !has_diverged(run))
       p7_checkpointing_keep_result(checkpointing, x);
     p7_report_set(run->report, "error_l2", p7_json_real(p7_problem_error(problem, x)));
   }

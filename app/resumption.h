@@ -10,7 +10,7 @@ typedef struct {
   p7_residuals residuals;
 } p7_rated_checkpoint;
 
-#define P7_NO_CHECKPOINT ((p7_rated_checkpoint){P7_NO_MOMENT, {1, 1}})
+#define P7_NO_CHECKPOINT ((p7_rated_checkpoint){P7_NO_MOMENT, {1, 1, false}})
 
 typedef struct {
   p7_context *ctx;

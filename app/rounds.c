@@ -105,11 +105,9 @@ static void record_step(rounds *self, const p7_summary *summary, p7_status statu
   p7_run *run = self->run;
   const p7_outcome *outcome = p7_solver_outcome(run->solver);
   const int64_t earlier = self->checkpointing.label.earlier_iterations;
-  const p7_moment start = self->checkpointing.start;
-  const int64_t untimed = start.step == self->step ? start.iteration : 0;
-  const int64_t timed = P7_MAX(summary->iterations - untimed, 0);
+  const int64_t timed = summary->iterations - outcome->krylov.resumed_from;
   json_t *report = run->report, *round = last_round(self);
-  if (start.step == self->step)
+  if (self->checkpointing.start.step == self->step)
     record_resumption(self); /* the solve may have passed over the newest checkpoint */
   p7_record_setup(run);
   p7_record_solve(run);
@@ -134,7 +132,7 @@ static void record_step(rounds *self, const p7_summary *summary, p7_status statu
   if (run->options.steps > 1)
     p7_say(run, "Step %4d  %s %.4f s, solve %.4f s, %lld iterations%s", self->step,
            outcome->reused ? "refresh" : " set-up", summary->setup_seconds, summary->solve_seconds,
-           (long long)timed, remark(untimed > 0, status));
+           (long long)timed, remark(timed < summary->iterations, status));
 }
 
 static bool has_result(p7_status status) {

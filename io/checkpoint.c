@@ -155,9 +155,9 @@ void p7_checkpoint_verify(p7_context *ctx, const p7_ordering *ordering, const ch
 p7_residuals p7_checkpoint_read_residuals(p7_context *ctx, const char *path) {
   const p7_h5 file = p7_h5_open(ctx, path);
   p7_krylov_state state = {0};
-  p7_residuals residuals = {1, 1};
+  p7_residuals residuals = {1, 1, false};
   if (get_progress(&file, &state))
-    residuals = (p7_residuals){state.history[0], state.history[state.iteration]};
+    residuals = (p7_residuals){state.history[0], state.history[state.iteration], has(&file, "p")};
   p7_free(ctx, state.history);
   p7_h5_close(&file, file.id);
   p7_agree(ctx);

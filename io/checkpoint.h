@@ -33,6 +33,7 @@ void p7_checkpoint_verify(p7_context *ctx, const p7_ordering *ordering, const ch
  * step. */
 typedef struct {
   double first, last;
+  bool by_cg; /* the only method that saves more vectors than x */
 } p7_residuals;
 p7_residuals p7_checkpoint_read_residuals(p7_context *ctx, const char *path);
 /* Fills the state: x alone of its vectors unless `all`. At the start of a step nothing counts as

@@ -391,6 +391,14 @@ def test_a_diverging_run_keeps_the_best_checkpoint(
     assert len(checkpoints(tmp_path)) == keep
 
 
+def test_another_solvers_checkpoint_yields_only_to_a_lower_residual(run, tmp_path):
+    line = ("-p", 400, *ENDLESS[2:], *INTO, "--resume", "--checkpoint-every", 1, "--max-iters")
+    run(*line, 1, "--solver", "gmres", code=3)
+    history = run(*line, 5, code=3).report["residual_history"]
+    assert min(history[2:]) > history[1]
+    assert [iteration(path) for path in checkpoints(tmp_path)] == [1, 4, 5]
+
+
 def test_a_folder_of_diverged_checkpoints_begins_afresh(run):
     run(*SMALL, *INTO, *DIVERGING, code=3)
     rest = run(*SMALL, *INTO, "--resume", ranks=3).report

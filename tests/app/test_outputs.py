@@ -34,9 +34,9 @@ def test_a_diverged_run_writes_no_solution(run, tmp_path, ranks):
     found = attributes(tmp_path / "x.h5")
     assert all(found[key] == good[key] for key in ("status", "relative_residual", "iterations"))
     before = (tmp_path / "x.h5").read_bytes()
-    for name in ("x.h5", "new.h5"):
+    for name, limit in (("x.h5", 1000), ("x.h5", 10), ("new.h5", 1000)):
         line = (*GRID, "--output", name, "--solver", "richardson", "--precond", "none")
-        report = run(*line, ranks=ranks, code=3).report
+        report = run(*line, "--max-iters", limit, ranks=ranks, code=3).report
         assert report["output"]["files"] == 0 and name in report["warnings"][-1]
     assert (tmp_path / "x.h5").read_bytes() == before
     assert names(tmp_path) == ["x.h5", "x.xmf"]
