@@ -88,9 +88,13 @@ static void judge(p7_krylov_run *run, p7_norms residual, double believed) {
     run->end = P7_ENDING_CONVERGED;
 }
 
-/* If the recurrence has met the target, measures what the estimates need before x is formed. */
+/* If the recurrence has met the target, measures what the estimates need before x is formed. With
+ * x in single precision it may never do so: a run that is about to end may be at the floor too. */
 static double form_iterate(p7_krylov_run *run) {
-  const bool claimed = run->now.norm <= p7_monitor_target(run);
+  const bool may_be_at_floor = run->settings->accept_rounding_floor &&
+                               run->settings->single_vectors &&
+                               (run->end == P7_ENDING_LIMIT || run->now.strikes > 0);
+  const bool claimed = may_be_at_floor || run->now.norm <= p7_monitor_target(run);
   if (claimed)
     p7_error_measure_step(run);
   if (run->method->form)

@@ -48,10 +48,12 @@ def test_what_single_precision_can_reach_converges(run, tmp_path, ranks):
     floor = relative_residual(matrix, single(exact.ravel()), b)
     assert floor > 1e-6
     config = ("-c", ROOT / "inputs" / "pcg_classical.json")
-    for options in [("--save-options", "saved"), config, ("--precond", "structured")]:
+    absolute = [("-amg", f"max_iters=60,monitor_residual={flag}") for flag in (0, 1)]
+    for options in [("--save-options", "saved"), config, *absolute, ("--precond", "structured")]:
         _, x = solve(run, tmp_path, *grid, *options, ranks=ranks)
         assert relative_residual(matrix, x.ravel(), b) < 20 * floor
     run("--options", "saved", ranks=ranks)
+    run(*grid, "--max-iters", 5, ranks=ranks, code=3)
     run(*grid, "--tol", 1e-6, "--save-options", "saved", ranks=ranks, code=3)
     run("--options", "saved", ranks=ranks, code=3)
 
