@@ -182,6 +182,28 @@ static void applying_in_place_allocates_only_at_first(void **state) {
   p7_solver_destroy(solver);
 }
 
+/* With rows that sum to zero, the range of A is all that has no mean. */
+static void a_projected_right_hand_side_has_a_solution(void **state) {
+  (void)state;
+  static double closed[7 * ROWS];
+  double projected[ROWS], ones[ROWS] = {0}, x[ROWS] = {0};
+  memcpy(closed, value, sizeof closed);
+  for (int32_t i = 0; i < rows; i++) {
+    closed[start[i]] = (double)(start[i + 1] - start[i] - 1);
+    ones[i] = 1;
+  }
+  const double mean = dot(b, ones) / ROWS;
+  p7_solver *solver = SOLVER("precond", "amg");
+  OK(p7_solver_project(solver, P7_MEMORY_HOST, b, projected));
+  assert_memory_equal(projected, b, (size_t)rows * sizeof *b);
+  OK(p7_solver_set_csr(solver, P7_MEMORY_HOST, rows, start, column, closed));
+  OK(p7_solver_project(solver, P7_MEMORY_HOST, b, projected));
+  for (int32_t i = 0; i < rows; i++)
+    assert_true(fabs(projected[i] - (b[i] - mean)) < 1e-12);
+  OK(p7_solver_solve(solver, P7_MEMORY_HOST, projected, x));
+  p7_solver_destroy(solver);
+}
+
 typedef struct {
   p7_context *ctx;
   int64_t stop_at;
@@ -236,6 +258,7 @@ static void another_solver_continues_a_stopped_solve_bit_for_bit(void **state) {
     p7_solver_set_hooks(solver, &hooks[k], sizeof *hooks);
     assert_int_equal(p7_solver_solve(solver, P7_MEMORY_HOST, b, x[k]), k == 1 ? P7_STOPPED : P7_OK);
     const p7_krylov_result *result = &p7_solver_outcome(solver)->krylov;
+    assert_int_equal(result->ending, k == 1 ? P7_ENDING_STOPPED : P7_ENDING_CONVERGED);
     assert_int_equal(result->resumed_from, k == 2 ? part.state.iteration : 0);
     assert_memory_equal(result->history, whole.seen, (size_t)result->iterations * sizeof(double));
     checksum[k] = p7_solver_method_checksum(solver);
@@ -346,6 +369,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(a_cycle_says_truly_whether_it_is_symmetric),
       cmocka_unit_test(one_cycle_approximates_the_inverse_at_any_scale),
       cmocka_unit_test(applying_in_place_allocates_only_at_first),
+      cmocka_unit_test(a_projected_right_hand_side_has_a_solution),
       cmocka_unit_test(another_solver_continues_a_stopped_solve_bit_for_bit),
       cmocka_unit_test(a_set_up_can_be_interrupted_and_made_again),
       cmocka_unit_test(levels_timers_and_memory_can_be_read),

@@ -110,6 +110,26 @@ static void an_idle_rank_can_stop_a_job(void **state) {
   p7_solver_destroy(solver);
 }
 
-P7_SUITE(guests, P7_TEST(guests_get_their_own_rows_back),
+static void idle_ranks_get_their_rows_of_a_product_and_of_a_cycle(void **state) {
+  (void)state;
+  p7_solver *solver = solver_with_guests("1000");
+  p7_test_system s = p7_test_system_create((p7_test_recipe){3, 1, 1, 0.5});
+  assert_solver_ok(solver, p7_test_system_give(solver, &s));
+  assert_solver_ok(solver, p7_solver_multiply(solver, P7_MEMORY_HOST, s.exact, s.x));
+  for (int32_t i = 0; i < s.rows; i++)
+    assert_close(s.x[i], s.b[i], 1e-12);
+  /* So small a system is its own coarsest level, which is solved directly. */
+  assert_solver_ok(solver, p7_solver_apply(solver, P7_MEMORY_HOST, s.b, s.x));
+  for (int32_t i = 0; i < s.rows; i++)
+    assert_close(s.x[i], s.exact[i], 1e-4);
+  bool symmetric = true;
+  assert_solver_ok(solver, p7_solver_apply_is_symmetric(solver, &symmetric));
+  assert_false(symmetric);
+  p7_test_system_destroy(&s);
+  p7_solver_destroy(solver);
+}
+
+P7_SUITE(guests, P7_TEST(idle_ranks_get_their_rows_of_a_product_and_of_a_cycle),
+         P7_TEST(guests_get_their_own_rows_back),
          P7_TEST(guests_may_give_device_arrays_longer_than_the_staging_buffer),
          P7_TEST(failures_reach_guests_in_their_numbering), P7_TEST(an_idle_rank_can_stop_a_job))
