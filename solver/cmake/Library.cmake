@@ -20,7 +20,10 @@ target_link_libraries(p7_solver PUBLIC $<BUILD_INTERFACE:p7_objects>
 
 add_library(p7_shared SHARED)
 target_link_libraries(p7_shared PRIVATE p7_objects PUBLIC $<BUILD_INTERFACE:MPI::MPI_C>)
-target_link_options(p7_shared PRIVATE LINKER:--exclude-libs,ALL)
+# P7_API marks what is exported. This also hides the CUDA runtime and C++'s inline functions.
+set(exports ${PROJECT_BINARY_DIR}/generated/exports.map)
+file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: p7_*; local: *; };\n")
+target_link_options(p7_shared PRIVATE LINKER:--version-script=${exports})
 
 foreach(target p7_solver p7_shared)
   target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/solver>
