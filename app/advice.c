@@ -79,7 +79,7 @@ static void offer_structured(advice *a) {
 /* False if the model does not explain the failure. `settable`: the most that --arena could give. */
 static bool compose(advice *a, double settable) {
   const p7_prediction prediction = p7_model_predict(a->model, &a->sampler.grid);
-  const double needed = (double)prediction.peak_bytes;
+  const double needed = (double)prediction.needed_bytes;
   if (prediction.indexable && a->room > UNEXPLAINED * needed)
     return false;
   /* The run has shown that it needs more than the room, whatever the model says. */

@@ -106,7 +106,7 @@ p7_model *p7_sampler_model(p7_sampler *sampler, const p7_grid *grid, bool stenci
 
 bool p7_model_fits(const p7_model *model, const p7_grid *grid, double room) {
   const p7_prediction prediction = p7_model_predict(model, grid);
-  return prediction.indexable && (double)prediction.peak_bytes <= room;
+  return prediction.indexable && (double)prediction.needed_bytes <= room;
 }
 
 p7_grid p7_grid_shortened(const p7_grid *grid, int64_t side, int ranks) {

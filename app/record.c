@@ -120,6 +120,22 @@ static json_t *memory_table(p7_context *ctx, const p7_outcome *outcome) {
   return table;
 }
 
+/* The rank that has filled most of its own arena. One is added so that the smallest arena wins
+ * where a grid was refused before anything was allocated. */
+static json_t *fullest_rank(p7_solver *solver) {
+  p7_context *ctx = p7_solver_context(solver);
+  const p7_memory_usage usage = p7_solver_memory(solver);
+  struct {
+    double share;
+    int rank;
+  } fullest = {((double)usage.peak + 1) / ((double)usage.cap + 1), p7_context_rank(ctx)};
+  MPI_Allreduce(MPI_IN_PLACE, &fullest, 1, MPI_DOUBLE_INT, MPI_MAXLOC, p7_context_comm(ctx));
+  int64_t facts[] = {p7_solver_placement(solver)->rank, usage.peak, usage.cap};
+  MPI_Bcast(facts, P7_COUNT_OF(facts), MPI_INT64_T, fullest.rank, p7_context_comm(ctx));
+  return json_pack("{sI sI sI}", "rank", (json_int_t)facts[0], "peak_bytes", (json_int_t)facts[1],
+                   "arena_bytes", (json_int_t)facts[2]);
+}
+
 void p7_record_memory(p7_run *run) {
   enum { PEAK = P7_PHASES, HOST_PEAK, CAP, VALUES };
   p7_context *ctx = p7_solver_context(run->solver);
@@ -133,6 +149,8 @@ void p7_record_memory(p7_run *run) {
   p7_report_set(run->report, "memory.arena_bytes", json_integer(most[CAP]));
   p7_report_set(run->report, "memory.peak_bytes", json_integer(most[PEAK]));
   p7_report_set(run->report, "memory.host_peak_bytes", json_integer(most[HOST_PEAK]));
+  if (p7_agree(ctx))
+    p7_report_set(run->report, "memory.fullest", fullest_rank(run->solver));
   p7_report_set(run->report, "memory.phases", phases);
   p7_report_set(run->report, "memory.levels", memory_table(ctx, p7_solver_outcome(run->solver)));
 }

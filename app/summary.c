@@ -128,15 +128,33 @@ static void print_memory_row(const p7_run *run, const json_t *table, const json_
   p7_say(run, "%s", line);
 }
 
+/* Ranks may have different arenas, so both figures are of one rank. */
+static void print_peak(const p7_run *run, bool per_unknown) {
+  const json_t *report = run->report, *fullest = p7_report_get(report, "memory.fullest");
+  const double ranks = p7_report_real(report, "computing_ranks");
+  char where[32] = "", rate[64] = "";
+  if (ranks > 1)
+    snprintf(where, sizeof where, " on rank %d", (int)p7_report_integer(fullest, "rank"));
+  if (per_unknown)
+    snprintf(rate, sizeof rate, ": %.0f bytes per unknown",
+             p7_report_real(report, "memory.peak_bytes") * ranks /
+                 p7_report_real(report, "unknowns"));
+  p7_say(run, "\nPeak     %s of the arena's %s%s%s",
+         p7_bytes(p7_report_integer(fullest, "peak_bytes")).text,
+         p7_bytes(p7_report_integer(fullest, "arena_bytes")).text, where, rate);
+}
+
 void p7_summary_costs(const p7_run *run) {
   const json_t *report = run->report, *kernels = p7_report_get(report, "kernels");
   if (json_array_size(kernels) > 0)
     print_kernels(run, kernels);
   const json_t *table = p7_report_get(report, "memory.levels"),
                *phases = p7_report_get(report, "memory.phases");
-  const int64_t peak = p7_report_integer(report, "memory.peak_bytes");
-  if (json_array_size(table) == 0)
+  if (json_array_size(table) == 0) {
+    if (phases && p7_context_status(run->world) == P7_OUT_OF_MEMORY)
+      print_peak(run, false);
     return;
+  }
   p7_say(run, "\nMemory held for the solve, the most of any rank");
   print_memory_row(run, table, NULL);
   for (size_t l = 0; l < json_array_size(table); l++)
@@ -145,10 +163,7 @@ void p7_summary_costs(const p7_run *run) {
          p7_bytes(p7_report_integer(phases, "input")).text,
          p7_bytes(p7_report_integer(phases, "setup")).text,
          p7_bytes(p7_report_integer(phases, "solve")).text);
-  p7_say(run, "\nPeak     %s of the arena's %s: %.0f bytes an unknown", p7_bytes(peak).text,
-         p7_bytes(p7_report_integer(report, "memory.arena_bytes")).text,
-         (double)peak * p7_report_real(report, "computing_ranks") /
-             p7_report_real(report, "unknowns"));
+  print_peak(run, true);
 }
 
 void p7_summary_times(const p7_run *run) {

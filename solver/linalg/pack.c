@@ -6,7 +6,7 @@
 #include "solver/linalg/pack_kernels.h"
 
 /* A slice gives each row one thread, which suits short rows, and longer ones if they are many. */
-enum { SHORT_ROW = 8, LONG_ROW = 64, ROWS_FOR_EACH_ENTRY = 1024, CPU_ROWS_FOR_EACH_ENTRY = 32 };
+enum { SHORT_ROW = 8, ROWS_FOR_EACH_ENTRY = 1024, CPU_ROWS_FOR_EACH_ENTRY = 32 };
 /* A slice is at most so many times the mean row and one wide, lest one long row pad 31 others. */
 enum { WIDEST_PER_MEAN = 2 };
 
@@ -15,7 +15,7 @@ static bool pack_sell(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   const int64_t mean = p7_divide_up(csr->entries, csr->rows);
   const int64_t enough = ctx->gpu_layout ? ROWS_FOR_EACH_ENTRY : CPU_ROWS_FOR_EACH_ENTRY;
   const bool many = ctx->rows_scale * csr->rows >= (double)(enough * mean);
-  const bool suits = mean <= SHORT_ROW || (mean <= LONG_ROW && many);
+  const bool suits = mean <= SHORT_ROW || (mean <= P7_LONGEST_PACKED_ROW && many);
   if (!suits || packed->columns == 0)
     return false;
   const int64_t slices = p7_divide_up(csr->rows, P7_SLICE);

@@ -4,6 +4,9 @@
 
 #include "solver/backend/sparse.h"
 
+/* Rows that are longer than this on average stay in CSR. */
+enum { P7_LONGEST_PACKED_ROW = 64 };
+
 /* The diagonal of entry (row, column), or -1. `hint` is tried first: rows are often sorted. */
 P7_INLINE int p7_dia_diagonal(const p7_sparse *m, int64_t row, int32_t column, int hint) {
   const int32_t offset = column - (int32_t)row;

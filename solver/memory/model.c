@@ -13,7 +13,7 @@ enum {
   INPUT_GHOST = 5 * sizeof(int64_t)
 };
 /* Where the figure is promised as an upper bound, it allows for the error of the scaling. */
-static const double BOUND_ALLOWANCE = 1.07;
+static const double BOUND_ALLOWANCE = 1.1;
 
 struct p7_model {
   p7_model_problem problem;
@@ -24,6 +24,7 @@ struct p7_model {
 /* `held` is what the Krylov vectors come on top of. */
 typedef struct {
   double input, setup, held;
+  double ample; /* the set-up's peak if the products have all the room that they would like */
   bool indexable;
 } need;
 
@@ -80,11 +81,13 @@ static need need_of_matrix(const p7_model *model, const p7_grid *grid) {
     n.held += (l > 0 ? coarse * (share.matrix[l] + share.gathered[l]) : 0) + share.halos[l];
     const double next = l + 1 < levels ? share.matrix[l + 1] : 0;
     n.setup = fmax(n.setup, n.held - vectors + next + share.fetched[l]);
+    n.ample = fmax(n.ample, n.held - vectors + next + share.fetched[l] / 2 + share.tables[l]);
   }
   n.held += share.inverse;
-  /* A peak far above what is held comes early, before most of the halos stand. */
+  /* A peak that is little more than the CSR comes while that is packed, before the halos stand. */
   const double peak = scale_phase(model, P7_PHASE_SETUP, whole);
-  n.setup = fmax(n.setup, peak + parallel * fmin((n.held - parallel - vectors) / peak, 1));
+  const double early = fmin(share.matrix[0] / peak, 1);
+  n.setup = fmax(n.setup, peak + early * INPUT_GHOST * share.ghosts + (1 - early) * parallel);
   n.setup = fmax(n.setup, n.held - vectors + (model->problem.on_gpu ? 0 : share.inverting));
   n.input = scale_phase(model, P7_PHASE_INPUT, model->problem.steps > 1 ? whole : fine) +
             INPUT_GHOST * share.ghosts;
@@ -138,8 +141,10 @@ p7_prediction p7_model_predict(const p7_model *model, const p7_grid *grid) {
   const double krylov =
       (model->last.workspace + VECTOR * keeps_a_copy(model, method, is_gmres)) * p7_box_rows(grid);
   const double solve = allowance * n.held + krylov;
-  const double input = allowance * n.input, setup = allowance * n.setup;
-  return (p7_prediction){.peak_bytes = p7_saturate(fmax(input, fmax(setup, solve))),
+  const double input = allowance * n.input, setup = allowance * fmax(n.setup, n.ample);
+  const double needed = fmax(input, fmax(allowance * n.setup, solve));
+  return (p7_prediction){.peak_bytes = p7_saturate(fmax(needed, setup)),
+                         .needed_bytes = p7_saturate(needed),
                          .phase_bytes = {[P7_PHASE_INPUT] = p7_saturate(input),
                                          [P7_PHASE_SETUP] = p7_saturate(setup),
                                          [P7_PHASE_SOLVE] = p7_saturate(solve),

@@ -10,7 +10,7 @@ enum { FIRST_ROWS = 4 * 4 * 4, MOST_ROWS = 64 * 64 * 64 };
 enum { STEP = 12, LONGEST_STEP = 30, SHORTEST_STEP = 2 };
 /* A set-up's time goes with its peak, by 5 to 20 ms per MB on one core. Unlike a clock, a limit on
  * the peak gives the same sample on every machine. */
-static const double MOST_WORK_BYTES = 36e6;
+static const double MOST_WORK_BYTES = 28e6;
 /* Every later step needs what the second does. */
 enum { MOST_STEPS = 2 };
 
@@ -95,6 +95,9 @@ static void measure(p7_solver *solver, const p7_model_problem *problem, const p7
                                .precision = outcome->precision,
                                .level_count = outcome->level_count};
   memcpy(sample->levels, outcome->levels, sizeof sample->levels);
+  p7_summary summary;
+  p7_solver_query(solver, &summary);
+  sample->levels[0].nonzeros = summary.nonzeros; /* an incomplete factorisation lists its own */
   for (int phase = 0; phase < P7_PHASES; phase++)
     sample->phase_bytes[phase] = (double)usage.phase_peak[phase];
   int64_t held[P7_MAX_LEVELS][P7_USES] = {{0}};

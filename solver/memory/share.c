@@ -5,6 +5,8 @@
 #include "solver/amg/amg.h"
 #include "solver/amg/gather.h"
 #include "solver/amg/inverse.h"
+#include "solver/linalg/pack_layout.h"
+#include "solver/linalg/triple_product.h"
 
 enum {
   START = sizeof(int64_t),
@@ -17,9 +19,16 @@ enum {
   /* Buffers to send and to receive. A matrix in double precision has both kinds. */
   SINGLE_BUFFERS = 2 * sizeof(float),
   DOUBLE_BUFFERS = SINGLE_BUFFERS + 2 * sizeof(double),
-  /* An entry that moves is exported, received, and then given a local column through a sort. */
-  MOVED_ENTRY = 2 * GLOBAL_ENTRY + sizeof(int64_t) + sizeof(int32_t)
+  /* An entry that moves is held by its sender and by its receiver, and each rank is both. */
+  MOVED_ENTRY = 2 * GLOBAL_ENTRY
 };
+
+/* A coarse level's rows differ in length, even far from a boundary. */
+static const double LONGEST_OVER_USUAL = 1.25;
+
+static int buffers_of(const p7_memory_sample *sample) {
+  return sample->precision == P7_SINGLE ? SINGLE_BUFFERS : DOUBLE_BUFFERS;
+}
 
 /* A box with as many neighbours as any. */
 typedef struct {
@@ -57,26 +66,47 @@ static double share_in_ghost_columns(const p7_lattice *lattice, const box *b) {
   return 1 - own;
 }
 
-/* The next stencil is that of R A P, so P and R each widen A's by half of the difference, and reach
- * a quarter of it beyond a face. The rows of A P for those ghosts are fetched. */
-static void add_transfers(p7_hierarchy_share *share, int l, const p7_grid *grid,
-                          const p7_lattice *fine, const box *b, double buffers) {
+/* The layers of other ranks' points that a coarse point gathers from. An aggregate that is h points
+ * long lies with the rank of its greater part, and so reaches (h - 1) / 8 across on average.
+ * Smoothing adds the reach of A along the axes that are coarsened, and classical interpolation,
+ * whose points do not lie at the end of that reach, half as much. */
+static void find_reach(const p7_settings *settings, int l, const p7_lattice *fine,
+                       double reach[3]) {
+  const p7_selector selector = settings->amg.selector;
+  const bool classical = selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS;
+  const double added = classical                         ? fine->width / 4
+                       : l >= settings->amg.plain_levels ? fine->width / 2
+                                                         : 0;
+  for (int d = 0; d < 3; d++) {
+    const double h = fine->side[d] / fine[1].side[d];
+    reach[d] = (h - 1) / 8 + (h > 1 ? added : 0);
+  }
+}
+
+/* P and R have halos of their own, and the rows of A P for R's ghosts are fetched. The stencil of
+ * A P is halfway between those of A and of R A P. */
+static void add_transfers(p7_hierarchy_share *share, const p7_memory_sample *sample,
+                          const p7_grid *grid, int l, const p7_lattice *fine, const box *b) {
   const p7_lattice *coarse = fine + 1;
+  const double kept = coarse->rows / fine->rows;
   double reach[3];
-  for (int d = 0; d < 3; d++)
-    reach[d] = fmax(coarse->width * fine->side[d] / coarse->side[d] - fine->width, 0) / 4;
+  find_reach(&sample->settings, l, fine, reach);
   const double ghosts = count_ghosts(fine, b, reach);
-  const double width = (coarse->width + fine->width * cbrt(coarse->rows / fine->rows)) / 2;
-  share->halos[l] += ghosts * (PLAN + buffers + LISTED_ROW + ENTRY);
+  const double width = (coarse->width + fine->width * cbrt(kept)) / 2;
+  share->halos[l] += ghosts * (PLAN + buffers_of(sample) + LISTED_ROW + ENTRY);
   share->fetched[l] =
       ghosts * (2 * START + MOVED_ENTRY * p7_lattice_row_length(grid, coarse, width));
+  double longest = LONGEST_OVER_USUAL;
+  for (int d = 0; d < 3; d++)
+    longest *= fmin(coarse->width, coarse->side[d]);
+  share->tables[l] = (double)p7_triple_table_bytes(p7_saturate(b->rows * kept),
+                                                   p7_saturate(fmin(longest, coarse->rows)));
 }
 
 p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, const p7_grid *grid,
                                             const p7_amg_settings *amg) {
   const p7_lattices all = p7_lattices_foresee(sample, grid, amg);
   const int ranks = grid->parts[0] * grid->parts[1] * grid->parts[2];
-  const double buffers = sample->precision == P7_SINGLE ? SINGLE_BUFFERS : DOUBLE_BUFFERS;
   p7_hierarchy_share share = {.level_count = all.count};
   double system_entries = 0;
   for (int l = 0, stride = 1; l < all.count; l++) {
@@ -96,12 +126,15 @@ p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, cons
     /* A level that has moved stays where it was too. */
     share.gathered[l] =
         (b.rows + (b.rows > before.rows ? before.rows : 0)) * row_bytes - share.matrix[l];
-    share.halos[l] = ghosts * (PLAN + buffers + LISTED_ROW + (l == 0 ? DOUBLE_BUFFERS : 0)) +
-                     ENTRY * b.rows * length * share_in_ghost_columns(lattice, &b);
+    /* A packed matrix keeps the entries in ghost columns apart, and gaps in their place. */
+    const double apart = length <= P7_LONGEST_PACKED_ROW ? share_in_ghost_columns(lattice, &b) : 0;
+    share.halos[l] =
+        ghosts * (PLAN + buffers_of(sample) + LISTED_ROW + (l == 0 ? DOUBLE_BUFFERS : 0)) +
+        ENTRY * b.rows * length * apart;
     if (l == 0)
       share.ghosts = ghosts;
     if (l + 1 < all.count) {
-      add_transfers(&share, l, grid, lattice, &b, buffers);
+      add_transfers(&share, sample, grid, l, lattice, &b);
     } else if (amg->direct_coarse && lattice->rows <= P7_MAX_DIRECT_ROWS) {
       share.inverse = ENTRY * b.rows * lattice->rows;
       share.inverting = sizeof(double) * lattice->rows * lattice->rows;
