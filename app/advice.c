@@ -36,14 +36,12 @@ static void offer(advice *a, const char *format, ...) {
   snprintf(a->text + used, sizeof a->text - used, "%s %s", used ? ";" : "", item);
 }
 
-/* A grid that is smaller than the model's sample is checked with a sample of its own. */
+/* The grid that the model points at is checked with samples of its own. */
 static void offer_grid(advice *a, double room) {
   const p7_grid *grid = &a->sampler.grid;
-  const p7_grid sample = p7_model_largest_sample(grid);
   const int64_t longest = P7_MAX(grid->cells[0], P7_MAX(grid->cells[1], grid->cells[2]));
   int64_t side = p7_model_longest_side(a->model, grid, longest, a->ranks, room);
-  for (bool checked = side > P7_MAX(sample.cells[0], P7_MAX(sample.cells[1], sample.cells[2]));
-       side > 0 && !checked;) {
+  for (bool checked = false; side > 0 && !checked;) {
     const p7_grid smaller = p7_grid_shortened(grid, side, a->ranks);
     p7_model *own = p7_sampler_model(&a->sampler, &smaller, a->stencil);
     checked = own && p7_model_fits(own, &smaller, room);
@@ -57,15 +55,20 @@ static void offer_grid(advice *a, double room) {
           cut.cells[2]);
 }
 
+/* With a coefficient file, the box that needs the most changes with the ranks. */
 static void offer_ranks(advice *a, double needed, double room) {
   const double fewest = fmax(a->ranks * needed / room, a->ranks + 1);
+  p7_model *own = NULL;
   for (int ranks = (int)fmin(fewest, MOST_RANKS); ranks < MOST_RANKS; ranks += 1 + ranks / 16) {
     const p7_grid grid = p7_grid_shortened(&a->sampler.grid, INT64_MAX, ranks);
-    if (p7_model_fits(a->model, &grid, room)) {
+    if (!own && a->sampler.tiles.k && p7_model_fits(a->model, &grid, room))
+      own = p7_sampler_model(&a->sampler, &grid, a->stencil);
+    if (p7_model_fits(own ? own : a->model, &grid, room)) {
       offer(a, "this grid on %d ranks with as much memory each", ranks);
-      return;
+      break;
     }
   }
+  p7_model_destroy(own);
 }
 
 static void offer_structured(advice *a) {

@@ -2,6 +2,7 @@
 #ifndef P7_APP_MEMORY_MODEL_H
 #define P7_APP_MEMORY_MODEL_H
 
+#include "app/field_sample.h"
 #include "app/run.h"
 
 /* Where the model's samples come from. */
@@ -10,8 +11,8 @@ typedef struct {
   p7_context *ctx; /* of this rank alone: it has the failure */
   p7_grid grid;
   bool on_gpu;
-  bool stencil;  /* of the latest model */
-  double *tiles; /* of a coefficient file, in the shape of the largest sample */
+  bool stencil;   /* of the latest model */
+  p7_tiles tiles; /* of a coefficient file */
 } p7_sampler;
 
 /* False, with the run's failure set, if the host has no memory at all. */

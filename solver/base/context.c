@@ -27,6 +27,7 @@ p7_status p7_fail(p7_context *ctx, p7_status status, const char *format, ...) {
     vsnprintf(ctx->failure.message, sizeof ctx->failure.message, format, arguments);
     va_end(arguments);
     ctx->failure.status = status;
+    ctx->failure.rank = ctx->caller_rank;
   }
   return ctx->failure.status;
 }

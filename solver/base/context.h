@@ -17,6 +17,7 @@ enum { P7_MAX_SUMS = 8 };
 typedef struct {
   p7_status status;
   char message[P7_MESSAGE_SIZE];
+  int rank;       /* that failed, as messages name it */
   int64_t wanted; /* bytes, when the status is P7_OUT_OF_MEMORY */
 } p7_failure;
 

@@ -82,8 +82,8 @@ bool p7_engine_fall_back(p7_engine *engine, p7_setback setback, const char *caus
   if (next.remedy == P7_REMEDY_REBUILD)
     p7_log(engine->ctx, P7_LOG_INFO, "building the hierarchy anew: %s", cause);
   else if (setback.kind == P7_SETBACK_NO_MEMORY)
-    p7_engine_note_fallback(engine, "%s, because %s ran out of memory in phase %s", name, before,
-                            p7_phase_name(engine->ctx->phase));
+    p7_engine_note_fallback(engine, "%s, because %s ran out of memory on rank %d in phase %s", name,
+                            before, engine->ctx->failure.rank, p7_phase_name(engine->ctx->phase));
   else
     p7_engine_note_fallback(engine, "%s, after %s: %s", name, before, cause);
   if (next.remedy != P7_REMEDY_GMRES)

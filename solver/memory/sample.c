@@ -43,6 +43,19 @@ static p7_grid cut_to_rows(const p7_grid *grid, double rows) {
   return p7_grid_cut(grid, side);
 }
 
+/* Pairwise aggregates of a uniform grid fall into line only along an axis that can be halved, so an
+ * axis is cut by a multiple of up to eight cells: as many as costs less than a quarter of it. */
+static p7_grid cut_alike(const p7_grid *grid, double rows) {
+  p7_grid cut = cut_to_rows(grid, rows);
+  for (int d = 0; d < 3; d++) {
+    int64_t unit = 8;
+    while (unit > 1 && 4 * (unit - 1) > cut.cells[d])
+      unit /= 2;
+    cut.cells[d] = grid->cells[d] - unit * p7_divide_up(grid->cells[d] - cut.cells[d], unit);
+  }
+  return cut;
+}
+
 p7_grid p7_model_largest_sample(const p7_grid *grid) {
   return cut_to_rows(grid, MOST_ROWS);
 }
@@ -150,12 +163,12 @@ void p7_memory_samples_take(p7_context *ctx, const p7_settings *settings,
   *first = (p7_memory_sample){0};
   bool going = take(ctx, settings, problem, &grid, first);
   *last = *first;
-  while (going && p7_grid_rows(&grid) < whole) {
-    const double rows = p7_grid_rows(&grid);
+  for (double rows = FIRST_ROWS; going && p7_grid_rows(&grid) < whole;) {
     const double most = fmin(affordable_rows(problem, last), whole);
     if (most < fmin(SHORTEST_STEP * rows, whole))
       return;
-    grid = cut_to_rows(&problem->grid, most <= LONGEST_STEP * rows ? most : STEP * rows);
-    going = take(ctx, settings, problem, &grid, last);
+    rows = most <= LONGEST_STEP * rows ? most : STEP * rows;
+    grid = cut_alike(&problem->grid, rows);
+    going = take(ctx, settings, problem, &grid, last) && rows < most;
   }
 }

@@ -7,8 +7,8 @@ typedef struct {
   int stages;
 } tally;
 
-static double halo_reals(const p7_layout *layout, int rank) {
-  const p7_route halo = p7_route_halo(layout, rank, P7_ALL_AXES, false);
+static double halo_reals(const p7_layout *layout, int rank, int axes) {
+  const p7_route halo = p7_route_halo(layout, rank, axes, false);
   return (double)p7_regions_items(&halo.in);
 }
 
@@ -17,21 +17,26 @@ static tally walk_stages(const p7_grid *grid, int rank, bool variable) {
   p7_layout layout = p7_layout_of(grid);
   p7_brick brick = p7_layout_brick(&layout, rank);
   double lasting = variable ? (double)p7_volume(brick.size) : 0, peak = 0;
-  double vectors = (double)p7_volume(brick.size) + 2 * halo_reals(&layout, rank);
+  double vectors = (double)p7_volume(brick.size) + 2 * halo_reals(&layout, rank, P7_ALL_AXES);
   int stages = 1;
   for (int axes; (axes = p7_layout_uniform_axes(&layout, grid->weight)) != 0;) {
     double passing = 0;
     for (int move; (move = p7_layout_advance(&layout, &axes)) != P7_MOVE_NONE; stages++) {
+      const double before = (double)p7_volume(brick.size);
       if (move != P7_MOVE_GATHER)
-        lasting += variable ? (double)p7_volume(brick.size) : brick.size[move];
+        lasting += variable ? before : brick.size[move];
       else
-        vectors += 2 * (double)p7_volume(brick.size);
+        vectors += 2 * before;
       brick = p7_layout_brick(&layout, rank);
       const double cells = (double)p7_volume(brick.size);
       const double weights =
           (double)(variable ? p7_stored_count(brick.size) : p7_tensor_start(brick.size, 3));
-      vectors += (move == P7_MOVE_GATHER ? 3 : 1) * cells + 2 * halo_reals(&layout, rank);
-      peak = fmax(peak, lasting + passing + weights);
+      vectors +=
+          (move == P7_MOVE_GATHER ? 3 : 1) * cells + 2 * halo_reals(&layout, rank, P7_ALL_AXES);
+      /* Whole rows of the stencil are sent and received: all of a gathered box, else one layer. */
+      const double moved =
+          move == P7_MOVE_GATHER ? before + cells : 2 * halo_reals(&layout, rank, 1 << move);
+      peak = fmax(peak, lasting + passing + weights + (variable ? P7_DIRECTIONS * moved : 0));
       passing = weights;
     }
     lasting += passing;
@@ -55,7 +60,7 @@ p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool variable,
   p7_structured_bytes most = {0, 0};
   for (int k = 0; k < 2; k++) {
     const p7_brick brick = p7_layout_brick(&layout, ranks[k]);
-    const double ghosts = halo_reals(&layout, ranks[k]);
+    const double ghosts = halo_reals(&layout, ranks[k], P7_ALL_AXES);
     const double stencil = 2 * ghosts * (sizeof(float) + sizeof(double)) +
                            (variable ? (double)p7_volume(brick.size) + ghosts : 0) * sizeof(double);
     const tally cycle = walk_stages(&within, ranks[k], variable);
