@@ -16,8 +16,10 @@
  * something, and no more than a Krylov recurrence can be trusted for. */
 static const double margin = 0.1, loosest = 1e-2, tightest = 1e-12;
 /* Corrections that keep more than this fraction of their size have met the noise of rounding. The
- * error is then taken to be a few times theirs. */
-static const double least_gain = 0.5, noise_factor = 3;
+ * error is then taken to be a few times theirs. Larger ones than these are still mending x. */
+static const double least_gain = 0.5, noise_factor = 3, largest_noise = 1e-2;
+/* A bound on the effect of rounded data below which it is not worth a solve. */
+static const double harmless_ambiguity = 1e-4;
 enum { MOST_CORRECTIONS = 12 };
 
 typedef struct {
@@ -25,7 +27,9 @@ typedef struct {
   p7_engine *engine;
   const p7_krylov_task *task;
   p7_krylov_record *record;
+  p7_null_space null_space;
   double *weight, *r, *d;
+  bool probing; /* d is no correction of x */
   int64_t first_iteration;
   double first_residual; /* relative, where the history stood then */
 } refinement;
@@ -42,7 +46,7 @@ static void accurate_product(refinement *self, p7_precision precision, const voi
       p7_vector_combine(ctx, P7_DOUBLE, a->rows, y, 1, b, -1);
   }
   if (a->null_space)
-    p7_null_space_project(ctx, a->null_space, y);
+    p7_null_space_project(ctx, &self->null_space, y);
 }
 
 static void multiply(p7_context *ctx, p7_operator *op, p7_precision precision, const void *x,
@@ -101,25 +105,27 @@ static double norm_of(const refinement *self, const double *v, double scale) {
   return sqrt(squares) / scale;
 }
 
-/* Leaves the residual of x in r, and returns the error that could hide behind it. */
-static double measure(refinement *self, double scale) {
-  p7_context *ctx = self->engine->ctx;
-  if (!p7_agree(ctx))
-    return NAN;
-  accurate_product(self, P7_DOUBLE, self->task->x, self->task->b, self->r);
-  p7_vector_weigh(ctx, P7_DOUBLE, self->op.rows, self->d, 1 / self->op.stiffness, self->weight,
-                  self->r);
+/* The size of d relative to x. */
+static double relative_step(const refinement *self) {
+  const double scale = p7_unit_scale(self->record->error.x_norm);
   return norm_of(self, self->d, scale) / norm_of(self, self->task->x, scale);
 }
 
-/* Solves for d, adds it to x, and returns how that solve went. */
-static p7_krylov_record correct(refinement *self, double tolerance) {
+/* The relative error that could hide behind the residual in r. */
+static double bound_error(const refinement *self) {
+  p7_vector_weigh(self->engine->ctx, P7_DOUBLE, self->op.rows, self->d, 1 / self->op.stiffness,
+                  self->weight, self->r);
+  return relative_step(self);
+}
+
+/* Solves A d = r so that `bound` shrinks to `aim`, and returns how that went. */
+static p7_krylov_record solve(refinement *self, double bound, double aim) {
   p7_context *ctx = self->engine->ctx;
   const p7_krylov_result *outer = &self->record->result;
   self->first_iteration = outer->iterations;
   self->first_residual = outer->history[outer->iterations];
   p7_krylov_task task = {
-      .settings = {.tolerance = tolerance,
+      .settings = {.tolerance = fmax(fmin(margin * aim / bound, loosest), tightest),
                    .max_iterations = self->task->settings.max_iterations - (int)outer->iterations,
                    .accept_rounding_floor = true,
                    .shadow_dimension = self->task->settings.shadow_dimension},
@@ -127,7 +133,7 @@ static p7_krylov_record correct(refinement *self, double tolerance) {
       .b = self->r,
       .x = self->d,
       .weight = self->weight,
-      .hooks = {self, poll, progress, self->task->hooks.save ? save : NULL, NULL},
+      .hooks = {self, poll, progress, self->task->hooks.save && !self->probing ? save : NULL, NULL},
       .residual_only = true};
   p7_krylov_record record = {0};
   p7_fill_bytes(ctx, self->d, 0, (size_t)self->op.rows * sizeof *self->d);
@@ -137,29 +143,39 @@ static p7_krylov_record correct(refinement *self, double tolerance) {
       (record.result.ending == P7_ENDING_STOPPED || record.result.ending == P7_ENDING_LIMIT);
   if (record.result.ending != P7_ENDING_CONVERGED && !minimised)
     p7_krylov_take_best(ctx, &task, &record);
-  p7_vector_combine(ctx, P7_DOUBLE, self->op.rows, self->task->x, 1, self->d, 1);
   p7_free(ctx, record.best.x);
   p7_free(ctx, record.result.history);
   return record;
 }
 
+/* With the true residual in r, the bound that the Krylov run used can be trusted after all. */
+static double plain_bound(const refinement *self) {
+  const p7_engine *engine = self->engine;
+  const double stiffness = fmin(engine->op->stiffness, engine->lightest_row);
+  p7_vector_combine(engine->ctx, P7_DOUBLE, self->op.rows, self->d, 1 / stiffness, self->r, 0);
+  return relative_step(self);
+}
+
 static p7_refinement refine(refinement *self, double aim) {
   p7_context *ctx = self->engine->ctx;
   const p7_krylov_settings *settings = &self->task->settings;
-  const double scale = p7_unit_scale(self->record->error.x_norm);
   p7_refinement result = {.ending = P7_ENDING_STAGNATION};
   double seen = self->record->error.seen;
   double last_step = INFINITY;
   for (int round = 0; round < MOST_CORRECTIONS; round++) {
-    const double bound = fmax(measure(self, scale), seen);
-    result.error = round == 0 ? bound : fmin(result.error, bound);
+    accurate_product(self, P7_DOUBLE, self->task->x, self->task->b, self->r);
+    const double bound = fmax(bound_error(self), seen);
+    if (round == 0)
+      result.error =
+          fmax(fmin(plain_bound(self), bound) / fmax(self->record->error.allowance, 1), seen);
+    result.error = fmin(result.error, bound);
     if (result.error <= aim && (round > 0 || !p7_is_at_rounding_floor(self->record)))
       return (p7_refinement){result.error, false, P7_ENDING_CONVERGED};
     if (settings->fixed_iterations || self->record->result.iterations >= settings->max_iterations)
       return (p7_refinement){result.error, false, P7_ENDING_LIMIT};
-    const p7_krylov_record inner =
-        correct(self, fmax(fmin(margin * aim / bound, loosest), tightest));
-    const double step = norm_of(self, self->d, scale) / norm_of(self, self->task->x, scale);
+    const p7_krylov_record inner = solve(self, bound, aim);
+    p7_vector_combine(ctx, P7_DOUBLE, self->op.rows, self->task->x, 1, self->d, 1);
+    const double step = relative_step(self);
     const bool converged = inner.result.ending == P7_ENDING_CONVERGED;
     if (!p7_ok(ctx) || !(converged || p7_is_at_rounding_floor(&inner)))
       return (p7_refinement){fmax(result.error, step), false, inner.result.ending};
@@ -169,11 +185,38 @@ static p7_refinement refine(refinement *self, double aim) {
                         step * fmin(DBL_EPSILON * self->engine->contrast, 1));
     if (result.error <= aim)
       return (p7_refinement){result.error, false, P7_ENDING_CONVERGED};
-    if (converged && step > least_gain * last_step && step * inner.error.hidden < step)
+    if (converged && step > least_gain * last_step && inner.error.hidden < 1 &&
+        step < largest_noise)
       return (p7_refinement){noise_factor * fmax(step, last_step), true, P7_ENDING_STAGNATION};
     last_step = converged && inner.error.hidden < 1 ? step : INFINITY;
   }
   return result;
+}
+
+/* The stored data leave the x of a closed part open: by the rounding of its row sums, times any
+ * constant, and by the rows that take what b lacks of balance. At a high contrast that matters, so
+ * this solves for the effect of such changes to b. */
+static p7_refinement allow_for_closed_parts(refinement *self, p7_refinement refined) {
+  p7_context *ctx = self->engine->ctx;
+  const p7_null_space *null_space = self->engine->op->null_space;
+  const double constant =
+      noise_factor * self->record->error.x_norm / sqrt((double)self->op.total_rows);
+  p7_parts_spread(ctx, &null_space->parts, self->d, 0, constant, null_space->right,
+                  null_space->right_sums, null_space->right_sums);
+  accurate_product(self, P7_DOUBLE, self->d, NULL, self->r);
+  P7_LAUNCH(ctx, p7_add_rounding, self->op.rows, self->task->b, self->d, self->op.first_row,
+            noise_factor * DBL_EPSILON, self->r);
+  p7_null_space_project(ctx, &self->null_space, self->r);
+  const double bound = bound_error(self);
+  if (!(bound > harmless_ambiguity) || self->task->settings.fixed_iterations)
+    return refined;
+  self->probing = true;
+  const p7_ending ending = solve(self, bound, harmless_ambiguity).result.ending;
+  if (ending == P7_ENDING_STOPPED || ending == P7_ENDING_LIMIT)
+    return (p7_refinement){bound, false, ending};
+  const double ambiguity = relative_step(self);
+  return ambiguity > refined.error ? (p7_refinement){ambiguity, true, P7_ENDING_STAGNATION}
+                                   : refined;
 }
 
 p7_refinement p7_engine_refine(p7_engine *engine, const p7_krylov_task *task,
@@ -183,7 +226,7 @@ p7_refinement p7_engine_refine(p7_engine *engine, const p7_krylov_task *task,
   refinement self = {.op = {.rows = a->rows,
                             .first_row = a->first_row,
                             .total_rows = a->total_rows,
-                            .null_space = a->null_space,
+                            .null_space = a->null_space ? &self.null_space : NULL,
                             .magnitude = a->magnitude,
                             .stiffness = a->magnitude / fmax(engine->contrast, 1),
                             .multiply = multiply,
@@ -194,9 +237,20 @@ p7_refinement p7_engine_refine(p7_engine *engine, const p7_krylov_task *task,
                      .weight = P7_NEW(ctx, P7_USE_VECTORS, a->rows, double),
                      .r = P7_NEW(ctx, P7_USE_VECTORS, a->rows, double),
                      .d = P7_NEW(ctx, P7_USE_VECTORS, a->rows, double)};
+  /* What rounding leaves unbalanced in a closed part goes to its heavy rows, whose rounding it is.
+   */
+  double *magnitude = a->null_space ? P7_NEW(ctx, P7_USE_VECTORS, a->rows, double) : NULL;
+  if (a->null_space) {
+    measure_rows(ctx, &self.op, magnitude);
+    self.null_space = p7_null_space_oblique(ctx, a->null_space, magnitude);
+  }
   measure_rows(ctx, &self.op, self.weight);
   P7_LAUNCH(ctx, p7_row_weight, a->rows, .m = self.weight, .unit = a->magnitude);
-  const p7_refinement result = p7_agree(ctx) ? refine(&self, aim) : (p7_refinement){0};
+  p7_refinement result = p7_agree(ctx) ? refine(&self, aim) : (p7_refinement){0};
+  if (result.ending == P7_ENDING_CONVERGED && a->null_space && !engine->traits.on_grid)
+    result = allow_for_closed_parts(&self, result);
+  p7_free(ctx, self.null_space.left_along);
+  p7_free(ctx, magnitude);
   p7_free(ctx, self.d);
   p7_free(ctx, self.r);
   p7_free(ctx, self.weight);

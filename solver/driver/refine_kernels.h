@@ -18,3 +18,15 @@ typedef struct {
 P7_REAL_SUM_KERNEL(p7_energy, 1) {
   sum[0] += (double)((const p7_real *)a->x)[i] * a->y[i];
 }
+
+typedef struct {
+  const double *b, *closed; /* the second is not 0 on the closed parts */
+  int64_t first_row;
+  double size;
+  double *r;
+} p7_add_rounding_args;
+
+P7_KERNEL(p7_add_rounding) {
+  if (a->closed[i] != 0)
+    a->r[i] += a->size * a->b[i] * (2 * p7_hash_unit((uint64_t)(a->first_row + i)) - 1);
+}

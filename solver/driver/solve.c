@@ -37,8 +37,8 @@ static bool is_in_doubt(const p7_engine *engine, const p7_krylov_record *record)
   if (record->result.ending != P7_ENDING_CONVERGED || error->aim >= 1)
     return false;
   const double light_rows = fmax(engine->op->stiffness / engine->lightest_row, 1);
-  return fmax(error->seen, error->hidden * light_rows) + DBL_EPSILON * engine->contrast >
-         error->aim;
+  const double lost = engine->op->multiply_accurately ? DBL_EPSILON * engine->contrast : 0;
+  return fmax(fmax(error->seen, error->hidden * light_rows), lost / error->allowance) > error->aim;
 }
 
 /* The verdict on a refined x is that of a Krylov run, which only takes its true residual unless
@@ -49,9 +49,10 @@ static bool verify(p7_engine *engine, p7_krylov_task *task, p7_krylov_record *re
   const int64_t before = result->iterations;
   const p7_refinement refined = p7_engine_refine(engine, task, record, aim);
   const int64_t after = result->iterations;
-  const bool accurate = refined.ending == P7_ENDING_CONVERGED ||
-                        (refined.ending != P7_ENDING_STOPPED &&
-                         refined.error <= (refined.measured ? tolerable_error : tolerable_bound));
+  const bool accurate =
+      refined.ending == P7_ENDING_CONVERGED ||
+      (refined.ending != P7_ENDING_STOPPED &&
+       refined.error <= fmax(aim, refined.measured ? tolerable_error : tolerable_bound));
   if (!p7_ok(engine->ctx))
     return true;
   if (after > before) {

@@ -7,7 +7,9 @@
  *
  * Hidden: modes whose residual is too small to have been noticed, such as the potential of a
  * conductor that floats in an insulator. They are held by couplings no weaker than the operator's
- * stiffness, so they leave an error of about |r| / stiffness. */
+ * stiffness, so they leave an error of about |r| / stiffness. That bound is far too high for a
+ * rough coefficient, and multigrid sees all but the smallest islands up to a high contrast. So
+ * under multigrid it gets an allowance, until an estimate has missed its aim once. */
 #include "solver/krylov/error.h"
 
 #include "solver/krylov/krylov_kernels.h"
@@ -16,6 +18,9 @@
 
 /* The error aimed at, over the tolerance. A plain Poisson problem has a ratio of 0.01 to 10. */
 static const double aim_over_tolerance = 1000;
+/* With it a bound of 1e-3 passes at the default tolerance, a tenth of the error that is tolerable.
+ */
+static const double multigrid_allowance = 100;
 /* No x in double precision is sure to have a smaller error. */
 static const double least_aim = 1e-13;
 
@@ -53,7 +58,7 @@ double p7_error_aim(const p7_krylov_settings *s, double relative_target) {
 
 double p7_error_update(p7_krylov_run *run, double l2, double target) {
   p7_error_estimate *error = &run->error;
-  *error = (p7_error_estimate){.aim = INFINITY};
+  *error = (p7_error_estimate){.allowance = 1, .aim = INFINITY};
   if (!(run->op->stiffness > 0) || run->rhs.l2 == 0)
     return 0;
   const double scale = scale_of_x(run);
@@ -69,8 +74,13 @@ double p7_error_update(p7_krylov_run *run, double l2, double target) {
   run->step_squares = 0;
   error->x_norm = x_norm / run->gain;
   error->seen = fmax(run->now.amplification * l2 / x_norm, l2 / run->rhs.l2);
-  error->hidden = l2 / run->op->stiffness / x_norm;
   error->aim = p7_error_aim(run->settings, target / run->rhs.tested);
+  error->hidden = l2 / run->op->stiffness / x_norm;
+  if (!(fmax(error->seen, error->hidden / multigrid_allowance) <= error->aim))
+    run->now.doubts = 1;
+  if (run->preconditioner->level_count > 1 && run->now.doubts == 0 && !run->task->residual_only)
+    error->allowance = multigrid_allowance;
+  error->hidden /= error->allowance;
   return error->aim >= 1 ? 0 : fmax(error->seen, error->hidden) / error->aim;
 }
 

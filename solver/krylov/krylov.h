@@ -41,11 +41,13 @@ typedef struct {
   double strikes;        /* true residuals in a row that showed no progress */
   double rho, scale;     /* CG: r . z, or 0 without a direction; the factor of r's scaled copy */
   double amplification;  /* the largest ratio of error to residual that the steps have shown */
+  double doubts;         /* 1 once an estimate has missed its aim */
 } p7_run_scalars;
 
 /* Estimates of |x - the solution| / |x|; see error.c. */
 typedef struct {
   double seen, hidden;
+  double allowance; /* by which the bound on hidden modes has been divided */
   double aim;
   double x_norm;
 } p7_error_estimate;

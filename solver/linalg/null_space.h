@@ -15,7 +15,8 @@ typedef struct p7_null_space {
    * of the transpose. Both are 0 on the other rows. NULL stands for ones, and the two may be one
    * array. */
   double *left, *right;
-  double *left_squares, *right_sums, *sums; /* by part: y . y, the sum of v, and workspace */
+  const double *along; /* the direction u of the projection: y, unless it is oblique */
+  double *left_along, *right_sums, *sums; /* by part: y . u, the sum of v, and workspace */
 } p7_null_space;
 
 /* Completes a null space whose parts and vectors have been set. It owns those. */
@@ -23,7 +24,11 @@ void p7_null_space_prepare(p7_context *ctx, p7_null_space *null_space);
 /* Local. Accepts a zeroed or half-built null space, and zeroes it. */
 void p7_null_space_destroy(p7_context *ctx, p7_null_space *null_space);
 
-/* Projects r onto the range of A: r -= y (y . r) / (y . y) on each closed part. */
+/* A view of a null space that projects along `along` instead. The caller frees its left_along. */
+p7_null_space p7_null_space_oblique(p7_context *ctx, const p7_null_space *null_space,
+                                    const double *along);
+
+/* Projects r onto the range of A: r -= u (y . r) / (y . u) on each closed part. */
 void p7_null_space_project(p7_context *ctx, const p7_null_space *null_space, double *r);
 /* Gives x a mean of zero on each closed part: x -= v (the sum of x) / (the sum of v). */
 void p7_null_space_centre(p7_context *ctx, const p7_null_space *null_space, double *x);
