@@ -1,7 +1,7 @@
 # libpoisson7, compiled once and linked as p7_solver (static: the program's and the tests') and as
 # p7_shared.
 p7_collect_sources(solver_sources solver)
-list(FILTER solver_sources EXCLUDE REGEX "/solver/examples/[^/]*$")
+list(FILTER solver_sources EXCLUDE REGEX "/solver/(examples|adapters/[^/]*)/[^/]*$")
 add_library(p7_objects OBJECT ${solver_sources})
 target_link_libraries(p7_objects PUBLIC p7_flags MPI::MPI_C OpenMP::OpenMP_C PkgConfig::HWLOC
                       PkgConfig::JANSSON m)
