@@ -192,6 +192,30 @@ P7_API void p7_solver_drop(p7_solver *solver);
  * Pass them as P7_MEMORY_DEVICE. A solve that must copy the caller's arrays overwrites them. */
 P7_API p7_status p7_solver_vectors(p7_solver *solver, double **b, double **x);
 
+/* ---- Several unknowns per node -------------------------------------------------------------- */
+
+/* These calls describe the matrix that the solver holds, so they follow p7_solver_set_csr or
+ * p7_solver_end_csr. All ranks give the same sizes, and arrays are copied. New values on the same
+ * pattern keep the description and a new matrix forgets it. A change of it makes the next set-up
+ * build the hierarchy anew. */
+
+enum { P7_MAX_MODES = 16 };
+
+/* The unknowns of a node are `block_size` consecutive rows, at most P7_MAX_MODES. 1 coarsens row by
+ * row; 0, the default, recognises the size from the matrix. Unless all ranks compute, each must
+ * hold whole nodes. */
+P7_API p7_status p7_solver_set_block_size(p7_solver *solver, int block_size);
+/* Makes the rigid-body modes the near-null space. Each rank holds whole nodes, and gives
+ * `dimension` (1 to 3) numbers for each in turn: x0 y0 z0 x1 ... A node's first `dimension`
+ * unknowns are its displacements. The block size becomes `dimension` unless it has been set. */
+P7_API p7_status p7_solver_set_coordinates(p7_solver *solver, p7_memory memory, int dimension,
+                                           const double *coordinates);
+/* The near-null space itself: `count` vectors of this rank's rows, one after the other, at most
+ * P7_MAX_MODES. They need not be orthogonal. It replaces earlier vectors or coordinates; a count of
+ * 0 goes back to the default, which is one constant for each unknown of a node. */
+P7_API p7_status p7_solver_set_near_null(p7_solver *solver, p7_memory memory, int count,
+                                         const double *vectors);
+
 /* ---- The solver as a part of another method ------------------------------------------------- */
 
 /* These calls set up if need be. Arrays hold this rank's rows, as for p7_solver_solve, and must not
@@ -330,6 +354,8 @@ typedef struct {
   int fallback_count;
   char fallbacks[P7_MAX_FALLBACKS][P7_FALLBACK_SIZE];
   int64_t memory[P7_MAX_LEVELS][P7_USES]; /* this rank's bytes in the last iteration */
+  int block_size; /* as given or recognised */
+  int modes;      /* near-null vectors of a hierarchy that coarsens by node; else 0 */
 } p7_outcome;
 
 P7_API const p7_outcome *p7_solver_outcome(const p7_solver *solver);

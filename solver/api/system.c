@@ -24,6 +24,8 @@ void p7_start_afresh(p7_solver *solver) {
   p7_engine_drop_operator(&solver->engine);
   p7_stencil_destroy(&solver->ctx, solver->stencil);
   solver->stencil = NULL;
+  p7_free(&solver->ctx, solver->engine.nodes.mode);
+  solver->engine.nodes = (p7_nodes){0};
 }
 
 void p7_discard_vectors(p7_solver *solver) {

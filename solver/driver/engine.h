@@ -13,10 +13,12 @@
 #include "solver/driver/policy.h"
 #include "solver/krylov/krylov.h"
 #include "solver/linalg/null_space.h"
+#include "solver/linalg/system.h"
 
 typedef struct {
   p7_context *ctx;
   p7_settings asked, effective;
+  p7_nodes nodes; /* owned: what the caller has said of the matrix, and zeros for the rest */
 
   /* What the check finds. */
   p7_operator *op; /* borrowed; NULL until then */

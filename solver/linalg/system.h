@@ -5,12 +5,20 @@
 #include "solver/linalg/operator.h"
 #include "solver/linalg/spmv_plan.h"
 
+/* The unknowns of a node, and the vectors that a matrix maps to nearly zero. */
+typedef struct {
+  int block_size; /* node n has the global rows from n * block_size on */
+  int modes;
+  double *mode; /* device: vector after vector; NULL: a constant for each unknown of a node */
+} p7_nodes;
+
 typedef struct {
   p7_operator op;
   p7_matrix matrix; /* owned */
   p7_matrix_facts facts;
   bool symmetric;
   bool conserves; /* row sums that are only rounding are known to stand for zeros */
+  p7_nodes nodes; /* borrowed; without modes, the matrix is coarsened row by row */
   p7_spmv_plan spmv;
 } p7_system;
 

@@ -56,11 +56,21 @@ static void stream(p7_team *team, int peer, bool sends, p7_memory memory, char *
   }
 }
 
+/* An array has `items` items for every `per` rows or entries. */
+typedef struct {
+  p7_measure measure;
+  int items, per;
+} extent;
+
+static size_t bytes_of(const p7_team *team, int rank, extent size) {
+  return (size_t)(team->count[rank][size.measure] / size.per * size.items) * ITEM_BYTES;
+}
+
 /* A leader calls its guests one by one; each sleeps until its turn. */
-static void exchange(p7_team *team, p7_measure measure, bool inward, p7_memory memory, char *own,
+static void exchange(p7_team *team, extent size, bool inward, p7_memory memory, char *own,
                      char *all) {
   const int leader = p7_team_leader(team, team->rank);
-  size_t bytes = (size_t)team->count[team->rank][measure] * ITEM_BYTES;
+  size_t bytes = bytes_of(team, team->rank, size);
   if (leader != team->rank) {
     MPI_Request turn;
     MPI_Irecv(NULL, 0, MPI_BYTE, leader, P7_TAG_TURN, team->comm, &turn);
@@ -72,7 +82,7 @@ static void exchange(p7_team *team, p7_measure measure, bool inward, p7_memory m
   for (int guest = leader + 1; guest < team->ranks; guest++)
     if (p7_team_leads(team, guest)) {
       all += bytes;
-      bytes = (size_t)team->count[guest][measure] * ITEM_BYTES;
+      bytes = bytes_of(team, guest, size);
       MPI_Send(NULL, 0, MPI_BYTE, guest, P7_TAG_TURN, team->comm);
       stream(team, guest, !inward, P7_MEMORY_DEVICE, all, bytes);
     }
@@ -80,9 +90,14 @@ static void exchange(p7_team *team, p7_measure measure, bool inward, p7_memory m
 
 void p7_team_gather(p7_team *team, p7_measure measure, p7_memory memory, const void *own,
                     void *all) {
-  exchange(team, measure, true, memory, (char *)own, all);
+  exchange(team, (extent){measure, 1, 1}, true, memory, (char *)own, all);
+}
+
+void p7_team_gather_nodes(p7_team *team, int block_size, int items, p7_memory memory,
+                          const double *own, double *all) {
+  exchange(team, (extent){P7_PER_ROW, items, block_size}, true, memory, (char *)own, (char *)all);
 }
 
 void p7_team_scatter(p7_team *team, p7_memory memory, const double *all, double *own) {
-  exchange(team, P7_PER_ROW, false, memory, (char *)own, (char *)all);
+  exchange(team, (extent){P7_PER_ROW, 1, 1}, false, memory, (char *)own, (char *)all);
 }
