@@ -51,7 +51,7 @@ build_packages() {
 }
 
 test_packages() {
-  echo git libcmocka-dev python3-{pytest,pytest-xdist,numpy,scipy,h5py,matplotlib}
+  echo git libcmocka-dev python3-{pytest,pytest-xdist,numpy,scipy,h5py,matplotlib,tqdm}
 }
 
 # One line for each GPU: its architecture, such as 90.
@@ -136,7 +136,7 @@ main() {
     targets=(--target poisson7)
     ;;
   study)
-    read -ra packages <<<"$(build_packages | xargs) python3-h5py python3-matplotlib"
+    read -ra packages <<<"$(build_packages | xargs) python3-h5py python3-matplotlib python3-tqdm"
     install_packages "${packages[@]}"
     targets=(--target poisson7)
     build

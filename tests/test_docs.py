@@ -56,6 +56,7 @@ def test_the_studies_and_benchmarks_run_in_turn(command, tmp_path):
         if tool == "poisson7-benchmark":
             assert "| amg" in call(tool_words("benchmark", *own, *backend, *words), tmp_path).stdout
             continue
+        words = manual.with_value(words, "--fail-below", 1e-9)  # the clock must not decide
         if words[0] != "compare":
             words = [words[0], *own, *words[1:], *([] if "--" in words else ["--"]), *backend]
         assert "index.html" in call(tool_words("study", *words), tmp_path).stdout

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 Axes = Any
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+ALARM = "#b00020"
 MARKERS = "os^Dv"
 GUIDE = {"color": "#777777", "linestyle": "--", "linewidth": 1}
 
@@ -22,10 +23,11 @@ class Plot:
     png: bytes
 
 
-def literal(text: str) -> str:
+def literal(text: str, longest: int = 60) -> str:
     """To Matplotlib, dollars enclose a formula and a leading underscore hides a label."""
     shown = text.encode(errors="replace").decode()
-    shown = shown if len(shown) <= 60 else f"{shown[:29]}…{shown[-30:]}"
+    half = longest // 2
+    shown = shown if len(shown) <= longest else f"{shown[: half - 1]}…{shown[-half:]}"
     return " " + shown.replace("$", r"\$")
 
 
@@ -40,8 +42,8 @@ def short_number(value: float, _position: object = None) -> str:
     return f"{value:g}"
 
 
-def new_axes(xlabel: str, ylabel: str, height: float = 3.6) -> Axes:
-    axes = Figure(figsize=(5.8, height), constrained_layout=True).subplots()
+def new_axes(xlabel: str, ylabel: str, height: float = 3.6, width: float = 5.8) -> Axes:
+    axes = Figure(figsize=(width, height), constrained_layout=True).subplots()
     axes.set(xlabel=xlabel, ylabel=ylabel, axisbelow=True)
     axes.grid(color="#e4e4e4")
     for side in ("top", "right"):

@@ -8,13 +8,13 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-from p7study import options, study
+from p7study import options, regression, study
 from p7study.files import JOBS, Refused, find_program, is_empty, occupy, write_bytes
 from p7study.launch import launcher_words, run_command, split_words
 from p7study.page import publish
 from p7study.report import CONVERGED, OUT_OF_MEMORY
 from p7study.results import collect
-from p7study.runners import Direct, Runner, Slurm
+from p7study.runners import Direct, Runner, Slurm, still_queued
 from p7study.solution import make_slice
 from p7study.sweep import sweep
 
@@ -29,6 +29,7 @@ EXAMPLES = """examples:
   poisson7-study strong --ranks 1 2 4 8 --sizes 600 --precond amg structured
   poisson7-study weak --via sbatch --ranks 1 8 64 512 --sizes 400 -- --coeff lognormal:1
   poisson7-study compare before after --out both
+  poisson7-study compare last-week tonight --fail-below 0.9
 
 Words after -- go to poisson7. The same command picks up an interrupted study."""
 
@@ -56,6 +57,7 @@ def add_sweep_options(parser: argparse.ArgumentParser, kind: str) -> None:
         **options.COUNT,
     )
     add("--retry", action="store_true", help="run again every point that did not converge")
+    add("--fresh", action="store_true", help="discard the folder's results and measure again")
     via = "--launcher here (default), a job for each run, or steps of the running job"
     add("--via", choices=("mpirun", "sbatch", "srun"), default="mpirun", help=via)
     add("--queued", default=16, help="the most jobs in the queue (default: 16)", **options.COUNT)
@@ -78,6 +80,12 @@ def make_parser() -> argparse.ArgumentParser:
     compare = kinds.add_parser("compare", help="overlay studies of one kind")
     compare.add_argument("folders", nargs="+", type=Path, metavar="folder")
     compare.add_argument("--out", type=Path, default=Path("study-comparison"))
+    compare.add_argument(
+        "--fail-below",
+        type=options.positive_real,
+        metavar="R",
+        help="given OLD and NEW, exit 1 if a point of NEW is missing or below R times OLD's rate",
+    )
     for command in (page, compare):
         options.add_network_options(command)
     return parser
@@ -135,30 +143,57 @@ def make_runner(given: argparse.Namespace) -> Runner:
     return Direct(launcher, find_program(given.program), env, given.minutes)
 
 
+def refuse_queued_jobs(folder: Path) -> None:
+    """They would write their reports among those of a fresh study."""
+    if (jobs := study.open_jobs(folder)) and (queued := " ".join(sorted(still_queued(jobs)))):
+        raise Refused(f"jobs of the study in {folder} are still queued: `scancel {queued}` first")
+
+
 def run_study(given: argparse.Namespace) -> int:
     runner, plan = make_runner(given), make_plan(given)
     with occupy(given.out):
-        begun = study.begin(given.out, plan)
+        if given.fresh:
+            refuse_queued_jobs(given.out)
+        begun = study.begin(given.out, plan, given.fresh)
         try:
+            if given.fresh:  # or an interruption would leave the old figures on show
+                publish(given.out, [begun], options.network(given))
             sweep([begun.runs(point) for point in begun.points()], runner, given.retry)
             make_slice(begun, runner)
         except KeyboardInterrupt:
             jobs = "; its queued jobs go on" if given.via == "sbatch" else ""
-            print(f"The same command picks the study up{jobs}.")
+            print(f"The same command{' without --fresh' * given.fresh} picks the study up{jobs}.")
             raise
         show(given.out, [begun], given)
     statuses = {result.verdict.status for curve in collect([begun]) for result in curve.results}
     return 0 if CONVERGED in statuses and statuses <= {CONVERGED, OUT_OF_MEMORY} else 1
 
 
-def show(folder: Path, studies: list[study.Study], given: argparse.Namespace) -> int:
-    publish(folder, studies, options.network(given))
+def show(
+    folder: Path,
+    studies: list[study.Study],
+    given: argparse.Namespace,
+    comparison: regression.Comparison | None = None,
+) -> int:
+    publish(folder, studies, options.network(given), comparison)
     print(f"wrote {folder / 'index.html'} and {folder / 'results.csv'}")
     return 0
 
 
 def rewrite_page(given: argparse.Namespace) -> int:
     return show(given.folder, [study.load(given.folder)], given)
+
+
+def compare_rates(studies: list[study.Study], least: float | None) -> regression.Comparison | None:
+    if len(studies) != 2:
+        if least:
+            raise Refused("--fail-below needs two studies: the old one, then the new one")
+        return None
+    old, new = studies
+    changes = regression.changes(old, new)
+    if least and not any(change.has_baseline for change in changes):
+        raise Refused(f"no point has solved in {old.folder}, so there is no rate to compare with")
+    return regression.Comparison(changes, regression.caveats(old, new), least)
 
 
 def compare(given: argparse.Namespace) -> int:
@@ -168,12 +203,16 @@ def compare(given: argparse.Namespace) -> int:
     if len({one.plan.name for one in studies}) < len(studies):
         named = zip(studies, given.folders, strict=True)
         studies = [replace(one, plan=replace(one.plan, name=str(path))) for one, path in named]
+    comparison = compare_rates(studies, given.fail_below)
     mark = given.out / "comparison.txt"
     if not is_empty(given.out) and not mark.exists():
         raise Refused(f"{given.out} is neither empty nor a comparison: choose another with --out")
     with occupy(given.out):
         write_bytes(mark, b"".join(bytes(one.folder) + b"\n" for one in studies))
-        return show(given.out, studies, given)
+        show(given.out, studies, given, comparison)
+    if comparison:
+        print(comparison)
+    return 1 if comparison and comparison.failures else 0
 
 
 def main() -> int:

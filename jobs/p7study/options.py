@@ -33,7 +33,9 @@ def add_launch_options(parser: argparse.ArgumentParser) -> None:
 
 def add_network_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the network of the projection's model").add_argument
-    add("--latency", type=positive_real, default=5, metavar="US", help="µs a message (default: 5)")
+    add(
+        "--latency", type=positive_real, default=5, metavar="US", help="µs per message (default: 5)"
+    )
     add("--bandwidth", type=positive_real, default=25, metavar="GB/S", help="a rank (default: 25)")
 
 

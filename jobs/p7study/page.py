@@ -5,9 +5,10 @@ import shlex
 from html import escape
 from pathlib import Path
 
-from p7study import plots, projection
+from p7study import hosts, plots, projection
 from p7study.canvas import Plot
 from p7study.files import read_json, write_bytes, write_text
+from p7study.regression import Comparison
 from p7study.report import machine_facts
 from p7study.results import Curve, collect
 from p7study.study import Study
@@ -26,7 +27,7 @@ SHOWN = {
     "communication_seconds": ("Of these, communication", ".2g"),
     "speedup": ("Speed-up", ".2f"),
     "efficiency": ("Efficiency", ".0%"),
-    "bytes_per_unknown": ("Bytes an unknown", ".0f"),
+    "bytes_per_unknown": ("Bytes per unknown", ".0f"),
 }
 
 
@@ -82,6 +83,13 @@ def machine_table(studies: list[Study], curves: list[Curve]) -> str:
     return table([["", *(study.plan.name for study in studies)], *body])
 
 
+def comparison_section(comparison: Comparison) -> list[str]:
+    look = ' class="warning"' if comparison.failures else ""
+    summary = tag("p", " ".join(comparison.summary()), look)
+    heading = tag("h2", "The second study (new) against the first (old)")
+    return [heading, table(comparison.table()), summary, tag("h2", "Plots")]
+
+
 def make_models(curves: list[Curve], network: projection.Network) -> Models:
     """By the curve's number; each starts from the curve's largest point."""
     return {
@@ -107,18 +115,43 @@ def model_section(models: Models, network: projection.Network) -> list[str]:
     return parts
 
 
+def labelled(studies: list[Study]) -> list[tuple[Study, str, str]]:
+    """Each with what sets its plots' names and captions apart from those of the others."""
+    if len(studies) == 1:
+        return [(studies[0], "", "")]
+    return [(study, str(k), f"{study.plan.name}: ") for k, study in enumerate(studies, 1)]
+
+
 def make_plots(studies: list[Study], curves: list[Curve], models: Models) -> list[Plot]:
     made = [plot(curves) for plot in plots.MEASURED if curves]
-    for number, study in enumerate(studies, 1):
+    for study, suffix, owner in labelled(studies):
         if (path := study.folder / "slice.json").exists():
-            name, owner = (
-                (f"slice{number}", f"{study.plan.name}: ") if studies[1:] else ("slice", "")
-            )
-            made.append(plots.plot_slice(name, read_json(path), owner))
+            made.append(plots.plot_slice(f"slice{suffix}", read_json(path), owner))
     return made + ([plots.plot_projection(models)] if models else [])
 
 
-def publish(folder: Path, studies: list[Study], network: projection.Network) -> None:
+def host_section(studies: list[Study], curves: list[Curve]) -> tuple[list[Plot], list[str]]:
+    """The pictures, and the part of the page that shows them with the outliers."""
+    made, parts = [], []
+    for study, suffix, owner in labelled(studies):
+        own = [curve for curve in curves if curve.study is study]
+        if launch := hosts.launch_to_draw(own):
+            made.append(hosts.plot_hosts(f"hosts{suffix}", owner, *launch))
+            parts.append(figure(made[-1]))
+        if rows := hosts.outlier_rows(own):
+            heads = ["Host", "Rank", "UUID", "Launches", "Worst point", "Reason"]
+            text = f"{owner}Outliers in all launches, the worst first: {len(rows):,}."
+            parts.append(tag("p", text, ' class="warning"'))
+            parts.append(f'<div class="long">{table([heads, *rows])}</div>')
+    return made, [tag("h2", "Hosts"), *parts] if parts else []
+
+
+def publish(
+    folder: Path,
+    studies: list[Study],
+    network: projection.Network,
+    comparison: Comparison | None = None,
+) -> None:
     """Writes index.html, results.csv, runs.csv and plots/."""
     curves = collect(studies)
     (folder / "plots").mkdir(parents=True, exist_ok=True)
@@ -126,7 +159,8 @@ def publish(folder: Path, studies: list[Study], network: projection.Network) -> 
     drawn = [curve for curve in curves if curve.solved]
     models = make_models(drawn, network)
     made = make_plots(studies, drawn, models)
-    for plot in made:
+    host_plots, host_parts = host_section(studies, curves)
+    for plot in made + host_plots:
         write_bytes(folder / "plots" / f"{plot.name}.png", plot.png)
     names = " against ".join(study.plan.name for study in studies)
     title = f"poisson7 {studies[0].plan.kind} study: {names}"
@@ -138,7 +172,9 @@ def publish(folder: Path, studies: list[Study], network: projection.Network) -> 
         tag("h1", title),
         tag("p", "Times are set-up + solve of each run's last round. Fallbacks were forbidden."),
         *warnings(curves),
+        *(comparison_section(comparison) if comparison else []),
         '<div class="plots">' + "\n".join(map(figure, made)) + "</div>",
+        *host_parts,
         tag("h2", "Results") + results_table(curves),
         tag("h2", "Machine and build") + machine_table(studies, curves),
         *model_section(models, network),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from p7study import report
 from p7study.canvas import (
+    ALARM,
     COLOURS,
     GUIDE,
     Axes,
@@ -61,13 +62,13 @@ def plot_time(curves: list[Curve]) -> Plot:
 
 def plot_speedup(curves: list[Curve]) -> Plot:
     if not curves[0].over_ranks:
-        axes = draw(curves, "million unknowns a second", lambda _, r: r.rate / 1e6)
+        axes = draw(curves, "million unknowns per second", lambda _, r: r.rate / 1e6)
         set_scales(axes, curves, log_y=False)
         return finish(axes, "speed", "Speed", "Unknowns over the time of set-up and solve.")
     axes = draw(curves, "speed-up", Curve.speedup)
     add_guide(axes, curves, lambda c, r: c.ideal_rate(r) / c.solved[0].rate, "ideal")
     set_scales(axes, curves, log_y=True)
-    caption = "Unknowns a second, over those of the fewest ranks that solved."
+    caption = "Unknowns per second, over those of the fewest ranks that solved."
     return finish(axes, "speedup", "Speed-up", caption)
 
 
@@ -133,15 +134,15 @@ def draw_memory(curves: list[Curve], ylabel: str, scale: Callable[[Json, float],
         axes.plot(*zip(*peaks, strict=True), label=literal(curve.label), **style(index))
         axes.plot(*zip(*limits, strict=True), label="the limit", marker="_", zorder=1, **GUIDE)
         for limit in short:
-            axes.plot(*limit, "x", color="#b00020", markersize=9, label="out of memory")
+            axes.plot(*limit, "x", color=ALARM, markersize=9, label="out of memory")
     set_scales(axes, curves, log_y=True)
     return axes
 
 
 def plot_bytes(curves: list[Curve]) -> Plot:
-    axes = draw_memory(curves, "bytes an unknown", report.per_unknown)
+    axes = draw_memory(curves, "bytes per unknown", report.per_unknown)
     caption = "The limit is the arena: what the card or host had free for a rank, unless capped."
-    return finish(axes, "bytes", "Bytes an unknown", caption)
+    return finish(axes, "bytes", "Bytes per unknown", caption)
 
 
 def plot_peak(curves: list[Curve]) -> Plot:

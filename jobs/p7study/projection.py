@@ -21,10 +21,10 @@ RANKS = (8, 64, 512, 4096)
 @dataclass(frozen=True)
 class Network:
     latency: float  # seconds a message
-    bandwidth: float  # bytes a second, for each rank
+    bandwidth: float  # bytes per second, for each rank
 
     def __str__(self) -> str:
-        return f"{self.latency * 1e6:g} µs a message and {self.bandwidth / 1e9:g} GB/s a rank"
+        return f"{self.latency * 1e6:g} µs per message and {self.bandwidth / 1e9:g} GB/s per rank"
 
 
 @dataclass(frozen=True)

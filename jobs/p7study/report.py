@@ -49,6 +49,11 @@ def solved_unknowns(report: Json) -> int:
     return int(report["unknowns"] * len(report["steps"]))
 
 
+def rate(report: Json) -> float:
+    """Unknowns per second."""
+    return solved_unknowns(report) / seconds(report)
+
+
 def communication_seconds(report: Json, phase: str) -> float:
     """Halos and reductions, waiting included: the mean over the ranks."""
     timers = [timer for timer in report["timers"] if timer["phase"] == phase]
@@ -61,22 +66,22 @@ def compute_seconds(report: Json, phase: str) -> float:
 
 
 def per_unknown(report: Json, rank_bytes: float) -> float:
-    """Bytes an unknown, were every computing rank to hold that many."""
+    """Bytes per unknown, were every computing rank to hold that many."""
     return float(rank_bytes * report["computing_ranks"] / report["unknowns"])
 
 
 def machine_facts(report: Json) -> dict[str, str]:
-    seats = [seat for seat in report["binding"] if seat["computes"]]
+    bindings = [rank for rank in report["binding"] if rank["computes"]]
     build = report["build"]
-    hosts = sorted({seat["host"] for seat in seats})
+    hosts = sorted({rank["host"] for rank in bindings})
     cards = {
-        f"{seat['card'] or 'host memory'}, {seat['device_bytes'] / 1e9:.1f} GB" for seat in seats
+        f"{rank['card'] or 'host memory'}, {rank['device_bytes'] / 1e9:.1f} GB" for rank in bindings
     }
     return {
         "Back end": report["backend"],
         "Device": "; ".join(sorted(cards)),
         "Hosts": ", ".join(hosts[:4]) + (f" and {len(hosts) - 4} more" if len(hosts) > 4 else ""),
-        "Threads a rank": str(max(seat["threads"] for seat in seats)),
+        "Threads per rank": str(max(rank["threads"] for rank in bindings)),
         "Halos": f"{report['halos']['path']} ({report['halos']['reason']})",
         "poisson7": f"{build['version']} ({build['commit']})",
         "Compilers": ", ".join(f"{key}: {name}" for key, name in build["compilers"].items()),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from p7study.files import Json
-from p7study.report import CONVERGED, Outcome, seconds, solved_unknowns
+from p7study.report import CONVERGED, Outcome, rate, seconds
 from p7study.study import GIVEN, Point, Study, size_label
 
 
@@ -37,8 +37,11 @@ class Result:
 
     @property
     def rate(self) -> float:
-        """Unknowns a second."""
-        return solved_unknowns(self.report) / seconds(self.report)
+        return rate(self.report)
+
+    @property
+    def rates(self) -> list[float]:
+        return [rate(outcome.report) for outcome in self.outcomes]
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ def curve_label(study: Study, point: Point) -> str:
         return f"{point.setting_label}, {point.ranks} rank" + "s" * (point.ranks > 1)
     if point.size == GIVEN:
         return point.setting_label
-    each = " a rank" if study.plan.kind == "weak" else ""
+    each = " per rank" if study.plan.kind == "weak" else ""
     return f"{point.setting_label}, {size_label(point.size)}{each}"
 
 

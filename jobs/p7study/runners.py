@@ -36,6 +36,13 @@ class Direct:
         return runs
 
 
+def still_queued(jobs: set[str]) -> set[str]:
+    """While Slurm does not answer, no job counts as ended."""
+    words = ["squeue", "--all", "--noheader", "--format=%A", f"--user={os.getuid()}"]
+    queue = subprocess.run(words, stdout=subprocess.PIPE, text=True, check=False)
+    return jobs if queue.returncode else jobs & set(queue.stdout.split())
+
+
 @dataclass
 class Slurm:
     """A job for each run. Jobs outlive the study command, which finds them again by the number
@@ -58,14 +65,11 @@ class Slurm:
         write_text(run.folder / "job", done.stdout.split()[-1].split(";")[0])
 
     def wait(self, runs: list[Run]) -> list[Run]:
-        """Asks Slurm ever more rarely. While it does not answer, no job counts as ended."""
-        words = ["squeue", "--all", "--noheader", "--format=%A", f"--user={os.getuid()}"]
+        """Asks Slurm ever more rarely."""
         pause = 0.5
         while True:
-            queue = subprocess.run(words, stdout=subprocess.PIPE, text=True, check=False)
-            jobs = queue.stdout.split()
-            ended = [run for run in runs if (run.folder / "job").read_text() not in jobs]
-            if ended and queue.returncode == 0:
-                return ended
+            jobs = {(run.folder / "job").read_text(): run for run in runs}
+            if ended := jobs.keys() - still_queued(set(jobs)):
+                return [run for job, run in jobs.items() if job in ended]
             time.sleep(pause)
             pause = min(1.3 * pause, 30)

@@ -18,6 +18,7 @@ from p7study.launch import split_words
 from p7study.report import CONVERGED, Outcome, judge
 
 FORMAT_VERSION = 1
+WAYS_OUT = "use --out for another folder, or --fresh to measure again in this one"
 LARGEST, GIVEN = "max", "given"  # sizes: found by running; left to the program's options
 
 
@@ -145,30 +146,46 @@ def load(folder: Path) -> Study:
     return Study(folder.absolute(), Plan(**stored["plan"]), stored["inputs"])
 
 
+def open_jobs(folder: Path) -> set[str]:
+    """The Slurm jobs that a study has submitted and not yet seen end."""
+    files = folder.glob("runs/np*/job")
+    return {path.read_text() for path in files if not path.with_name("outcome.json").exists()}
+
+
+def forget_runs(folder: Path) -> None:
+    for run in folder.glob("runs/np*"):
+        shutil.rmtree(run)
+    for path in [folder / "slice.json", *folder.glob("plots/*.png")]:
+        path.unlink(missing_ok=True)
+
+
 def take_up(old: Study, plan: Plan, inputs: dict[str, str]) -> None:
     """Refuses to mix results of different problems. A study without any may begin anew."""
     name = changed_input(old.inputs, inputs)
     if not old.has_results():
         if name or inputs.keys() - old.inputs.keys():
-            for run in old.folder.glob("runs/np*"):
-                shutil.rmtree(run)
+            forget_runs(old.folder)
     elif any(getattr(old.plan, k) != getattr(plan, k) for k in ("kind", "arguments", "rounds")):
         raise Refused(
-            f"{old.folder} holds a study of another kind or with other options: use --out"
+            f"{old.folder} holds a study of another kind or with other options: {WAYS_OUT}"
         )
     elif name:
-        raise Refused(f"{name} has changed since the study in {old.folder} began: use --out")
+        raise Refused(f"{name} has changed since the study in {old.folder} began: {WAYS_OUT}")
 
 
-def begin(folder: Path, plan: Plan) -> Study:
+def begin(folder: Path, plan: Plan, fresh: bool) -> Study:
     """Starts a study in the folder, or takes up the one in it, whose points and repeats may
-    change. The caller occupies the folder."""
+    change. A fresh one keeps nothing of it. The caller occupies the folder."""
     study = Study(folder.absolute(), plan)
     for point in study.points():
         study.inputs.update(digests(study.options(point)))
     if (folder / "study.json").exists():
-        take_up(old := load(folder), plan, study.inputs)
-        study.inputs.update(old.inputs | study.inputs)  # runs of dropped points may come back
+        old = load(folder)
+        if fresh:
+            forget_runs(folder)
+        else:
+            take_up(old, plan, study.inputs)
+            study.inputs.update(old.inputs | study.inputs)  # runs of dropped points may come back
     elif not is_empty(folder):
         raise Refused(f"{folder} is neither empty nor a study: choose another with --out")
     stored = {"format_version": FORMAT_VERSION, "plan": asdict(plan), "inputs": study.inputs}

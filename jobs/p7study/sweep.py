@@ -1,5 +1,8 @@
 """Carries out the runs that have no result yet, and shows the progress."""
 
+import time
+
+from p7study.progress import progress, seconds_left
 from p7study.report import CONVERGED, FAILED, Outcome, seconds
 from p7study.runners import Runner
 from p7study.study import Run
@@ -29,21 +32,29 @@ def describe(outcome: Outcome) -> str:
 
 def sweep(points: list[list[Run]], runner: Runner, retry: bool) -> None:
     """Points take turns, so that a slow spell of the machine does not fall on one alone."""
-    waiting = [runs for repeats in points if (runs := remaining(repeats, retry))]
+    to_do = {point: remaining(repeats, retry) for point, repeats in enumerate(points)}
+    waiting = [point for point, runs in to_do.items() if runs]
     total = sum(map(len, points))
-    done = total - sum(map(len, waiting))
-    if done:
-        print(f"{done} of {total} runs are settled already", flush=True)
-    started: dict[Run, list[Run]] = {}
-    while waiting or started:
-        while waiting and len(started) < runner.width:
-            run, *later = waiting.pop(0)
-            print(f"[{done}/{total}] {run.title} ...", flush=True)
-            runner.start(run)
-            started[run] = later
-        for run in runner.wait(list(started)):
-            later, outcome = started.pop(run), run.conclude()
-            done += 1 if outcome.status == CONVERGED else 1 + len(later)
-            if later and outcome.status == CONVERGED:
-                waiting.append(later)
-            print(f"[{done}/{total}] {run.title}: {describe(outcome)}", flush=True)
+    if settled := total - sum(map(len, to_do.values())):
+        print(f"{settled} of {total} runs are settled already", flush=True)
+    started: dict[Run, tuple[int, float]] = {}
+    took: dict[int, float] = {}
+    with progress(total) as show:
+
+        def tell(news: str) -> None:
+            counts = {point: len(runs) for point, runs in to_do.items()}
+            show(total - sum(counts.values()), news, seconds_left(counts, took, runner.width))
+
+        while waiting or started:
+            while waiting and len(started) < runner.width:
+                run = to_do[point := waiting.pop(0)][0]
+                tell(f"{run.title} ...")
+                started[run] = point, time.monotonic()
+                runner.start(run)
+            for run in runner.wait(list(started)):
+                (point, begun), outcome = started.pop(run), run.conclude()
+                took[point] = time.monotonic() - begun
+                to_do[point] = to_do[point][1:] if outcome.status == CONVERGED else []
+                if to_do[point]:
+                    waiting.append(point)
+                tell(f"{run.title}: {describe(outcome)}")

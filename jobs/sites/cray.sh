@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# An HPE Cray EX with four NVIDIA GPUs a node, chosen by a constraint. The compiler wrapper links
+# An HPE Cray EX with four NVIDIA GPUs per node, chosen by a constraint. The compiler wrapper links
 # the library that Cray MPICH needs for device pointers.
 account=my_project
 gpus_per_node=4

@@ -185,6 +185,8 @@ def test_a_study_finds_its_queued_jobs_again(cluster):
             first.send_signal(signal.SIGINT)
     assert first.returncode == 5
     jobs = {path: path.read_text() for path in cluster.folder.glob("study-*/runs/*/job")}
+    fresh = tool_words("study", "strong", *sweep, "--fresh", "--", *CPU)
+    assert f"scancel {' '.join(sorted(jobs.values()))}" in cluster.call(*fresh, code=2).stderr
     cluster.site.write_text(SITE)
     cluster.call("scontrol", "release", ",".join(jobs.values()))
     cluster.call(*words)

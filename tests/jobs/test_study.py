@@ -1,35 +1,16 @@
 """poisson7-study from the outside."""
 
-import base64
 import json
+import re
 import shutil
 import signal
 import subprocess
-from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pytest
 from job_tools import call, read_rows, tool_words, wait_for, write_script
-
-AWKWARD = '=1+1 <script>alert("x")</script> $a_$ é'
-
-
-class Page(HTMLParser):
-    def __init__(self, folder):
-        super().__init__()
-        self.tags, self.text, self.images = set(), "", {}
-        self.feed((folder / "index.html").read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        found = dict(attributes)
-        assert "href" not in found
-        if "src" in found:
-            self.images[found["alt"]] = base64.b64decode(found["src"].split("png;base64,")[1])
-
-    def handle_data(self, data):
-        self.text += data
+from study_pages import AWKWARD, Page
 
 
 @pytest.fixture
@@ -74,7 +55,7 @@ def test_a_strong_study_agrees_with_its_reports(words, tmp_path):
     assert AWKWARD in page.text and "script" not in page.tags
     assert reports[0]["build"]["mpi"] in page.text
     wanted = {"Time", "Speed-up", "Efficiency", "Set-up, solve and communication", "Iterations"}
-    assert wanted | {"Bytes an unknown", "Convergence", "A slice of the solution"} <= set(
+    assert wanted | {"Bytes per unknown", "Convergence", "A slice of the solution"} <= set(
         page.images
     )
     assert all(png.startswith(b"\x89PNG") for png in page.images.values())
@@ -155,6 +136,7 @@ def test_memory_studies_overlay(words, tmp_path):
         (["--setting", "a 'b"], "cannot split"),
         (["--launcher", "mpirun"], "{ranks}"),
         (["--out", "."], "neither empty nor a study"),
+        (["--out", ".", "--fresh"], "neither empty nor a study"),
     ],
 )
 def test_bad_requests_change_nothing(words, tmp_path, options, cause):
@@ -211,3 +193,23 @@ def test_a_resumed_run_gives_a_study_no_time(words, run, tmp_path):
     call(words("strong", "--ranks", 1, "--sizes", 16, then=saved), tmp_path, code=1)
     (row,) = read_rows(tmp_path / "study-strong" / "results.csv")
     assert (row["status"], row["seconds"]) == ("failed", "") and "resumed" in row["message"]
+
+
+def test_fresh_measures_again_whatever_the_folder_holds(words, tmp_path):
+    folder = tmp_path / "study-strong"
+    study = words("strong", "--ranks", 1, "--sizes", 4, "--repeats", 2)
+    log = call(study, tmp_path).stdout
+    assert re.search(r"^\[1/2\] .* iterations \(about 0:\d\d:\d\d left\)$", log, re.M)
+    old = {path: path.read_text() for path in folder.glob("runs/*/report.json")}
+    (folder / "notes.txt").write_text("mine")
+    call(words("strong", "--fresh", "--sizes", "4x4"), tmp_path, code=2)
+    assert len(old) == 2 and all(path.read_text() == text for path, text in old.items())
+
+    call(words("strong", "--ranks", 1, "--sizes", 4, "--fresh"), tmp_path)
+    (path,) = folder.glob("runs/*/report.json")
+    assert path.read_text() != old[path]
+
+    call(words("size", "--out", folder, "--sizes", 5, "--fresh", then=["--tol", 1e-3]), tmp_path)
+    assert [row["grid"] for row in read_rows(folder / "runs.csv")] == ["5x5x5"]
+    assert json.loads((folder / "slice.json").read_text())["grid"] == [5, 5, 5]
+    assert (folder / "notes.txt").read_text() == "mine"
