@@ -21,7 +21,8 @@ include(solver/cmake/Library.cmake)
 p7_collect_sources(program_sources mesh io app)
 list(REMOVE_ITEM program_sources ${PROJECT_SOURCE_DIR}/app/main.c)
 add_library(p7_program STATIC ${program_sources})
-target_link_libraries(p7_program PUBLIC p7_solver HDF5::HDF5 PkgConfig::JANSSON ZLIB::ZLIB)
+target_link_libraries(p7_program PUBLIC p7_solver HDF5::HDF5 PkgConfig::JANSSON ZLIB::ZLIB
+                      Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(poisson7 app/main.c)
 target_link_libraries(poisson7 PRIVATE p7_program)

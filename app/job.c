@@ -1,5 +1,7 @@
 #include "app/job.h"
 
+#include "app/acceptance/diagnose.h"
+#include "app/acceptance/findings.h"
 #include "app/advice.h"
 #include "app/console.h"
 #include "app/dry_run.h"
@@ -65,6 +67,10 @@ p7_status p7_job_run(p7_solver *solver, void *user) {
     p7_paths_probe(ctx, &run->options);
   if (run->options.triad)
     measure_triad(run);
+  if (run->options.diagnose && !run->options.dry_run) {
+    p7_diagnose(run);
+    p7_findings_diagnosis(run);
+  }
   if (!p7_run_note(run, p7_solver_conclude(solver)))
     do_the_work(run);
   const p7_stop_cause cause = p7_stop_unwatch();

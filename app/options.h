@@ -24,7 +24,8 @@ typedef struct {
   bool single_matrix;
 
   int rounds, ranks;
-  bool dry_run, find_max, triad;
+  double duration;
+  bool dry_run, find_max, triad, diagnose;
 
   p7_text config, overrides, case_name;
   int mode, extra_solves;
@@ -74,7 +75,7 @@ bool p7_options_is_default(const p7_options *options, const char *name);
 /* Is it named, and one whose naming matters even with the value that it has anyway? */
 bool p7_options_binds(const p7_options *options, const char *name);
 
-/* Is there more to do than --triad? */
+/* Is there more to do than --triad and --diagnose? */
 static inline bool p7_options_has_problem(const p7_options *options) {
   return options->grid.cells[0] || *options->matrix || options->find_max;
 }
@@ -84,6 +85,7 @@ enum {
   P7_RUN_PROBLEM,
   P7_RUN_BUILT,
   P7_RUN_SOLVED,
+  P7_RUN_COUNTED,
   P7_RUN_OWN_GRID,
   P7_RUN_SPLIT,
   P7_RUN_RANDOM,

@@ -47,7 +47,13 @@ static const p7_option own[] = {
      .help = "Round the matrix's entries to single precision; --precond structured has none"},
 
     {OPTION("rounds", "N", INTEGER, rounds), .aliases = "-r", .least = 1, .most = INT32_MAX,
-     .heading = "The run", .needs = IF_SOLVING, .help = "Repeat set-up and solve from scratch"},
+     .heading = "The run", .needs = IF_SOLVING | IF(COUNTED),
+     .help = "Repeat set-up and solve from scratch"},
+    {CUSTOM("duration", "TIME", duration, duration), .needs = IF_SOLVING,
+     .help = "After a warm-up, run whole rounds for this long, compare them and give the figure of "
+             "merit"},
+    {FLAG("diagnose", diagnose), .needs = IF(BUILT),
+     .help = "First test each rank alone, and the links between ranks; name the outliers"},
     {FLAG("dry-run", dry_run), .help = "Predict memory without building the problem"},
     {OPTION("ranks", "N", INTEGER, ranks), .least = 1, .most = INT32_MAX, .automatic = true,
      .help = "The computing ranks that --dry-run predicts for"},

@@ -19,6 +19,7 @@ void p7_options_warn_unused(const p7_context *ctx, const p7_options *options) {
       [P7_RUN_PROBLEM] = {p7_options_has_problem(options), "in a run that has no problem to solve"},
       [P7_RUN_BUILT] = {!options->dry_run, "in a dry run"},
       [P7_RUN_SOLVED] = {!*options->write_system, "in a run that only writes the system"},
+      [P7_RUN_COUNTED] = {options->duration == 0, "here: --duration decides how many rounds run"},
       [P7_RUN_OWN_GRID] = {!options->find_max, "in a search for the largest grid"},
       [P7_RUN_SPLIT] = {!options->grid.parts[0], "here: six numbers already give each rank's grid"},
       [P7_RUN_RANDOM] = {uses_seed(options), "here: nothing in this run is random"},

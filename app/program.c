@@ -1,5 +1,7 @@
 #include "app/program.h"
 
+#include "app/acceptance/environment.h"
+#include "app/acceptance/findings.h"
 #include "app/amgx_lines.h"
 #include "app/console.h"
 #include "app/job.h"
@@ -39,6 +41,7 @@ static void compute(p7_run *run) {
     p7_solver_run(run->solver, p7_job_run, p7_stop_signalled, run);
     p7_summary_costs(run);
     p7_summary_times(run);
+    p7_findings_verdict(run);
   }
   p7_solver_destroy(run->solver);
   run->solver = NULL;
@@ -100,6 +103,7 @@ p7_status p7_run_program(int argc, char **argv) {
   if (!run.world)
     MPI_Abort(MPI_COMM_WORLD, P7_OUT_OF_MEMORY);
   p7_report_set(run.report, "ranks", json_integer(p7_context_ranks(run.world)));
+  p7_report_set(run.report, "environment", p7_environment_json(argc, argv));
   read_request(&run, argc, argv);
   if (p7_agree(run.world))
     compute(&run);

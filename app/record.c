@@ -1,5 +1,6 @@
 #include "app/record.h"
 
+#include "app/acceptance/sensors.h"
 #include "app/report.h"
 
 #include <string.h>
@@ -18,12 +19,22 @@ static json_t *binding_json(const p7_rank_binding *bound, int rank) {
                    bound->leader == rank, "leader", bound->leader);
 }
 
+static void record_driver(json_t *report, const char *uuid) {
+  p7_sensors *sensors = p7_sensors_open(P7_NVML_LIBRARY, uuid);
+  json_t *driver = p7_sensors_driver(sensors);
+  if (driver)
+    p7_report_set(report, "environment.driver", driver);
+  p7_sensors_close(sensors);
+}
+
 void p7_record_placement(p7_run *run) {
   const p7_placement *placement = p7_solver_placement(run->solver);
   json_t *report = run->report;
   for (int rank = 0; rank < placement->ranks && placement->rank == 0; rank++)
     json_array_append_new(p7_report_get(report, "binding"),
                           binding_json(&placement->bindings[rank], rank));
+  if (placement->rank == 0)
+    record_driver(report, placement->bindings[0].uuid);
   p7_report_set(report, "backend", json_string(placement->on_gpu ? "cuda" : "cpu"));
   p7_report_set(report, "backend_reason", text_or_null(placement->backend_reason));
   p7_report_set(report, "computing_ranks", json_integer(placement->computing_ranks));

@@ -17,6 +17,7 @@ static const char skeleton[] =
     "\"operator_complexity\": null, \"fallbacks\": [], \"memory\": {\"arena_bytes\": null, "
     "\"peak_bytes\": null, \"predicted_bytes\": null}, \"find_max\": {\"n\": null}, "
     "\"unknowns_per_second\": null, \"warnings\": [], "
+    "\"figure_of_merit\": null, \"per_rank\": [], \"outliers\": [], \"links\": [], "
     "\"residual_history\": [], \"binding\": [], \"config\": {}}";
 
 json_t *p7_report_create(void) {

@@ -39,7 +39,8 @@ typedef struct {
 static const rule rules[] = {
     {"--matrix", false, "--grid|--weak|--aniso|--coeff|--bc|--dry-run|--find-max"},
     {"--find-max", false,
-     "--weak|--dry-run|--x0|--exact|--checkpoint|--output|--write-matrix|--write-system"},
+     "--weak|--dry-run|--duration|--x0|--exact|--checkpoint|--output|--write-matrix|--write-"
+     "system"},
     {"--checkpoint", false, "--extra-solves|--case-name"},
     {"--ranks", true, "--dry-run"},
     {"--dry-run", true, "--grid"},
@@ -80,7 +81,7 @@ static void check_word_or_file(p7_context *world, const char *option, const char
 static void check_problem(p7_context *world, const p7_options *options) {
   const bool generated_rhs =
       !*options->rhs || p7_choice_index(P7_RHS_WORDS, options->rhs, strlen(options->rhs)) >= 0;
-  if (!p7_options_has_problem(options) && !options->triad)
+  if (!p7_options_has_problem(options) && !options->triad && !options->diagnose)
     p7_fail(world, P7_BAD_INPUT,
             "there is nothing to solve: give -p NX NY NZ or -m FILE; --help has examples");
   if (*options->matrix && p7_options_has(options, "precond", "structured"))

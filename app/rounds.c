@@ -1,5 +1,6 @@
 #include "app/rounds.h"
 
+#include "app/acceptance/series.h"
 #include "app/amgx_lines.h"
 #include "app/console.h"
 #include "app/delivery.h"
@@ -14,6 +15,7 @@ typedef struct {
   p7_problem *problem;
   p7_fingerprint fingerprint;
   p7_checkpointing checkpointing;
+  p7_series series;
   bool stencil; /* the grid is handed over as a stencil, for the structured multigrid */
   int round, step;
   bool first;    /* no solve has ended yet: the levels and residuals are printed */
@@ -68,7 +70,7 @@ static p7_status set_up(rounds *self) {
   p7_status status = p7_problem_hand_over(problem, self->step, self->stencil, self->reuse);
   self->reuse = true;
   self->answered = false;
-  if (self->round == run->options.rounds - 1 && self->step == run->options.steps - 1)
+  if (p7_series_is_over(&self->series, self->round) && self->step == run->options.steps - 1)
     p7_matrix_file_drop_entries(problem->ctx, &problem->file);
   double *x = NULL;
   if (status || (status = p7_solver_setup(run->solver)) ||
@@ -236,6 +238,21 @@ static void record_rate(rounds *self, p7_status status, bool resumed) {
                 p7_json_real(!resumed && (!status || ran_its_count) ? rate : NAN));
 }
 
+/* Under --duration round 0 is the warm-up, and the rounds are printed ever more rarely. */
+static void print_round(const rounds *self, const char *comment) {
+  const p7_options *options = &self->run->options;
+  const json_t *round = last_round(self);
+  const int number = self->round + (options->duration == 0);
+  int stride = 1;
+  while (options->duration > 0 && number / stride >= 10)
+    stride *= 10;
+  if ((options->rounds > 1 || options->duration > 0) && number % stride == 0)
+    p7_say(self->run, "Round %3d  set-up %.4f s, solve %.4f s, %lld iterations%s%s", number,
+           p7_report_real(round, "setup_seconds"), p7_report_real(round, "solve_seconds"),
+           (long long)p7_report_integer(round, "timed_iterations"), comment,
+           number ? "" : ", warm-up");
+}
+
 static p7_status run_round(rounds *self) {
   p7_run *run = self->run;
   p7_solver_clear_timers(run->solver);
@@ -247,13 +264,13 @@ static p7_status run_round(rounds *self) {
   record_rate(self, status, resumed);
   p7_record_memory(run);
   p7_amgx_lines_round(run, status);
-  json_t *all = p7_report_get(run->report, "rounds"), *round = last_round(self);
-  if (json_object_size(round) == 0)
+  json_t *all = p7_report_get(run->report, "rounds");
+  if (json_object_size(last_round(self)) == 0) {
     json_array_remove(all, json_array_size(all) - 1);
-  else if (run->options.rounds > 1)
-    p7_say(run, "Round %3d  set-up %.4f s, solve %.4f s, %lld iterations%s", self->round + 1,
-           p7_report_real(round, "setup_seconds"), p7_report_real(round, "solve_seconds"),
-           (long long)p7_report_integer(round, "timed_iterations"), remark(resumed, status));
+    return status;
+  }
+  print_round(self, remark(resumed, status));
+  p7_series_note_round(&self->series, has_result(status) ? self->x : NULL, resumed);
   return status;
 }
 
@@ -261,15 +278,18 @@ static void run_rounds(rounds *self) {
   p7_run *run = self->run;
   if (self->checkpointing.resuming)
     record_resumption(self);
-  self->round = (int)P7_MIN(self->checkpointing.label.round, run->options.rounds - 1);
+  if (run->options.duration == 0)
+    self->round = (int)P7_MIN(self->checkpointing.label.round, run->options.rounds - 1);
+  p7_series_begin(&self->series, run, self->problem);
   p7_status status = run_round(self);
   /* A timing goes on without convergence; a checkpoint is not written over by another round. */
-  while (++self->round < run->options.rounds &&
+  while (!p7_series_is_over(&self->series, self->round++) &&
          (*run->options.checkpoint ? !status : has_result(status))) {
     p7_recover(run->world);
     p7_checkpointing_next_round(&self->checkpointing);
     status = run_round(self);
   }
+  p7_series_end(&self->series);
   p7_deliver(run, self->problem, &self->checkpointing, self->x, self->answered);
   run->progressed = self->checkpointing.progressed;
   p7_solver_set_hooks(run->solver, NULL, 0);

@@ -1,5 +1,6 @@
 #include "app/stop.h"
 
+#include "app/ticker.h"
 #include "io/partial.h"
 
 #include <math.h>
@@ -40,9 +41,7 @@ static struct {
 } stop;
 
 static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+  return p7_clock_seconds(CLOCK_MONOTONIC);
 }
 
 static void note_cause(stop_cause cause) {

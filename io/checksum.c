@@ -1,6 +1,7 @@
 #include "io/checksum.h"
 
-#include "solver/backend/kernel.h"
+#include "io/checksum_kernels.h"
+#include "solver/backend/backend.h"
 #include "solver/base/comm.h"
 
 static inline uint64_t bits_at(const void *values, p7_precision precision, int64_t index) {
@@ -27,6 +28,16 @@ uint64_t p7_checksum_array(const double *values, int64_t count) {
   uint64_t sum = 0;
   for (int64_t k = 0; k < count; k++)
     sum += p7_hash_at(bits_at(values, P7_DOUBLE, k), k);
+  return sum;
+}
+
+uint64_t p7_checksum_device_array(p7_context *ctx, const double *values, int64_t count) {
+  double digits[P7_HASH_DIGITS];
+  P7_LAUNCH(ctx, p7_sum_hashes, count, values);
+  p7_sums_take(ctx, digits, P7_HASH_DIGITS);
+  uint64_t sum = 0;
+  for (int k = 0; k < P7_HASH_DIGITS; k++)
+    sum += (uint64_t)digits[k] << (k * P7_HASH_DIGIT_BITS);
   return sum;
 }
 

@@ -9,6 +9,8 @@
 uint64_t p7_checksum_piece(const p7_context *ctx, const p7_stream *stream);
 /* Local. Of a whole host array. */
 uint64_t p7_checksum_array(const double *values, int64_t count);
+/* Local. The same for an array on the device, which stays there. */
+uint64_t p7_checksum_device_array(p7_context *ctx, const double *values, int64_t count);
 /* Local. Of two numbers, in their order. */
 uint64_t p7_checksum_pair(uint64_t first, uint64_t second);
 /* Collective. Adds the ranks' terms. */

@@ -25,6 +25,7 @@ def shrunk(words):
     """A later option overrides an earlier one, or an options file's."""
     if "--dry-run" in words:
         return words
+    words = manual.with_value(words, "--duration", "0.1s")
     if "--find-max" in words:
         return [*words, "--arena", "2MB"]
     if "-p" in words:

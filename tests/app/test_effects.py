@@ -24,6 +24,8 @@ SHOWN = {
     "exact": "x.h5",
     "steps": "2",
     "rounds": "2",
+    "duration": "0.01s",
+    "diagnose": "yes",
     "triad": "yes",
     "config": str(ROOT / "inputs" / "pcg_classical.json"),
     "amg": "solver=CG,monitor_residual=1",
@@ -61,7 +63,8 @@ def words(values):
 def outcome(done):
     report = done.report
     solves = [(len(entry), entry["iterations"]) for entry in report["rounds"]]
-    return solves, report["residual_history"], report["error_l2"], "triad" in report
+    extras = "triad" in report, report["per_rank"]
+    return solves, report["residual_history"], report["error_l2"], extras
 
 
 def test_every_own_option_has_a_case(command):
@@ -94,6 +97,8 @@ def test_each_option_shows_in_a_solve(run, tmp_path):
         (GRID + " --selector pairwise", "--pairwise-passes=1", "--strength=0.5 --degree=100"),
         (GRID + " --bc neumann -r 2", "--seed=7 --single-matrix", "--ilu-fill=3"),
         (GRID + " --coeff lognormal:1", "--seed=7 --checkpoint=c --checkpoint-keep=1", ""),
+        (GRID, "--duration=0.01s", "--rounds=3"),
+        (GRID + " --dry-run", "", "--duration=1s --diagnose"),
         ("-p 6 5 4 1 1 2 -q", "", "--weak"),
         ("--find-max --arena 300kB -q", "--aniso=1,1,2", "--grid=4,4,4"),
         (
