@@ -13,7 +13,7 @@ typedef struct {
   int64_t step;                     /* counted from 0 */
   int64_t built_step;               /* of the last full set-up; later steps refreshed it */
   int64_t earlier_iterations;       /* of the steps before */
-  double fresh_rate;                /* digits an iteration that the full set-up gave; 0: unknown */
+  double fresh_rate;                /* digits per iteration that the full set-up gave; 0: unknown */
   int64_t round;                    /* counted from 0 */
 } p7_checkpoint_label;
 

@@ -69,19 +69,19 @@ static p7_batch matrix_rows(const writer *w, int32_t first, int32_t count) {
   for (int32_t i = 0; listed && i < count; i++)
     listed[i] = first + i;
   p7_upload(ctx, on_device, listed, (size_t)count * sizeof *listed);
-  const p7_global_rows parcel = p7_matrix_export(ctx, w->matrix, on_device, count);
-  const int64_t *start = to_host(ctx, parcel.start, count + 1, sizeof *start);
-  const int64_t *column = to_host(ctx, parcel.column, parcel.entries, sizeof *column);
+  const p7_global_rows exported = p7_matrix_export(ctx, w->matrix, on_device, count);
+  const int64_t *start = to_host(ctx, exported.start, count + 1, sizeof *start);
+  const int64_t *column = to_host(ctx, exported.column, exported.entries, sizeof *column);
   const double *value =
-      parcel.value ? to_host(ctx, parcel.value, parcel.entries, sizeof *value) : NULL;
-  p7_triplet *item = P7_SCRATCH_HOST(ctx, parcel.entries, p7_triplet);
+      exported.value ? to_host(ctx, exported.value, exported.entries, sizeof *value) : NULL;
+  p7_triplet *item = P7_SCRATCH_HOST(ctx, exported.entries, p7_triplet);
   for (int32_t i = 0; item && i < count; i++) {
     const int64_t row = p7_ordering_file_row(w->ordering, first + i);
     for (int64_t at = start[i]; at < start[i + 1]; at++)
       item[at] =
           (p7_triplet){row, p7_key(file_column(w, column[at]), false), value ? value[at] : 1};
   }
-  return (p7_batch){.item = item, .count = parcel.entries};
+  return (p7_batch){.item = item, .count = exported.entries};
 }
 
 static p7_batch vector_rows(const writer *w, const double *vector, int32_t first, int32_t count) {

@@ -78,7 +78,7 @@ static int64_t count_entries(p7_solver *solver, p7_memory memory, int32_t rows,
   return entries;
 }
 
-static p7_global_rows allocate_parcel(p7_solver *solver) {
+static p7_global_rows allocate_rows(p7_solver *solver) {
   const int64_t rows = p7_team_total(&solver->team, P7_PER_ROW);
   const int64_t entries = p7_team_total(&solver->team, P7_PER_ENTRY);
   if (rows > INT32_MAX)
@@ -90,44 +90,44 @@ static p7_global_rows allocate_parcel(p7_solver *solver) {
 }
 
 /* Each rank's row_start counts from 0. */
-static void join_starts(p7_team *team, const p7_global_rows *parcel) {
+static void join_starts(p7_team *team, const p7_global_rows *given_rows) {
   int64_t row = 0;
   int64_t entry = 0;
   for (int rank = team->rank; rank < team->ranks; rank++)
     if (p7_team_leads(team, rank)) {
       P7_LAUNCH(team->ctx, p7_shift_starts, team->count[rank][P7_PER_ROW],
-                .start = parcel->start + row, .by = entry);
+                .start = given_rows->start + row, .by = entry);
       row += team->count[rank][P7_PER_ROW];
       entry += team->count[rank][P7_PER_ENTRY];
     }
-  p7_upload(team->ctx, parcel->start + row, &entry, sizeof entry);
+  p7_upload(team->ctx, given_rows->start + row, &entry, sizeof entry);
 }
 
-static void renumber_columns(p7_team *team, const p7_global_rows *parcel) {
+static void renumber_columns(p7_team *team, const p7_global_rows *given_rows) {
   p7_context *ctx = team->ctx;
   const size_t bytes = (size_t)team->ranks * sizeof(int64_t);
   int64_t *old_first = P7_SCRATCH(ctx, team->ranks, int64_t);
   int64_t *new_first = P7_SCRATCH(ctx, team->ranks, int64_t);
   p7_upload(ctx, old_first, team->caller_first, bytes);
   p7_upload(ctx, new_first, team->solver_first, bytes);
-  P7_LAUNCH(ctx, p7_renumber_columns, parcel->entries, .column = parcel->column,
+  P7_LAUNCH(ctx, p7_renumber_columns, given_rows->entries, .column = given_rows->column,
             .old_first = old_first, .new_first = new_first, .ranks = team->ranks);
   p7_free(ctx, old_first);
   p7_free(ctx, new_first);
 }
 
-static void assemble_parcel(p7_solver *solver, p7_global_rows *parcel) {
+static void assemble_rows(p7_solver *solver, p7_global_rows *given_rows) {
   const p7_range rows = own_rows(&solver->team);
-  join_starts(&solver->team, parcel);
-  check_rows(solver, (p7_check_row_args){.rows = parcel->rows,
-                                         .entries = parcel->entries,
+  join_starts(&solver->team, given_rows);
+  check_rows(solver, (p7_check_row_args){.rows = given_rows->rows,
+                                         .entries = given_rows->entries,
                                          .columns = rows.total,
-                                         .start = parcel->start,
-                                         .wide = parcel->column,
-                                         .value = parcel->value});
+                                         .start = given_rows->start,
+                                         .wide = given_rows->column,
+                                         .value = given_rows->value});
   if (solver->team.has_idle_ranks)
-    renumber_columns(&solver->team, parcel);
-  p7_matrix_from_global_rows(&solver->ctx, &solver->system.matrix, P7_USE_MATRIX, parcel, rows);
+    renumber_columns(&solver->team, given_rows);
+  p7_matrix_from_global_rows(&solver->ctx, &solver->system.matrix, P7_USE_MATRIX, given_rows, rows);
   merge_repeats(&solver->ctx, &solver->system.matrix);
 }
 
@@ -138,16 +138,16 @@ static p7_status import_rows(p7_solver *solver, p7_memory memory, const p7_globa
   if (!reuse)
     p7_engine_drop_preconditioner(&solver->engine);
   p7_team_count(team, given->rows, count_entries(solver, memory, given->rows, given));
-  p7_global_rows parcel = {0};
+  p7_global_rows given_rows = {0};
   if (p7_ok(&solver->ctx) && solver->placement.computes)
-    parcel = allocate_parcel(solver);
+    given_rows = allocate_rows(solver);
   if (p7_team_agree(team)) {
-    p7_team_gather(team, P7_PER_ROW, memory, given->start, parcel.start);
-    p7_team_gather(team, P7_PER_ENTRY, memory, given->column, parcel.column);
-    p7_team_gather(team, P7_PER_ENTRY, memory, given->value, parcel.value);
+    p7_team_gather(team, P7_PER_ROW, memory, given->start, given_rows.start);
+    p7_team_gather(team, P7_PER_ENTRY, memory, given->column, given_rows.column);
+    p7_team_gather(team, P7_PER_ENTRY, memory, given->value, given_rows.value);
   }
   if (p7_team_agree(team) && solver->placement.computes)
-    assemble_parcel(solver, &parcel);
+    assemble_rows(solver, &given_rows);
   p7_scratch_rewind(&solver->ctx, solver->mark);
   return p7_end_system(solver, reuse);
 }

@@ -48,7 +48,7 @@ static void try_plan(p7_engine *engine) {
 
 void p7_engine_set_up(p7_engine *engine) {
   p7_context *ctx = engine->ctx;
-  if (!engine->ready) {
+  if (!engine->ready && p7_agree(ctx)) {
     const p7_phase phase = ctx->phase;
     const double begun = MPI_Wtime();
     ctx->phase = P7_PHASE_SETUP;

@@ -21,9 +21,9 @@ enum { SCALED_DOT_Z, PREVIOUS_DOT_Z, SUM_OF_Z, SUM_OF_SCALED, DOTS };
 
 /* On a singular system rounding gives r a mean, which no step removes. It ruins alpha once it makes
  * up this share of r, or of r . z; a true residual then removes it. Looking for it takes a pass
- * over r, which is spared while a system of low contrast converges. */
+ * over r, which is spared while a system of low contrast converges, far above its rounding. */
 static const double harmful_share = 0.1;
-static const double slow_rate = 0.9, low_contrast = 1e4;
+static const double slow_rate = 0.9, low_contrast = 1e4, deep_residual = 1e-9;
 
 static bool is_flexible(const p7_krylov_run *run) {
   return run->preconditioner->varies || run->settings->method == P7_METHOD_FCG;
@@ -55,8 +55,8 @@ static void precondition(p7_krylov_run *run, bool with_previous, double dots[DOT
   run->preconditioner->apply(run->ctx, run->preconditioner, cg->scaled, cg->z, true);
   if (with_previous)
     p7_vector_dot(run->ctx, cg->precision, run->n, cg->previous, cg->z, PREVIOUS_DOT_Z);
-  const bool suspect =
-      run->now.rate > slow_rate || run->op->magnitude > low_contrast * run->op->stiffness;
+  const bool suspect = run->now.rate > slow_rate || run->now.l2 < deep_residual * run->rhs.l2 ||
+                       run->op->magnitude > low_contrast * run->op->stiffness;
   if (run->deflated)
     P7_LAUNCH_REAL(run->ctx, cg->precision, p7_cg_total, run->n, .z = cg->z,
                    .r = suspect ? cg->scaled : NULL);

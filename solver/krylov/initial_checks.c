@@ -42,7 +42,8 @@ static void refuse_not_finite(p7_krylov_run *run, const double *v, const char *n
 
 void p7_initial_read_rhs(p7_krylov_run *run) {
   const p7_null_space *null_space = run->op->null_space;
-  run->deflated = run->op->singular && !(null_space && (null_space->left || null_space->right));
+  run->deflated =
+      run->op->singular && !(null_space && (null_space->left || null_space->approximate));
   run->rhs = p7_run_measure(run, run->r, 1, run->b, NULL);
   if (!isfinite(run->rhs.l1)) {
     refuse_not_finite(run, run->b, "right-hand side");

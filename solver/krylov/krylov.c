@@ -1,4 +1,6 @@
 /* The course of a run, which is the same for every method. */
+#include "solver/krylov/krylov.h"
+
 #include "solver/krylov/error.h"
 #include "solver/krylov/initial_checks.h"
 #include "solver/krylov/monitor.h"

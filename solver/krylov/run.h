@@ -8,7 +8,7 @@
 #ifndef P7_KRYLOV_RUN_H
 #define P7_KRYLOV_RUN_H
 
-#include "solver/krylov/krylov.h"
+#include "solver/krylov/task.h"
 #include "solver/linalg/vector.h"
 
 typedef struct {
@@ -65,7 +65,7 @@ struct p7_krylov_run {
   double *peak;                  /* device: the maximum norm's accumulator */
   double gain;
   p7_norms rhs;
-  bool deflated; /* the null space is the constant on both sides: a shift removes it */
+  bool deflated; /* the null space is exactly the constant on both sides: a shift removes it */
 
   p7_krylov_state state;
   p7_run_scalars now;

@@ -5,39 +5,40 @@
 
 enum { ITEM_BYTES = 8 };
 
-/* The context that can reach the caller's arrays. A guest opens its GPU only when it must. */
-static p7_context *carrier_of(p7_team *team, p7_memory memory) {
+/* The context that can reach the caller's arrays. A non-computing rank opens its GPU only when it
+ * must. */
+static p7_context *copier_of(p7_team *team, p7_memory memory) {
   const p7_placement *placement = team->placement;
   if (placement->computes || !placement->on_gpu || memory == P7_MEMORY_HOST)
     return team->ctx;
-  if (!team->ferry) {
-    team->ferry = P7_NEW_HOST(team->ctx, P7_USE_HALO, 1, p7_context);
-    if (!team->ferry)
+  if (!team->staging_context) {
+    team->staging_context = P7_NEW_HOST(team->ctx, P7_USE_HALO, 1, p7_context);
+    if (!team->staging_context)
       return team->ctx;
-    p7_context_init(team->ferry, MPI_COMM_SELF);
-    team->ferry->caller_rank = placement->rank;
-    p7_backend_open_cuda(team->ferry, placement->bindings[placement->rank].device);
+    p7_context_init(team->staging_context, MPI_COMM_SELF);
+    team->staging_context->caller_rank = placement->rank;
+    p7_backend_open_cuda(team->staging_context, placement->bindings[placement->rank].device);
   }
-  p7_backend_select(team->ferry);
-  return team->ferry;
+  p7_backend_select(team->staging_context);
+  return team->staging_context;
 }
 
 /* Either array may lie on the host or on the device. */
-static void carry(p7_team *team, p7_memory memory, void *to, const void *from, size_t bytes) {
+static void copy(p7_team *team, p7_memory memory, void *to, const void *from, size_t bytes) {
   if (bytes == 0)
     return;
-  p7_context *carrier = carrier_of(team, memory);
-  p7_upload(carrier, to, from, bytes);
-  if (p7_ok(team->ctx) && !p7_ok(carrier)) {
-    team->ctx->failure = carrier->failure;
+  p7_context *copier = copier_of(team, memory);
+  p7_upload(copier, to, from, bytes);
+  if (p7_ok(team->ctx) && !p7_ok(copier)) {
+    team->ctx->failure = copier->failure;
     p7_team_destroy(team);
-    p7_free(team->ctx, carrier);
+    p7_free(team->ctx, copier);
   }
 }
 
 void p7_team_peek(p7_team *team, p7_memory memory, void *to, const void *from, size_t bytes) {
   memset(to, 0, bytes);
-  carry(team, memory, to, from, bytes);
+  copy(team, memory, to, from, bytes);
 }
 
 /* Streams the array at `items` to `peer` or from it, through the staging buffer. */
@@ -46,12 +47,12 @@ static void stream(p7_team *team, int peer, bool sends, p7_memory memory, char *
   for (size_t done = 0; done < bytes; done += P7_STAGING_BYTES) {
     const size_t piece = P7_MIN(bytes - done, (size_t)P7_STAGING_BYTES);
     if (sends) {
-      carry(team, memory, team->staging, items + done, piece);
+      copy(team, memory, team->staging, items + done, piece);
       MPI_Send(team->staging, (int)piece, MPI_BYTE, peer, P7_TAG_HANDOVER, team->comm);
     } else {
       MPI_Recv(team->staging, (int)piece, MPI_BYTE, peer, P7_TAG_HANDOVER, team->comm,
                MPI_STATUS_IGNORE);
-      carry(team, memory, items + done, team->staging, piece);
+      copy(team, memory, items + done, team->staging, piece);
     }
   }
 }
@@ -66,7 +67,7 @@ static size_t bytes_of(const p7_team *team, int rank, extent size) {
   return (size_t)(team->count[rank][size.measure] / size.per * size.items) * ITEM_BYTES;
 }
 
-/* A leader calls its guests one by one; each sleeps until its turn. */
+/* A leader calls its other ranks one by one; each sleeps until its turn. */
 static void exchange(p7_team *team, extent size, bool inward, p7_memory memory, char *own,
                      char *all) {
   const int leader = p7_team_leader(team, team->rank);
@@ -78,13 +79,13 @@ static void exchange(p7_team *team, extent size, bool inward, p7_memory memory, 
     stream(team, leader, inward, memory, own, bytes);
     return;
   }
-  carry(team, memory, inward ? all : own, inward ? own : all, bytes);
-  for (int guest = leader + 1; guest < team->ranks; guest++)
-    if (p7_team_leads(team, guest)) {
+  copy(team, memory, inward ? all : own, inward ? own : all, bytes);
+  for (int member = leader + 1; member < team->ranks; member++)
+    if (p7_team_leads(team, member)) {
       all += bytes;
-      bytes = bytes_of(team, guest, size);
-      MPI_Send(NULL, 0, MPI_BYTE, guest, P7_TAG_TURN, team->comm);
-      stream(team, guest, !inward, P7_MEMORY_DEVICE, all, bytes);
+      bytes = bytes_of(team, member, size);
+      MPI_Send(NULL, 0, MPI_BYTE, member, P7_TAG_TURN, team->comm);
+      stream(team, member, !inward, P7_MEMORY_DEVICE, all, bytes);
     }
 }
 

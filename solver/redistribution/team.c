@@ -21,9 +21,9 @@ void p7_team_attach(p7_team *team, MPI_Comm comm) {
 }
 
 void p7_team_destroy(p7_team *team) {
-  if (team->ferry)
-    p7_backend_close(team->ferry);
-  team->ferry = NULL;
+  if (team->staging_context)
+    p7_backend_close(team->staging_context);
+  team->staging_context = NULL;
 }
 
 void p7_sleep_until(MPI_Request *request, bool (*wakes)(void *user), void *user) {

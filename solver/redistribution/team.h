@@ -1,4 +1,4 @@
-/* The ranks that make a call together. Where ranks outnumber GPUs some of them are guests: they
+/* The ranks that make a call together. Where ranks outnumber GPUs some of them do not compute: they
  * hand their data to the leader of their GPU and sleep. Calls are collective unless marked. */
 #ifndef P7_REDISTRIBUTION_TEAM_H
 #define P7_REDISTRIBUTION_TEAM_H
@@ -9,7 +9,7 @@ enum { P7_STAGING_BYTES = 4 << 20 };
 typedef enum { P7_PER_ROW, P7_PER_ENTRY, P7_MEASURES } p7_measure;
 
 /* The caller numbers rows rank by rank. The solver numbers them leader by leader, each leader's own
- * followed by its guests'. */
+ * followed by those of the ranks that it leads. */
 typedef struct {
   p7_context *ctx;
   const p7_placement *placement;
@@ -19,7 +19,7 @@ typedef struct {
   int64_t (*count)[P7_MEASURES];        /* by rank */
   int64_t *caller_first, *solver_first; /* by rank: its first row; caller_first has the total too */
   void *staging;
-  p7_context *ferry; /* a guest's way to its caller's device arrays */
+  p7_context *staging_context; /* a non-computing rank's way to its caller's device arrays */
 } p7_team;
 
 /* Local. Room for a team of up to all ranks of the placement. */
@@ -31,14 +31,14 @@ void p7_team_destroy(p7_team *team);
 
 /* Local. Sleeps until the request is complete or `wakes`, which may be NULL, is true. */
 void p7_sleep_until(MPI_Request *request, bool (*wakes)(void *user), void *user);
-/* Like p7_agree, guests included, who sleep meanwhile. No rank may skip it. */
+/* Like p7_agree, with the non-computing ranks, which sleep meanwhile. No rank may skip it. */
 bool p7_team_agree(p7_team *team);
 
 /* Makes every rank's counts known to all, and numbers the rows. Agrees first. */
 void p7_team_count(p7_team *team, int64_t rows, int64_t entries);
 /* Local. The rank that computes the part of `rank`. */
 int p7_team_leader(const p7_team *team, int rank);
-/* Local. Is `rank` this rank or one of its guests? Never on a guest. */
+/* Local. Is `rank` this rank or one that it computes for? Never on a non-computing rank. */
 bool p7_team_leads(const p7_team *team, int rank);
 /* Local. The sum of the counts of the ranks that this one leads. */
 int64_t p7_team_total(const p7_team *team, p7_measure measure);

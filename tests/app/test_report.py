@@ -63,7 +63,7 @@ def test_the_figures_agree_with_each_other(run):
     assert len(report["rounds"]) == 3
     assert report["setup_seconds"] == report["rounds"][-1]["setup_seconds"]
     assert len(report["residual_history"]) == report["iterations"] + 1
-    assert [seat["rank"] for seat in report["binding"]] == [0, 1]
+    assert [entry["rank"] for entry in report["binding"]] == [0, 1]
     assert max(memory["phases"].values()) == memory["peak_bytes"]
     assert memory["levels"][0]["vectors"] >= 8 * cells
 

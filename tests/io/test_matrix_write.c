@@ -39,11 +39,11 @@ static void build(p7_context *ctx, system_under_test *s) {
     start[i + 1] = start[i] + LENGTH;
     s->rhs[i] = p7_hash_unit((uint64_t)file_row_of(ctx, row));
   }
-  p7_global_rows parcel = {ROWS, MOST_ENTRIES,
-                           p7_test_to_device(ctx, start, ROWS + 1, sizeof *start),
-                           p7_test_to_device(ctx, column, MOST_ENTRIES, sizeof *column),
-                           p7_test_to_device(ctx, value, MOST_ENTRIES, sizeof *value)};
-  p7_matrix_from_global_rows(ctx, &s->matrix, P7_USE_MATRIX, &parcel, rows);
+  p7_global_rows given = {ROWS, MOST_ENTRIES,
+                          p7_test_to_device(ctx, start, ROWS + 1, sizeof *start),
+                          p7_test_to_device(ctx, column, MOST_ENTRIES, sizeof *column),
+                          p7_test_to_device(ctx, value, MOST_ENTRIES, sizeof *value)};
+  p7_matrix_from_global_rows(ctx, &s->matrix, P7_USE_MATRIX, &given, rows);
   s->ordering = p7_ordering_of_range(rows.total, file_row_of(ctx, rows.first), ROWS);
 }
 

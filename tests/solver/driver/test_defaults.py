@@ -45,7 +45,7 @@ def test_defaults_agree_with_a_direct_solver(run, tmp_path, system, name, ranks)
 @pytest.mark.parametrize(
     ("name", "size", "plan"), [("upwind", 3, "classical"), ("saddle_point", 3.5, "ILU(0)")]
 )
-def test_a_large_matrix_gets_a_sturdier_preconditioner(run, tmp_path, system, name, size, plan):
+def test_a_large_matrix_gets_a_more_robust_preconditioner(run, tmp_path, system, name, size, plan):
     a, b, files = system(name, size)
     done, x = solve(run, tmp_path, *files)
     assert relative_residual(a, x, b) <= 1.001e-8
@@ -67,14 +67,14 @@ def test_light_rows_are_solved_by_any_method(run, tmp_path, system, choice):
     np.testing.assert_allclose(x, spsolve(a.tocsc(), b), atol=1e-3)
 
 
-def test_unsolved_light_rows_are_no_success(run, system):
-    files = system("pore_network")[2]
+def test_unsolved_light_rows_are_no_success(run, tmp_path, system):
+    a, b, files = system("pore_network")
     line = (*files, "--precond", "jacobi", "--checkpoint", "saved", "--resume")
     report = run(*line, "--max-iters", 10, code=3).report
-    assert "small diagonal" in report["message"]
+    assert "estimated relative error" in report["message"]
     assert run(*line).report["resumed_from_iteration"] == report["iterations"] == 10
-    ruled = run(*files, "--precond", "jacobi", "--stop-rule", "initial")
-    assert "small diagonal" in ruled.stderr
+    _, x = solve(run, tmp_path, *files, "--precond", "jacobi", "--stop-rule", "initial")
+    np.testing.assert_allclose(x, spsolve(a.tocsc(), b), atol=1e-3)
 
 
 def test_a_singular_system_with_light_rows_is_refined(run, tmp_path):

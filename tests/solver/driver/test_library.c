@@ -197,21 +197,61 @@ static int64_t step_to(p7_solver *solver, double spread) {
   return p7_solver_outcome(solver)->krylov.iterations;
 }
 
-static void rebuilds_a_hierarchy_that_has_worn(void **state) {
+static void rebuilds_a_hierarchy_that_has_slowed(void **state) {
   (void)state;
   p7_solver *solver = P7_TEST_SOLVER("tol", "1e-10", "precond", "classical");
   const p7_outcome *outcome = p7_solver_outcome(solver);
   const int64_t first = step_to(solver, 0);
   assert_true(step_to(solver, 0.02) <= first + 2 && outcome->reused);
   assert_true(step_to(solver, 0.04) <= first + 2 && outcome->reused);
-  const int64_t worn = step_to(solver, 5);
-  assert_true(step_to(solver, 5.01) < worn && !outcome->reused);
+  const int64_t slowed = step_to(solver, 5);
+  assert_true(step_to(solver, 5.01) < slowed && !outcome->reused);
   assert_int_equal(outcome->fallback_count, 0);
   p7_solver_destroy(solver);
 }
 
-P7_SUITE(library, P7_TEST(chooses_the_method_by_symmetry_at_any_scale),
+static void a_tolerance_out_of_reach_ends_at_once(void **state) {
+  (void)state;
+  for (int wind = 0; wind <= 1; wind++) {
+    p7_solver *solver = P7_TEST_SOLVER("tol", "1e-17");
+    const p7_outcome *outcome = p7_solver_outcome(solver);
+    p7_test_system s = p7_test_system_create((p7_test_recipe){10, 1, 2, wind});
+    assert_solver_ok(solver, p7_test_system_give(solver, &s));
+    assert_int_equal(p7_test_system_solve(solver, &s), P7_NOT_CONVERGED);
+    assert_int_equal(outcome->krylov.ending, P7_ENDING_STAGNATION);
+    assert_int_equal(outcome->fallback_count, 0);
+    assert_true(outcome->krylov.iterations < 100 && outcome->krylov.relative_residual < 1e-14);
+    p7_test_system_destroy(&s);
+    p7_solver_destroy(solver);
+  }
+}
+
+/* A diagonal of a third of its size makes the matrix indefinite, which defeats multigrid. */
+static void a_fallback_ends_with_its_system(void **state) {
+  (void)state;
+  p7_solver *solver = P7_TEST_SOLVER("tol", "1e-10");
+  const p7_outcome *outcome = p7_solver_outcome(solver);
+  p7_test_system s = p7_test_system_create(plain);
+  for (int32_t i = 0; i < s.rows; i++)
+    s.value[s.start[i]] = 2.1;
+  assert_solver_ok(solver, p7_test_system_give(solver, &s));
+  assert_solver_ok(solver, p7_solver_solve(solver, P7_MEMORY_HOST, s.b, s.x));
+  assert_true(outcome->fallback_count > 0 && outcome->level_count == 1);
+  for (int32_t i = 0; i < s.rows; i++)
+    s.value[s.start[i]] = 6;
+  assert_solver_ok(solver,
+                   p7_solver_update_values(solver, P7_MEMORY_HOST, s.start, s.column, s.value));
+  assert_solver_ok(solver, p7_test_system_solve(solver, &s));
+  assert_true(outcome->fallback_count == 0 && outcome->level_count > 1);
+  assert_int_equal(outcome->precision, P7_SINGLE);
+  p7_test_system_destroy(&s);
+  p7_solver_destroy(solver);
+}
+
+P7_SUITE(library, P7_TEST(a_tolerance_out_of_reach_ends_at_once),
+         P7_TEST(a_fallback_ends_with_its_system),
+         P7_TEST(chooses_the_method_by_symmetry_at_any_scale),
          P7_TEST(takes_device_arrays_at_any_alignment), P7_TEST(sums_repeated_entries),
          P7_TEST(refuses_bad_rows_and_goes_on), P7_TEST(refuses_calls_out_of_turn),
          P7_TEST(takes_rows_filled_in_place), P7_TEST(takes_a_grid),
-         P7_TEST(rebuilds_a_hierarchy_that_has_worn))
+         P7_TEST(rebuilds_a_hierarchy_that_has_slowed))

@@ -32,6 +32,33 @@ static p7_status solve_matrix(const trial *t) {
   return status == P7_OK ? p7_test_system_solve(t->solver, &t->system) : status;
 }
 
+/* Two parts, of which the second is closed and unsymmetric. Its rows are so light that x needs
+ * refinement. */
+static p7_status solve_closed_parts(const trial *t) {
+  enum { HALF = 6, ROWS = 2 * HALF };
+  const p7_placement *placement = p7_solver_placement(t->solver);
+  const int first = ROWS * placement->rank / placement->ranks;
+  const int rows = ROWS * (placement->rank + 1) / placement->ranks - first;
+  int64_t start[ROWS + 1] = {0}, column[3 * ROWS];
+  double value[3 * ROWS], b[ROWS] = {0}, x[ROWS] = {0};
+  for (int i = 0, at = 0; i < rows; start[++i] = at) {
+    const int row = first + i, base = row / HALF * HALF;
+    const double scale = base ? 0x1p-40 : 1, back = 1 + row % 3;
+    const double entries[] = {-scale * back, scale * (back + 1 + !base), -scale};
+    for (int k = 0; k < 3; k++, at++) {
+      column[at] = base + (row + HALF + k - 1) % HALF;
+      value[at] = entries[k];
+      b[i] += entries[k] * (double)column[at];
+    }
+  }
+  p7_status status = p7_solver_set_csr(t->solver, P7_MEMORY_HOST, rows, start, column, value);
+  if (status == P7_OK)
+    status = p7_solver_solve(t->solver, P7_MEMORY_HOST, b, x);
+  for (int i = 0; status == P7_OK && i < rows; i++)
+    assert_close(x[i], first + i - (first + i < HALF ? 0 : 8.5), 1e-4);
+  return status;
+}
+
 static p7_status update_matrix(const trial *t) {
   const p7_test_system *s = &t->system;
   const p7_status status =
@@ -166,6 +193,7 @@ static const trial new_values = {.lead_in = give_matrix, .run = update_matrix, .
 static const trial recycled = {.lead_in = give_and_update, .run = update_matrix, .stride = 3};
 static const trial scaled = {.run = solve_matrix, .fallback = "unit diagonal"};
 static const trial factored = {.run = solve_matrix, .fallback = "banded LU"};
+static const trial closed_parts = {.run = solve_closed_parts};
 static const trial grid = {.run = solve_grid};
 static const trial new_coefficient = {.lead_in = give_grid, .run = give_grid};
 
@@ -178,6 +206,7 @@ STARVE(ilu0, matrix, "precond", "ilu0", "solver", "bicgstab")
 STARVE(parilut, matrix, "precond", "parilut", "ilu-sweeps", "1")
 STARVE(jacobi, matrix, "precond", "jacobi")
 STARVE(none, matrix, "precond", "none")
+STARVE(refinement, closed_parts, "precond", "jacobi")
 STARVE(stepping_down, sampled, NULL)
 STARVE(equilibration, scaled, "max-levels", "1", "no-fallback", "true")
 STARVE(direct, factored, "no-fallback", "true")
@@ -187,5 +216,6 @@ STARVE(structured_renewal, new_coefficient, "precond", "structured")
 
 P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none), P7_TEST(jacobi),
          P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(classical),
-         P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(equilibration), P7_TEST(structured),
-         P7_TEST(amg_refresh), P7_TEST(amg_recycled), P7_TEST(structured_renewal))
+         P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(refinement), P7_TEST(equilibration),
+         P7_TEST(structured), P7_TEST(amg_refresh), P7_TEST(amg_recycled),
+         P7_TEST(structured_renewal))

@@ -92,6 +92,26 @@ static void divergence_and_nan_are_named_under_each_norm(void **state) {
     }
 }
 
+/* Jacobi with a weight of 1.3 diverges, here from a good first guess. */
+static void a_diverged_run_returns_its_best_iterate_unless_the_count_is_fixed(void **state) {
+  for (int fixed = 0; fixed <= 1; fixed++) {
+    p7_trial t;
+    init_poisson(*state, &t, P7_METHOD_CG);
+    t.settings.tolerance = 1e-4;
+    assert_int_equal(p7_trial_solve(*state, &t), P7_OK);
+    const double guess = p7_trial_relative_residual(&t);
+    p7_trial_use_jacobi(*state, &t, P7_DOUBLE, 1.3);
+    t.settings = p7_settings_default().krylov;
+    t.settings.method = P7_METHOD_RICHARDSON;
+    t.settings.fixed_iterations = fixed;
+    assert_int_equal(p7_trial_solve(*state, &t), P7_NOT_CONVERGED);
+    const double returned = p7_trial_relative_residual(&t);
+    assert_int_equal(t.result.ending, P7_ENDING_DIVERGENCE);
+    assert_close(t.result.relative_residual, returned, 1e-9 * returned);
+    assert_true(fixed ? returned > 1e10 : returned <= guess);
+  }
+}
+
 static void an_indefinite_system_is_solved_or_a_breakdown(void **state) {
   for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_IDR; method++) {
     p7_trial t;
@@ -201,7 +221,8 @@ static void a_false_claim_of_the_recurrence_is_repaired(void **state) {
   }
 }
 
-P7_SUITE(verdicts, P7_TEST(zero_rhs_and_exact_guesses_take_no_iteration),
+P7_SUITE(verdicts, P7_TEST(a_diverged_run_returns_its_best_iterate_unless_the_count_is_fixed),
+         P7_TEST(zero_rhs_and_exact_guesses_take_no_iteration),
          P7_TEST(the_limit_is_named_with_the_true_residual),
          P7_TEST(fixed_iterations_run_past_convergence), P7_TEST(stagnation_is_named_early),
          P7_TEST(a_stalled_gmres_is_named), P7_TEST(divergence_and_nan_are_named_under_each_norm),

@@ -5,7 +5,7 @@
 
 #include <time.h>
 
-static p7_solver *solver_with_guests(const char *max_iterations) {
+static p7_solver *solver_with_idle_ranks(const char *max_iterations) {
   p7_solver *solver = P7_TEST_SOLVER("max-iters", max_iterations);
   p7_placement *placement = &solver->placement;
   p7_context *ctx = &solver->ctx;
@@ -26,9 +26,9 @@ static p7_solver *solver_with_guests(const char *max_iterations) {
   return solver;
 }
 
-static void guests_get_their_own_rows_back(void **state) {
+static void idle_ranks_get_their_own_rows_back(void **state) {
   (void)state;
-  p7_solver *solver = solver_with_guests("1000");
+  p7_solver *solver = solver_with_idle_ranks("1000");
   for (int n = 2; n < 13; n += 5) {
     p7_test_system s = p7_test_system_create((p7_test_recipe){n, 1, 1, 0.5});
     assert_solver_ok(solver, p7_test_system_give(solver, &s));
@@ -45,9 +45,9 @@ static void guests_get_their_own_rows_back(void **state) {
   p7_solver_destroy(solver);
 }
 
-static void guests_may_give_device_arrays_longer_than_the_staging_buffer(void **state) {
+static void idle_ranks_may_give_device_arrays_longer_than_the_staging_buffer(void **state) {
   p7_context *ctx = *state;
-  p7_solver *solver = solver_with_guests("1000");
+  p7_solver *solver = solver_with_idle_ranks("1000");
   p7_test_system s = p7_test_system_create((p7_test_recipe){.n = 54, .scale = 1});
   const int64_t entries = s.start[s.rows];
   assert_solver_ok(solver, p7_solver_set_csr(solver, P7_MEMORY_DEVICE, s.rows,
@@ -63,9 +63,9 @@ static void guests_may_give_device_arrays_longer_than_the_staging_buffer(void **
   p7_solver_destroy(solver);
 }
 
-static void failures_reach_guests_in_their_numbering(void **state) {
+static void failures_reach_idle_ranks_in_their_numbering(void **state) {
   const p7_context *world = *state;
-  p7_solver *solver = solver_with_guests("1");
+  p7_solver *solver = solver_with_idle_ranks("1");
   p7_test_system s = p7_test_system_create((p7_test_recipe){.n = 12, .scale = 1});
   const bool is_last = world->rank == world->ranks - 1;
   double *last_value = &s.value[s.start[s.rows - 1]];
@@ -104,7 +104,7 @@ static p7_status find_no_stop(p7_solver *solver, void *user) {
 
 static void an_idle_rank_can_stop_a_job(void **state) {
   (void)state;
-  p7_solver *solver = solver_with_guests("1000");
+  p7_solver *solver = solver_with_idle_ranks("1000");
   assert_int_equal(p7_solver_run(solver, wait_for_stop, always, NULL), P7_STOPPED);
   assert_int_equal(p7_solver_run(solver, find_no_stop, NULL, NULL), P7_OK);
   p7_solver_destroy(solver);
@@ -112,7 +112,7 @@ static void an_idle_rank_can_stop_a_job(void **state) {
 
 static void idle_ranks_get_their_rows_of_a_product_and_of_a_cycle(void **state) {
   (void)state;
-  p7_solver *solver = solver_with_guests("1000");
+  p7_solver *solver = solver_with_idle_ranks("1000");
   p7_test_system s = p7_test_system_create((p7_test_recipe){3, 1, 1, 0.5});
   assert_solver_ok(solver, p7_test_system_give(solver, &s));
   assert_solver_ok(solver, p7_solver_multiply(solver, P7_MEMORY_HOST, s.exact, s.x));
@@ -129,7 +129,8 @@ static void idle_ranks_get_their_rows_of_a_product_and_of_a_cycle(void **state) 
   p7_solver_destroy(solver);
 }
 
-P7_SUITE(guests, P7_TEST(idle_ranks_get_their_rows_of_a_product_and_of_a_cycle),
-         P7_TEST(guests_get_their_own_rows_back),
-         P7_TEST(guests_may_give_device_arrays_longer_than_the_staging_buffer),
-         P7_TEST(failures_reach_guests_in_their_numbering), P7_TEST(an_idle_rank_can_stop_a_job))
+P7_SUITE(idle_ranks, P7_TEST(idle_ranks_get_their_rows_of_a_product_and_of_a_cycle),
+         P7_TEST(idle_ranks_get_their_own_rows_back),
+         P7_TEST(idle_ranks_may_give_device_arrays_longer_than_the_staging_buffer),
+         P7_TEST(failures_reach_idle_ranks_in_their_numbering),
+         P7_TEST(an_idle_rank_can_stop_a_job))
