@@ -11,6 +11,7 @@ enum { STEP = 12, LONGEST_STEP = 30, SHORTEST_STEP = 2 };
 /* A set-up's time goes with its peak, by 5 to 20 ms per MB on one core. Unlike a clock, a limit on
  * the peak gives the same sample on every machine. */
 static const double MOST_WORK_BYTES = 28e6;
+static const double LARGE_FILL = 8;
 /* Every later step needs what the second does. */
 enum { MOST_STEPS = 2 };
 
@@ -146,12 +147,16 @@ static bool take(p7_context *ctx, const p7_settings *asked, const p7_model_probl
 }
 
 /* The rows that the work allows, if they cost what this sample's do. A refresh takes about half the
- * time of a set-up, and ParILUT's time goes with its sweeps. */
+ * time of a set-up, and HMIS twice. ParILUT's time goes with its sweeps, and with the square of a
+ * large fill. */
 static double affordable_rows(const p7_model_problem *problem, const p7_memory_sample *sample) {
-  const p7_settings *settings = &sample->settings;
+  const p7_ilu_settings *ilu = &sample->settings.ilu;
   double work = sample->phase_bytes[P7_PHASE_SETUP] * (1 + P7_MIN(problem->steps, MOST_STEPS)) / 2;
-  if (settings->precond == P7_PRECOND_PARILUT)
-    work *= fmax(1, (double)settings->ilu.sweeps / p7_settings_default().ilu.sweeps);
+  if (sample->settings.precond == P7_PRECOND_PARILUT)
+    work *= fmax(1, (double)ilu->sweeps / p7_settings_default().ilu.sweeps) *
+            fmax(1, ilu->fill / LARGE_FILL);
+  else if (sample->settings.amg.selector == P7_SELECTOR_HMIS)
+    work *= 2;
   return fmin(p7_grid_rows(&sample->grid) * MOST_WORK_BYTES / work, MOST_ROWS);
 }
 
