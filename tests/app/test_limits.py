@@ -29,12 +29,16 @@ def test_the_peak_is_what_a_run_needs(run):
         assert report["memory"]["arena_bytes"] == int(share * needed) >= peak(report)
 
 
-def test_one_rank_of_four_is_short(command):
-    line = (*GRID, "--no-fallback", "--share-gpu")
+@pytest.mark.parametrize(
+    ("line", "megabytes"),
+    [("--no-fallback", 1), ("-p 64 64 64", 4), ("--precond classical --aggressive-levels 0", 4)],
+)
+def test_one_rank_of_four_is_short(command, line, megabytes):
+    line = (*GRID, *line.split(), "--share-gpu")
     words = [
         *command(*line, ranks=2),
         ":",
-        *command(*line, "--arena", "1MB")[1:],
+        *command(*line, "--arena", f"{megabytes}MB")[1:],
         ":",
         *command(*line)[1:],
     ]
@@ -42,6 +46,11 @@ def test_one_rank_of_four_is_short(command):
     assert done.returncode == 4
     assert len(re.findall(SHORTAGE, done.stderr)) == 1
     assert "rank 2" in done.stderr
+    assert "an --arena of" in done.stderr
+    shown = re.search(
+        rf"Peak +(\S+) (\w*)B of the arena's {megabytes}.00 MB on rank 2", done.stdout
+    )
+    assert float(shown[1]) * {"": 1e-6, "k": 1e-3, "M": 1}[shown[2]] <= megabytes
 
 
 @pytest.mark.parametrize("named", [(), ("--precond", "amg")])
