@@ -30,6 +30,7 @@ if(P7_SANITIZE)
   target_sources(poisson7 PRIVATE tests/support/sanitized_mpi.c)
 endif()
 
+include(solver/adapters/amgx/Amgx.cmake)
 include(solver/cmake/Install.cmake)
 
 if(P7_TESTS)

@@ -21,7 +21,7 @@ LAYERS = [
     ["solver/api"],
     ["solver/memory"],
     ["mesh", "io", "solver/examples"],
-    ["app"],
+    ["app", "solver/adapters"],
     ["tests"],
 ]
 HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}

@@ -2,11 +2,10 @@
 
 #include "app/console.h"
 #include "app/report.h"
+#include "io/amgx_summary.h"
 
 #include <math.h>
 #include <string.h>
-
-static const double gigabyte = 1024.0 * 1024 * 1024; /* as AMGX counts it */
 
 static json_t *list_of(const char *lines) {
   json_t *list = json_array();
@@ -49,59 +48,27 @@ void p7_amgx_lines_config(const p7_run *run) {
     p7_say(run, "%s", run->amgx.effective);
 }
 
-static double level_gigabytes(const json_t *report, int64_t level) {
-  const json_t *table = p7_report_get(report, "memory.levels");
-  for (size_t k = 0; k < json_array_size(table); k++)
-    if (p7_report_integer(json_array_get(table, k), "level") == level)
-      return p7_report_real(json_array_get(table, k), "total") / gigabyte;
-  return 0;
+static void say(void *run, p7_log_level level, const char *line) {
+  (void)level;
+  p7_say(run, "%s", line);
 }
 
-static void print_grid(const p7_run *run) {
-  const json_t *report = run->report, *levels = p7_report_get(report, "levels");
-  double all_rows = 0, all_gigabytes = 0;
-  p7_say(run, "AMG Grid:\n         Number of Levels: %zu", json_array_size(levels));
-  p7_say(run, "            LVL         ROWS               NNZ  PARTS    SPRSTY       Mem (GB)");
-  for (size_t l = 0; l < json_array_size(levels); l++) {
-    const json_t *level = json_array_get(levels, l);
-    const double rows = p7_report_real(level, "rows"), nonzeros = p7_report_real(level, "nonzeros");
-    const double gigabytes = level_gigabytes(report, (int64_t)l);
-    p7_say(run, "%12zu(%c) %12.0f %17.0f %6d %9.3g %14.3g", l,
-           p7_solver_placement(run->solver)->on_gpu ? 'D' : 'H', rows, nonzeros,
-           (int)p7_report_integer(level, "ranks"), nonzeros / rows / rows, gigabytes);
-    all_rows += rows;
-    all_gigabytes += gigabytes;
+static void print_grid(const p7_run *run, const p7_amgx_printer *printer) {
+  int64_t bytes[P7_MAX_LEVELS] = {0};
+  const json_t *table = p7_report_get(run->report, "memory.levels");
+  for (size_t k = 0; k < json_array_size(table); k++) {
+    const json_t *level = json_array_get(table, k);
+    bytes[p7_report_integer(level, "level")] = p7_report_integer(level, "total");
   }
-  p7_say(run, "         Grid Complexity: %g", all_rows / p7_report_real(report, "unknowns"));
-  p7_say(run, "         Operator Complexity: %g", p7_report_real(report, "operator_complexity"));
-  p7_say(run, "         Total Memory Usage: %g GB", all_gigabytes);
+  p7_amgx_print_grid(printer, run->solver, bytes);
 }
 
-static void print_residuals(const p7_run *run, const p7_krylov_result *result) {
-  const double *history = result->history;
-  const double memory = p7_report_real(run->report, "memory.peak_bytes") / gigabyte;
-  const double reduction = result->initial_norm > 0 ? result->final_norm / result->initial_norm : 0;
-  p7_say(run, "           iter      Mem Usage (GB)       residual           rate");
-  p7_say(run, "            Ini %19.6g %14.6e", memory, result->initial_norm);
-  for (int64_t k = 0; history && k < result->iterations; k++)
-    p7_say(run, "%15lld %19.6g %14.6e %14.4f", (long long)k, memory,
-           result->initial_norm * history[k + 1] / history[0], history[k + 1] / history[k]);
-  p7_say(run, "         Total Iterations: %lld", (long long)result->iterations);
-  p7_say(run, "         Avg Convergence Rate: \t\t%.4f",
-         pow(reduction, 1 / (double)P7_MAX(result->iterations, 1)));
-  p7_say(run, "         Final Residual: \t\t%.6e", result->final_norm);
-  p7_say(run, "         Total Reduction in Residual: \t%.6e", reduction);
-  p7_say(run, "         Maximum Memory Usage: \t\t%.3f GB", memory);
-}
-
-static void print_timings(const p7_run *run) {
-  const double setup = p7_report_real(run->report, "setup_seconds"),
-               solve = p7_report_real(run->report, "solve_seconds");
-  p7_say(run, "Total Time: %g\n    setup: %g s\n    solve: %g s", setup + solve, setup, solve);
+static void print_timings(const p7_run *run, const p7_amgx_printer *printer) {
   const json_t *rounds = p7_report_get(run->report, "rounds");
   const json_t *last = json_array_get(rounds, json_array_size(rounds) - 1);
-  p7_say(run, "    solve(per iteration): %g s",
-         solve / (double)P7_MAX(p7_report_integer(last, "timed_iterations"), 1));
+  p7_amgx_print_timings(printer, p7_report_real(run->report, "setup_seconds"),
+                        p7_report_real(run->report, "solve_seconds"),
+                        p7_report_integer(last, "timed_iterations"));
 }
 
 void p7_amgx_lines_round(const p7_run *run, p7_status status) {
@@ -112,12 +79,14 @@ void p7_amgx_lines_round(const p7_run *run, p7_status status) {
     p7_say(run, "***Solver Failed");
     return;
   }
+  const p7_amgx_printer printer = {say, (void *)run};
   if (prints->grid_stats && json_array_size(p7_report_get(run->report, "levels")) > 0)
-    print_grid(run);
+    print_grid(run, &printer);
   if (prints->solve_stats)
-    print_residuals(run, &p7_solver_outcome(run->solver)->krylov);
+    p7_amgx_print_residuals(&printer, &p7_solver_outcome(run->solver)->krylov,
+                            p7_report_integer(run->report, "memory.peak_bytes"));
   if (prints->timings)
-    print_timings(run);
+    print_timings(run, &printer);
   p7_say(run, "***Solver %s", status ? "Did Not Converge" : "Converged");
 }
 

@@ -39,7 +39,7 @@ void p7_problem_init(p7_problem *problem, const p7_options *options, p7_solver *
 static void read_matrix(p7_problem *problem, int launched_ranks) {
   const p7_options *options = problem->options;
   const p7_matrix_source source = {options->matrix, p7_text_or_null(options->partition),
-                                   launched_ranks};
+                                   .launched_ranks = launched_ranks};
   p7_matrix_file_read(problem->ctx, &problem->file, &source);
   problem->ordering = p7_matrix_file_ordering(&problem->file);
   problem->unknowns = problem->file.rows.total;

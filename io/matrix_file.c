@@ -39,8 +39,7 @@ static p7_matrix_contents read_contents(p7_context *ctx, const char *name, int64
   return contents;
 }
 
-/* Of a local column, or of a row. */
-static int64_t file_index(const p7_matrix_file *file, int32_t column) {
+int64_t p7_matrix_file_index(const p7_matrix_file *file, int32_t column) {
   if (column < file->rows.count)
     return file->file_row ? file->file_row[column] : file->rows.first + column;
   const int64_t *ghost = file->ghost_file_row ? file->ghost_file_row : file->csr.ghost_id;
@@ -51,10 +50,10 @@ static int64_t file_index(const p7_matrix_file *file, int32_t column) {
 static uint64_t fingerprint(p7_context *ctx, const p7_matrix_file *file) {
   uint64_t sum = 0;
   for (int32_t i = 0; p7_poll_at(ctx, i) && i < file->rows.count; i++) {
-    const uint64_t row = p7_hash((uint64_t)file_index(file, i));
+    const uint64_t row = p7_hash((uint64_t)p7_matrix_file_index(file, i));
     for (int64_t at = file->csr.row_start[i]; at < file->csr.row_start[i + 1]; at++)
       if (file->csr.value[at] != 0)
-        sum += p7_hash(p7_hash(row + (uint64_t)file_index(file, file->csr.column[at])) ^
+        sum += p7_hash(p7_hash(row + (uint64_t)p7_matrix_file_index(file, file->csr.column[at])) ^
                        (uint64_t)p7_answer_element(file->csr.value, at));
   }
   p7_all_reduce(ctx, &sum, 1, MPI_UINT64_T, MPI_SUM);
@@ -99,6 +98,7 @@ void p7_matrix_file_read(p7_context *ctx, p7_matrix_file *file, const p7_matrix_
   p7_rows rows = p7_pile_sort(ctx, &contents.pile, placement.split);
   p7_rows_sum_duplicates(ctx, source->path, contents.repeats, &rows);
   file->rows = (p7_range){rows.first, contents.rows, (int32_t)P7_MIN(rows.count, INT32_MAX)};
+  file->block = (int)P7_MAX(contents.block, 1);
   if (placement.solver_row)
     file->file_row = take_file_rows(ctx, &rows);
   if (contents.has_rhs)
@@ -139,7 +139,8 @@ static void upload_drifted(p7_context *ctx, const p7_matrix_file *file, int step
   double *d = P7_SCRATCH_HOST(ctx, columns, double);
   double *staged = P7_SCRATCH_HOST(ctx, P7_MIN(file->entries, P7_BATCH_SIZE), double);
   for (int32_t c = 0; d && c < columns; c++) {
-    const double angle = 2 * M_PI * (double)file_index(file, c) / (double)file->rows.total;
+    const double angle =
+        2 * M_PI * (double)p7_matrix_file_index(file, c) / (double)file->rows.total;
     d[c] = exp(0.05 * (sin(angle + 0.1 * step) - sin(angle)));
   }
   for (int64_t at = 0, i = 0; p7_ok(ctx) && at < file->entries;) {

@@ -14,6 +14,7 @@ typedef struct {
   int64_t nonzeros;     /* on all ranks, duplicates counted once */
   uint64_t fingerprint; /* of the entries; the same for any format, rank count and partition */
   bool zero_row_sums;
+  int block;           /* the rows of one of AMGX's blocks, else 1 */
   double *rhs, *guess; /* NULL on every rank if the file holds none */
 
   int64_t entries; /* these two and rows.count are the arguments of p7_solver_begin_csr */
@@ -26,12 +27,19 @@ typedef struct {
   const char *path;
   const char *partition_path; /* AMGX's -partvec, or NULL to balance the rows by nonzeros */
   int launched_ranks;         /* that the partition may name; folded onto the computing ranks */
+  /* For AMGX's interface, blocks are never cut: they go by `partition`, which has a rank for each
+   * of `partition_size` rows of blocks, or evenly if that is NULL. */
+  bool whole_blocks;
+  const int32_t *partition;
+  int64_t partition_size;
 } p7_matrix_source;
 
 /* Local. Whether there is such a file, or parts that hypre wrote under this name. */
 bool p7_matrix_file_exists(const char *path);
 /* Leaves `file` zeroed after a failure. */
 void p7_matrix_file_read(p7_context *ctx, p7_matrix_file *file, const p7_matrix_source *source);
+/* Local. The file's number of a local column, or of a row. */
+int64_t p7_matrix_file_index(const p7_matrix_file *file, int32_t column);
 /* Local. Points into `file`. */
 p7_ordering p7_matrix_file_ordering(const p7_matrix_file *file);
 

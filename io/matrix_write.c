@@ -23,7 +23,8 @@ typedef struct {
   int64_t *ghost_id, *ghost_file_row; /* host */
   int64_t *split;                     /* gives the window to rank 0 */
   FILE *file;                         /* on rank 0 */
-  int64_t entries;                    /* printed so far */
+  int block;
+  int64_t entries; /* printed so far */
   struct {
     int64_t bits;
     p7_word word;
@@ -151,8 +152,9 @@ static void print_header(writer *w, int64_t entries, bool rhs, bool guess) {
   if (fseek(w->file, 0, SEEK_SET) != 0)
     p7_partial_fail(&w->partial);
   fputs("%%MatrixMarket matrix coordinate real general\n", w->file);
-  if (rhs || guess)
-    fprintf(w->file, "%%%%AMGX 1 1%s%s\n", rhs ? " rhs" : "", guess ? " solution" : "");
+  if (rhs || guess || w->block > 1)
+    fprintf(w->file, "%%%%AMGX %d %d%s%s\n", w->block, w->block, rhs ? " rhs" : "",
+            guess ? " solution" : "");
   const int width = snprintf(NULL, 0, "%" PRId64, w->matrix->nonzeros);
   fprintf(w->file, "%" PRId64 " %" PRId64 " %*" PRId64 "\n", w->matrix->rows.total,
           w->matrix->rows.total, width, entries);
@@ -166,11 +168,15 @@ static void write_vector(writer *w, const double *vector) {
   write_windows(w, vector);
 }
 
-void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
-                     const p7_ordering *ordering, const double *rhs, const double *guess) {
+static void write_matrix(p7_context *ctx, const char *path, const p7_matrix *matrix,
+                         const p7_ordering *ordering, int block, const double *rhs,
+                         const double *guess) {
   const int64_t mark = p7_scratch_mark(ctx);
-  writer w = {
-      .ctx = ctx, .partial = p7_partial_begin(ctx, path), .matrix = matrix, .ordering = ordering};
+  writer w = {.ctx = ctx,
+              .partial = p7_partial_begin(ctx, path),
+              .matrix = matrix,
+              .ordering = ordering,
+              .block = block};
   w.split = P7_SCRATCH_HOST(ctx, ctx->ranks + 1, int64_t);
   find_ghosts_in_file(&w);
   if (ctx->rank == 0 && p7_ok(ctx)) {
@@ -190,6 +196,17 @@ void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
     p7_partial_flush(&w.partial);
   p7_agree(ctx);
   p7_partial_finish(&w.partial);
+}
+
+void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
+                     const p7_ordering *ordering, const double *rhs, const double *guess) {
+  write_matrix(ctx, path, matrix, ordering, 1, rhs, guess);
+}
+
+void p7_system_write_blocks(p7_solver *solver, const char *path, const p7_ordering *ordering,
+                            int block, const double *rhs, const double *guess) {
+  write_matrix(p7_solver_context(solver), path, p7_solver_matrix(solver), ordering, block, rhs,
+               guess);
 }
 
 void p7_system_write(p7_solver *solver, const char *path, const p7_ordering *ordering,

@@ -14,5 +14,8 @@ void p7_matrix_write(p7_context *ctx, const char *path, const struct p7_matrix *
 /* The same for the matrix that a solver holds. */
 void p7_system_write(p7_solver *solver, const char *path, const p7_ordering *ordering,
                      const double *rhs, const double *guess);
+/* The same, with a block size on the %%AMGX line. */
+void p7_system_write_blocks(p7_solver *solver, const char *path, const p7_ordering *ordering,
+                            int block, const double *rhs, const double *guess);
 
 #endif

@@ -97,6 +97,26 @@ P7_API p7_status p7_settings_load_amgx(p7_settings *settings, MPI_Comm comm, con
 /* Local. Frees the texts and zeroes the config. */
 P7_API void p7_amgx_config_destroy(p7_amgx_config *config);
 
+/* The keys that act only in AMGX's C interface. */
+typedef struct {
+  bool exception_handling, store_res_history, use_scalar_norm, column_major;
+  bool reuse_structure; /* structure_reuse_levels is not 0 */
+  bool rhs_from_matrix;
+} p7_amgx_interface_keys;
+
+typedef struct {
+  char *name, *text; /* the name is for messages; a text may be empty */
+} p7_amgx_text;
+
+/* Local, and without MPI. Like p7_settings_load_amgx, for texts that are applied in turn. If
+ * `config` is NULL they are only checked key by key, and the options stay as they are. */
+P7_API p7_status p7_settings_load_amgx_texts(p7_settings *settings, int count,
+                                             const p7_amgx_text *texts,
+                                             p7_amgx_interface_keys *keys, p7_amgx_config *config);
+/* Local. The keys of AMGX from 0 on, and NULL beyond the last. *about is the key's default, or why
+ * the program does not use it. */
+P7_API const char *p7_amgx_key_name(int index, bool *used, const char **about);
+
 /* ---- Option tables: for help texts, and for a program's own options. All calls are local ------
  */
 
@@ -354,8 +374,8 @@ typedef struct {
   int fallback_count;
   char fallbacks[P7_MAX_FALLBACKS][P7_FALLBACK_SIZE];
   int64_t memory[P7_MAX_LEVELS][P7_USES]; /* this rank's bytes in the last iteration */
-  int block_size; /* as given or recognised */
-  int modes;      /* near-null vectors of a hierarchy that coarsens by node; else 0 */
+  int block_size;                         /* as given or recognised */
+  int modes; /* near-null vectors of a hierarchy that coarsens by node; else 0 */
 } p7_outcome;
 
 P7_API const p7_outcome *p7_solver_outcome(const p7_solver *solver);
@@ -391,6 +411,8 @@ typedef struct {
 } p7_memory_usage;
 
 P7_API p7_memory_usage p7_solver_memory(const p7_solver *solver);
+/* What each level holds now. */
+P7_API void p7_solver_level_bytes(const p7_solver *solver, int64_t bytes[P7_MAX_LEVELS]);
 /* Starts the peaks under the cap again from what is held now. */
 P7_API void p7_solver_clear_peaks(p7_solver *solver);
 
@@ -582,6 +604,70 @@ P7_API void p7_round_rows(p7_context *ctx, int64_t rows, const p7_csr_arrays *cs
 
 /* Collective. The bytes per second of STREAM's triad on the slowest rank, all running at once. */
 P7_API double p7_triad_bandwidth(p7_context *ctx, int64_t *array_bytes);
+
+/* ---- A caller's arrays in other forms -------------------------------------------------------- */
+
+/* Local. Why this process can use no GPU, or NULL if it can. */
+P7_API const char *p7_gpu_absence(void);
+/* Local. Like p7_context_create, on the GPU with this number. Ask p7_ok whether it opened. */
+P7_API p7_context *p7_context_create_on_gpu(MPI_Comm comm, int device);
+/* Local. Work on such a context, and its end, lie between these two, which leave the thread's
+ * current GPU as they found it. */
+P7_API void *p7_context_enter(p7_context *ctx);
+P7_API void p7_context_leave(void *entered);
+/* Local. Locks host memory for faster copies, if the thread has a current GPU. */
+P7_API void p7_pin(void *memory, size_t bytes);
+P7_API void p7_unpin(void *memory);
+
+/* The calls below are local unless marked, and return when their work is done. Their arrays lie
+ * where the context computes, unless they are said to lie anywhere: on the host or on a GPU. */
+
+typedef enum { P7_REAL64, P7_REAL32, P7_INDEX64, P7_INDEX32 } p7_number;
+static inline size_t p7_number_size(p7_number type) {
+  return type == P7_REAL64 || type == P7_INDEX64 ? 8 : 4;
+}
+
+/* Both arrays may lie anywhere if their types are the same; else one of them may. */
+P7_API void p7_import(p7_context *ctx, int64_t count, void *to, p7_number to_type,
+                      const void *anywhere, p7_number from_type);
+P7_API void p7_export(p7_context *ctx, int64_t count, void *anywhere, p7_number to_type,
+                      const void *from, p7_number from_type);
+P7_API void p7_set_all(p7_context *ctx, int64_t count, double *y, double value);
+/* Uniform in (0, 1), and the same for the same seed. */
+P7_API void p7_set_random(p7_context *ctx, int64_t count, double *y, uint64_t seed);
+/* y = alpha x + beta y. */
+P7_API void p7_combine(p7_context *ctx, int64_t count, double *y, double alpha, const double *x,
+                       double beta);
+/* Collective. The norm of v[0], v[stride], ... that the setting `norm` names; l1-scaled is l1. */
+P7_API double p7_strided_norm(p7_context *ctx, const p7_settings *settings, int64_t count,
+                              const double *v, int stride);
+
+/* CSR of square blocks with 32-bit indices. Sizes, columns and ghosts count blocks, and columns are
+ * numbered as for p7_solver_begin_csr. */
+typedef struct {
+  int32_t rows, entries, ghosts, block;
+  int32_t *row_start, *column;
+  int64_t *ghost_id;
+  void *value;    /* NULL stands for ones */
+  void *diagonal; /* NULL, or a block for each row, beside the entries */
+  p7_number type;
+  bool column_major; /* within a block */
+} p7_block_csr;
+
+/* Fails unless row_start rises from 0 to the number of entries. */
+P7_API void p7_block_csr_check(p7_context *ctx, const p7_block_csr *csr);
+/* Fills csr->column from global columns, which may lie anywhere, and allocates the ascending
+ * csr->ghost_id. `renumbered` is NULL, or a host array with the new number of each global row. */
+P7_API void p7_block_csr_localise(p7_context *ctx, p7_block_csr *csr, p7_range rows,
+                                  const void *global, p7_number type, const int32_t *renumbered);
+static inline int64_t p7_block_csr_scalars(const p7_block_csr *csr) {
+  return ((int64_t)csr->entries + (csr->diagonal ? csr->rows : 0)) * csr->block * csr->block;
+}
+/* Whether no row's other entries outweigh its diagonal, in the sum of their magnitudes. */
+P7_API bool p7_block_csr_is_dominant(p7_context *ctx, const p7_block_csr *csr);
+/* Writes the same matrix with scalar entries. A column outside it stays outside. */
+P7_API void p7_block_csr_expand(p7_context *ctx, const p7_block_csr *csr,
+                                const p7_csr_arrays *arrays);
 
 #ifdef __cplusplus
 }

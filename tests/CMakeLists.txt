@@ -39,9 +39,11 @@ foreach(name extended released)
   p7_add_test(${name} p7_${name}_test)
 endforeach()
 
+include(solver/adapters/amgx/Clients.cmake)
+
 # `cmake --install build --component gpu-tests --prefix DIR` packs what tests/gpu.sh needs.
 set(pack COMPONENT gpu-tests EXCLUDE_FROM_ALL)
-install(TARGETS poisson7 p7_tests p7_extended_test p7_shared
+install(TARGETS poisson7 p7_tests p7_extended_test p7_shared p7_amgx_test amgxsh
         RUNTIME DESTINATION bin ${pack} LIBRARY DESTINATION bin ${pack})
 install(DIRECTORY ../tests ../inputs ../jobs ../docs DESTINATION . USE_SOURCE_PERMISSIONS
         ${pack} PATTERN __pycache__ EXCLUDE)

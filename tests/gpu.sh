@@ -46,6 +46,7 @@ run_unit() {
       start "$suite-np$ranks" "$mpiexec" -n "$ranks" "$bin/p7_tests" "$suite"
     done
     start "extended-np$ranks" "$mpiexec" -n "$ranks" "$bin/p7_extended_test"
+    start "amgx-library-np$ranks" "$mpiexec" -n "$ranks" "$bin/p7_amgx_test"
   done
 }
 

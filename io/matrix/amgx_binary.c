@@ -118,7 +118,7 @@ void p7_amgx_binary_read(p7_context *ctx, p7_reader *input, int64_t length,
     return;
   const int64_t rows = r.head[ROWS] * r.head[BLOCK];
   *contents = (p7_matrix_contents){rows, p7_split_evenly(ctx, rows), .has_rhs = r.head[HAS_RHS],
-                                   .has_guess = r.head[HAS_GUESS]};
+                                   .has_guess = r.head[HAS_GUESS], .block = r.head[BLOCK]};
   read_blocks(&r, &contents->pile);
   const struct {
     bool present;

@@ -11,6 +11,7 @@ typedef struct {
   p7_pile pile;   /* this rank's rows of it; a vector in its own file is column 0 */
   bool has_rhs, has_guess;
   p7_repeats repeats;
+  int64_t block; /* the rows of one of AMGX's blocks; 0 in other formats */
 } p7_matrix_contents;
 
 /* `length`: that of the vector wanted, or P7_WANT_MATRIX. */

@@ -173,8 +173,10 @@ void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,
     p7_log(ctx, P7_LOG_WARNING, "%s is a pattern without values: every entry is 1", r.path);
   r.indexed = h->array ? 0 : h->entries;
   r.done[LINES] = h->line;
-  *contents = (p7_matrix_contents){
-      .rows = P7_MAX(h->rows, h->columns), .has_rhs = h->rhs, .has_guess = h->solution};
+  *contents = (p7_matrix_contents){.rows = P7_MAX(h->rows, h->columns),
+                                   .has_rhs = h->rhs,
+                                   .has_guess = h->solution,
+                                   .block = h->block};
   contents->split = p7_split_evenly(ctx, contents->rows);
   int64_t chunk = ctx->rank;
   while (read_round(&r, p7_reader_lines(ctx, input, h->body + chunk * P7_READER_CHUNK), contents))

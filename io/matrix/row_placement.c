@@ -25,6 +25,15 @@ static void owners_by_entries(p7_context *ctx, const p7_pile *pile, int64_t firs
   }
 }
 
+static int64_t fold(p7_context *ctx, const p7_matrix_source *source, const char *name, int64_t row,
+                    int32_t rank) {
+  if (rank < 0 || rank >= source->launched_ranks)
+    p7_refuse_at(ctx, name, 0, "gives row %" PRId64 " to rank %d, but the ranks are 0 to %d",
+                 row + 1, rank, source->launched_ranks - 1);
+  return (int64_t)rank * ctx->ranks / source->launched_ranks;
+}
+
+/* The file has a rank for each row, or as in AMGX for each row of blocks. */
 static void owners_from_file(p7_context *ctx, const p7_matrix_source *source,
                              const p7_matrix_contents *contents, int64_t rows, int64_t *owner) {
   const char *path = source->partition_path;
@@ -33,25 +42,39 @@ static void owners_from_file(p7_context *ctx, const p7_matrix_source *source,
   p7_reader input;
   p7_reader_open(ctx, &input, path);
   const int64_t size = p7_reader_size(ctx, &input);
-  if (size != contents->rows * bytes)
+  const int64_t block = size == contents->rows * bytes ? 1 : P7_MAX(contents->block, 1);
+  if (size != contents->rows / block * bytes)
     p7_refuse_at(ctx, path, 0,
                  "has %" PRId64 " bytes, but a partition vector is one 4-byte integer for each of "
-                 "the %" PRId64 " rows",
-                 size, contents->rows);
+                 "the %" PRId64 " rows%s",
+                 size, contents->rows / block, block > 1 ? " of blocks" : "");
   p7_span text = p7_reader_view(ctx, &input, 0, 0);
-  for (int64_t i = 0; p7_ok(ctx) && i < rows; i++, text.begin += bytes) {
+  for (int64_t i = 0; p7_ok(ctx) && i < rows; i++) {
+    const int64_t row = first + i;
     if (p7_span_empty(text))
-      text = p7_reader_view(ctx, &input, (first + i) * bytes, P7_READER_CHUNK);
+      text = p7_reader_view(ctx, &input, row / block * bytes, P7_READER_CHUNK);
     int32_t rank = -1;
     memcpy(&rank, text.begin, (size_t)P7_MIN(text.end - text.begin, bytes));
-    if (rank < 0 || rank >= source->launched_ranks) {
-      p7_refuse_at(ctx, path, 0, "gives row %" PRId64 " to rank %d, but the ranks are 0 to %d",
-                   first + i + 1, rank, source->launched_ranks - 1);
-      break;
-    }
-    owner[i] = (int64_t)rank * ctx->ranks / source->launched_ranks;
+    owner[i] = fold(ctx, source, path, row, rank);
+    text.begin += (row + 1) % block == 0 ? bytes : 0;
   }
   p7_reader_close(ctx, &input);
+}
+
+static void owners_of_blocks(p7_context *ctx, const p7_matrix_source *source,
+                             const p7_matrix_contents *contents, int64_t rows, int64_t *owner) {
+  const int64_t block = P7_MAX(contents->block, 1);
+  const int64_t nodes = contents->rows / block;
+  if (source->partition && source->partition_size != nodes)
+    p7_refuse_at(ctx, source->path, 0,
+                 "has %" PRId64 " rows of blocks, but the partition vector has %" PRId64, nodes,
+                 source->partition_size);
+  for (int64_t i = 0; p7_ok(ctx) && i < rows; i++) {
+    const int64_t node = (contents->split[ctx->rank] + i) / block;
+    owner[i] = source->partition
+                   ? fold(ctx, source, "the partition vector", node, source->partition[node])
+                   : ((node + 1) * ctx->ranks - 1) / nodes;
+  }
 }
 
 /* Replaces each row's owner by its number in the solver: a rank's rows keep the file's order. */
@@ -97,10 +120,12 @@ p7_row_placement p7_rows_place(p7_context *ctx, p7_matrix_contents *contents,
     return placement;
   if (source->partition_path)
     owners_from_file(ctx, source, contents, rows, owner);
+  else if (source->whole_blocks)
+    owners_of_blocks(ctx, source, contents, rows, owner);
   else
     owners_by_entries(ctx, &contents->pile, first, rows, owner);
   placement.split = number_rows(ctx, owner, rows);
-  if (source->partition_path) {
+  if (source->partition_path || source->partition) {
     placement.solver_row = owner;
     renumber(ctx, &contents->pile, first, rows, owner);
   } else {

@@ -58,6 +58,17 @@ static void interpret(p7_context *ctx, p7_amgx_config *config, p7_amgx_table *ta
   p7_amgx_finish(&root);
 }
 
+static p7_status hand_over(const p7_context *ctx, p7_settings *settings, p7_amgx_config *loaded,
+                           p7_amgx_config *config) {
+  if (settings)
+    snprintf(settings->message, sizeof settings->message, "%s", ctx->failure.message);
+  if (config && p7_ok(ctx))
+    *config = *loaded;
+  else
+    p7_amgx_config_destroy(loaded);
+  return ctx->failure.status;
+}
+
 p7_status p7_settings_load_amgx(p7_settings *settings, MPI_Comm comm, const char *path,
                                 const char *text, p7_amgx_config *config) {
   if (config)
@@ -81,13 +92,52 @@ p7_status p7_settings_load_amgx(p7_settings *settings, MPI_Comm comm, const char
   free(work);
   if (p7_agree(&ctx))
     p7_settings_adopt(settings, translated);
-  if (settings)
-    snprintf(settings->message, sizeof settings->message, "%s", ctx.failure.message);
+  return hand_over(&ctx, settings, &loaded, config);
+}
+
+/* Whether the key has a value other than `plain` in any scope. */
+static bool is_set(p7_amgx_table *table, const char *key, const char *plain) {
+  bool set = false;
+  for (p7_amgx_entry *entry = table->entry; entry < table->entry + table->entries; entry++)
+    if (!entry->skipped && strcmp(entry->key->name, key) == 0) {
+      entry->used = true;
+      set |= strcmp(entry->value.text, plain) != 0;
+    }
+  return set;
+}
+
+static p7_amgx_interface_keys read_interface_keys(p7_amgx_table *table) {
+  table->for_interface = true;
+  return (p7_amgx_interface_keys){.exception_handling = is_set(table, "exception_handling", "0"),
+                                  .store_res_history = is_set(table, "store_res_history", "0"),
+                                  .use_scalar_norm = is_set(table, "use_scalar_norm", "0"),
+                                  .column_major = is_set(table, "block_format", "ROW_MAJOR"),
+                                  .reuse_structure = is_set(table, "structure_reuse_levels", "0"),
+                                  .rhs_from_matrix = is_set(table, "rhs_from_a", "0")};
+}
+
+p7_status p7_settings_load_amgx_texts(p7_settings *settings, int count, const p7_amgx_text *texts,
+                                      p7_amgx_interface_keys *keys, p7_amgx_config *config) {
+  p7_context ctx;
+  p7_context_init(&ctx, MPI_COMM_NULL);
+  p7_amgx_config loaded = {0};
+  p7_settings translated = p7_settings_default();
+  p7_amgx_table *table = calloc(1, sizeof *table);
+  p7_amgx_check_memory(&ctx, table && settings);
+  for (int k = 0; table && p7_ok(&ctx) && k < count; k++) {
+    const p7_span text = {texts[k].text, texts[k].text + strlen(texts[k].text)};
+    if (text.begin[strspn(text.begin, " \t\r\n")])
+      parse(&ctx, table, (p7_amgx_place){texts[k].name, strchr(text.begin, '\n') != NULL}, text);
+  }
+  if (table && p7_ok(&ctx)) {
+    *keys = read_interface_keys(table);
+    if (config)
+      interpret(&ctx, &loaded, table, count ? texts[0].name : "", &translated);
+  }
+  free(table);
   if (config && p7_ok(&ctx))
-    *config = loaded;
-  else
-    p7_amgx_config_destroy(&loaded);
-  return ctx.failure.status;
+    p7_settings_adopt(settings, translated);
+  return hand_over(&ctx, settings, &loaded, config);
 }
 
 void p7_amgx_config_destroy(p7_amgx_config *config) {

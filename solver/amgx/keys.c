@@ -276,3 +276,12 @@ const p7_amgx_key *p7_amgx_key_find(const char *name) {
       return &p7_amgx_keys[k];
   return NULL;
 }
+
+const char *p7_amgx_key_name(int index, bool *used, const char **about) {
+  if (index < 0 || index >= p7_amgx_key_count)
+    return NULL;
+  const p7_amgx_key *key = &p7_amgx_keys[index];
+  *used = key->fallback != NULL;
+  *about = *used ? key->fallback : key->why_unread;
+  return key->name;
+}

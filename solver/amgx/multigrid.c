@@ -1,6 +1,10 @@
 /* The keys of an AMG solver. */
 #include "solver/amgx/solver.h"
 
+/* A Krylov method smooths with a polynomial that it fits to each residual. A fixed one of this
+ * degree damps about as well as a few of its steps, and keeps the cycle linear. */
+enum { STAND_IN_DEGREE = 4 };
+
 static void translate_classical(const p7_amgx_solver *amg, p7_amg_settings *settings) {
   const int selector = p7_amgx_choice(amg, "selector", "PMIS|HMIS|AGGRESSIVE_PMIS|AGGRESSIVE_HMIS");
   settings->selector = selector % 2 ? P7_SELECTOR_HMIS : P7_SELECTOR_PMIS;
@@ -82,6 +86,12 @@ void p7_amgx_translate_multigrid(const p7_amgx_solver *amg, p7_settings *setting
   settings->smoother.presweeps = p7_amgx_integer(amg, "presweeps");
   settings->smoother.postsweeps = p7_amgx_integer(amg, "postsweeps");
   const p7_amgx_solver smoother = p7_amgx_nested(amg, "smoother");
-  if (!p7_amgx_translate_smoother(&smoother, &settings->smoother))
+  if (p7_amgx_translate_smoother(&smoother, &settings->smoother))
+    return;
+  if (p7_amgx_is(&smoother, "NOSOLVER"))
     p7_amgx_refuse(amg, "smoother", "is not supported as a smoother");
+  settings->smoother.kind = P7_SMOOTHER_L1_CHEBYSHEV;
+  settings->smoother.degree = STAND_IN_DEGREE;
+  p7_amgx_note(amg, "the smoother %s runs as Chebyshev's polynomial of degree %d over l1-Jacobi",
+               smoother.kind, STAND_IN_DEGREE);
 }

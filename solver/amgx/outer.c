@@ -3,6 +3,10 @@
 
 static const double least_reduction = 1e-12; /* at which AMGX's relative rules succeed anyway */
 
+/* Stands in for a direct solve: as tight as rounding allows on a matrix of a direct solver's size.
+ */
+static const double direct_tolerance = 1e-10;
+
 static const struct {
   const char *kind;
   p7_method method;
@@ -18,6 +22,14 @@ static const struct {
     {"IDR", P7_METHOD_IDR, true},
     {"IDRMSYNC", P7_METHOD_IDR, true},
 };
+
+/* The solver's row of the table, or -1. */
+static int krylov_kind_of(const p7_amgx_solver *solver) {
+  for (int k = 0; k < P7_COUNT_OF(krylov_kinds); k++)
+    if (p7_amgx_is(solver, krylov_kinds[k].kind))
+      return k;
+  return -1;
+}
 
 static double relative_tolerance(const p7_amgx_solver *outer, const char *key) {
   const double tolerance = p7_amgx_real(outer, key);
@@ -43,7 +55,7 @@ static void translate_stopping(const p7_amgx_solver *outer, p7_krylov_settings *
                           : relative_tolerance(outer, "tolerance");
   if (combined)
     krylov->alt_tolerance = relative_tolerance(outer, "alt_rel_tolerance");
-  if (krylov->fixed_iterations)
+  if (krylov->fixed_iterations && !outer->table->for_interface)
     p7_amgx_note(outer,
                  "monitor_residual=0: all of max_iters=%d are run, and the residual is judged then",
                  krylov->max_iterations);
@@ -70,8 +82,23 @@ static void translate_stationary(const p7_amgx_solver *parent, const p7_amgx_sol
   }
 }
 
+/* A Krylov method in this place gives way to its own preconditioner. One without a scope reads the
+ * same keys again, and would never end. */
 static void translate_preconditioner(const p7_amgx_solver *outer, p7_settings *settings) {
   const p7_amgx_solver inner = p7_amgx_nested(outer, "preconditioner");
+  const int kind = krylov_kind_of(&inner);
+  if (kind >= 0) {
+    p7_amgx_note(&inner, "the inner %s is left out: its own preconditioner, if any, is applied",
+                 inner.kind);
+    if (krylov_kinds[kind].preconditioned && strcmp(inner.scope, "default") != 0)
+      translate_preconditioner(&inner, settings);
+    return;
+  }
+  if (p7_amgx_is(&inner, "DENSE_LU_SOLVER")) {
+    p7_amgx_note(&inner, "the preconditioner DENSE_LU_SOLVER runs as poisson7's default one");
+    settings->precond = P7_PRECOND_AUTO;
+    return;
+  }
   if (p7_amgx_is(&inner, "NOSOLVER"))
     return;
   if (p7_amgx_is(&inner, "AMG") && strcmp(inner.scope, "default") == 0)
@@ -87,38 +114,44 @@ static void translate_preconditioner(const p7_amgx_solver *outer, p7_settings *s
   translate_stationary(outer, &inner, repeats, settings);
 }
 
-/* False if the outer solver is no Krylov method. */
-static bool translate_krylov(const p7_amgx_solver *outer, p7_settings *settings) {
-  for (int k = 0; k < P7_COUNT_OF(krylov_kinds); k++) {
-    if (!p7_amgx_is(outer, krylov_kinds[k].kind))
-      continue;
-    const p7_method method = settings->krylov.method = krylov_kinds[k].method;
-    if (method == P7_METHOD_GMRES || method == P7_METHOD_FGMRES)
-      settings->krylov.restart = p7_amgx_integer(outer, "gmres_n_restart");
-    if (method == P7_METHOD_IDR)
-      settings->krylov.shadow_dimension = p7_amgx_integer(outer, "subspace_dim_s");
-    if (p7_amgx_is(outer, "IDRMSYNC"))
-      p7_amgx_note(outer, "IDRMSYNC runs as IDR(s), from which it differs in its reductions");
-    settings->precond = P7_PRECOND_NONE;
-    if (krylov_kinds[k].preconditioned)
-      translate_preconditioner(outer, settings);
-    return true;
-  }
-  return false;
+static void translate_krylov(const p7_amgx_solver *outer, int kind, p7_settings *settings) {
+  const p7_method method = settings->krylov.method = krylov_kinds[kind].method;
+  if (method == P7_METHOD_GMRES || method == P7_METHOD_FGMRES)
+    settings->krylov.restart = p7_amgx_integer(outer, "gmres_n_restart");
+  if (method == P7_METHOD_IDR)
+    settings->krylov.shadow_dimension = p7_amgx_integer(outer, "subspace_dim_s");
+  if (p7_amgx_is(outer, "IDRMSYNC"))
+    p7_amgx_note(outer, "IDRMSYNC runs as IDR(s), from which it differs in its reductions");
+  settings->precond = P7_PRECOND_NONE;
+  if (krylov_kinds[kind].preconditioned)
+    translate_preconditioner(outer, settings);
+}
+
+static void translate_direct(const p7_amgx_solver *outer, p7_settings *settings) {
+  settings->krylov.tolerance = direct_tolerance;
+  p7_amgx_note(outer,
+               "DENSE_LU_SOLVER runs as poisson7's default method, to a relative residual of %g",
+               direct_tolerance);
 }
 
 void p7_amgx_translate(const p7_amgx_solver *root, p7_settings *settings) {
   p7_amgx_config *config = root->config;
   const p7_amgx_solver outer = p7_amgx_nested(root, "solver");
   snprintf(config->scope, sizeof config->scope, "%s", outer.scope);
-  translate_stopping(&outer, &settings->krylov);
+  const bool direct = p7_amgx_is(&outer, "DENSE_LU_SOLVER");
+  if (!direct)
+    translate_stopping(&outer, &settings->krylov);
   config->prints.grid_stats = p7_amgx_integer(&outer, "print_grid_stats");
   config->prints.solve_stats = p7_amgx_integer(&outer, "print_solve_stats");
   config->prints.timings = p7_amgx_integer(&outer, "obtain_timings");
   config->prints.config = p7_amgx_integer(&outer, "print_config");
   config->prints.config |= p7_amgx_integer(root, "print_config");
   config->rhs_from_matrix = p7_amgx_integer(root, "rhs_from_a");
-  if (!translate_krylov(&outer, settings)) {
+  if (direct) {
+    translate_direct(&outer, settings);
+  } else if (krylov_kind_of(&outer) >= 0) {
+    translate_krylov(&outer, krylov_kind_of(&outer), settings);
+  } else {
     settings->krylov.method = P7_METHOD_RICHARDSON;
     translate_stationary(root, &outer, 1, settings);
   }

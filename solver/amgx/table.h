@@ -30,6 +30,7 @@ typedef struct {
   p7_amgx_entry entry[P7_AMGX_MOST_ENTRIES];
   p7_amgx_entry opener[P7_AMGX_MOST_SCOPES];
   int entries, scopes;
+  bool for_interface; /* a client of the C interface loads it, not the program */
 } p7_amgx_table;
 
 /* Fails with P7_BAD_INPUT. */

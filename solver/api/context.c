@@ -1,5 +1,7 @@
 /* A context of the caller's own, and what may be asked of any context. */
 #include "solver/backend/backend.h"
+#include "solver/backend/caller.h"
+#include "solver/backend/inventory.h"
 
 #include <stdlib.h>
 
@@ -12,6 +14,33 @@ p7_context *p7_context_create(MPI_Comm comm, p7_log_function log, void *log_user
   ctx->log_user = log_user;
   p7_backend_open_cpu(ctx, 1);
   return ctx;
+}
+
+const char *p7_gpu_absence(void) {
+  p7_inventory inventory = {0};
+  p7_inventory_take(&inventory);
+  return inventory.absence;
+}
+
+p7_context *p7_context_create_on_gpu(MPI_Comm comm, int device) {
+  p7_context *ctx = malloc(sizeof *ctx);
+  if (!ctx)
+    return NULL;
+  void *caller = p7_caller_save();
+  p7_context_init(ctx, comm);
+  p7_backend_open_cuda(ctx, device);
+  p7_caller_restore(caller);
+  return ctx;
+}
+
+void *p7_context_enter(p7_context *ctx) {
+  void *caller = ctx->device ? p7_caller_save() : NULL;
+  p7_backend_select(ctx);
+  return caller;
+}
+
+void p7_context_leave(void *entered) {
+  p7_caller_restore(entered);
 }
 
 void p7_context_destroy(p7_context *ctx) {

@@ -74,6 +74,16 @@ p7_memory_usage p7_solver_memory(const p7_solver *solver) {
   return usage;
 }
 
+void p7_solver_level_bytes(const p7_solver *solver, int64_t bytes[P7_MAX_LEVELS]) {
+  int64_t table[P7_MAX_LEVELS][P7_USES] = {{0}};
+  p7_arena_tabulate(&solver->ctx, table);
+  for (int level = 0; level < P7_MAX_LEVELS; level++) {
+    bytes[level] = 0;
+    for (int use = 0; use < P7_USES; use++)
+      bytes[level] += table[level][use];
+  }
+}
+
 void p7_solver_clear_peaks(p7_solver *solver) {
   p7_arena *arena = &solver->ctx.arena;
   arena->compute.peak = arena->compute.used;

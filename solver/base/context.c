@@ -9,8 +9,11 @@ void p7_context_init(p7_context *ctx, MPI_Comm comm) {
   ctx->comm = comm;
   ctx->threads = 1;
   ctx->rows_scale = 1;
-  MPI_Comm_rank(comm, &ctx->rank);
-  MPI_Comm_size(comm, &ctx->ranks);
+  ctx->ranks = 1;
+  if (comm != MPI_COMM_NULL) { /* a context without one makes only local calls */
+    MPI_Comm_rank(comm, &ctx->rank);
+    MPI_Comm_size(comm, &ctx->ranks);
+  }
   ctx->caller_rank = ctx->rank;
   ctx->arena.compute.cap = INT64_MAX;
   ctx->arena.host.cap = INT64_MAX;

@@ -446,7 +446,8 @@ static p7_matrix_file read_partitioned(p7_context *ctx, const int32_t *owner, si
   const p7_path matrix = p7_test_text_file(ctx, SYMMETRIC "%%AMGX rhs\n" LOWER "7\n8\n9\n");
   const p7_path partition = p7_test_file(ctx, owner, count * sizeof *owner, false);
   p7_matrix_file file;
-  p7_matrix_file_read(ctx, &file, &(p7_matrix_source){matrix.text, partition.text, 3});
+  p7_matrix_file_read(ctx, &file,
+                      &(p7_matrix_source){matrix.text, partition.text, .launched_ranks = 3});
   p7_test_file_remove(ctx, &matrix);
   p7_test_file_remove(ctx, &partition);
   return file;

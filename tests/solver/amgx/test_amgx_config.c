@@ -186,7 +186,7 @@ static void faults_are_refused_with_their_place(void **state) {
       {"solver=PCG", "needs a scope of its own"},
       {"\nsolver=KACZMARZ", ":2: default:solver=KACZMARZ is not supported"},
       {"algorithm=AGGREGATION", "selector=PMIS (the default) is not supported here"},
-      {"smoother=GMRES", "not supported as a smoother"},
+      {"smoother=NOSOLVER", "not supported as a smoother"},
       {" \n# cycle=W\n", "is empty"},
   };
   for (int k = 0; k < P7_COUNT_OF(cases); k++) {
