@@ -39,8 +39,11 @@ void p7_record_placement(p7_run *run) {
   p7_report_set(report, "backend_reason", text_or_null(placement->backend_reason));
   p7_report_set(report, "computing_ranks", json_integer(placement->computing_ranks));
   p7_report_set(report, "halos",
-                json_pack("{ss so}", "path", placement->direct_halos ? "direct" : "host", "reason",
+                json_pack("{ss so}", "path", placement->transport, "reason",
                           text_or_null(placement->halo_reason)));
+  p7_report_set(report, "communication",
+                json_pack("{sn sn sf}", "exchanges_per_iteration", "host_waits_per_iteration",
+                          "connect_seconds", placement->connect_seconds));
   p7_report_set(report, "memory.reserve_bytes", json_integer(placement->reserve_bytes));
 }
 
@@ -85,6 +88,17 @@ void p7_record_setup(p7_run *run) {
                 json_integer(p7_solver_placement(run->solver)->bindings[0].threads));
 }
 
+static void record_communication(p7_run *run, const p7_krylov_result *result) {
+  const double iterations = (double)(result->iterations - result->resumed_from);
+  int64_t most[] = {result->exchanges, result->host_waits};
+  MPI_Allreduce(MPI_IN_PLACE, most, P7_COUNT_OF(most), MPI_INT64_T, MPI_MAX,
+                p7_context_comm(p7_solver_context(run->solver)));
+  p7_report_set(run->report, "communication.exchanges_per_iteration",
+                p7_json_real((double)most[0] / iterations));
+  p7_report_set(run->report, "communication.host_waits_per_iteration",
+                p7_json_real((double)most[1] / iterations));
+}
+
 void p7_record_solve(p7_run *run) {
   const p7_krylov_result *result = &p7_solver_outcome(run->solver)->krylov;
   json_t *history = json_array();
@@ -95,6 +109,7 @@ void p7_record_solve(p7_run *run) {
   p7_report_set(run->report, "error_estimate", p7_json_real(result->error_estimate));
   p7_report_set(run->report, "initial_norm", p7_json_real(result->initial_norm));
   p7_report_set(run->report, "final_norm", p7_json_real(result->final_norm));
+  record_communication(run, result);
 }
 
 void p7_record_fallbacks(p7_run *run) {

@@ -21,6 +21,12 @@ static void print_binding(const p7_run *run, const json_t *bound) {
          (int)p7_report_integer(bound, "threads"), gpu);
 }
 
+static const char *way_of_halos(const char *path) {
+  if (!strcmp(path, "nccl"))
+    return "through NCCL";
+  return strcmp(path, "direct") ? "through host buffers" : "from device to device";
+}
+
 void p7_summary_placement(const p7_run *run) {
   const json_t *report = run->report, *binding = p7_report_get(report, "binding");
   const bool on_gpu = !strcmp(p7_report_text(report, "backend"), "cuda");
@@ -37,9 +43,7 @@ void p7_summary_placement(const p7_run *run) {
   if (ranks > LISTED_RANKS)
     p7_say(run, "  and %d more, which --json lists", ranks - LISTED_RANKS);
   if (on_gpu && computing > 1)
-    p7_say(run, "Halos go %s: %s",
-           strcmp(p7_report_text(report, "halos.path"), "direct") ? "through host buffers"
-                                                                  : "from device to device",
+    p7_say(run, "Halos go %s: %s", way_of_halos(p7_report_text(report, "halos.path")),
            p7_report_text(report, "halos.reason"));
 }
 

@@ -353,6 +353,7 @@ typedef struct {
   double *history;                  /* on the host, iterations + 1 long; NULL if none began */
   double scalars[P7_STATE_SCALARS]; /* with x and the history, a state to go on from */
   int restart;                      /* GMRES: below the one asked for if the basis did not fit */
+  int64_t exchanges, host_waits; /* this rank's, within the iterations; reductions are exchanges */
 } p7_krylov_result;
 
 typedef struct {
@@ -386,6 +387,8 @@ typedef enum { P7_WORK_COMPUTE, P7_WORK_HALO, P7_WORK_REDUCTION, P7_WORKS } p7_w
 typedef struct {
   double seconds[P7_WORKS];
   int64_t messages, message_bytes, reductions;
+  int64_t exchanges;  /* halo updates and gathers in which this rank took part */
+  int64_t host_waits; /* times that the host waited for its GPU */
 } p7_tally;
 
 typedef struct {
@@ -502,10 +505,12 @@ typedef struct {
   bool computes;      /* this rank is its own leader */
   MPI_Comm computing; /* the computing ranks in their old order; MPI_COMM_NULL on the others */
   int computing_ranks;
-  bool direct_halos;          /* MPI is handed device pointers */
-  const char *halo_reason;    /* such as "this MPI is not CUDA-aware" */
-  const char *backend_reason; /* why `auto` took the CPU; else NULL */
-  int64_t reserve_bytes;      /* what this rank's device keeps free */
+  char transport[8];                 /* "host", "direct" or "nccl" */
+  bool direct_halos;                 /* MPI is handed device pointers */
+  double connect_seconds;            /* spent on starting and testing transports */
+  char halo_reason[P7_MESSAGE_SIZE]; /* such as "this MPI is not CUDA-aware" */
+  const char *backend_reason;        /* why `auto` took the CPU; else NULL */
+  int64_t reserve_bytes;             /* what this rank's device keeps free */
 } p7_placement;
 
 /* Local. */

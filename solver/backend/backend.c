@@ -1,6 +1,7 @@
 #include "solver/backend/backend.h"
 
 #include "solver/backend/table.h"
+#include "solver/base/transport.h"
 
 void p7_backend_select(p7_context *ctx) {
   if (ctx->device)
@@ -66,6 +67,7 @@ void p7_fill_bytes(p7_context *ctx, void *to, int byte, size_t bytes) {
 }
 
 void p7_upload(p7_context *ctx, void *device, const void *host, size_t bytes) {
+  p7_transport_await(ctx);
   p7_copy(ctx, device, host, bytes);
   p7_synchronize(ctx);
 }

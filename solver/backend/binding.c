@@ -93,6 +93,50 @@ static void balance(host *h) {
   }
 }
 
+/* -1 if the GPU is not in the view. */
+static int number_of(const p7_view *view, const p7_uuid *gpu) {
+  for (int device = 0; device < view->count; device++)
+    if (is_same(&view->gpus[device], gpu))
+      return device;
+  return -1;
+}
+
+static int closeness(const member *m, int device) {
+  const p7_nearness near = m->view->near[device];
+  return near == P7_NEAR_YES ? 2 : near == P7_NEAR_PARTLY;
+}
+
+/* Takes `device` if that is nearer and less loaded, or trades for it if that brings the two ranks
+ * nearer in sum. Neither unbalances the loads. */
+static bool approach(host *h, member *m, int device) {
+  const p7_uuid *gpu = &m->view->gpus[device];
+  const int gain = closeness(m, device) - closeness(m, m->device);
+  if (gain <= 0)
+    return false;
+  bool taken = load_of(h, gpu) < load_of(h, gpu_of(m));
+  for (member *other = h->members; !taken && other < h->members + h->count; other++) {
+    const int offered = number_of(other->view, gpu_of(m));
+    taken = is_same(gpu_of(other), gpu) && offered >= 0 &&
+            gain + closeness(other, offered) > closeness(other, other->device);
+    if (taken)
+      other->device = offered;
+  }
+  if (taken)
+    m->device = device;
+  return taken;
+}
+
+/* Launchers deal ranks over sockets in turn, and hosts may number their GPUs against the sockets.
+ * Each step raises the sum of the closenesses, so this ends. */
+static void draw_near(host *h) {
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (member *m = h->members; m < h->members + h->count; m++)
+      for (int device = 0; device < m->view->count; device++)
+        moved |= approach(h, m, device);
+  }
+}
+
 /* A map shorter than the host's ranks starts over. */
 static void follow_map(p7_context *ctx, host *h, const char *map) {
   const char *next = map;
@@ -118,19 +162,12 @@ static void follow_map(p7_context *ctx, host *h, const char *map) {
   }
 }
 
-static bool sees(const p7_view *view, const p7_uuid *gpu) {
-  for (int device = 0; device < view->count; device++)
-    if (is_same(&view->gpus[device], gpu))
-      return true;
-  return false;
-}
-
 static p7_binding conclude(const host *h, const member *me, bool share) {
   p7_binding binding = {me->device, me->rank, share ? load_of(h, gpu_of(me)) : 1, false};
   for (const member *m = h->members; m < h->members + h->count; m++) {
     if (!share && is_same(gpu_of(m), gpu_of(me)))
       binding.leader = P7_MIN(binding.leader, m->rank);
-    binding.hidden_peers |= !sees(me->view, gpu_of(m));
+    binding.hidden_peers |= number_of(me->view, gpu_of(m)) < 0;
   }
   return binding;
 }
@@ -153,6 +190,7 @@ p7_binding p7_binding_choose(p7_context *ctx, const p7_view *views, int ranks, i
   } else {
     deal(&h);
     balance(&h);
+    draw_near(&h);
   }
   const p7_binding binding = conclude(&h, &h.members[local_rank], settings->share_gpu);
   free(h.members);

@@ -9,7 +9,8 @@ P7_BEGIN_C
 typedef struct {
   int host; /* equal among the ranks of one host */
   int count;
-  p7_uuid gpus[P7_MAX_VISIBLE_GPUS]; /* by this rank's device numbers */
+  p7_uuid gpus[P7_MAX_VISIBLE_GPUS];     /* by this rank's device numbers */
+  p7_nearness near[P7_MAX_VISIBLE_GPUS]; /* of its cores to each */
 } p7_view;
 
 typedef struct {
@@ -25,7 +26,7 @@ int p7_binding_deal(long place, long ranks, int devices);
 
 /* Binds `rank`; every rank of its host must see a GPU. Without a map, ranks that see the same list
  * are dealt over it in consecutive groups, and then moved until no GPU of the host could be spared
- * a rank by one with two fewer. Fails on a bad map. */
+ * a rank by one with two fewer. Ranks then trade GPUs for nearer ones. Fails on a bad map. */
 p7_binding p7_binding_choose(p7_context *ctx, const p7_view *views, int ranks, int rank,
                              const p7_platform_settings *settings);
 

@@ -29,12 +29,14 @@ static int64_t gpu_reserve(const p7_card *card, int sharers) {
   return sharers * (stacks + CODE_AND_PAGES) + card->bytes / CARD_PER_PAGE_TABLES;
 }
 
-p7_allowance p7_budget_gpu(const p7_card *card, int64_t free_bytes, int sharers, p7_size arena,
-                           p7_size reserve) {
+p7_allowance p7_budget_gpu(const p7_card *card, int64_t free_bytes, int sharers,
+                           int64_t transport_bytes, p7_size arena, p7_size reserve) {
   const int64_t kept = p7_size_bytes(reserve, card->bytes);
   const int64_t asked = p7_size_bytes(arena, card->bytes);
-  p7_allowance allowance =
-      divide(free_bytes, kept == P7_AUTO ? gpu_reserve(card, sharers) : kept, sharers);
+  p7_allowance allowance = divide(free_bytes,
+                                  kept == P7_AUTO ? gpu_reserve(card, sharers) + transport_bytes
+                                                  : P7_MAX(kept, transport_bytes),
+                                  sharers);
   if (asked != P7_AUTO)
     allowance.cap = kept == P7_AUTO ? asked : P7_MIN(asked, allowance.cap);
   return allowance;

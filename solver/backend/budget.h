@@ -19,9 +19,9 @@ typedef struct {
 int64_t p7_size_bytes(p7_size size, int64_t total);
 
 /* `free_bytes`: once all sharers have their contexts. --arena may pass that: the driver refuses
- * cleanly. */
-p7_allowance p7_budget_gpu(const p7_card *card, int64_t free_bytes, int sharers, p7_size arena,
-                           p7_size reserve);
+ * cleanly. The reserve covers what their transports take, whatever --reserve says. */
+p7_allowance p7_budget_gpu(const p7_card *card, int64_t free_bytes, int sharers,
+                           int64_t transport_bytes, p7_size arena, p7_size reserve);
 /* --arena never passes what is free: Linux would grant the memory and then kill. */
 p7_allowance p7_budget_host(const p7_host_memory *memory, int sharers, int threads, p7_size arena,
                             p7_size reserve);

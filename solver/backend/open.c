@@ -1,9 +1,11 @@
 /* Opens and closes a back end. Only this file names them, since they call backend.c in turn. */
 #include "solver/backend/backend.h"
 #include "solver/backend/table.h"
+#include "solver/backend/transports.h"
 
 static void open_backend(p7_context *ctx, const p7_backend *backend, int ordinal) {
   ctx->backend = backend;
+  ctx->transport = &p7_host_transport;
   ctx->arena.source = backend->memory;
   backend->open(ctx, ordinal);
   ctx->gpu_layout = ctx->device != NULL;

@@ -3,13 +3,16 @@
 #include "solver/backend/backend.h"
 #include "solver/backend/binding.h"
 #include "solver/backend/budget.h"
+#include "solver/backend/connect.h"
 #include "solver/backend/topology.h"
-#include "solver/backend/transport.h"
+#include "solver/backend/transport_trial.h"
+#include "solver/backend/transports.h"
 #include "solver/base/comm.h"
 
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static const p7_size automatic = {.value = P7_AUTO};
@@ -26,6 +29,7 @@ typedef struct {
   p7_binding binding;
   const p7_card *card; /* NULL on the CPU */
   p7_rank_binding own;
+  int64_t transport_bytes; /* of the card, taken by the transports of all its ranks so far */
 } startup;
 
 static void look_around(startup *o) {
@@ -73,6 +77,8 @@ static void choose_gpu(startup *o) {
   MPI_Bcast(&view.host, 1, MPI_INT, 0, o->host);
   for (int k = 0; k < view.count; k++)
     view.gpus[k] = o->inventory.cards[k].uuid;
+  if (view.count > 1 && p7_transport_early_device(view.count) < 0)
+    p7_cores_judge(&o->inventory, view.near);
   MPI_Allgather(&view, sizeof view, MPI_BYTE, o->views, sizeof view, MPI_BYTE, ctx->comm);
   o->binding = p7_binding_choose(ctx, o->views, ctx->ranks, ctx->rank, o->settings);
   o->card = &o->inventory.cards[o->binding.device];
@@ -86,24 +92,9 @@ static void choose_gpu(startup *o) {
 
 static p7_gpu_access find_access(const startup *o) {
   const int early = p7_transport_early_device(o->inventory.count);
-  if (!o->placement->computes)
-    return P7_GPUS_SHARED;
   if (early >= 0 && early != o->binding.device)
     return P7_GPUS_MOVED;
   return o->binding.hidden_peers ? P7_GPUS_HIDDEN : P7_GPUS_SHARED;
-}
-
-/* The most cautious answer of any rank holds for all. */
-static void choose_transport(startup *o) {
-  p7_placement *placement = o->placement;
-  if (!placement->on_gpu)
-    return;
-  int facts[] = {(int)p7_mpi_awareness(), (int)find_access(o)};
-  p7_all_reduce(o->ctx, facts, P7_COUNT_OF(facts), MPI_INT, MPI_MIN);
-  const p7_transport transport = p7_transport_choose(
-      o->ctx, o->settings->halos, (p7_awareness)facts[0], (p7_gpu_access)facts[1]);
-  placement->direct_halos = transport.direct;
-  placement->halo_reason = transport.reason;
 }
 
 static void point_out_unused_cores(const startup *o, const p7_cores *cores, const int *claims) {
@@ -135,12 +126,51 @@ static void open_backend(startup *o) {
   p7_context *ctx = o->ctx;
   ctx->checking = o->settings->checking;
   ctx->timers.profile = o->settings->profile;
-  ctx->direct_halos = o->placement->direct_halos;
   ctx->threads = o->own.threads;
   if (o->card && o->placement->computes)
     p7_backend_open_cuda(ctx, o->own.device);
   else
     p7_backend_open_cpu(ctx, o->own.threads);
+}
+
+static void use_ranks(p7_context *ctx, MPI_Comm comm) {
+  ctx->comm = comm;
+  MPI_Comm_rank(comm, &ctx->rank);
+  MPI_Comm_size(comm, &ctx->ranks);
+}
+
+/* Among the computing ranks. The test's buffers and messages are no part of the run's accounts. */
+static void connect_computing(startup *o) {
+  p7_placement *placement = o->placement;
+  p7_context *ctx = o->ctx;
+  const int64_t free_before = p7_device_free_bytes(ctx);
+  const double begun = MPI_Wtime();
+  p7_connect(ctx, o->settings->halos, find_access(o), o->binding.sharers, placement->halo_reason);
+  snprintf(placement->transport, sizeof placement->transport, "%s", ctx->transport->name);
+  if (ctx->ranks == 1)
+    return;
+  placement->connect_seconds = p7_all_max(ctx, MPI_Wtime() - begun);
+  o->transport_bytes = P7_MAX(free_before - p7_device_free_bytes(ctx), 0);
+  ctx->arena.compute.peak = ctx->arena.host.peak = ctx->arena.phase_peak[ctx->phase] = 0;
+  p7_timers_clear(&ctx->timers);
+}
+
+static void connect_ranks(startup *o) {
+  p7_placement *placement = o->placement;
+  p7_context *ctx = o->ctx;
+  MPI_Comm all = ctx->comm;
+  MPI_Comm_split(all, placement->computes ? 0 : MPI_UNDEFINED, 0, &placement->computing);
+  if (!placement->on_gpu)
+    return;
+  if (placement->computes) {
+    use_ranks(ctx, placement->computing);
+    connect_computing(o);
+    use_ranks(ctx, all);
+    ctx->agreed = false; /* the other ranks have yet to hear of a failure */
+  }
+  MPI_Bcast(placement->transport, sizeof placement->transport, MPI_CHAR, 0, all);
+  MPI_Bcast(placement->halo_reason, sizeof placement->halo_reason, MPI_CHAR, 0, all);
+  placement->direct_halos = !strcmp(placement->transport, p7_direct_transport.name);
 }
 
 /* Between two agreements, so every sharer has its context and none has allocated. */
@@ -153,8 +183,11 @@ static void set_budgets(startup *o) {
                      o->card ? automatic : settings->reserve);
   if (ctx->device) {
     ctx->arena.host.cap = allowance.cap;
-    allowance = p7_budget_gpu(o->card, p7_device_free_bytes(ctx), o->binding.sharers,
-                              settings->arena, settings->reserve);
+    const int sharers = o->binding.sharers;
+    const bool connected = o->placement->connect_seconds > 0;
+    const int64_t later = connected ? sharers * ctx->transport->later_bytes : 0;
+    allowance = p7_budget_gpu(o->card, p7_device_free_bytes(ctx) + o->transport_bytes, sharers,
+                              o->transport_bytes + later, settings->arena, settings->reserve);
   }
   ctx->arena.compute.cap = allowance.cap;
   o->placement->reserve_bytes = allowance.reserve;
@@ -172,21 +205,19 @@ static void gather_bindings(startup *o) {
                 ctx->comm);
   for (int r = 0; r < placement->ranks; r++)
     placement->computing_ranks += placement->bindings[r].leader == r;
-  MPI_Comm_split(ctx->comm, placement->computes ? 0 : MPI_UNDEFINED, 0, &placement->computing);
-  ctx->comm = placement->computes ? placement->computing : MPI_COMM_SELF;
-  MPI_Comm_rank(ctx->comm, &ctx->rank);
-  MPI_Comm_size(ctx->comm, &ctx->ranks);
+  use_ranks(ctx, placement->computes ? placement->computing : MPI_COMM_SELF);
 }
 
 p7_status p7_placement_open(p7_placement *placement, p7_context *ctx,
                             const p7_platform_settings *settings) {
-  static void (*const steps[])(startup *) = {look_around,      choose_backend, choose_gpu,
-                                             choose_transport, share_cores,    open_backend,
-                                             set_budgets,      gather_bindings};
+  static void (*const steps[])(startup *) = {look_around, choose_backend, choose_gpu,
+                                             share_cores, open_backend,   connect_ranks,
+                                             set_budgets, gather_bindings};
   *placement = (p7_placement){.rank = ctx->rank,
                               .ranks = ctx->ranks,
                               .computes = true,
                               .computing = MPI_COMM_NULL,
+                              .transport = "host",
                               .halo_reason = "the data is in host memory"};
   startup o = {.placement = placement,
                .ctx = ctx,
@@ -209,6 +240,8 @@ p7_status p7_placement_open(p7_placement *placement, p7_context *ctx,
 }
 
 void p7_placement_close(p7_placement *placement, p7_context *ctx) {
+  p7_backend_select(ctx);
+  p7_transport_close(ctx);
   p7_backend_close(ctx);
   if (placement->computing != MPI_COMM_NULL)
     MPI_Comm_free(&placement->computing);

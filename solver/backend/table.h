@@ -41,6 +41,12 @@ void p7_cuda_scan(p7_context *ctx, int64_t *counts, int64_t n);
 int64_t p7_cuda_sort_unique(p7_context *ctx, int64_t *keys, int64_t n);
 void p7_cuda_sort_pairs(p7_context *ctx, int32_t *keys, int32_t *items, int32_t n, int32_t limit);
 
+/* Blocks of P7_SPACE_EXPOSED, which go back to the driver only with the device. The first returns a
+ * cudaError_t. */
+int p7_exposed_take(struct p7_device *device, size_t bytes, void **memory);
+void p7_exposed_give(struct p7_device *device, const void *memory);
+void p7_exposed_close(struct p7_device *device);
+
 /* Turns a cudaError_t into the context's failure. True if it was a success. */
 bool p7_cuda_check(p7_context *ctx, int error, const char *what);
 /* Releases device->vendor. */

@@ -58,22 +58,45 @@ static p7_nearness judge_nearness(hwloc_const_bitmap_t bound, const char *bus_id
   return near;
 }
 
+typedef struct {
+  hwloc_topology_t topology;
+  hwloc_bitmap_t bound;
+} machine;
+
+static bool machine_open(machine *m) {
+  *m = (machine){.bound = hwloc_bitmap_alloc()};
+  if (!m->bound || hwloc_topology_init(&m->topology) != 0 || !load_cores(m->topology))
+    return false;
+  find_binding(m->topology, m->bound);
+  return true;
+}
+
+static void machine_close(machine *m) {
+  if (m->topology)
+    hwloc_topology_destroy(m->topology);
+  hwloc_bitmap_free(m->bound);
+}
+
 void p7_cores_survey(p7_context *ctx, const char *bus_id, p7_cores *cores) {
   *cores = (p7_cores){.list = "unknown"};
-  hwloc_topology_t topology = NULL;
-  hwloc_bitmap_t bound = hwloc_bitmap_alloc();
-  if (bound && hwloc_topology_init(&topology) == 0 && load_cores(topology)) {
-    find_binding(topology, bound);
-    mark_cores(topology, bound, cores);
+  machine m;
+  if (machine_open(&m)) {
+    mark_cores(m.topology, m.bound, cores);
     if (bus_id)
-      cores->near = judge_nearness(bound, bus_id);
+      cores->near = judge_nearness(m.bound, bus_id);
   } else {
     p7_log(ctx, P7_LOG_WARNING,
            "hwloc could not list the cores, so each rank runs one thread; --threads sets more");
   }
-  if (topology)
-    hwloc_topology_destroy(topology);
-  hwloc_bitmap_free(bound);
+  machine_close(&m);
+}
+
+void p7_cores_judge(const p7_inventory *inventory, p7_nearness *near) {
+  machine m;
+  if (machine_open(&m))
+    for (int k = 0; k < inventory->count; k++)
+      near[k] = judge_nearness(m.bound, inventory->cards[k].bus_id);
+  machine_close(&m);
 }
 
 int p7_cores_share(const p7_cores *cores, const int claims[P7_MAX_CORES], double limit) {

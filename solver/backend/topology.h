@@ -3,7 +3,7 @@
 #ifndef P7_BACKEND_TOPOLOGY_H
 #define P7_BACKEND_TOPOLOGY_H
 
-#include "solver/base/context.h"
+#include "solver/backend/inventory.h"
 
 P7_BEGIN_C
 
@@ -18,6 +18,8 @@ typedef struct {
 
 /* `bus_id` is the GPU's, or NULL. */
 void p7_cores_survey(p7_context *ctx, const char *bus_id, p7_cores *cores);
+/* How near the rank's cores are to each GPU. Leaves `near` alone if hwloc cannot tell. */
+void p7_cores_judge(const p7_inventory *inventory, p7_nearness *near);
 /* The rank's share of its cores, where claims[c] ranks hold core c: at least 1, and otherwise at
  * most `limit`. */
 int p7_cores_share(const p7_cores *cores, const int claims[P7_MAX_CORES], double limit);

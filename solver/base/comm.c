@@ -1,14 +1,78 @@
 #include "solver/base/comm.h"
 
+#include "solver/base/transport.h"
+
 #include <string.h>
 
-static void reduce_timed(p7_context *ctx, void *values, int count, MPI_Datatype type, MPI_Op op) {
-  const double start = MPI_Wtime();
-  if (ctx->ranks > 1)
-    MPI_Allreduce(MPI_IN_PLACE, values, count, type, op, ctx->comm);
+static int tree_width(int ranks) {
+  int width = 1;
+  while (width <= ranks / 2)
+    width *= 2;
+  return width;
+}
+
+static void add(double *sums, const double *terms, int count) {
+  for (int k = 0; k < count; k++)
+    sums[k] += terms[k];
+}
+
+void p7_sum_in_order(double *terms, int ranks, int count) {
+  const size_t row = (size_t)count;
+  const int width = tree_width(ranks);
+  add(terms, terms + (size_t)width * row, (ranks - width) * count);
+  for (int step = 1; step < width; step *= 2)
+    for (int rank = 0; rank < width; rank += 2 * step)
+      add(terms + (size_t)rank * row, terms + (size_t)(rank + step) * row, count);
+}
+
+/* The same order by recursive doubling: Thakur, Rabenseifner and Gropp, "Optimization of collective
+ * communication operations in MPICH", IJHPCA 2005. MPI_Allreduce promises no order. */
+static void sum_by_doubling(const p7_context *ctx, double *values, int count) {
+  double other[P7_MAX_FUSED_SUMS + 1];
+  const int width = tree_width(ctx->ranks), twin = ctx->rank ^ width;
+  if (ctx->rank >= width) {
+    MPI_Send(values, count, MPI_DOUBLE, twin, P7_TAG_SUM, ctx->comm);
+    MPI_Recv(values, count, MPI_DOUBLE, twin, P7_TAG_SUM, ctx->comm, MPI_STATUS_IGNORE);
+    return;
+  }
+  if (twin < ctx->ranks) {
+    MPI_Recv(other, count, MPI_DOUBLE, twin, P7_TAG_SUM, ctx->comm, MPI_STATUS_IGNORE);
+    add(values, other, count);
+  }
+  for (int step = 1; step < width; step *= 2) {
+    MPI_Sendrecv(values, count, MPI_DOUBLE, ctx->rank ^ step, P7_TAG_SUM, other, count, MPI_DOUBLE,
+                 ctx->rank ^ step, P7_TAG_SUM, ctx->comm, MPI_STATUS_IGNORE);
+    add(values, other, count);
+  }
+  if (twin < ctx->ranks)
+    MPI_Send(values, count, MPI_DOUBLE, twin, P7_TAG_SUM, ctx->comm);
+}
+
+static void count_reduction(p7_context *ctx, double start) {
   p7_tally *tally = p7_timers_current(ctx);
   tally->seconds[P7_WORK_REDUCTION] += MPI_Wtime() - start;
   tally->reductions++;
+}
+
+/* Long sums are left to MPI, which then adds them alike under every transport. */
+static void reduce_timed(p7_context *ctx, void *values, int count, MPI_Datatype type, MPI_Op op) {
+  const double start = MPI_Wtime();
+  if (type == MPI_DOUBLE && op == MPI_SUM && count <= P7_MAX_FUSED_SUMS + 1)
+    sum_by_doubling(ctx, values, count);
+  else if (ctx->ranks > 1)
+    MPI_Allreduce(MPI_IN_PLACE, values, count, type, op, ctx->comm);
+  count_reduction(ctx, start);
+}
+
+static bool sum_over_transport(p7_context *ctx, double *values, int count) {
+  if (ctx->ranks == 1 || !ctx->transport || !ctx->transport->sum) {
+    reduce_timed(ctx, values, count, MPI_DOUBLE, MPI_SUM);
+    return true;
+  }
+  const double start = MPI_Wtime();
+  const bool summed = ctx->transport->sum(ctx, values, count);
+  count_reduction(ctx, start);
+  return summed;
 }
 
 MPI_Status *p7_no_statuses(void) {
@@ -72,8 +136,7 @@ bool p7_all_sum_fused(p7_context *ctx, double *values, int count) {
   if (!ctx->agreed) {
     memcpy(message, values, bytes);
     message[count] = p7_ok(ctx) ? 0 : 1;
-    reduce_timed(ctx, message, count + 1, MPI_DOUBLE, MPI_SUM);
-    if (message[count] == 0) {
+    if (sum_over_transport(ctx, message, count + 1) && message[count] == 0) {
       memcpy(values, message, bytes);
       return true;
     }

@@ -14,6 +14,7 @@ enum {
   P7_TAG_TURN,
   P7_TAG_HANDOVER,
   P7_TAG_STOP,
+  P7_TAG_SUM,
   P7_TAG_SIDE /* and the five after it */
 };
 
@@ -34,6 +35,11 @@ bool p7_all_true(p7_context *ctx, bool value);
  * count <= P7_MAX_FUSED_SUMS. */
 enum { P7_MAX_FUSED_SUMS = 256 };
 bool p7_all_sum_fused(p7_context *ctx, double *values, int count);
+
+/* Local. Adds up terms[rank][count] into its first row, in the one order of every sum over ranks.
+ * With P the largest power of two up to `ranks`, rank r + P is added to rank r, and the first P
+ * ranks are then added in a balanced tree, neighbours first. */
+void p7_sum_in_order(double *terms, int ranks, int count);
 
 /* Local. MPI is running, and the communicator is not null. */
 bool p7_comm_is_usable(MPI_Comm comm);

@@ -36,11 +36,12 @@ struct p7_context {
 
   const struct p7_backend *backend;
   struct p7_device *device; /* NULL on the CPU */
+  const struct p7_transport *transport;
+  void *link; /* what the transport keeps between exchanges */
   char device_name[128];
   int threads;
   bool gpu_layout;   /* allocates as a GPU does: on one, or in the memory model's sample of one */
   double rows_scale; /* 1; in a sample, the rows of the real matrix that one row stands for */
-  bool direct_halos; /* MPI is handed device pointers */
   bool checking;     /* NaN-filled allocations, one block each, shuffled CPU loops */
   double sums[P7_MAX_SUMS]; /* the CPU's accumulators: see p7_sums_take */
 

@@ -58,8 +58,9 @@ static const p7_option options[] = {
      .help = "Every rank computes, even on a shared GPU"},
     {"gpu-map", "D,D,...", P7_OPTION_TEXT, P7_FIELD(p7_settings, platform.gpu_map),
      .needs = IF(GPU), .help = "The device number of each rank of a node"},
-    {CHOICE("halos", "auto|host|direct", platform.halos), .needs = IF(SOLVED) | IF(GPU),
-     .help = "Send halos through host buffers, or directly with a CUDA-aware MPI"},
+    {CHOICE("halos", "auto|host|direct|nccl", platform.halos), .needs = IF(SOLVED) | IF(GPU),
+     .help =
+         "Exchange through host buffers, a CUDA-aware MPI or NCCL; auto tests which is fastest"},
     {INTEGER("threads", platform.threads), .least = 1, .most = 4096, .automatic = true,
      .help = "OpenMP threads of a rank; auto is its share of the cores"},
     {FLAG("vendor-spmv", vendor_spmv), .needs = IF(MATRIX), .help = "Apply matrices with cuSPARSE"},

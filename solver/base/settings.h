@@ -8,7 +8,7 @@
 P7_BEGIN_C
 
 typedef enum { P7_BACKEND_AUTO, P7_BACKEND_CPU, P7_BACKEND_CUDA } p7_backend_choice;
-typedef enum { P7_HALOS_AUTO, P7_HALOS_HOST, P7_HALOS_DIRECT } p7_halo_choice;
+typedef enum { P7_HALOS_AUTO, P7_HALOS_HOST, P7_HALOS_DIRECT, P7_HALOS_NCCL } p7_halo_choice;
 
 typedef struct {
   double value; /* bytes, a percentage of the device's memory, or P7_AUTO */

@@ -30,11 +30,21 @@ void p7_timers_add_kernel(p7_context *ctx, const char *name, double seconds) {
   }
 }
 
-void p7_timers_add_messages(p7_context *ctx, int messages, int64_t bytes, double seconds) {
-  p7_tally *tally = p7_timers_current(ctx);
-  tally->seconds[P7_WORK_HALO] += seconds;
-  tally->messages += messages;
-  tally->message_bytes += bytes;
+void p7_timers_add_halo(p7_context *ctx, double begun) {
+  p7_timers_current(ctx)->seconds[P7_WORK_HALO] += MPI_Wtime() - begun;
+}
+
+p7_tally p7_timers_counts(const p7_context *ctx) {
+  p7_tally sum = {0};
+  for (int level = 0; level < P7_MAX_LEVELS; level++) {
+    const p7_tally *tally = &ctx->timers.tally[ctx->phase][level];
+    sum.messages += tally->messages;
+    sum.message_bytes += tally->message_bytes;
+    sum.reductions += tally->reductions;
+    sum.exchanges += tally->exchanges;
+    sum.host_waits += tally->host_waits;
+  }
+  return sum;
 }
 
 void p7_timers_clear(p7_timers *timers) {

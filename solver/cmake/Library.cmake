@@ -12,6 +12,16 @@ if(CMAKE_CUDA_COMPILER)
   target_link_libraries(p7_objects PUBLIC CUDA::cudart_static CUDA::cusparse)
   list(APPEND p7_static_needs ${CUDA_cudart_static_LIBRARY} ${CUDA_cusparse_LIBRARY}
        -lstdc++ -ldl -lrt -lpthread)
+  # Only NCCL's header is needed here: the library is loaded by the runs that use it.
+  option(P7_NCCL "Build the NCCL transport if nccl.h is found" ON)
+  find_path(P7_NCCL_INCLUDE_DIR nccl.h PATH_SUFFIXES include
+            HINTS ${NCCL_ROOT} ENV NCCL_ROOT ENV NCCL_HOME ${CUDAToolkit_INCLUDE_DIRS})
+  if(P7_NCCL AND P7_NCCL_INCLUDE_DIR)
+    set_source_files_properties(${PROJECT_SOURCE_DIR}/solver/backend/cuda/nccl.cu PROPERTIES
+      COMPILE_DEFINITIONS "P7_NCCL_HEADER=\"${P7_NCCL_INCLUDE_DIR}/nccl.h\"")
+  else()
+    message(STATUS "poisson7: no NCCL transport (it needs P7_NCCL=ON and nccl.h; set NCCL_ROOT)")
+  endif()
 endif()
 
 add_library(p7_solver STATIC $<TARGET_OBJECTS:p7_objects>)

@@ -107,6 +107,15 @@ static p7_ending interruption(p7_krylov_run *run) {
   return run->record->given_up ? P7_ENDING_STAGNATION : P7_ENDING_NONE;
 }
 
+static void step_counted(p7_krylov_run *run) {
+  const p7_tally before = p7_timers_counts(run->ctx);
+  run->method->step(run);
+  const p7_tally after = p7_timers_counts(run->ctx);
+  p7_krylov_result *result = &run->record->result;
+  result->exchanges += after.exchanges + after.reductions - before.exchanges - before.reductions;
+  result->host_waits += after.host_waits - before.host_waits;
+}
+
 /* Each pass starts at the end of an iteration. */
 static void iterate(p7_krylov_run *run) {
   while (!run->ctx->agreed) {
@@ -127,7 +136,7 @@ static void iterate(p7_krylov_run *run) {
       save_on_the_way(run);
     run->requests.save = false;
     if (!run->ctx->agreed)
-      run->method->step(run);
+      step_counted(run);
   }
 }
 

@@ -27,10 +27,6 @@ static void peers_from_counts(p7_context *ctx, p7_peers *peers, const int64_t *i
     }
 }
 
-int64_t p7_peers_items(const p7_peers *peers) {
-  return peers->count > 0 ? peers->start[peers->count] : 0;
-}
-
 /* Tells each owner how many items this rank wants, and learns the same from ranks not known in
  * advance: synchronous sends, then a barrier entered once they have all been received. */
 static void announce(p7_context *ctx, const p7_peers *owners, const int64_t *wanted,
@@ -108,57 +104,6 @@ void p7_halo_destroy(p7_context *ctx, p7_halo *halo) {
   p7_free(ctx, halo->to.rank);
   p7_free(ctx, halo->to.start);
   *halo = (p7_halo){0};
-}
-
-p7_message p7_peers_message(p7_context *ctx, const p7_peers *peers, int k, const void *buffer,
-                            size_t size) {
-  const size_t unit = size % 8 == 0 ? 8 : size % 4 == 0 ? 4 : 1;
-  const int64_t units = (peers->start[k + 1] - peers->start[k]) * (int64_t)(size / unit);
-  return (p7_message){.data = (char *)buffer + (size_t)peers->start[k] * size,
-                      .count = p7_local_count(ctx, units, "values in one message"),
-                      .type = unit == 8   ? MPI_UINT64_T
-                              : unit == 4 ? MPI_UINT32_T
-                                          : MPI_BYTE};
-}
-
-static void exchange(p7_context *ctx, const p7_peers *to, const p7_peers *from, const void *source,
-                     void *target, size_t size) {
-  const int count = to->count + from->count;
-  MPI_Request *requests = P7_SCRATCH_HOST(ctx, count, MPI_Request);
-  p7_message *messages = P7_SCRATCH_HOST(ctx, count, p7_message);
-  for (int k = 0; k < count && p7_ok(ctx); k++)
-    messages[k] = k < from->count ? p7_peers_message(ctx, from, k, target, size)
-                                  : p7_peers_message(ctx, to, k - from->count, source, size);
-  if (!p7_agree(ctx))
-    return;
-  const double begun = MPI_Wtime();
-  for (int k = 0; k < count; k++) {
-    const p7_message *m = &messages[k];
-    if (k < from->count)
-      MPI_Irecv(m->data, m->count, m->type, from->rank[k], P7_TAG_MOVE, ctx->comm, &requests[k]);
-    else
-      MPI_Isend(m->data, m->count, m->type, to->rank[k - from->count], P7_TAG_MOVE, ctx->comm,
-                &requests[k]);
-  }
-  MPI_Waitall(count, requests, p7_no_statuses());
-  p7_timers_add_messages(ctx, to->count, p7_peers_items(to) * (int64_t)size, MPI_Wtime() - begun);
-}
-
-void p7_peers_move(p7_context *ctx, const p7_peers *to, const p7_peers *from, const void *source,
-                   void *target, size_t size) {
-  const int64_t mark = p7_scratch_mark(ctx);
-  if (ctx->device && to->count + from->count > 0) {
-    const int64_t sent = p7_peers_items(to);
-    const int64_t received = p7_peers_items(from);
-    void *host_source = p7_alloc(ctx, P7_SPACE_HOST, P7_USE_SCRATCH, sent, size);
-    void *host_target = p7_alloc(ctx, P7_SPACE_HOST, P7_USE_SCRATCH, received, size);
-    p7_download(ctx, host_source, source, (size_t)sent * size);
-    exchange(ctx, to, from, host_source, host_target, size);
-    p7_upload(ctx, target, host_target, (size_t)received * size);
-  } else {
-    exchange(ctx, to, from, source, target, size);
-  }
-  p7_scratch_rewind(ctx, mark);
 }
 
 void p7_halo_move(p7_context *ctx, const p7_halo *halo, p7_direction direction, const void *source,

@@ -3,32 +3,14 @@
 #ifndef P7_LINALG_HALO_H
 #define P7_LINALG_HALO_H
 
+#include "solver/backend/channel.h"
 #include "solver/base/comm.h"
-
-/* Neighbour k exchanges the items from start[k] to start[k + 1]. Host arrays, ranks ascending. */
-typedef struct {
-  int count;
-  int *rank;
-  int64_t *start;
-} p7_peers;
-
-int64_t p7_peers_items(const p7_peers *peers);
-
-typedef struct {
-  void *data;
-  int count;
-  MPI_Datatype type;
-} p7_message;
-
-/* Local. Neighbour k's part of a buffer of items of `size` bytes. */
-p7_message p7_peers_message(p7_context *ctx, const p7_peers *peers, int k, const void *buffer,
-                            size_t size);
 
 typedef struct {
   int32_t ghosts, sends;
   int64_t *ghost_id; /* device: global indices, ascending */
   int32_t *send_row; /* device: the owned index of each item sent */
-  p7_peers from, to;
+  p7_peers from, to; /* ranks ascending */
 } p7_halo;
 
 typedef enum { P7_TO_GHOSTS, P7_TO_OWNERS } p7_direction;
@@ -46,9 +28,5 @@ void p7_halo_extend(p7_context *ctx, const p7_halo *halo, void *array, int32_t o
  * owner gets one item for each entry of send_row. */
 void p7_halo_move(p7_context *ctx, const p7_halo *halo, p7_direction direction, const void *source,
                   void *target, size_t size);
-
-/* The same between any two lists of peers. */
-void p7_peers_move(p7_context *ctx, const p7_peers *to, const p7_peers *from, const void *source,
-                   void *target, size_t size);
 
 #endif

@@ -4,7 +4,7 @@
 #define P7_LINALG_SPMV_PLAN_H
 
 #include "solver/backend/spmv.h"
-#include "solver/linalg/channel.h"
+#include "solver/linalg/halo.h"
 #include "solver/linalg/matrix.h"
 
 typedef struct {

@@ -3,7 +3,8 @@
 #define P7_STRUCTURED_ROUTE_H
 
 #include "solver/backend/backend.h"
-#include "solver/linalg/channel.h"
+#include "solver/backend/channel.h"
+#include "solver/base/comm.h"
 #include "solver/structured/layout.h"
 #include "solver/structured/regions.h"
 

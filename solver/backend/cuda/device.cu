@@ -2,6 +2,7 @@
 #include "solver/backend/backend.h"
 #include "solver/backend/cuda/device.cuh"
 #include "solver/backend/table.h"
+#include "solver/base/transport.h"
 
 #include <nvtx3/nvToolsExt.h>
 
@@ -88,6 +89,7 @@ static void close_cuda(p7_context *ctx) {
     cudaStreamSynchronize(device->stream);
     cudaStreamDestroy(device->stream);
   }
+  p7_exposed_close(device);
   if (device->side)
     cudaStreamDestroy(device->side);
   if (device->fence)
@@ -108,6 +110,12 @@ static void select_device(p7_context *ctx) {
     p7_cuda_check(ctx, cudaSetDevice(ctx->device->ordinal), "selecting the device");
 }
 
+static cudaError_t wait_for(p7_context *ctx, cudaStream_t stream) {
+  p7_transport_await(ctx);
+  p7_timers_current(ctx)->host_waits++;
+  return cudaStreamSynchronize(stream);
+}
+
 static bool is_pooled(const p7_context *ctx, p7_space space) {
   return space == P7_SPACE_DEVICE && ctx->device->pool && !ctx->checking;
 }
@@ -116,6 +124,8 @@ static cudaError_t allocate(p7_context *ctx, p7_space space, size_t bytes, void 
   p7_device *device = ctx->device;
   if (space == P7_SPACE_PINNED)
     return cudaMallocHost(memory, bytes);
+  if (space == P7_SPACE_EXPOSED)
+    return static_cast<cudaError_t>(p7_exposed_take(device, bytes, memory));
   return is_pooled(ctx, space)
              ? cudaMallocFromPoolAsync(memory, bytes, device->pool, device->stream)
              : cudaMalloc(memory, bytes);
@@ -130,7 +140,7 @@ static void *take(p7_context *ctx, p7_space space, size_t bytes) {
   cudaError_t error = allocate(ctx, space, bytes, &memory);
   if (error == cudaErrorMemoryAllocation && device->pool) {
     cudaGetLastError();
-    cudaStreamSynchronize(device->stream);
+    wait_for(ctx, device->stream);
     cudaMemPoolTrimTo(device->pool, 0);
     error = allocate(ctx, space, bytes, &memory);
   }
@@ -147,8 +157,12 @@ static void *take(p7_context *ctx, p7_space space, size_t bytes) {
 }
 
 static void give(p7_context *ctx, p7_space space, void *memory, size_t bytes) {
+  if (space != P7_SPACE_HOST && !is_pooled(ctx, space))
+    p7_transport_await(ctx);
   if (space == P7_SPACE_HOST)
     p7_host_give(ctx, space, memory, bytes);
+  else if (space == P7_SPACE_EXPOSED)
+    p7_exposed_give(ctx->device, memory);
   else if (space == P7_SPACE_PINNED)
     p7_cuda_check(ctx, cudaFreeHost(memory), "a release");
   else if (is_pooled(ctx, space))
@@ -158,13 +172,13 @@ static void give(p7_context *ctx, p7_space space, void *memory, size_t bytes) {
 }
 
 static void synchronize(p7_context *ctx) {
-  p7_cuda_check(ctx, cudaStreamSynchronize(ctx->device->stream), "a kernel");
+  p7_cuda_check(ctx, wait_for(ctx, ctx->device->stream), "a kernel");
 }
 
 static void launch(p7_context *ctx, const p7_kernel *kernel, int64_t n, const void *args) {
   kernel->cuda(ctx->device, args, n);
   if (p7_cuda_check(ctx, cudaGetLastError(), kernel->name) && ctx->checking)
-    p7_cuda_check(ctx, cudaStreamSynchronize(ctx->device->stream), kernel->name);
+    p7_cuda_check(ctx, wait_for(ctx, ctx->device->stream), kernel->name);
 }
 
 static void copy(p7_context *ctx, void *to, const void *from, size_t bytes) {
@@ -174,6 +188,8 @@ static void copy(p7_context *ctx, void *to, const void *from, size_t bytes) {
 
 static void download(p7_context *ctx, void *to, const void *from, size_t bytes) {
   void *landing = bytes <= mailbox_bytes && ctx->device->mailbox ? ctx->device->mailbox : to;
+  if (landing == to)
+    p7_transport_await(ctx);
   copy(ctx, landing, from, bytes);
   synchronize(ctx);
   if (landing != to)
@@ -198,7 +214,7 @@ static void fence_copy(p7_context *ctx, void *to, const void *from, size_t bytes
   cudaError_t error = cudaStreamWaitEvent(device->side, device->fence);
   if (!error && bytes > 0)
     error = cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, device->side);
-  p7_cuda_check(ctx, error ? error : cudaStreamSynchronize(device->side), "a halo update");
+  p7_cuda_check(ctx, error ? error : wait_for(ctx, device->side), "a halo update");
 }
 
 static void trace(const char *name) {

@@ -16,11 +16,12 @@ struct p7_device {
   cudaEvent_t fence;
   cudaMemPool_t pool;
   int ordinal, multiprocessors;
-  int architecture; // as CMAKE_CUDA_ARCHITECTURES names it
-  double *sums;     // p7_sum_slots accumulators
-  double *partials; // [slot][block] of the running kernel
-  void *mailbox;    // pinned room for small downloads
-  void *vendor;     // the cuSPARSE handle, made on first use
+  int architecture;                 // as CMAKE_CUDA_ARCHITECTURES names it
+  double *sums;                     // p7_sum_slots accumulators
+  double *partials;                 // [slot][block] of the running kernel
+  void *mailbox;                    // pinned room for small downloads
+  struct p7_exposed_block *exposed; // see exposed.cu
+  void *vendor;                     // the cuSPARSE handle, made on first use
 };
 
 // Every thread of a one-dimensional block calls this once, in a grid of at most p7_max_sum_blocks.

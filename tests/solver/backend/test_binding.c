@@ -1,8 +1,9 @@
 /* Binding and the way of the halos, on described machines. */
 #include "solver/backend/binding.h"
-#include "solver/backend/transport.h"
+#include "solver/backend/transport_choice.h"
 #include "tests/support/harness.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,7 +14,8 @@ typedef struct {
   p7_binding of[MAX_RANKS];
 } outcome;
 
-/* `lists` ends with NULL and holds for each rank the digit of its host, then a letter a GPU. */
+/* `lists` ends with NULL and holds for each rank the digit of its host, then a letter a GPU, which
+ * is a capital if the GPU is near the rank's cores. */
 static outcome bind_all(p7_context *ctx, const char *const *lists, bool share, const char *map) {
   p7_platform_settings settings = {.share_gpu = share};
   snprintf(settings.gpu_map, sizeof settings.gpu_map, "%s", map);
@@ -22,8 +24,10 @@ static outcome bind_all(p7_context *ctx, const char *const *lists, bool share, c
   for (; lists[ranks]; ranks++) {
     p7_view *view = &views[ranks];
     view->host = lists[ranks][0] - '0';
-    for (const char *letter = lists[ranks] + 1; *letter; letter++)
-      view->gpus[view->count++].bytes[15] = (unsigned char)*letter;
+    for (const char *letter = lists[ranks] + 1; *letter; letter++) {
+      view->near[view->count] = isupper(*letter) ? P7_NEAR_YES : P7_NEAR_NO;
+      view->gpus[view->count++].bytes[15] = (unsigned char)tolower(*letter);
+    }
   }
   outcome result = {0};
   for (int r = 0; r < ranks; r++) {
@@ -53,6 +57,16 @@ static void ranks_take_distinct_gpus(void **state) {
   assert_all_compute_on(*state, LISTS("0ab", "1cd", "0ab", "1cd"), "acbd", false);
   assert_all_compute_on(*state, LISTS("0ab", "0ab", "0cd", "0cd"), "abcd", true);
   assert_all_compute_on(*state, LISTS("0ab", "0bc", "0a"), "bca", true);
+}
+
+static void ranks_take_the_gpus_near_their_cores(void **state) {
+  assert_all_compute_on(*state, LISTS("0ABcd", "0abCD", "0ABcd", "0abCD"), "ACBD", false);
+  assert_all_compute_on(*state, LISTS("0abcD", "0abCd", "0aBcd", "0Abcd"), "DCBA", false);
+  assert_all_compute_on(*state, LISTS("0aBc", "0abC", "0Abc"), "BCA", false);
+  assert_all_compute_on(*state, LISTS("0abCD", "0abCD"), "CD", false);
+  assert_all_compute_on(*state, LISTS("0Ab", "0Ab"), "Ab", false);
+  assert_string_equal(bind_all(*state, LISTS("0Ab", "0aB", "0Ab", "0aB"), false, "").gpus, "ABAB");
+  assert_string_equal(bind_all(*state, LISTS("0aB", "0Ab"), false, "0,1").gpus, "ab");
 }
 
 static void ranks_beyond_the_gpus_follow_a_neighbour(void **state) {
@@ -166,7 +180,7 @@ static void smcuda_starts_on_the_gpu_that_binding_deals(void **state) {
   p7_recover(ctx);
 }
 
-P7_SUITE(binding, P7_TEST(ranks_take_distinct_gpus),
+P7_SUITE(binding, P7_TEST(ranks_take_distinct_gpus), P7_TEST(ranks_take_the_gpus_near_their_cores),
          P7_TEST(ranks_beyond_the_gpus_follow_a_neighbour), P7_TEST(a_map_goes_by_local_rank),
          P7_TEST(a_bad_map_is_refused), P7_TEST(random_views_are_balanced_as_well_as_possible),
          P7_TEST(halos_go_directly_only_when_that_is_safe),

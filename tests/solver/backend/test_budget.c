@@ -115,15 +115,19 @@ static void the_host_never_promises_more_than_is_free(void **state) {
 static void sharers_divide_what_is_free_on_a_card(void **state) {
   (void)state;
   const p7_card card = {.bytes = 80 * GB, .resident_threads = INT64_C(132) * 2048};
-  const p7_allowance alone = p7_budget_gpu(&card, 79 * GB, 1, automatic, automatic);
+  const p7_allowance alone = p7_budget_gpu(&card, 79 * GB, 1, 0, automatic, automatic);
   assert_in_range(alone.reserve, GB / 4, GB);
   assert_int_equal(alone.cap + alone.reserve, 79 * GB);
-  const p7_allowance crowded = p7_budget_gpu(&card, 11 * GB, 8, automatic, automatic);
+  const p7_allowance crowded = p7_budget_gpu(&card, 11 * GB, 8, 0, automatic, automatic);
   assert_in_range(crowded.cap, GB / 2, (11 * GB - 8 * (GB / 4)) / 8);
+  const p7_allowance connected = p7_budget_gpu(&card, 79 * GB, 1, GB, automatic, automatic);
+  assert_int_equal(connected.reserve, alone.reserve + GB);
+  assert_int_equal(connected.cap, alone.cap - GB);
+  assert_int_equal(p7_budget_gpu(&card, 79 * GB, 1, GB, automatic, (p7_size){0}).cap, 78 * GB);
   const p7_size most = {75, true};
-  assert_int_equal(p7_budget_gpu(&card, 11 * GB, 1, most, automatic).cap, 60 * GB);
-  assert_int_equal(p7_budget_gpu(&card, 11 * GB, 2, most, (p7_size){1e9, false}).cap, 5 * GB);
-  assert_int_equal(p7_budget_gpu(&card, GB / 10, 1, automatic, automatic).cap, 0);
+  assert_int_equal(p7_budget_gpu(&card, 11 * GB, 1, 0, most, automatic).cap, 60 * GB);
+  assert_int_equal(p7_budget_gpu(&card, 11 * GB, 2, 0, most, (p7_size){1e9, false}).cap, 5 * GB);
+  assert_int_equal(p7_budget_gpu(&card, GB / 10, 1, 0, automatic, automatic).cap, 0);
 }
 
 static int share_of(int held, int holders, double limit) {

@@ -1,6 +1,6 @@
-/* Whether halos go to MPI as device pointers or through host buffers. All calls are local. */
-#ifndef P7_BACKEND_TRANSPORT_H
-#define P7_BACKEND_TRANSPORT_H
+/* Which transports a run on GPUs may try. All calls are local. */
+#ifndef P7_BACKEND_TRANSPORT_CHOICE_H
+#define P7_BACKEND_TRANSPORT_CHOICE_H
 
 #include "solver/base/settings.h"
 
@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
   bool direct;
   const char *reason; /* static text */
-} p7_transport;
+} p7_mpi_choice;
 
 /* Open MPI's smcuda transport starts only if the process has a CUDA context before MPI_Init, and
  * then serves that GPU alone. If the user has named smcuda, this is the device that node-local rank
@@ -27,10 +27,12 @@ int p7_transport_early_device(int device_count);
 
 /* Whether the running MPI takes CUDA pointers. */
 p7_awareness p7_mpi_awareness(void);
-/* A wrong guess crashes, so in doubt the host buffers are taken. Fails if direct transfers are
- * forced on an MPI that is known to lack them. */
-p7_transport p7_transport_choose(p7_context *ctx, p7_halo_choice choice, p7_awareness awareness,
-                                 p7_gpu_access access);
+/* Whether a value of UCX_TLS, or NULL for none, lets UCX copy device memory. */
+bool p7_ucx_admits_cuda(const char *transports);
+/* Whether MPI may be given device pointers. A wrong guess crashes, so in doubt it may not. Fails if
+ * they are forced on an MPI that is known to refuse them. */
+p7_mpi_choice p7_transport_choose(p7_context *ctx, p7_halo_choice choice, p7_awareness awareness,
+                                  p7_gpu_access access);
 
 P7_END_C
 #endif

@@ -1,4 +1,4 @@
-#include "solver/backend/transport.h"
+#include "solver/backend/transport_choice.h"
 
 #include "solver/backend/binding.h"
 #include "solver/backend/inventory.h"
@@ -7,6 +7,7 @@
 #include <string.h>
 
 #ifdef OPEN_MPI
+#include <link.h>
 #include <mpi-ext.h>
 #endif
 
@@ -33,6 +34,34 @@ void p7_transport_prepare(void) {
     p7_device_wake(p7_transport_early_device(inventory.count));
 }
 
+static bool lists(const char *list, const char *word) {
+  for (const char *at = list; (at = strstr(at, word)); at++)
+    if ((at == list || at[-1] == ',') && strchr(",", at[strlen(word)]))
+      return true;
+  return false;
+}
+
+bool p7_ucx_admits_cuda(const char *transports) {
+  if (!transports || !strcmp(transports, "all"))
+    return true;
+  const bool excluding = transports[0] == '^';
+  const char *list = transports + excluding;
+  return (lists(list, "cuda") || lists(list, "cuda_copy")) != excluding;
+}
+
+#ifdef OMPI_HAVE_MPI_EXT_CUDA
+static int is_named(struct dl_phdr_info *library, size_t size, void *name) {
+  (void)size;
+  return strstr(library->dlpi_name, name) != NULL;
+}
+
+/* Open MPI unloads the layers that it has not chosen, and UCX loads only modules that can run. */
+static bool runs_on_ucx_with_cuda(const char *layer) {
+  return ((layer && !strcmp(layer, "ucx")) || dl_iterate_phdr(is_named, "/mca_pml_ucx.so")) &&
+         dl_iterate_phdr(is_named, "/libuct_cuda.so") && p7_ucx_admits_cuda(getenv("UCX_TLS"));
+}
+#endif
+
 p7_awareness p7_mpi_awareness(void) {
 #if defined(CRAY_MPICH_VERSION)
   /* With this set, MPI_Init has already refused a program that lacks the GTL library. */
@@ -45,7 +74,8 @@ p7_awareness p7_mpi_awareness(void) {
     return P7_AWARE_NO;
   const char *layer = getenv("OMPI_MCA_pml");
   const bool is_ob1 = layer && !strcmp(layer, "ob1");
-  return is_ob1 && OMPI_MAJOR_VERSION >= 5 ? P7_AWARE_YES : P7_AWARE_PERHAPS;
+  return (is_ob1 && OMPI_MAJOR_VERSION >= 5) || runs_on_ucx_with_cuda(layer) ? P7_AWARE_YES
+                                                                             : P7_AWARE_PERHAPS;
 #elif defined(MPIX_GPU_SUPPORT_CUDA)
   int supported = 0;
   MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported);
@@ -55,30 +85,30 @@ p7_awareness p7_mpi_awareness(void) {
 #endif
 }
 
-p7_transport p7_transport_choose(p7_context *ctx, p7_halo_choice choice, p7_awareness awareness,
-                                 p7_gpu_access access) {
-  if (choice == P7_HALOS_HOST)
-    return (p7_transport){false, "--halos asks for it"};
+p7_mpi_choice p7_transport_choose(p7_context *ctx, p7_halo_choice choice, p7_awareness awareness,
+                                  p7_gpu_access access) {
+  if (choice == P7_HALOS_HOST || choice == P7_HALOS_NCCL)
+    return (p7_mpi_choice){false, "--halos asks for it"};
   if (awareness == P7_AWARE_NO) {
     if (choice == P7_HALOS_DIRECT)
       p7_fail(ctx, P7_BAD_INPUT,
               "--halos direct needs a CUDA-aware MPI, and this MPI says that it is not");
-    return (p7_transport){false, "this MPI is not CUDA-aware"};
+    return (p7_mpi_choice){false, "this MPI is not CUDA-aware"};
   }
   if (access == P7_GPUS_MOVED) {
     if (choice == P7_HALOS_DIRECT)
       p7_fail(ctx, P7_BAD_INPUT,
               "--halos direct over smcuda needs ranks to take their GPUs in order: reorder "
               "CUDA_VISIBLE_DEVICES instead of using --gpu-map");
-    return (p7_transport){false, "smcuda serves only GPUs that are taken in order"};
+    return (p7_mpi_choice){false, "smcuda serves only GPUs that are taken in order"};
   }
   if (choice == P7_HALOS_DIRECT)
-    return (p7_transport){true, "--halos asks for it"};
+    return (p7_mpi_choice){true, "--halos asks for it"};
   if (access == P7_GPUS_HIDDEN)
-    return (p7_transport){false, "ranks of one host cannot see each other's GPUs"};
+    return (p7_mpi_choice){false, "ranks of one host cannot see each other's GPUs"};
   if (awareness == P7_AWARE_PERHAPS)
-    return (p7_transport){false,
-                          "this MPI does not tell whether its transport is CUDA-aware; if it is, "
-                          "add --halos direct"};
-  return (p7_transport){true, "this MPI is CUDA-aware"};
+    return (p7_mpi_choice){false,
+                           "this MPI does not tell whether its transport is CUDA-aware; if it is, "
+                           "add --halos direct"};
+  return (p7_mpi_choice){true, "this MPI is CUDA-aware"};
 }
