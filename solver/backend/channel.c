@@ -28,10 +28,14 @@ static p7_channel describe(p7_context *ctx, const p7_peers *to, const p7_peers *
                       .sends = to->count};
 }
 
+static bool is_open(const p7_channel *channel) {
+  return channel->to_all || channel->sends + channel->receives > 0;
+}
+
 static void count_exchange(p7_context *ctx, const p7_channel *channel) {
   p7_tally *tally = p7_timers_current(ctx);
-  tally->exchanges += channel->sends + channel->receives > 0;
-  tally->messages += channel->sends;
+  tally->exchanges += is_open(channel);
+  tally->messages += channel->sends + channel->to_all;
   tally->message_bytes += (int64_t)channel->send_bytes;
 }
 
@@ -46,23 +50,34 @@ void p7_peers_move(p7_context *ctx, const p7_peers *to, const p7_peers *from, co
   p7_scratch_rewind(ctx, mark);
 }
 
-void p7_channel_create(p7_context *ctx, p7_channel *channel, const p7_peers *to,
-                       const p7_peers *from, size_t size) {
-  *channel = (p7_channel){0};
-  if (!p7_ok(ctx) || to->count + from->count == 0)
-    return;
+static void attach(p7_context *ctx, p7_channel *channel) {
   const p7_transport *transport = ctx->transport;
-  *channel = describe(ctx, to, from, size, P7_USE_HALO);
-  channel->send = p7_alloc(ctx, transport->space, P7_USE_HALO, p7_peers_items(to), size);
-  channel->receive = p7_alloc(ctx, transport->space, P7_USE_HALO, p7_peers_items(from), size);
+  channel->send = p7_alloc(ctx, transport->space, P7_USE_HALO, 1, channel->send_bytes);
+  channel->receive = p7_alloc(ctx, transport->space, P7_USE_HALO, 1, channel->receive_bytes);
   if (transport->attach)
     transport->attach(ctx, channel);
   if (!p7_ok(ctx))
     p7_channel_destroy(ctx, channel);
 }
 
+void p7_channel_create(p7_context *ctx, p7_channel *channel, const p7_peers *to,
+                       const p7_peers *from, size_t size) {
+  *channel = (p7_channel){0};
+  if (!p7_ok(ctx) || to->count + from->count == 0)
+    return;
+  *channel = describe(ctx, to, from, size, P7_USE_HALO);
+  attach(ctx, channel);
+}
+
+void p7_channel_create_to_all(p7_context *ctx, p7_channel *channel, size_t bytes) {
+  *channel = (p7_channel){
+      .to_all = true, .send_bytes = bytes, .receive_bytes = bytes * (size_t)ctx->ranks};
+  p7_local_count(ctx, (int64_t)bytes, "bytes in one message");
+  attach(ctx, channel);
+}
+
 void p7_channel_destroy(p7_context *ctx, p7_channel *channel) {
-  if (channel->messages)
+  if (is_open(channel))
     ctx->transport->detach(ctx, channel);
   p7_free(ctx, channel->receive);
   p7_free(ctx, channel->send);
@@ -71,12 +86,12 @@ void p7_channel_destroy(p7_context *ctx, p7_channel *channel) {
 }
 
 void p7_channel_begin(p7_context *ctx, p7_channel *channel) {
-  if (channel->messages && !ctx->agreed)
+  if (is_open(channel) && !ctx->agreed)
     ctx->transport->begin(ctx, channel);
 }
 
 void p7_channel_finish(p7_context *ctx, p7_channel *channel) {
-  if (!channel->messages || ctx->agreed)
+  if (!is_open(channel) || ctx->agreed)
     return;
   ctx->transport->finish(ctx, channel);
   count_exchange(ctx, channel);

@@ -22,6 +22,8 @@ void p7_peers_move(p7_context *ctx, const p7_peers *to, const p7_peers *from, co
 /* Local. Makes the fixed buffers of an exchange that the solve phase repeats. */
 void p7_channel_create(p7_context *ctx, p7_channel *channel, const p7_peers *to,
                        const p7_peers *from, size_t size);
+/* The same for an exchange in which each rank sends `bytes` to all ranks, itself included. */
+void p7_channel_create_to_all(p7_context *ctx, p7_channel *channel, size_t bytes);
 void p7_channel_destroy(p7_context *ctx, p7_channel *channel);
 
 /* Launch the kernels that fill `send`, begin, launch work that needs no ghosts, finish. These

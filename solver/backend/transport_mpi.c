@@ -44,6 +44,13 @@ static void wait_for_requests(p7_channel *channel) {
   MPI_Waitall(channel->request_count, channel->requests, p7_no_statuses());
 }
 
+static void gather_from_all(const p7_context *ctx, const p7_channel *channel) {
+  const bool staged = channel->host_send;
+  const int bytes = (int)channel->send_bytes;
+  MPI_Allgather(staged ? channel->host_send : channel->send, bytes, MPI_BYTE,
+                staged ? channel->host_receive : channel->receive, bytes, MPI_BYTE, ctx->comm);
+}
+
 static void attach_direct(p7_context *ctx, p7_channel *channel) {
   make_requests(ctx, channel, channel->send, channel->receive, P7_TAG_CHANNEL, P7_USE_HALO);
 }
@@ -84,6 +91,8 @@ static void finish(p7_context *ctx, p7_channel *channel) {
   if (ctx->device)
     start_requests(channel);
   wait_for_requests(channel);
+  if (channel->to_all)
+    gather_from_all(ctx, channel);
   if (channel->host_receive)
     p7_fence_copy(ctx, channel->receive, channel->host_receive, channel->receive_bytes);
   p7_timers_add_halo(ctx, begun);

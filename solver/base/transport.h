@@ -13,12 +13,15 @@ typedef struct {
   size_t offset, bytes; /* within the channel's `send` or `receive` */
 } p7_message;
 
-/* One exchange between neighbours. Messages between two ranks match in the order of their lists. */
+/* One exchange between neighbours. Messages between two ranks match in the order of their lists.
+ * With `to_all` there are none: `receive` gets the `send` of every rank, in the order of the ranks.
+ */
 typedef struct {
   void *send, *receive; /* device: fill the first, read the second */
   size_t send_bytes, receive_bytes;
   p7_message *messages; /* the receives, then the sends */
   int receives, sends;
+  bool to_all;
 
   void *host_send, *host_receive; /* MPI's: staging, if it is not given device memory */
   MPI_Request *requests;

@@ -123,6 +123,9 @@ static bool mark_end(p7_context *ctx) {
 }
 
 static ncclResult_t queue_messages(const nccl_link *link, const p7_channel *channel) {
+  if (channel->to_all)
+    return nccl.AllGather(channel->send, channel->receive, channel->send_bytes, ncclChar,
+                          link->comm, link->stream);
   ncclResult_t result = nccl.GroupStart();
   for (int k = 0; k < channel->receives + channel->sends && !result; k++) {
     const p7_message &m = channel->messages[k];
