@@ -18,6 +18,8 @@ static const double STRENGTH_THRESHOLD = 0.25;
 static const double OVERCORRECTION = 1.7;
 /* A dense inverse of this size takes two million operations to make. */
 enum { COARSE_ROWS = 128 };
+/* The next level of so many rows would have a few nodes only, too few to bend a body. */
+enum { NODE_COARSE_ROWS = 400 };
 
 static bool is_one_level(p7_precond precond) {
   return precond == P7_PRECOND_JACOBI || precond == P7_PRECOND_SMOOTHER;
@@ -35,6 +37,21 @@ static void resolve_smoother(p7_smoother_settings *smoother, p7_precond precond)
 
 int p7_amg_coarse_rows(const p7_amg_settings *amg) {
   return amg->coarse_rows == P7_AUTO ? COARSE_ROWS : amg->coarse_rows;
+}
+
+bool p7_amg_coarsens_nodes(const p7_settings *settings) {
+  const p7_selector selector = settings->amg.selector;
+  return (settings->precond == P7_PRECOND_AMG || settings->precond == P7_PRECOND_AGGREGATION) &&
+         selector != P7_SELECTOR_PMIS && selector != P7_SELECTOR_HMIS;
+}
+
+/* Smoothing a prolongator lowers its energy, which only a symmetric matrix defines. */
+void p7_amg_resolve_nodes(p7_settings *settings, bool symmetric) {
+  p7_amg_settings *amg = &settings->amg;
+  if (!p7_amg_coarsens_nodes(settings))
+    return;
+  DEFAULT(amg->plain_levels, symmetric && amg->cycle != P7_CYCLE_K ? 0 : P7_MAX_LEVELS);
+  DEFAULT(amg->coarse_rows, NODE_COARSE_ROWS);
 }
 
 void p7_amg_resolve(p7_settings *settings) {

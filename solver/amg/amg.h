@@ -12,6 +12,11 @@
  * settings->precond stands for. */
 void p7_amg_resolve(p7_settings *settings);
 
+/* Local. Do these settings ask for aggregation, which can coarsen by node? */
+bool p7_amg_coarsens_nodes(const p7_settings *settings);
+/* Local, before p7_amg_resolve. Makes the automatic choices that differ for a system with modes. */
+void p7_amg_resolve_nodes(p7_settings *settings, bool symmetric);
+
 /* Local. The size at which coarsening stops, whether or not it is resolved. */
 int p7_amg_coarse_rows(const p7_amg_settings *amg);
 

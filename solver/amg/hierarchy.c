@@ -6,9 +6,12 @@
  * J. Comput. Appl. Math. 128, 2001. */
 #include "solver/amg/hierarchy.h"
 
+#include "solver/amg/amg.h"
 #include "solver/amg/coarsen.h"
 #include "solver/amg/gather.h"
+#include "solver/amg/nodes.h"
 #include "solver/linalg/vector.h"
+
 
 /* Coarsening that keeps more of the rows than this has stalled: the levels would together
  * be over six times the first. */
@@ -21,6 +24,8 @@ static const double TIE = 1 - 1e-10;
 static const double SMOOTHED_OVERCORRECTION = 0.3;
 /* A coarse level with less than this part of the system's entries is cheap to smooth. */
 static const double CHEAP_LEVEL = 0.08;
+/* The estimate of a spectral radius is from below, and Chebyshev's interval must reach above it. */
+static const double RADIUS_MARGIN = 1.1;
 
 static p7_level *level_create(p7_context *ctx, int depth, int rank_stride) {
   p7_level *level = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_level);
@@ -30,7 +35,32 @@ static p7_level *level_create(p7_context *ctx, int depth, int rank_stride) {
   return level;
 }
 
-static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_level *level) {
+static void aggregate(p7_context *ctx, const p7_settings *settings, double threshold,
+                      const p7_matrix *a, p7_matrix *p) {
+  if (settings->amg.selector == P7_SELECTOR_PAIRWISE)
+    p7_pairwise_coarsen(ctx, settings, a, p);
+  else
+    p7_mis2_coarsen(ctx, threshold, a, p);
+}
+
+static void aggregate_nodes(p7_context *ctx, const p7_settings *settings, double threshold,
+                            p7_level *level, p7_nodes *coarse) {
+  p7_matrix member = {0}, graph = {0}, of_nodes = {0}, of_rows = {0};
+  p7_node_graph(ctx, level->matrix, level->nodes.block_size, &member, &graph);
+  aggregate(ctx, settings, threshold, &graph, &of_nodes);
+  p7_matrix_destroy(ctx, &graph);
+  if (of_nodes.columns.total > 0) {
+    p7_matrix_multiply(ctx, P7_SPGEMM_OWN, &member, &of_nodes, &of_rows);
+    p7_modes_fit(ctx, level->matrix, &level->nodes, &of_rows, &level->prolongation.matrix, coarse);
+  }
+  p7_matrix_destroy(ctx, &member);
+  p7_matrix_destroy(ctx, &of_nodes);
+  p7_matrix_destroy(ctx, &of_rows);
+}
+
+/* Under coarsening by node, `coarse` gets the next level's nodes. */
+static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_level *level,
+                               p7_nodes *coarse) {
   p7_matrix *p = &level->prolongation.matrix;
   const p7_selector selector = settings->amg.selector;
   if (selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS) {
@@ -40,13 +70,19 @@ static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_
   const p7_amg_settings *amg = &settings->amg;
   const bool spread = level->depth > amg->plain_levels;
   const double threshold = amg->strength_threshold * (spread ? SPREAD_THRESHOLD : 1) * TIE;
-  if (selector == P7_SELECTOR_PAIRWISE)
-    p7_pairwise_coarsen(ctx, settings, level->matrix, p);
+  if (level->nodes.modes)
+    aggregate_nodes(ctx, settings, threshold, level, coarse);
   else
-    p7_mis2_coarsen(ctx, threshold, level->matrix, p);
+    aggregate(ctx, settings, threshold, level->matrix, p);
   level->step = amg->overcorrection;
   if (level->depth >= amg->plain_levels && p->columns.total > 0) {
-    p7_prolongator_smooth(ctx, threshold, amg->interpolation_width, level->matrix, p);
+    if (level->nodes.modes)
+      p7_modes_smooth(ctx, level->matrix,
+                      level->radius > 0 ? level->radius
+                                        : p7_matrix_survey(ctx, level->matrix).gershgorin,
+                      p);
+    else
+      p7_prolongator_smooth(ctx, threshold, amg->interpolation_width, level->matrix, p);
     level->step = 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1);
   }
 }
@@ -60,35 +96,63 @@ static void prepare_transfer(p7_context *ctx, const p7_hierarchy *h, p7_transfer
   p7_spmv_plan_create(ctx, &transfer->spmv, &transfer->matrix, h->base.precision, 1, vendor);
 }
 
-/* Adds the transfers and an empty next level, unless this level is the last. */
-static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
+/* Adds the transfers and an empty next level, unless this level is the last. A relay has its
+ * prolongator already, onto the ranks of that stride. */
+static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level, int stride) {
   const p7_amg_settings *amg = &h->settings.amg;
   const int64_t rows = level->matrix->rows.total;
   p7_matrix *p = &level->prolongation.matrix;
-  const int stride = level == h->first ? 0 : p7_level_gather(ctx, h, level, p);
-  level->relay = stride > 0;
+  p7_nodes coarse = {0};
   if (!level->relay) {
     if (rows <= amg->coarse_rows || level->depth + 1 >= P7_MIN(amg->max_levels, P7_MAX_LEVELS))
       return;
-    choose_prolongator(ctx, &h->settings, level);
+    choose_prolongator(ctx, &h->settings, level, &coarse);
     if (p->columns.total == 0 || (double)p->columns.total > MOST_KEPT * (double)rows) {
       p7_matrix_destroy(ctx, p);
       return;
     }
   }
   p7_matrix_transpose(ctx, p, &level->restriction.matrix);
+  if (level->relay && level->nodes.modes) {
+    coarse = level->nodes;
+    coarse.mode = p7_modes_restrict(ctx, &level->restriction.matrix, &level->nodes);
+  }
   prepare_transfer(ctx, h, &level->prolongation);
   prepare_transfer(ctx, h, &level->restriction);
   level->next = level_create(ctx, level->depth + !level->relay, P7_MAX(stride, level->rank_stride));
+  if (level->next)
+    level->next->nodes = coarse;
 }
 
-/* The automatic smoother halves its degree on costly coarse levels and doubles it on cheap ones. */
+/* A row of a smoothed prolongator for modes is long, so storing A P saves most of the work. */
+static void form_next_matrix(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
+  const p7_spgemm spgemm = h->settings.spgemm;
+  const p7_matrix *r = &level->restriction.matrix, *p = &level->prolongation.matrix;
+  if (!level->nodes.modes || level->relay || level->depth < h->settings.amg.plain_levels) {
+    p7_matrix_galerkin(ctx, spgemm, r, level->matrix, p, level->next->matrix, &level->shape);
+    return;
+  }
+  p7_matrix product = {0};
+  p7_matrix_multiply(ctx, spgemm, level->matrix, p, &product);
+  product.use = P7_USE_MATRIX;
+  p7_matrix_multiply(ctx, spgemm, r, &product, level->next->matrix);
+  p7_matrix_destroy(ctx, &product);
+}
+
+/* The automatic smoother halves its degree on costly coarse levels and doubles it on cheap ones.
+ * Where the spectral radius is known it divides by the diagonal: the l1 norms of a system's rows
+ * overrate the spectrum about twice. */
 static p7_smoother_settings smoother_of(const p7_hierarchy *h, const p7_level *level) {
   p7_smoother_settings smoother = h->settings.smoother;
   const bool cheap =
       (double)level->matrix->nonzeros < CHEAP_LEVEL * (double)h->system->matrix.nonzeros;
   if (smoother.kind == P7_SMOOTHER_AUTO && level != h->first)
     smoother.degree = cheap ? 2 * smoother.degree : (smoother.degree + 1) / 2;
+  if (smoother.kind == P7_SMOOTHER_AUTO && level->radius > 0 && smoother.lambda_max <= 0 &&
+      smoother.lambda_min <= 0) {
+    smoother.kind = P7_SMOOTHER_CHEBYSHEV;
+    smoother.lambda_max = RADIUS_MARGIN * level->radius;
+  }
   return smoother;
 }
 
@@ -160,11 +224,18 @@ void p7_hierarchy_drop_values(p7_context *ctx, p7_preconditioner *self) {
 static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool fresh) {
   if (level != h->first && !h->settings.vendor_spmv)
     p7_matrix_pack(ctx, level->matrix);
+  const int stride =
+      fresh && level != h->first ? p7_level_gather(ctx, h, level, &level->prolongation.matrix) : 0;
+  level->relay |= stride > 0;
+  const bool estimates = level->nodes.modes && h->system->symmetric && !level->relay;
+  level->radius = estimates ? p7_spectral_radius(ctx, level->matrix) : 0;
   if (fresh)
-    coarsen(ctx, h, level);
+    coarsen(ctx, h, level, stride);
+  if (level != h->first)
+    p7_free(ctx, level->nodes.mode);
+  level->nodes.mode = NULL;
   if (level->next)
-    p7_matrix_galerkin(ctx, h->settings.spgemm, &level->restriction.matrix, level->matrix,
-                       &level->prolongation.matrix, level->next->matrix, &level->shape);
+    form_next_matrix(ctx, h, level);
   if (level->next && !level->relay)
     p7_level_anchor_islands(ctx, h, level);
   if (!level->relay) {
@@ -179,6 +250,8 @@ void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *h) {
     h->first = level_create(ctx, 0, 1);
   if (h->first)
     h->first->matrix = &h->system->matrix;
+  if (h->first && fresh && p7_amg_coarsens_nodes(&h->settings))
+    h->first->nodes = h->system->nodes;
   for (p7_level *level = h->first; level && p7_ok(ctx); level = level->next) {
     ctx->level = level->depth;
     p7_trace_push(ctx, "build a level");

@@ -20,6 +20,7 @@ struct p7_level {
   int depth;
   int rank_stride; /* only multiples of this rank may hold rows */
   bool relay;      /* only hands its vectors to the next level: the same, on fewer ranks */
+  p7_nodes nodes;  /* the modes are kept only until the next level has its own */
 
   /* What a refresh keeps. */
   p7_transfer prolongation, restriction;
@@ -29,6 +30,7 @@ struct p7_level {
   /* What depends on the values. */
   p7_matrix coarse_matrix;
   p7_matrix *matrix; /* that, or on the first level the system's */
+  double radius; /* of D^-1 A, where it is estimated; else 0 */
   p7_spmv_plan a;
   p7_smoother smoother;
   p7_inverse direct;
@@ -49,7 +51,8 @@ typedef struct {
 } p7_hierarchy;
 
 /* Collective. Where a row of the next level, just formed, is uncoupled and its diagonal has
- * cancelled, gives it the restriction of this level's diagonal instead. */
+ * cancelled, gives it the restriction of this level's diagonal instead. Under coarsening by node
+ * such a row may be coupled. */
 void p7_level_anchor_islands(p7_context *ctx, const p7_hierarchy *h, p7_level *level);
 
 #endif

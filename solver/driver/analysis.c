@@ -1,5 +1,6 @@
 #include "solver/driver/analysis.h"
 
+#include "solver/amg/nodes.h"
 #include "solver/driver/null_vectors.h"
 #include "solver/linalg/row_sums.h"
 #include "solver/linalg/symmetry.h"
@@ -55,6 +56,7 @@ void p7_engine_take_stencil(p7_engine *engine, p7_operator *stencil, const p7_gr
                                .one_sign = true,
                                .rows = stencil->total_rows,
                                .nonzeros = nonzeros};
+  engine->outcome.block_size = 1;
   check_grid(engine, stencil, grid, p7_stencil_least_diagonal(stencil));
   take(engine, stencil);
 }
@@ -112,6 +114,23 @@ static void check_matrix(p7_engine *engine, p7_system *system) {
   engine->contrast = fmin(couplings.largest_coupling / op->stiffness, largest_contrast);
 }
 
+/* Completes what the caller has said of the nodes. */
+static void find_nodes(p7_engine *engine, p7_system *system) {
+  const p7_traits *traits = &engine->traits;
+  p7_nodes nodes = engine->nodes;
+  if (nodes.block_size == 0)
+    nodes.block_size = !traits->on_grid && traits->symmetric && traits->one_sign
+                           ? p7_block_size_recognise(engine->ctx, &system->matrix)
+                           : 1;
+  if (nodes.modes == 0 && nodes.block_size > 1)
+    nodes.modes = nodes.block_size;
+  if (nodes.block_size != engine->outcome.block_size)
+    p7_engine_drop_preconditioner(engine);
+  system->nodes = nodes;
+  engine->traits.has_modes = nodes.modes > 0;
+  engine->outcome.block_size = nodes.block_size;
+}
+
 void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *grid) {
   p7_context *ctx = engine->ctx;
   const p7_matrix_facts *facts = &system->facts;
@@ -126,6 +145,7 @@ void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *
   p7_scratch_rewind(ctx, mark);
   system->conserves = grid != NULL;
   system->symmetric = engine->traits.symmetric;
+  find_nodes(engine, system);
   if (grid)
     check_grid(engine, &system->op, grid, facts->magnitude_min);
   else if (p7_agree(ctx))

@@ -13,6 +13,7 @@ typedef struct {
   bool symmetric;
   bool one_sign; /* of the diagonal: with symmetry, the matrix may be definite */
   bool zero_diagonal;
+  bool has_modes; /* several unknowns per node, or a near-null space of the caller's */
   int64_t rows, nonzeros;
 } p7_traits;
 

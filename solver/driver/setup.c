@@ -1,5 +1,6 @@
 #include "solver/driver/setup.h"
 
+#include "solver/amg/amg.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/system.h"
 
@@ -8,6 +9,9 @@ static void list_levels(p7_engine *engine) {
   const p7_preconditioner *preconditioner = engine->preconditioner;
   const p7_traits *traits = &engine->traits;
   outcome->precision = preconditioner ? preconditioner->precision : P7_DOUBLE;
+  outcome->modes = traits->has_modes && p7_amg_coarsens_nodes(&engine->effective)
+                       ? ((p7_system *)engine->op)->nodes.modes
+                       : 0;
   if (preconditioner && preconditioner->level_count > 0) {
     outcome->level_count = preconditioner->level_count;
     memcpy(outcome->levels, preconditioner->levels, sizeof outcome->levels);

@@ -109,6 +109,13 @@ p7_csr p7_sparse_to_csr(p7_context *ctx, const p7_sparse *m) {
   return csr;
 }
 
+p7_matrix p7_matrix_scratch_copy(p7_context *ctx, const p7_matrix *m) {
+  const p7_csr csr = p7_sparse_to_csr(ctx, &m->local);
+  p7_matrix copy = *m;
+  copy.local = p7_sparse_from_csr(&csr, m->columns.count);
+  return copy;
+}
+
 p7_sparse p7_pattern_create(p7_context *ctx, const p7_sparse *m) {
   p7_sparse pattern = *m;
   pattern.value = pattern.rest.value = (p7_values){0};

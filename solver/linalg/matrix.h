@@ -49,6 +49,8 @@ void p7_matrix_destroy(p7_context *ctx, p7_matrix *m);
 p7_global_rows p7_matrix_export(p7_context *ctx, const p7_matrix *m, const int32_t *row,
                                 int32_t count);
 p7_csr p7_sparse_to_csr(p7_context *ctx, const p7_sparse *m);
+/* Local. m with such a copy of all rows. It borrows m's halo, so it is not destroyed. */
+p7_matrix p7_matrix_scratch_copy(p7_context *ctx, const p7_matrix *m);
 
 /* Local. Scratch for a subset of m's entries, to be filled with p7_pattern_set. The result shares
  * m's layout: position k of a row is the same entry in both. */

@@ -1,0 +1,82 @@
+/* The spectral radius of D^-1 A, as that of the tridiagonal matrix from a few Lanczos steps on
+ * B = |D|^(-1/2) A |D|^(-1/2) and a random vector:
+ *
+ *   beta_(k+1) v_(k+1) = B v_k - alpha_k v_k - beta_k v_(k-1).
+ *
+ * Kuczynski and Wozniakowski, "Estimating the largest eigenvalue by the power and Lanczos
+ * algorithms with a random start", SIAM J. Matrix Anal. Appl. 13, 1992. */
+#include "solver/amg/nodes.h"
+#include "solver/amg/smoother.h"
+#include "solver/amg/spectrum_kernels.h"
+#include "solver/backend/backend.h"
+
+/* An eigenvalue a fifth above the others has then grown out of ten million random components. */
+enum { STEPS = 12 };
+/* Of a Gershgorin interval: enough for six digits. */
+enum { BISECTIONS = 24 };
+/* B has a unit diagonal, so a smaller beta is the rounding left by an invariant subspace. */
+static const double LEAST_BETA = 1e-8;
+
+double *p7_diagonal_scaling(p7_context *ctx, const p7_matrix *a) {
+  double *scaling = P7_SCRATCH(ctx, (int64_t)a->rows.count + a->halo.ghosts, double);
+  P7_LAUNCH(ctx, p7_diagonal_scale, a->rows.count, a->local, scaling);
+  p7_halo_extend(ctx, &a->halo, scaling, a->rows.count, sizeof *scaling);
+  return scaling;
+}
+
+/* Are bound I - T and bound I + T both positive definite? beta[k] couples rows k - 1 and k. */
+static bool bounds_spectrum(double bound, const double *alpha, const double *beta, int n) {
+  for (int sign = -1; sign <= 1; sign += 2) {
+    double pivot = INFINITY;
+    for (int k = 0; k < n; k++) {
+      pivot = bound + sign * alpha[k] - beta[k] * beta[k] / pivot;
+      if (pivot <= 0)
+        return false;
+    }
+  }
+  return true;
+}
+
+static double tridiagonal_radius(const double *alpha, const double *beta, int n) {
+  double low = 0, high = 0;
+  for (int k = 0; k < n; k++)
+    high = fmax(high, fabs(alpha[k]) + (k ? beta[k] : 0) + beta[k + 1]);
+  for (int k = 0; k < BISECTIONS; k++) {
+    const double middle = (low + high) / 2;
+    *(bounds_spectrum(middle, alpha, beta, n) ? &high : &low) = middle;
+  }
+  return high;
+}
+
+static double launch_and_sum(p7_context *ctx, const p7_kernel *kernel, int32_t n,
+                             const p7_lanczos_args *args) {
+  p7_launch(ctx, kernel, n, args);
+  double sum = p7_sum_take(ctx);
+  p7_all_reduce(ctx, &sum, 1, MPI_DOUBLE, MPI_SUM);
+  return sum;
+}
+
+double p7_spectral_radius(p7_context *ctx, const p7_matrix *a) {
+  const int64_t mark = p7_scratch_mark(ctx);
+  const int32_t n = a->rows.count;
+  p7_lanczos_args args = {.scaling = p7_diagonal_scaling(ctx, a), .first = a->rows.first};
+  args.previous = P7_SCRATCH(ctx, n, double);
+  args.v = P7_SCRATCH(ctx, n, double);
+  args.next = P7_SCRATCH(ctx, n, double);
+  args.scaled = P7_SCRATCH(ctx, n, double);
+  p7_spmv_plan spmv = {0};
+  p7_spmv_plan_create(ctx, &spmv, a, P7_DOUBLE, 1, false);
+  double alpha[STEPS], beta[STEPS + 1];
+  beta[0] = sqrt(launch_and_sum(ctx, &p7_lanczos_start_kernel, n, &args));
+  int steps = 0;
+  for (; steps < STEPS && beta[steps] > LEAST_BETA; steps++) {
+    args.beta = beta[steps];
+    p7_launch(ctx, &p7_lanczos_shift_kernel, n, &args);
+    p7_spmv_axpby(ctx, &spmv, args.next, 0, NULL, 1, args.scaled);
+    args.alpha = alpha[steps] = launch_and_sum(ctx, &p7_lanczos_project_kernel, n, &args);
+    beta[steps + 1] = sqrt(launch_and_sum(ctx, &p7_lanczos_reduce_kernel, n, &args));
+  }
+  p7_spmv_plan_destroy(ctx, &spmv);
+  p7_scratch_rewind(ctx, mark);
+  return fmax(tridiagonal_radius(alpha, beta, steps), 1);
+}

@@ -1,0 +1,43 @@
+#include "solver/backend/sparse.h"
+
+typedef struct {
+  p7_sparse m;
+  double *scaling;
+} p7_diagonal_scale_args;
+
+P7_KERNEL(p7_diagonal_scale) {
+  const double diagonal = fabs(p7_row_measure(&a->m, (int32_t)i).diagonal);
+  a->scaling[i] = diagonal > 0 ? 1 / sqrt(diagonal) : 0;
+}
+
+typedef struct {
+  const double *scaling;
+  double *previous, *v, *next;
+  double *scaled; /* scaling * v, which A multiplies */
+  double alpha, beta;
+  int64_t first;
+} p7_lanczos_args;
+typedef p7_lanczos_args p7_lanczos_start_args, p7_lanczos_shift_args, p7_lanczos_project_args,
+    p7_lanczos_reduce_args;
+
+P7_SUM_KERNEL(p7_lanczos_start, 1) {
+  a->v[i] = 0;
+  a->next[i] = p7_hash_unit((uint64_t)(a->first + i)) - 0.5;
+  sum[0] += a->next[i] * a->next[i];
+}
+
+P7_KERNEL(p7_lanczos_shift) {
+  a->previous[i] = a->v[i];
+  a->v[i] = a->next[i] / a->beta;
+  a->scaled[i] = a->scaling[i] * a->v[i];
+}
+
+P7_SUM_KERNEL(p7_lanczos_project, 1) {
+  a->next[i] = a->scaling[i] * a->next[i] - a->beta * a->previous[i];
+  sum[0] += a->next[i] * a->v[i];
+}
+
+P7_SUM_KERNEL(p7_lanczos_reduce, 1) {
+  a->next[i] -= a->alpha * a->v[i];
+  sum[0] += a->next[i] * a->next[i];
+}
