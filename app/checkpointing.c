@@ -122,7 +122,8 @@ static void label_set_up(p7_checkpointing *self) {
 
 /* True if the label already named the solver now at work. */
 static bool label_solver(p7_checkpointing *self) {
-  const p7_fingerprint now = p7_fingerprint_solver(self->ctx, self->solver, self->options.ordering);
+  const p7_fingerprint now = p7_fingerprint_solver(self->ctx, self->solver, self->options.ordering,
+                                                   self->options.modes_checksum);
   const bool same = !strcmp(now.text, self->label.solver);
   memcpy(self->label.solver, now.text, sizeof now.text);
   label_set_up(self);

@@ -29,6 +29,7 @@ typedef struct {
   const p7_ordering *ordering;
   void (*progress)(void *user, int64_t iteration, double relative_residual); /* may be NULL */
   void *progress_user;
+  uint64_t modes_checksum; /* of the coordinates or near-null vectors; 0 without any */
 } p7_checkpointing_options;
 
 typedef struct {

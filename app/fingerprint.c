@@ -40,7 +40,7 @@ void p7_fingerprint_add_grid(p7_fingerprint *print, const p7_grid *grid,
 }
 
 p7_fingerprint p7_fingerprint_solver(p7_context *ctx, const p7_solver *solver,
-                                     const p7_ordering *ordering) {
+                                     const p7_ordering *ordering, uint64_t modes_checksum) {
   const p7_outcome *outcome = p7_solver_outcome(solver);
   uint64_t levels = outcome->reused;
   for (int l = 0; l < outcome->level_count; l++)
@@ -55,5 +55,9 @@ p7_fingerprint p7_fingerprint_solver(p7_context *ctx, const p7_solver *solver,
   p7_fingerprint_add_checksum(&print, "partition", p7_checksum_combine(ctx, place));
   p7_fingerprint_add_checksum(&print, "settings", p7_solver_method_checksum(solver));
   p7_fingerprint_add_checksum(&print, "levels", levels);
+  if (outcome->modes > 0) {
+    p7_fingerprint_add(&print, "block size %d", outcome->block_size);
+    p7_fingerprint_add_checksum(&print, "modes", modes_checksum);
+  }
   return print;
 }

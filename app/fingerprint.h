@@ -23,6 +23,6 @@ void p7_fingerprint_add_checksum(p7_fingerprint *print, const char *name, uint64
 /* Collective. What must stay the same for a Krylov recurrence to go on: the back end, the
  * partition, and the method and preconditioner in effect. */
 p7_fingerprint p7_fingerprint_solver(p7_context *ctx, const p7_solver *solver,
-                                     const p7_ordering *ordering);
+                                     const p7_ordering *ordering, uint64_t modes_checksum);
 
 #endif

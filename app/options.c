@@ -52,6 +52,7 @@ bool p7_options_init(p7_options *options) {
                           .listed = p7_settings_create(),
                           .aniso = {1, 1, 1},
                           .seed = 1,
+                          .block_size = P7_AUTO,
                           .steps = 1,
                           .rounds = 1,
                           .ranks = P7_AUTO,

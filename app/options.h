@@ -20,7 +20,8 @@ typedef struct {
   p7_boundary boundary[3];
   int64_t seed;
   p7_text matrix, partition, rhs, x0, exact;
-  int steps;
+  p7_text coordinates, near_null;
+  int block_size, steps;
   bool single_matrix;
 
   int rounds, ranks;
@@ -90,6 +91,7 @@ enum {
   P7_RUN_SPLIT,
   P7_RUN_RANDOM,
   P7_RUN_ENTRIES,
+  P7_RUN_AGGREGATED,
   P7_RUN_CHECKPOINTS,
   P7_RUN_CONFIG,
   P7_RUN_MODE,

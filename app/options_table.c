@@ -35,6 +35,15 @@ static const p7_option own[] = {
      .help = "The seed of random values"},
     {PATH("matrix", matrix), .aliases = "-m|-matrixFileName",
      .help = "A matrix in place of the grid: MatrixMarket, PETSc or AMGX binary, or hypre IJ"},
+    {OPTION("block-size", "N", INTEGER, block_size), .least = 1, .most = P7_MAX_MODES,
+     .automatic = true, .needs = IF(SOLVED) | IF(AGGREGATED),
+     .help = "The unknowns of one node are N consecutive rows of the matrix. Without it: as the "
+             "file says, else as the entries show"},
+    {PATH("coordinates", coordinates), .needs = IF(SOLVED) | IF(AGGREGATED),
+     .help = "The nodes' coordinates, for the rigid-body modes: a MatrixMarket array or lines of "
+             "numbers, with a column for each axis"},
+    {PATH("near-null", near_null), .needs = IF(SOLVED) | IF(AGGREGATED),
+     .help = "The matrix's smooth modes, in a file as for --coordinates, with a column each"},
     {PATH("x0", x0), .needs = IF(PROBLEM) | IF(BUILT),
      .help = "A first guess, in a file as for --rhs; HDF5 holds /solution. Without it: the one "
              "stored with the matrix, else 0"},

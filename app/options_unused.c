@@ -11,6 +11,13 @@ static bool uses_seed(const p7_options *options) {
   return options->coefficient.kind == P7_COEFFICIENT_LOGNORMAL || (random_rhs && !options->dry_run);
 }
 
+static bool aggregates(const p7_options *options) {
+  return (p7_options_has(options, "precond", "auto") || p7_options_has(options, "precond", "amg") ||
+          p7_options_has(options, "precond", "aggregation")) &&
+         !p7_options_has(options, "selector", "pmis") &&
+         !p7_options_has(options, "selector", "hmis");
+}
+
 void p7_options_warn_unused(const p7_context *ctx, const p7_options *options) {
   const struct {
     bool holds;
@@ -26,6 +33,7 @@ void p7_options_warn_unused(const p7_context *ctx, const p7_options *options) {
       [P7_RUN_ENTRIES] = {!p7_options_has(options, "precond", "structured") ||
                               *options->write_matrix || *options->write_system,
                           "on a stencil, which stores no matrix"},
+      [P7_RUN_AGGREGATED] = {aggregates(options), "here: only aggregation coarsens by node"},
       [P7_RUN_CHECKPOINTS] = {*options->checkpoint, "in a run that writes no checkpoints"},
       [P7_RUN_CONFIG] = {!options->config_overruled,
                          "on the settings: the saved options file lists them all, and wins"},

@@ -107,13 +107,15 @@ static bool check_writable(p7_context *ctx, const char *path) {
 }
 
 void p7_paths_check(p7_run *run) {
-  enum { INPUTS = 8 };
+  enum { INPUTS = 10 };
   const p7_options *options = &run->options;
   p7_context *ctx = run->world;
   const p7_path xdmf = *options->output ? p7_xdmf_path(ctx, options->output) : (p7_path){""};
   const bool rhs_is_file = p7_choice_index(P7_RHS_WORDS, options->rhs, strlen(options->rhs)) < 0;
   const named_path files[] = {{"-m", options->matrix},
                               {"--partvec", options->partition},
+                              {"--coordinates", options->coordinates},
+                              {"--near-null", options->near_null},
                               {"--coeff", options->coefficient.path},
                               {"--rhs", rhs_is_file ? options->rhs : ""},
                               {"--x0", options->x0},

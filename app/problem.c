@@ -38,14 +38,18 @@ void p7_problem_init(p7_problem *problem, const p7_options *options, p7_solver *
 
 static void read_matrix(p7_problem *problem, int launched_ranks) {
   const p7_options *options = problem->options;
-  const p7_matrix_source source = {options->matrix, p7_text_or_null(options->partition),
-                                   .launched_ranks = launched_ranks};
+  const p7_matrix_source source = {.path = options->matrix,
+                                   .partition_path = p7_text_or_null(options->partition),
+                                   .launched_ranks = launched_ranks,
+                                   .granule = p7_nodes_granule(options)};
   p7_matrix_file_read(problem->ctx, &problem->file, &source);
   problem->ordering = p7_matrix_file_ordering(&problem->file);
   problem->unknowns = problem->file.rows.total;
   problem->nonzeros = problem->file.nonzeros;
   problem->rhs.values = problem->file.rhs;
   problem->guess.values = problem->file.guess;
+  if (p7_agree(problem->ctx))
+    p7_nodes_read(problem->ctx, &problem->nodes, options, &problem->file);
 }
 
 static p7_rhs_kind choose_rhs(const p7_problem *problem, bool row_sums) {
@@ -80,6 +84,7 @@ void p7_problem_destroy(p7_problem *problem) {
   p7_vector_source_close(problem->ctx, &problem->rhs);
   p7_vector_source_close(problem->ctx, &problem->guess);
   p7_vector_source_close(problem->ctx, &problem->exact);
+  p7_free(problem->ctx, problem->nodes.values);
   p7_matrix_file_destroy(problem->ctx, &problem->file);
 }
 
@@ -141,7 +146,8 @@ static p7_status hand_over_file(p7_problem *problem, int step, bool reuse) {
   p7_matrix_file_fill(problem->ctx, file, step, &arrays);
   if (problem->options->single_matrix)
     p7_round_rows(problem->ctx, file->rows.count, &arrays, file->zero_row_sums);
-  return p7_solver_end_csr(problem->solver, reuse);
+  const p7_status ended = p7_solver_end_csr(problem->solver, reuse);
+  return ended || reuse ? ended : p7_nodes_hand_over(&problem->nodes, problem->solver);
 }
 
 p7_status p7_problem_hand_over(p7_problem *problem, int step, bool stencil, bool reuse) {

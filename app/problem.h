@@ -4,6 +4,7 @@
 #define P7_APP_PROBLEM_H
 
 #include "app/checkpointing.h"
+#include "app/nodes.h"
 #include "app/options.h"
 #include "app/vector_source.h"
 #include "io/matrix_file.h"
@@ -25,6 +26,7 @@ typedef struct {
   p7_coefficient coefficient;
   const double *field; /* host; in a sample of the memory model, it stands in for the file */
   p7_matrix_file file;
+  p7_node_source nodes;
   p7_ordering ordering;
   int64_t unknowns, nonzeros;
   p7_rhs_kind rhs_kind;

@@ -79,6 +79,8 @@ void p7_record_setup(p7_run *run) {
   p7_report_set(run->report, "operator_complexity", p7_json_real(summary.operator_complexity));
   p7_report_set(run->report, "preconditioner_precision",
                 json_string(outcome->precision == P7_SINGLE ? "single" : "double"));
+  p7_report_set(run->report, "block_size", json_integer(outcome->block_size));
+  p7_report_set(run->report, "near_null_vectors", json_integer(outcome->modes));
   p7_report_set(run->report, "symmetric", json_boolean(outcome->symmetric));
   p7_report_set(run->report, "singular", json_boolean(outcome->singular));
   p7_report_set(run->report, "config",

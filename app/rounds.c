@@ -45,7 +45,8 @@ static p7_status open_checkpointing(rounds *self) {
                                            .problem = &self->fingerprint,
                                            .ordering = &self->problem->ordering,
                                            .progress = print_progress,
-                                           .progress_user = self};
+                                           .progress_user = self,
+                                           .modes_checksum = self->problem->nodes.checksum};
   if (p7_agree(self->problem->ctx))
     p7_checkpointing_open(&self->checkpointing, self->problem->ctx, &wishes);
   return p7_solver_conclude(self->run->solver);

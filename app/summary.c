@@ -76,6 +76,10 @@ void p7_summary_setup(const p7_run *run) {
   p7_say(run, "Method   %s in double precision, preconditioned by %s in %s precision",
          p7_report_text(report, "config.solver"), p7_report_text(report, "config.precond"),
          p7_report_text(report, "preconditioner_precision"));
+  if (p7_report_integer(report, "near_null_vectors") > 0)
+    p7_say(run, "Nodes    block size %d, near-null vectors %d",
+           (int)p7_report_integer(report, "block_size"),
+           (int)p7_report_integer(report, "near_null_vectors"));
   if (json_array_size(levels) == 0)
     return;
   p7_say(run, "\n  level  %15s  %15s  per row  ranks  storage", "rows", "nonzeros");

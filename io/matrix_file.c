@@ -7,15 +7,26 @@
 #include "io/matrix/row_placement.h"
 #include "solver/backend/backend.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 bool p7_matrix_file_exists(const char *path) {
   return !access(p7_hypre_resolve(path).text, F_OK);
 }
 
+static void read_table(p7_context *ctx, p7_reader *input, p7_matrix_contents *contents) {
+  if (p7_petsc_recognise(ctx, input) || p7_amgx_binary_recognise(ctx, input))
+    p7_refuse_at(ctx, input->path, 0,
+                 "is a binary file, but a table must be a MatrixMarket array or lines of numbers");
+  if (p7_agree(ctx))
+    p7_market_read(ctx, input, P7_WANT_TABLE, contents);
+}
+
 static void read_format(p7_context *ctx, p7_reader *input, int64_t length,
                         p7_matrix_contents *contents) {
-  if (p7_all_true(ctx, p7_petsc_recognise(ctx, input)))
+  if (length == P7_WANT_TABLE)
+    read_table(ctx, input, contents);
+  else if (p7_all_true(ctx, p7_petsc_recognise(ctx, input)))
     p7_petsc_read(ctx, input, length, contents);
   else if (p7_all_true(ctx, p7_amgx_binary_recognise(ctx, input)))
     p7_amgx_binary_read(ctx, input, length, contents);
@@ -213,4 +224,32 @@ void p7_vector_file_read(p7_context *ctx, const char *path, const p7_ordering *o
   const double *even = p7_rows_column(ctx, &rows, 0, P7_USE_SCRATCH);
   gather_vector(ctx, contents.split, even, ordering, values);
   p7_scratch_rewind(ctx, mark);
+}
+
+void p7_table_read(p7_context *ctx, p7_table *table, const char *path, int most_columns) {
+  *table = (p7_table){.mark = p7_scratch_mark(ctx)};
+  p7_matrix_contents contents = read_contents(ctx, path, P7_WANT_TABLE);
+  if (contents.columns < 1 || contents.columns > most_columns)
+    p7_refuse_at(ctx, path, 0,
+                 "holds %" PRId64 " x %" PRId64 " values, but may have 1 to %d columns",
+                 contents.rows, contents.columns, most_columns);
+  if (p7_agree(ctx)) {
+    p7_rows rows = p7_pile_sort(ctx, &contents.pile, contents.split);
+    p7_rows_sum_duplicates(ctx, path, contents.repeats, &rows);
+    table->rows = contents.rows;
+    table->columns = (int)contents.columns;
+    table->split = contents.split;
+    for (int c = 0; c < table->columns; c++)
+      table->part[c] = p7_rows_column(ctx, &rows, c, P7_USE_SCRATCH);
+  }
+  p7_agree(ctx);
+}
+
+void p7_table_column(p7_context *ctx, const p7_table *table, int column,
+                     const p7_ordering *ordering, double *values) {
+  gather_vector(ctx, table->split, table->part[column], ordering, values);
+}
+
+void p7_table_destroy(p7_context *ctx, const p7_table *table) {
+  p7_scratch_rewind(ctx, table->mark);
 }

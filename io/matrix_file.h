@@ -32,6 +32,7 @@ typedef struct {
   bool whole_blocks;
   const int32_t *partition;
   int64_t partition_size;
+  int granule; /* without a partition, ranks get multiples of this; 0: of the file's block size */
 } p7_matrix_source;
 
 /* Local. Whether there is such a file, or parts that hypre wrote under this name. */
@@ -58,5 +59,22 @@ void p7_matrix_file_destroy(p7_context *ctx, p7_matrix_file *file);
  * grid's. A wrong length and values that are not finite are refused. */
 void p7_vector_file_read(p7_context *ctx, const char *path, const p7_ordering *ordering,
                          double *values);
+
+/* A few columns of numbers, spread over the ranks in scratch. */
+typedef struct {
+  int64_t rows;
+  int columns;
+  const int64_t *split;
+  const double *part[P7_MAX_MODES];
+  int64_t mark;
+} p7_table;
+
+/* Reads a MatrixMarket array, or a line of numbers for each row. most_columns <= P7_MAX_MODES. */
+void p7_table_read(p7_context *ctx, p7_table *table, const char *path, int most_columns);
+/* This rank's part of a column, into a host array. */
+void p7_table_column(p7_context *ctx, const p7_table *table, int column,
+                     const p7_ordering *ordering, double *values);
+/* Local. Frees all scratch from the table on, after a failure too. */
+void p7_table_destroy(p7_context *ctx, const p7_table *table);
 
 #endif

@@ -11,11 +11,12 @@ typedef struct {
   p7_pile pile;   /* this rank's rows of it; a vector in its own file is column 0 */
   bool has_rhs, has_guess;
   p7_repeats repeats;
-  int64_t block; /* the rows of one of AMGX's blocks; 0 in other formats */
+  int64_t block;   /* the rows of one of AMGX's blocks; 0 in other formats */
+  int64_t columns; /* of a table */
 } p7_matrix_contents;
 
-/* `length`: that of the vector wanted, or P7_WANT_MATRIX. */
-enum { P7_WANT_MATRIX = -1 };
+/* `length`: that of the vector wanted, or one of these. Only p7_market_read gives a table. */
+enum { P7_WANT_MATRIX = -1, P7_WANT_TABLE = -2 };
 enum { P7_LARGEST_BLOCK = 1024 };
 
 void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,

@@ -17,6 +17,7 @@ typedef struct {
   int64_t indexed;        /* the records that are entries; bare values follow them */
   int64_t done[COUNTERS]; /* in the rounds so far */
   int64_t line;           /* the one being parsed */
+  int64_t widest;         /* the most values on one of this rank's lines */
   p7_pile values;
 } reader;
 
@@ -98,7 +99,7 @@ static p7_batch parse_entries(reader *r, p7_span *text, int64_t records) {
 static p7_triplet parse_value(reader *r, p7_span word, int64_t position) {
   double value = 0;
   const int64_t most = p7_market_most_values(&r->header);
-  if (position >= most && most == 0)
+  if (position >= most && most == 0 && !r->header.plain)
     REFUSE(r,
            "data follows the %" PRId64 " entries that the header announces (a right-hand side "
            "here needs the line '%%%%AMGX rhs' under the banner)",
@@ -107,9 +108,10 @@ static p7_triplet parse_value(reader *r, p7_span word, int64_t position) {
     REFUSE(r, "more values than the header announces");
   else if (!p7_span_to_real(word, &value))
     REFUSE(r, "'%s' is not a number%s", p7_quote(word).text,
-           r->header.plain ? "; a file without a MatrixMarket banner must hold one number on each "
-                             "line, such as -1.5e3, and comments that begin with # or %"
-                           : "");
+           r->header.plain && !r->header.table
+               ? "; a file without a MatrixMarket banner must hold one number on each "
+                 "line, such as -1.5e3, and comments that begin with # or %"
+               : "");
   bool digits_only = true;
   for (const char *at = word.begin; at < word.end && digits_only; at++)
     digits_only = *at >= '0' && *at <= '9';
@@ -124,8 +126,10 @@ static void parse_values(reader *r, p7_span text) {
   p7_triplet *item = P7_SCRATCH_HOST(r->ctx, count, p7_triplet);
   for (int64_t k = 0; p7_ok(r->ctx) && !p7_span_empty(text);) {
     p7_span record = take_record(r, &text);
+    const int64_t first = k;
     for (p7_span word; !ends_data(r, word = p7_span_take_word(&record)); k++)
       item[k] = parse_value(r, word, r->done[VALUES] + before + k);
+    r->widest = P7_MAX(r->widest, k - first);
   }
   p7_pile_push(r->ctx, &r->values, item, count);
   r->done[VALUES] += all;
@@ -163,6 +167,22 @@ static void check_column(reader *r) {
     REFUSE(r, "holds %" PRId64 " numbers, not a vector of length %" PRId64, values, r->header.rows);
 }
 
+/* A plain table's shape is known once it has been read. */
+static void shape_table(reader *r, p7_matrix_contents *contents) {
+  p7_market_header *h = &r->header;
+  if (h->plain) {
+    h->rows = r->done[RECORDS];
+    h->columns = (int64_t)p7_all_max(r->ctx, (double)r->widest);
+    h->entries = r->done[VALUES];
+    r->line = 0;
+    if (h->entries != h->rows * h->columns)
+      REFUSE(r, "some lines hold %" PRId64 " numbers, and others fewer", h->columns);
+  }
+  contents->rows = h->rows;
+  contents->columns = h->columns;
+  contents->split = p7_split_evenly(r->ctx, h->rows);
+}
+
 void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,
                     p7_matrix_contents *contents) {
   reader r = {ctx, input->path, .header = p7_market_header_read(ctx, input, length)};
@@ -186,7 +206,9 @@ void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,
                  "the file ends after %" PRId64 " of the %" PRId64 " entries that line %" PRId64
                  " announces",
                  r.done[RECORDS], r.indexed, h->line);
-  if (h->plain)
+  if (h->table)
+    shape_table(&r, contents);
+  else if (h->plain)
     check_column(&r);
   p7_market_place_values(ctx, r.path, h, r.done[LINES], &r.values);
   p7_pile_move(ctx, &r.values, contents->split);

@@ -117,7 +117,10 @@ static void read_sizes(reader *r, p7_span line) {
 
 static void check_shape(reader *r, int64_t length) {
   const p7_market_header *h = &r->header;
-  if (length != P7_WANT_MATRIX) {
+  if (h->table) {
+    if (!h->array || h->mirror)
+      REFUSE(r, "a table must be a general array, as scipy.io.mmwrite writes a dense one");
+  } else if (length != P7_WANT_MATRIX) {
     if (P7_MIN(h->rows, h->columns) != 1 || P7_MAX(h->rows, h->columns) != length)
       REFUSE(r, "holds %" PRId64 " x %" PRId64 " values, not a vector of length %" PRId64, h->rows,
              h->columns, length);
@@ -154,6 +157,9 @@ static void check_claim(reader *r, int64_t length) {
 p7_market_header p7_market_header_read(p7_context *ctx, p7_reader *input, int64_t length) {
   reader r = {ctx, input, {.base = 1, .block = 1}, p7_reader_view(ctx, input, 0, 0)};
   const bool has_banner = read_banner(&r);
+  r.header.table = length == P7_WANT_TABLE;
+  if (!has_banner && r.header.table)
+    return (p7_market_header){.plain = true, .table = true, .array = true, .block = 1};
   if (!has_banner && length != P7_WANT_MATRIX)
     return (p7_market_header){
         .plain = true, .array = true, .block = 1, .rows = length, .columns = 1, .entries = length};

@@ -25,6 +25,8 @@ int64_t p7_market_most_values(const p7_market_header *header) {
 static int place_in_array(const p7_market_header *h, int64_t at, double value, p7_triplet *out) {
   if (value == 0)
     return 0;
+  if (h->plain && h->table)
+    return p7_market_emit(h, at / h->columns, at % h->columns, value, out);
   if (!h->mirror)
     return p7_market_emit(h, at % h->rows, at / h->rows, value, out);
   const int64_t from_end = h->entries - 1 - at; /* the last columns hold 1, 2, 3, ... values */

@@ -130,6 +130,9 @@ p7_row_placement p7_rows_place(p7_context *ctx, p7_matrix_contents *contents,
     renumber(ctx, &contents->pile, first, rows, owner);
   } else {
     p7_free(ctx, owner);
+    const int64_t granule = source->granule ? source->granule : P7_MAX(contents->block, 1);
+    for (int rank = 1; placement.split && rank < ctx->ranks; rank++)
+      placement.split[rank] -= placement.split[rank] % granule;
   }
   p7_pile_move(ctx, &contents->pile, placement.split);
   return placement;

@@ -53,8 +53,8 @@ P7_INLINE bool p7_block_rows_overlap(const p7_block_sample_args *a, const p7_row
   for (int32_t k = 0; k < row->count; k++) {
     const int32_t column = p7_row_entry(&a->m, row, k).column;
     entries += column >= 0;
-    shared += column >= 0 &&
-              p7_block_row_reaches(a, other, p7_block_column(a, column) / a->block_size);
+    shared +=
+        column >= 0 && p7_block_row_reaches(a, other, p7_block_column(a, column) / a->block_size);
   }
   return shared >= a->least_overlap * entries;
 }

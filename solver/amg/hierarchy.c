@@ -12,7 +12,6 @@
 #include "solver/amg/nodes.h"
 #include "solver/linalg/vector.h"
 
-
 /* Coarsening that keeps more of the rows than this has stalled: the levels would together
  * be over six times the first. */
 static const double MOST_KEPT = 0.85;
@@ -77,10 +76,9 @@ static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_
   level->step = amg->overcorrection;
   if (level->depth >= amg->plain_levels && p->columns.total > 0) {
     if (level->nodes.modes)
-      p7_modes_smooth(ctx, level->matrix,
-                      level->radius > 0 ? level->radius
-                                        : p7_matrix_survey(ctx, level->matrix).gershgorin,
-                      p);
+      p7_modes_smooth(
+          ctx, level->matrix,
+          level->radius > 0 ? level->radius : p7_matrix_survey(ctx, level->matrix).gershgorin, p);
     else
       p7_prolongator_smooth(ctx, threshold, amg->interpolation_width, level->matrix, p);
     level->step = 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1);

@@ -30,7 +30,7 @@ struct p7_level {
   /* What depends on the values. */
   p7_matrix coarse_matrix;
   p7_matrix *matrix; /* that, or on the first level the system's */
-  double radius; /* of D^-1 A, where it is estimated; else 0 */
+  double radius;     /* of D^-1 A, where it is estimated; else 0 */
   p7_spmv_plan a;
   p7_smoother smoother;
   p7_inverse direct;
