@@ -39,12 +39,6 @@ int p7_amg_coarse_rows(const p7_amg_settings *amg) {
   return amg->coarse_rows == P7_AUTO ? COARSE_ROWS : amg->coarse_rows;
 }
 
-bool p7_amg_coarsens_nodes(const p7_settings *settings) {
-  const p7_selector selector = settings->amg.selector;
-  return (settings->precond == P7_PRECOND_AMG || settings->precond == P7_PRECOND_AGGREGATION) &&
-         selector != P7_SELECTOR_PMIS && selector != P7_SELECTOR_HMIS;
-}
-
 /* Smoothing a prolongator lowers its energy, which only a symmetric matrix defines. */
 void p7_amg_resolve_nodes(p7_settings *settings, bool symmetric) {
   p7_amg_settings *amg = &settings->amg;

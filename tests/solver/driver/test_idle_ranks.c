@@ -129,8 +129,24 @@ static void idle_ranks_get_their_rows_of_a_product_and_of_a_cycle(void **state) 
   p7_solver_destroy(solver);
 }
 
+static void idle_ranks_hand_over_their_part_of_a_near_null_vector(void **state) {
+  (void)state;
+  p7_solver *solver = solver_with_idle_ranks("1000");
+  p7_test_system s = p7_test_system_create((p7_test_recipe){12, 1, 1, 0});
+  assert_solver_ok(solver, p7_test_system_give(solver, &s));
+  assert_solver_ok(solver, p7_solver_set_near_null(solver, P7_MEMORY_HOST, 1, s.exact));
+  double *gathered = solver->placement.computes ? (double *)solver->engine.nodes.mode : NULL;
+  p7_team_scatter(&solver->team, P7_MEMORY_HOST, gathered, s.x);
+  for (int32_t i = 0; i < s.rows; i++)
+    assert_close(s.x[i], s.exact[i], 0);
+  assert_solver_ok(solver, p7_test_system_solve(solver, &s));
+  p7_test_system_destroy(&s);
+  p7_solver_destroy(solver);
+}
+
 P7_SUITE(idle_ranks, P7_TEST(idle_ranks_get_their_rows_of_a_product_and_of_a_cycle),
          P7_TEST(idle_ranks_get_their_own_rows_back),
          P7_TEST(idle_ranks_may_give_device_arrays_longer_than_the_staging_buffer),
          P7_TEST(failures_reach_idle_ranks_in_their_numbering),
+         P7_TEST(idle_ranks_hand_over_their_part_of_a_near_null_vector),
          P7_TEST(an_idle_rank_can_stop_a_job))

@@ -59,6 +59,15 @@ static p7_status solve_closed_parts(const trial *t) {
   return status;
 }
 
+static p7_status solve_by_node(const trial *t) {
+  p7_status status = p7_test_system_give(t->solver, &t->system);
+  if (status == P7_OK)
+    status = p7_solver_set_block_size(t->solver, 5);
+  if (status == P7_OK)
+    status = p7_solver_set_near_null(t->solver, P7_MEMORY_HOST, 1, t->system.exact);
+  return status == P7_OK ? p7_test_system_solve(t->solver, &t->system) : status;
+}
+
 static p7_status update_matrix(const trial *t) {
   const p7_test_system *s = &t->system;
   const p7_status status =
@@ -194,6 +203,7 @@ static const trial recycled = {.lead_in = give_and_update, .run = update_matrix,
 static const trial scaled = {.run = solve_matrix, .fallback = "unit diagonal"};
 static const trial factored = {.run = solve_matrix, .fallback = "banded LU"};
 static const trial closed_parts = {.run = solve_closed_parts};
+static const trial by_node = {.run = solve_by_node, .stride = 3};
 static const trial grid = {.run = solve_grid};
 static const trial new_coefficient = {.lead_in = give_grid, .run = give_grid};
 
@@ -201,6 +211,7 @@ STARVE(amg, matrix, "precond", "amg")
 STARVE(classical, matrix, "precond", "classical", "max-levels", "2")
 STARVE(aggregation, matrix, "precond", "aggregation", "selector", "pairwise", "pairwise-passes",
        "2", "cycle", "k", "max-levels", "2")
+STARVE(nodes, by_node, "precond", "amg", "max-levels", "2")
 STARVE(structured, grid, "precond", "structured")
 STARVE(ilu0, matrix, "precond", "ilu0", "solver", "bicgstab")
 STARVE(parilut, matrix, "precond", "parilut", "ilu-sweeps", "1")
@@ -216,6 +227,6 @@ STARVE(structured_renewal, new_coefficient, "precond", "structured")
 
 P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none), P7_TEST(jacobi),
          P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(classical),
-         P7_TEST(aggregation), P7_TEST(stepping_down), P7_TEST(refinement), P7_TEST(equilibration),
-         P7_TEST(structured), P7_TEST(amg_refresh), P7_TEST(amg_recycled),
+         P7_TEST(aggregation), P7_TEST(nodes), P7_TEST(stepping_down), P7_TEST(refinement),
+         P7_TEST(equilibration), P7_TEST(structured), P7_TEST(amg_refresh), P7_TEST(amg_recycled),
          P7_TEST(structured_renewal))

@@ -1,0 +1,150 @@
+"""Coarsening by node, on linear elasticity that is assembled here."""
+
+import itertools
+
+import numpy as np
+import pytest
+import scipy.io
+from matrix_kinds import poisson
+from scipy import sparse
+from scipy.sparse.linalg import splu
+from system_files import amgx_binary_bytes, relative_residual, solve, write_market
+
+LAME = (1.5, 1.0)
+
+
+def element(dimension):
+    """The stiffness of a unit square or cube with multilinear shape functions."""
+    corners = np.array(list(itertools.product((0, 1), repeat=dimension)))
+    stiffness = 0
+    for point in 0.5 + (corners - 0.5) / np.sqrt(3):
+        factors = np.where(corners, point, 1 - point)
+        slope = (2 * corners - 1) * factors.prod(axis=1, keepdims=True) / factors
+        stiffness += LAME[0] * np.einsum("ai,bj->aibj", slope, slope) + LAME[1] * (
+            np.einsum("aj,bi->aibj", slope, slope)
+            + np.einsum("ak,bk,ij->aibj", slope, slope, np.eye(dimension))
+        )
+    return corners, stiffness.reshape(corners.size, -1) / len(corners)
+
+
+def body(*nodes, clamped=True):
+    """The matrix and the coordinates of a box. Clamping takes away its nodes at x = 0."""
+    dimension = len(nodes)
+    corners, stiffness = element(dimension)
+    cells = np.argwhere(np.ones(np.subtract(nodes, 1)))
+    members = np.ravel_multi_index(tuple((cells[:, None] + corners).T), nodes).T
+    rows = (dimension * members[..., None] + np.arange(dimension)).reshape(len(cells), -1)
+    values, i, j = np.broadcast_arrays(stiffness, rows[:, :, None], rows[:, None, :])
+    a = sparse.csr_matrix((values.ravel(), (i.ravel(), j.ravel())))
+    first = np.prod(nodes[1:]) * clamped
+    a = a[first * dimension :, first * dimension :]
+    return (a + a.T) / 2, np.argwhere(np.ones(nodes))[first:].astype(float)
+
+
+def rigid_modes(points):
+    axes = np.eye(3)
+    fields = [*(np.broadcast_to(axis, points.shape) for axis in axes)]
+    fields += [np.cross(axis, points) for axis in axes]
+    return np.column_stack([field.ravel() for field in fields])
+
+
+BEAM, POINTS = body(33, 4, 4)
+
+
+@pytest.fixture
+def solved(run, tmp_path):
+    """Solves without fallbacks, and compares with a direct solve unless the matrix is singular."""
+
+    def launch(a, *options, ranks=1, singular=False):
+        random = np.random.default_rng(1).normal(size=a.shape[0])
+        b = a @ random if singular else 1 + random
+        if not (tmp_path / "a").exists():
+            write_market(tmp_path / "a", a)
+        np.savetxt(tmp_path / "b", b)
+        line = ("-m", "a", "--rhs", "b", "--share-gpu", "--no-fallback", *options)
+        done, x = solve(run, tmp_path, *line, ranks=ranks)
+        assert relative_residual(a, x, b) <= 1.001e-8
+        if not singular:
+            exact = splu(a.tocsc()).solve(b)
+            assert np.linalg.norm(x - exact) <= 1e-6 * np.linalg.norm(exact)
+        return done.report
+
+    return launch
+
+
+def nodes_of(report):
+    return report["block_size"], report["near_null_vectors"]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_each_thing_that_is_known_of_a_beam_saves_iterations(solved, tmp_path, ranks):
+    np.savetxt(tmp_path / "points", POINTS + 1e4)
+    mixed = rigid_modes(POINTS) @ np.random.default_rng(2).normal(size=(6, 6))
+    scipy.io.mmwrite(tmp_path / "modes.mtx", mixed, precision=17)
+    lines = ("--block-size 1", "", "--coordinates points", "--near-null modes.mtx")
+    reports = [solved(BEAM, *line.split(), ranks=ranks) for line in lines]
+    assert list(map(nodes_of, reports)) == [(1, 0), (3, 3), (3, 6), (3, 6)]
+    by_row, by_node, from_points, from_modes = (report["iterations"] for report in reports)
+    assert by_row > by_node > 2 * from_points
+    assert from_points <= 20 and abs(from_points - from_modes) <= 1
+
+
+def test_iterations_stay_level_over_more_levels(solved, tmp_path):
+    a, points = body(121, 25)
+    np.savetxt(tmp_path / "points", points)
+    report = solved(-a, "--coordinates", "points", "--coarse-rows", 30, ranks=3)
+    assert nodes_of(report) == (2, 3) and len(report["levels"]) >= 4
+    assert report["iterations"] <= 25
+
+
+def test_free_bodies_need_no_support(solved, tmp_path):
+    parts = [body(*nodes, clamped=False) for nodes in ((16, 4, 4), (2, 2, 2), (3, 3, 2))]
+    np.savetxt(tmp_path / "points", np.vstack([points for _, points in parts]))
+    a = sparse.block_diag([a for a, _ in parts], format="csr")
+    line = ("--coordinates", "points", "--coarse-rows", 30)
+    assert solved(a, *line, ranks=3, singular=True)["iterations"] <= 25
+
+
+def test_coordinates_follow_a_partition_and_dependent_modes_do_no_harm(solved, tmp_path):
+    owners = np.random.default_rng(3).integers(3, size=len(POINTS), dtype=np.int32)
+    np.repeat(owners, 3).tofile(tmp_path / "owners")
+    np.savetxt(tmp_path / "points", POINTS)
+    np.savetxt(tmp_path / "modes", rigid_modes(POINTS)[:, [0, 1, 2, 3, 4, 5, 4]])
+    for line in ("--coordinates points", "--near-null modes"):
+        assert solved(BEAM, "-partvec", "owners", *line.split(), ranks=3)["iterations"] <= 20
+
+
+def test_a_files_blocks_are_nodes_and_a_scalar_matrix_has_none(solved, tmp_path):
+    a = sparse.kron(poisson(8), [[2, 1], [1, 2]], format="csr")
+    (tmp_path / "a").write_bytes(amgx_binary_bytes(a, block=4))
+    assert nodes_of(solved(a, ranks=3)) == (4, 4)
+    (tmp_path / "a").unlink()
+    assert nodes_of(solved(poisson(12))) == (1, 0)
+
+
+def test_a_refresh_keeps_the_modes(run, tmp_path):
+    write_market(tmp_path / "a", BEAM)
+    np.savetxt(tmp_path / "points", POINTS)
+    line = ("-m", "a", "--coordinates", "points", "--steps", 2, "--no-fallback", "--share-gpu")
+    report = run(*line, ranks=3).report
+    assert nodes_of(report) == (3, 6) and report["steps"][1]["reused"]
+
+
+@pytest.mark.parametrize(
+    ("option", "table", "words"),
+    [
+        ("--block-size 5", "", "no whole number of nodes of 5"),
+        ("--coordinates t", "0 0 0\n" * 5, "coordinates of 5 nodes"),
+        ("--coordinates t", "0 0 0 0\n" * 4, "1 to 3 columns"),
+        ("--coordinates t", "0 0 0\n" * 3 + "0 0\n", "others fewer"),
+        ("--near-null t", "1\n" * 11, "has 11 rows, but the matrix has 12"),
+        ("--near-null t", "1\n" * 11 + "nan\n", "row 12 is not finite"),
+        ("--block-size 3 -partvec owners", "", "to different ranks"),
+    ],
+    ids=["size", "count", "width", "ragged", "length", "nan", "partition"],
+)
+def test_a_wrong_description_is_refused(run, tmp_path, option, table, words):
+    write_market(tmp_path / "a", body(2, 2, 2)[0])
+    (tmp_path / "t").write_text(table)
+    (np.arange(12, dtype=np.int32) % 2).tofile(tmp_path / "owners")
+    assert words in run("-m", "a", "--share-gpu", *option.split(), ranks=2, code=2).stderr
