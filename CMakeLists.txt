@@ -31,6 +31,7 @@ if(P7_SANITIZE)
 endif()
 
 include(solver/adapters/amgx/Amgx.cmake)
+add_subdirectory(solver/adapters/petsc)
 include(solver/cmake/Install.cmake)
 
 if(P7_TESTS)

@@ -212,6 +212,18 @@ P7_API void p7_solver_drop(p7_solver *solver);
  * Pass them as P7_MEMORY_DEVICE. A solve that must copy the caller's arrays overwrites them. */
 P7_API p7_status p7_solver_vectors(p7_solver *solver, double **b, double **x);
 
+/* ---- For callers in other languages, such as the Fortran module ------------------------------ */
+
+/* p7_solver_create for the integer by which Fortran knows a communicator. */
+P7_API p7_status p7_solver_create_fortran(int64_t comm, const p7_settings *settings,
+                                          p7_log_function log, void *log_user, p7_solver **solver);
+/* p7_solver_set_csr, or with `reuse` p7_solver_update_values, for row starts and columns that have
+ * `index_bytes` bytes (4 or 8) and count from `base` (0 or 1), alike on all ranks. */
+P7_API p7_status p7_solver_set_indexed_csr(p7_solver *solver, p7_memory memory, int64_t rows,
+                                           const void *row_start, const void *column,
+                                           const double *value, int index_bytes, int base,
+                                           bool reuse);
+
 /* ---- Several unknowns per node -------------------------------------------------------------- */
 
 /* These calls describe the matrix that the solver holds, so they follow p7_solver_set_csr or
@@ -253,6 +265,10 @@ P7_API p7_status p7_solver_apply(p7_solver *solver, p7_memory memory, const doub
 /* Whether M is a fixed, linear and symmetric operator, up to the rounding of its precision, as
  * plain CG requires. If it is not, use a flexible method. */
 P7_API p7_status p7_solver_apply_is_symmetric(p7_solver *solver, bool *symmetric);
+/* Local, with the same numbers on all ranks. Tells how the caller's own method converged with M, so
+ * that a refreshed hierarchy is rebuilt once it has become slow, as after the solver's solves. */
+P7_API void p7_solver_note_convergence(p7_solver *solver, int64_t iterations, double initial_norm,
+                                       double final_norm);
 
 /* ---- Monitoring, stopping, saving and restoring --------------------------------------------- */
 
@@ -596,7 +612,8 @@ P7_API void p7_free(p7_context *ctx, const void *memory);
 #define P7_NEW_HOST(ctx, use, count, type)                                                         \
   ((type *)p7_alloc(ctx, P7_SPACE_HOST, use, count, sizeof(type)))
 
-/* The copies return when the host array may be used again. */
+/* The copies return when the host array may be used again. p7_upload also reads arrays that lie on
+ * the solver's device. */
 P7_API void p7_upload(p7_context *ctx, void *device, const void *host, size_t bytes);
 P7_API void p7_download(p7_context *ctx, void *host, const void *device, size_t bytes);
 P7_API void p7_fill_bytes(p7_context *ctx, void *device, int byte, size_t bytes);

@@ -41,6 +41,13 @@ endforeach()
 
 include(solver/adapters/amgx/Clients.cmake)
 
+# A PETSc program that knows nothing of the solver, for tests/solver/adapters/test_petsc.py.
+if(TARGET poisson7_petsc)
+  add_executable(p7_petsc_client solver/adapters/petsc_client.c solver/adapters/petsc_problems.c)
+  target_link_libraries(p7_petsc_client PRIVATE p7_petsc_flags)
+  set_target_properties(p7_petsc_client PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+
 # `cmake --install build --component gpu-tests --prefix DIR` packs what tests/gpu.sh needs.
 set(pack COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 install(TARGETS poisson7 p7_tests p7_extended_test p7_shared p7_amgx_test amgxsh

@@ -52,6 +52,17 @@ def command():
     return command_line
 
 
+@pytest.fixture(scope="session")
+def build_folder():
+    """Where the program lies, and the libraries that were built with it."""
+    return PROGRAM.parent
+
+
+@pytest.fixture(scope="session")
+def launcher():
+    return MPIEXEC
+
+
 @pytest.fixture
 def run(tmp_path):
     """Runs the program in a scratch folder and checks its exit code, unless `code` is None."""

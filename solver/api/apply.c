@@ -50,11 +50,19 @@ static void precondition(p7_solver *solver, const double *r, double *z) {
   }
 }
 
+/* Either all ranks have the work space or none, so only the first call needs an agreement. */
 static void provide_work(p7_solver *solver, p7_precision precision) {
+  p7_context *ctx = &solver->ctx;
   void **work = solver->apply_work[precision];
+  if (work[0])
+    return;
   for (int k = 0; k < 2; k++)
-    if (!work[k])
-      work[k] = p7_vector_new(&solver->ctx, P7_USE_VECTORS, precision, solver->rows);
+    work[k] = p7_vector_new(ctx, P7_USE_VECTORS, precision, solver->rows);
+  if (p7_agree(ctx))
+    return;
+  for (int k = 0; k < 2; k++)
+    p7_free(ctx, work[k]);
+  work[0] = work[1] = NULL;
 }
 
 static p7_status operate(p7_solver *solver, operation operate_on, p7_memory memory,
@@ -71,7 +79,7 @@ static p7_status operate(p7_solver *solver, operation operate_on, p7_memory memo
     if (operate_on == precondition && is_single(solver))
       provide_work(solver, P7_SINGLE);
   }
-  if (!p7_team_agree(team))
+  if (team->has_idle_ranks ? !p7_team_agree(team) : !p7_ok(&solver->ctx))
     return p7_call_end(solver);
   void **copy = solver->apply_work[P7_DOUBLE];
   if (staged)

@@ -1,4 +1,5 @@
 /* A caller's CSR becomes the solver's matrix: checked, renumbered, its repeated entries summed. */
+#include "solver/api/caller_rows.h"
 #include "solver/api/csr_kernels.h"
 #include "solver/api/state.h"
 #include "solver/backend/backend.h"
@@ -59,25 +60,6 @@ static void allocate_arrays(p7_solver *solver, p7_use use, const int64_t count[3
   }
 }
 
-static int64_t count_entries(p7_solver *solver, p7_memory memory, int32_t rows,
-                             const p7_global_rows *given) {
-  p7_context *ctx = &solver->ctx;
-  int64_t first = 0;
-  int64_t entries = 0;
-  if (rows > 0 && given->start) {
-    p7_team_peek(&solver->team, memory, &first, given->start, sizeof first);
-    p7_team_peek(&solver->team, memory, &entries, given->start + rows, sizeof entries);
-  }
-  if (rows < 0 || first != 0 || entries < 0)
-    p7_fail(ctx, P7_BAD_INPUT,
-            "rank %d gave %d rows with row_start from %" PRId64 " to %" PRId64
-            ": it must rise from 0",
-            solver->team.rank, rows, first, entries);
-  if ((rows > 0 && !given->start) || (entries > 0 && (!given->column || !given->value)))
-    p7_fail(ctx, P7_BAD_INPUT, "rank %d gave a null array for its rows", solver->team.rank);
-  return entries;
-}
-
 static p7_global_rows allocate_rows(p7_solver *solver) {
   const int64_t rows = p7_team_total(&solver->team, P7_PER_ROW);
   const int64_t entries = p7_team_total(&solver->team, P7_PER_ENTRY);
@@ -131,51 +113,50 @@ static void assemble_rows(p7_solver *solver, p7_global_rows *given_rows) {
   merge_repeats(&solver->ctx, &solver->system.matrix);
 }
 
-static p7_status import_rows(p7_solver *solver, p7_memory memory, const p7_global_rows *given,
-                             bool reuse) {
+static p7_status import_rows(p7_solver *solver, const p7_caller_rows *given, bool reuse) {
   p7_team *team = &solver->team;
+  if (!p7_call_begin(solver, P7_PHASE_INPUT))
+    return solver->failure.status;
+  if (reuse && (solver->is_stencil || solver->stage < P7_STAGE_GIVEN)) {
+    p7_fail(&solver->ctx, P7_BAD_INPUT, "there is no matrix whose values could be updated");
+    return p7_call_end(solver);
+  }
+  if (reuse && given->rows != team->count[team->rank][P7_PER_ROW])
+    p7_fail(&solver->ctx, P7_BAD_INPUT, "rank %d gave new values for another number of rows",
+            team->rank);
   p7_begin_system(solver, false);
   if (!reuse)
     p7_engine_drop_preconditioner(&solver->engine);
-  p7_team_count(team, given->rows, count_entries(solver, memory, given->rows, given));
+  p7_team_count(team, given->rows, p7_caller_rows_count(team, given));
   p7_global_rows given_rows = {0};
   if (p7_ok(&solver->ctx) && solver->placement.computes)
     given_rows = allocate_rows(solver);
-  if (p7_team_agree(team)) {
-    p7_team_gather(team, P7_PER_ROW, memory, given->start, given_rows.start);
-    p7_team_gather(team, P7_PER_ENTRY, memory, given->column, given_rows.column);
-    p7_team_gather(team, P7_PER_ENTRY, memory, given->value, given_rows.value);
-  }
+  p7_caller_rows_gather(team, given, &given_rows);
   if (p7_team_agree(team) && solver->placement.computes)
     assemble_rows(solver, &given_rows);
   p7_scratch_rewind(&solver->ctx, solver->mark);
   return p7_end_system(solver, reuse);
 }
 
-static p7_global_rows view_of(int32_t rows, const int64_t *start, const int64_t *column,
-                              const double *value) {
-  return (p7_global_rows){rows, 0, (int64_t *)start, (int64_t *)column, (double *)value};
+p7_status p7_solver_set_indexed_csr(p7_solver *solver, p7_memory memory, int64_t rows,
+                                    const void *row_start, const void *column, const double *value,
+                                    int index_bytes, int base, bool reuse) {
+  const p7_caller_rows given = {memory, rows, row_start, column, value, index_bytes, base};
+  return import_rows(solver, &given, reuse);
 }
 
 p7_status p7_solver_set_csr(p7_solver *solver, p7_memory memory, int32_t rows,
                             const int64_t *row_start, const int64_t *column, const double *value) {
-  if (!p7_call_begin(solver, P7_PHASE_INPUT))
-    return solver->failure.status;
-  const p7_global_rows given = view_of(rows, row_start, column, value);
-  return import_rows(solver, memory, &given, false);
+  return p7_solver_set_indexed_csr(solver, memory, rows, row_start, column, value, sizeof *column,
+                                   0, false);
 }
 
 p7_status p7_solver_update_values(p7_solver *solver, p7_memory memory, const int64_t *row_start,
                                   const int64_t *column, const double *value) {
-  if (!p7_call_begin(solver, P7_PHASE_INPUT))
-    return solver->failure.status;
-  if (solver->is_stencil || solver->stage < P7_STAGE_GIVEN) {
-    p7_fail(&solver->ctx, P7_BAD_INPUT, "there is no matrix whose values could be updated");
-    return p7_call_end(solver);
-  }
-  const int32_t rows = (int32_t)solver->team.count[solver->team.rank][P7_PER_ROW];
-  const p7_global_rows given = view_of(rows, row_start, column, value);
-  return import_rows(solver, memory, &given, true);
+  const p7_team *team = &solver->team;
+  const int64_t rows = solver->stage >= P7_STAGE_GIVEN ? team->count[team->rank][P7_PER_ROW] : 0;
+  return p7_solver_set_indexed_csr(solver, memory, rows, row_start, column, value, sizeof *column,
+                                   0, true);
 }
 
 p7_status p7_solver_begin_csr(p7_solver *solver, int32_t rows, int64_t entries, int32_t ghosts,

@@ -47,6 +47,17 @@ P7_KERNEL(p7_shift_starts) {
 }
 
 typedef struct {
+  int64_t *index;
+  const int32_t *narrow; /* the source; if NULL, index is */
+  int64_t base;
+} p7_rebase_indices_args;
+
+P7_KERNEL(p7_rebase_indices) {
+  const int64_t given = a->narrow ? a->narrow[i] : a->index[i];
+  a->index[i] = given < a->base ? -1 : given - a->base;
+}
+
+typedef struct {
   int64_t *column;
   const int64_t *old_first, *new_first;
   int ranks;

@@ -1,6 +1,7 @@
 /* What a caller may read of a solver, and the callbacks that watch it. */
 #include "solver/api/state.h"
 #include "solver/backend/kernel.h"
+#include "solver/driver/solve.h"
 
 #include <string.h>
 
@@ -46,6 +47,13 @@ p7_rebuild_criterion p7_solver_rebuild_criterion(const p7_solver *solver) {
 
 void p7_solver_set_rebuild_criterion(p7_solver *solver, p7_rebuild_criterion criterion) {
   solver->engine.rebuild = criterion;
+}
+
+void p7_solver_note_convergence(p7_solver *solver, int64_t iterations, double initial_norm,
+                                double final_norm) {
+  const p7_krylov_result result = {
+      .iterations = iterations, .initial_norm = initial_norm, .final_norm = final_norm};
+  p7_engine_note_convergence(&solver->engine, &result);
 }
 
 const p7_tally *p7_solver_tally(const p7_solver *solver, p7_phase phase, int level) {

@@ -93,8 +93,10 @@ bool p7_must_stage(p7_solver *solver, p7_memory memory, const double *in, const 
     p7_fail(&solver->ctx, P7_BAD_INPUT, "rank %d must give two different arrays as b and x",
             team->rank);
   const bool aligned = ((uintptr_t)in | (uintptr_t)out) % KERNEL_ALIGNMENT == 0;
-  const bool in_place = !solver->placement.on_gpu || (memory == P7_MEMORY_DEVICE && aligned);
-  return team->has_idle_ranks || !p7_all_true(&solver->ctx, in_place);
+  if (team->has_idle_ranks || !solver->placement.on_gpu)
+    return team->has_idle_ranks;
+  double misplaced = memory != P7_MEMORY_DEVICE || !aligned;
+  return !p7_all_sum_fused(&solver->ctx, &misplaced, 1) || misplaced > 0;
 }
 
 p7_status p7_solver_solve(p7_solver *solver, p7_memory memory, const double *b, double *x) {

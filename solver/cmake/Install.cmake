@@ -4,6 +4,7 @@ set(data_dir ${CMAKE_INSTALL_DATADIR}/poisson7)
 install(TARGETS poisson7)
 install(TARGETS p7_shared p7_solver EXPORT poisson7Targets)
 install(FILES solver/poisson7.h solver/poisson7_extended.h solver/poisson7_types.h TYPE INCLUDE)
+install(FILES solver/adapters/fortran/poisson7.f90 TYPE INCLUDE)
 install(DIRECTORY solver/examples inputs jobs DESTINATION ${data_dir}
         USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs TYPE DOC)

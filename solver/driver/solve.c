@@ -16,7 +16,7 @@ static const double best_rounding = 1.0 / 50;
 static const double rebuild_below = 0.75;
 enum { MOST_PASSES = 3, FEWEST_TELLING_ITERATIONS = 3 };
 
-static void update_rebuild_criterion(p7_engine *engine, const p7_krylov_result *result) {
+void p7_engine_note_convergence(p7_engine *engine, const p7_krylov_result *result) {
   if (result->iterations < FEWEST_TELLING_ITERATIONS)
     return;
   const double rate = log10(result->initial_norm / result->final_norm) / (double)result->iterations;
@@ -82,7 +82,7 @@ void p7_engine_solve(p7_engine *engine, p7_krylov_task task) {
   task.memory = engine->outcome.memory;
   p7_engine_iterate(engine, &task, &record);
   if (record.result.ending == P7_ENDING_CONVERGED)
-    update_rebuild_criterion(engine, &record.result);
+    p7_engine_note_convergence(engine, &record.result);
   bool settled = false;
   for (int pass = 0; !settled && p7_ok(ctx) && is_in_doubt(engine, &record); pass++) {
     settled = pass == MOST_PASSES || verify(engine, &task, &record);

@@ -57,14 +57,14 @@ static void stream(p7_team *team, int peer, bool sends, p7_memory memory, char *
   }
 }
 
-/* An array has `items` items for every `per` rows or entries. */
+/* An array has `items` items of `bytes` bytes for every `per` rows or entries. */
 typedef struct {
   p7_measure measure;
-  int items, per;
+  int items, per, bytes;
 } extent;
 
 static size_t bytes_of(const p7_team *team, int rank, extent size) {
-  return (size_t)(team->count[rank][size.measure] / size.per * size.items) * ITEM_BYTES;
+  return (size_t)(team->count[rank][size.measure] / size.per * size.items * size.bytes);
 }
 
 /* A leader calls its other ranks one by one; each sleeps until its turn. */
@@ -91,14 +91,20 @@ static void exchange(p7_team *team, extent size, bool inward, p7_memory memory, 
 
 void p7_team_gather(p7_team *team, p7_measure measure, p7_memory memory, const void *own,
                     void *all) {
-  exchange(team, (extent){measure, 1, 1}, true, memory, (char *)own, all);
+  p7_team_gather_sized(team, measure, ITEM_BYTES, memory, own, all);
+}
+
+void p7_team_gather_sized(p7_team *team, p7_measure measure, int item_bytes, p7_memory memory,
+                          const void *own, void *all) {
+  exchange(team, (extent){measure, 1, 1, item_bytes}, true, memory, (char *)own, all);
 }
 
 void p7_team_gather_nodes(p7_team *team, int block_size, int items, p7_memory memory,
                           const double *own, double *all) {
-  exchange(team, (extent){P7_PER_ROW, items, block_size}, true, memory, (char *)own, (char *)all);
+  exchange(team, (extent){P7_PER_ROW, items, block_size, ITEM_BYTES}, true, memory, (char *)own,
+           (char *)all);
 }
 
 void p7_team_scatter(p7_team *team, p7_memory memory, const double *all, double *own) {
-  exchange(team, (extent){P7_PER_ROW, 1, 1}, false, memory, (char *)own, (char *)all);
+  exchange(team, (extent){P7_PER_ROW, 1, 1, ITEM_BYTES}, false, memory, (char *)own, (char *)all);
 }

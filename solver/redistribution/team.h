@@ -51,6 +51,9 @@ void p7_team_peek(p7_team *team, p7_memory memory, void *to, const void *from, s
  * must follow an agreement that was true, and run to their end whatever fails. */
 void p7_team_gather(p7_team *team, p7_measure measure, p7_memory memory, const void *own,
                     void *all);
+/* With items of another size. */
+void p7_team_gather_sized(p7_team *team, p7_measure measure, int item_bytes, p7_memory memory,
+                          const void *own, void *all);
 /* With so many items for each node of `block_size` rows. */
 void p7_team_gather_nodes(p7_team *team, int block_size, int items, p7_memory memory,
                           const double *own, double *all);

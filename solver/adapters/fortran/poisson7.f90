@@ -1,0 +1,340 @@
+! poisson7 for Fortran 2008. Compile this file with your program and link libpoisson7.
+!
+! The names and the rules are those of poisson7.h: calls that take a solver are collective unless
+! marked local, and give every rank the same `error`, which is p7_ok or one of the statuses below.
+! Arrays lie on the host unless `memory` is p7_memory_device. The calls that end in _at take
+! addresses instead of arrays.
+module poisson7
+  use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: error_unit
+  implicit none
+  private
+
+  integer, parameter, public :: p7_ok = 0, p7_error = 1, p7_bad_input = 2, p7_not_converged = 3, &
+                                p7_out_of_memory = 4, p7_stopped = 5
+  integer, parameter, public :: p7_memory_host = 0, p7_memory_device = 1
+
+  type, public :: p7_settings
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type, public :: p7_solver
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type, bind(c), public :: p7_summary
+    integer(c_int64_t) :: unknowns = 0, nonzeros = 0, iterations = 0
+    integer(c_int) :: levels = 0
+    real(c_double) :: relative_residual = 0, operator_complexity = 0
+    real(c_double) :: setup_seconds = 0, solve_seconds = 0
+    integer(c_int64_t) :: arena_bytes = 0, peak_bytes = 0
+    integer(c_int) :: memory = 0 ! where the solver computes
+  end type
+
+  public :: p7_settings_set, p7_settings_message, p7_settings_destroy
+  public :: p7_solver_create, p7_solver_destroy, p7_solver_message, p7_solver_query
+  public :: p7_solver_set_csr, p7_solver_set_csr_at, p7_solver_set_block_size
+  public :: p7_solver_set_coordinates, p7_solver_set_near_null
+  public :: p7_solver_setup, p7_solver_solve, p7_solver_solve_at, p7_solver_apply
+
+  interface p7_solver_set_csr
+    module procedure set_csr_32, set_csr_64
+  end interface
+
+  integer(c_int), parameter :: log_warning = 1
+
+  interface
+    integer(c_size_t) function c_strlen(text) bind(c, name="strlen")
+      import
+      type(c_ptr), value :: text
+    end function
+    type(c_ptr) function c_settings_create() bind(c, name="p7_settings_create")
+      import
+    end function
+    integer(c_int) function c_settings_set(settings, name, text) bind(c, name="p7_settings_set")
+      import
+      type(c_ptr), value :: settings
+      character(kind=c_char), intent(in) :: name(*), text(*)
+    end function
+    type(c_ptr) function c_settings_message(settings) bind(c, name="p7_settings_message")
+      import
+      type(c_ptr), value :: settings
+    end function
+    subroutine c_settings_destroy(settings) bind(c, name="p7_settings_destroy")
+      import
+      type(c_ptr), value :: settings
+    end subroutine
+    integer(c_int) function c_create(comm, settings, log, user, solver) &
+      bind(c, name="p7_solver_create_fortran")
+      import
+      integer(c_int64_t), value :: comm
+      type(c_ptr), value :: settings, user
+      type(c_funptr), value :: log
+      type(c_ptr), intent(out) :: solver
+    end function
+    subroutine c_destroy(solver) bind(c, name="p7_solver_destroy")
+      import
+      type(c_ptr), value :: solver
+    end subroutine
+    type(c_ptr) function c_message(solver) bind(c, name="p7_solver_message")
+      import
+      type(c_ptr), value :: solver
+    end function
+    subroutine c_query(solver, summary) bind(c, name="p7_solver_query")
+      import
+      type(c_ptr), value :: solver
+      type(p7_summary), intent(out) :: summary
+    end subroutine
+    integer(c_int) function c_set_csr(solver, memory, rows, row_start, column, values, bytes, &
+                                      base, reuse) bind(c, name="p7_solver_set_indexed_csr")
+      import
+      type(c_ptr), value :: solver, row_start, column, values
+      integer(c_int), value :: memory, bytes, base
+      integer(c_int64_t), value :: rows
+      logical(c_bool), value :: reuse
+    end function
+    integer(c_int) function c_set_block_size(solver, rows) bind(c, name="p7_solver_set_block_size")
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: rows
+    end function
+    integer(c_int) function c_set_coordinates(solver, memory, dimensions, coordinates) &
+      bind(c, name="p7_solver_set_coordinates")
+      import
+      type(c_ptr), value :: solver, coordinates
+      integer(c_int), value :: memory, dimensions
+    end function
+    integer(c_int) function c_set_near_null(solver, memory, modes, vectors) &
+      bind(c, name="p7_solver_set_near_null")
+      import
+      type(c_ptr), value :: solver, vectors
+      integer(c_int), value :: memory, modes
+    end function
+    integer(c_int) function c_setup(solver) bind(c, name="p7_solver_setup")
+      import
+      type(c_ptr), value :: solver
+    end function
+    integer(c_int) function c_solve(solver, memory, b, x) bind(c, name="p7_solver_solve")
+      import
+      type(c_ptr), value :: solver, b, x
+      integer(c_int), value :: memory
+    end function
+    integer(c_int) function c_apply(solver, memory, r, z) bind(c, name="p7_solver_apply")
+      import
+      type(c_ptr), value :: solver, r, z
+      integer(c_int), value :: memory
+    end function
+  end interface
+
+contains
+
+  function from_c(address) result(text)
+    type(c_ptr), intent(in) :: address
+    character(:), allocatable :: text
+    character(kind=c_char), pointer :: letters(:)
+    call c_f_pointer(address, letters, [c_strlen(address)])
+    allocate (character(size(letters)) :: text)
+    if (size(letters) > 0) text = transfer(letters, text)
+  end function
+
+  integer(c_int) function given_or(given, otherwise)
+    integer, intent(in), optional :: given
+    integer, intent(in) :: otherwise
+    given_or = int(otherwise, c_int)
+    if (present(given)) given_or = int(given, c_int)
+  end function
+
+  ! A solver that was never created, or has been destroyed, is bad input.
+  logical function exists(solver, error)
+    type(p7_solver), intent(in) :: solver
+    integer, intent(out) :: error
+    exists = c_associated(solver%handle)
+    error = p7_bad_input
+  end function
+
+  ! The two log functions. In place of an address, `unit` holds the number of a unit.
+  subroutine print_line(unit, level, line) bind(c, name="")
+    type(c_ptr), value :: unit, line
+    integer(c_int), value :: level
+    write (transfer(unit, 0_c_intptr_t), "(3a)") "poisson7: ", &
+      repeat("warning: ", merge(1, 0, level == log_warning)), from_c(line)
+  end subroutine
+
+  subroutine print_warning(unit, level, line) bind(c, name="")
+    type(c_ptr), value :: unit, line
+    integer(c_int), value :: level
+    if (level == log_warning) call print_line(unit, level, line)
+  end subroutine
+
+  ! Local. Names and values are those of the program's long options.
+  subroutine p7_settings_set(settings, name, text, error)
+    type(p7_settings), intent(inout) :: settings
+    character(*), intent(in) :: name, text
+    integer, intent(out) :: error
+    if (.not. c_associated(settings%handle)) settings%handle = c_settings_create()
+    error = c_settings_set(settings%handle, trim(name)//c_null_char, &
+                           trim(adjustl(text))//c_null_char)
+  end subroutine
+
+  ! Local.
+  function p7_settings_message(settings) result(text)
+    type(p7_settings), intent(in) :: settings
+    character(:), allocatable :: text
+    text = from_c(c_settings_message(settings%handle))
+  end function
+
+  ! Local.
+  subroutine p7_settings_destroy(settings)
+    type(p7_settings), intent(inout) :: settings
+    call c_settings_destroy(settings%handle)
+    settings%handle = c_null_ptr
+  end subroutine
+
+  ! With mpi_f08, pass comm%mpi_val. Rank 0 writes warnings to the error unit, or else all of the
+  ! solver's lines to `log_unit`.
+  subroutine p7_solver_create(solver, comm, error, settings, log_unit)
+    type(p7_solver), intent(out) :: solver
+    integer, intent(in) :: comm
+    integer, intent(out) :: error
+    type(p7_settings), intent(in), optional :: settings
+    integer, intent(in), optional :: log_unit
+    type(p7_settings) :: chosen
+    type(c_funptr) :: log
+    integer(c_intptr_t) :: unit
+    if (present(settings)) chosen = settings
+    log = c_funloc(print_warning)
+    if (present(log_unit)) log = c_funloc(print_line)
+    unit = given_or(log_unit, int(error_unit))
+    error = c_create(int(comm, c_int64_t), chosen%handle, log, transfer(unit, c_null_ptr), &
+                     solver%handle)
+  end subroutine
+
+  subroutine p7_solver_destroy(solver)
+    type(p7_solver), intent(inout) :: solver
+    call c_destroy(solver%handle)
+    solver%handle = c_null_ptr
+  end subroutine
+
+  ! Local: why the last call failed.
+  function p7_solver_message(solver) result(text)
+    type(p7_solver), intent(in) :: solver
+    character(:), allocatable :: text
+    text = from_c(c_message(solver%handle))
+  end function
+
+  ! Local: the outcome of the last set-up and solve.
+  subroutine p7_solver_query(solver, summary)
+    type(p7_solver), intent(in) :: solver
+    type(p7_summary), intent(out) :: summary
+    if (c_associated(solver%handle)) call c_query(solver%handle, summary)
+  end subroutine
+
+  ! Copies this rank's rows. Columns are global. They and row_start count from `base`, by default 1,
+  ! and have `index_bytes` bytes, 4 or 8. `reuse` says that only the values have changed.
+  subroutine p7_solver_set_csr_at(solver, rows, row_start, column, values, index_bytes, error, &
+                                  memory, base, reuse)
+    type(p7_solver), intent(in) :: solver
+    integer, intent(in) :: rows, index_bytes
+    type(c_ptr), intent(in) :: row_start, column, values
+    integer, intent(out) :: error
+    integer, intent(in), optional :: memory, base
+    logical, intent(in), optional :: reuse
+    logical(c_bool) :: reuses
+    reuses = .false.
+    if (present(reuse)) reuses = logical(reuse, c_bool)
+    if (exists(solver, error)) &
+      error = c_set_csr(solver%handle, given_or(memory, p7_memory_host), int(rows, c_int64_t), &
+                        row_start, column, values, int(index_bytes, c_int), given_or(base, 1), &
+                        reuses)
+  end subroutine
+
+  subroutine set_csr_32(solver, rows, row_start, column, values, error, memory, base, reuse)
+    type(p7_solver), intent(in) :: solver
+    integer, intent(in) :: rows
+    integer(c_int32_t), intent(in), target :: row_start(*), column(*)
+    real(c_double), intent(in), target :: values(*)
+    integer, intent(out) :: error
+    integer, intent(in), optional :: memory, base
+    logical, intent(in), optional :: reuse
+    call p7_solver_set_csr_at(solver, rows, c_loc(row_start), c_loc(column), c_loc(values), 4, &
+                              error, memory, base, reuse)
+  end subroutine
+
+  subroutine set_csr_64(solver, rows, row_start, column, values, error, memory, base, reuse)
+    type(p7_solver), intent(in) :: solver
+    integer, intent(in) :: rows
+    integer(c_int64_t), intent(in), target :: row_start(*), column(*)
+    real(c_double), intent(in), target :: values(*)
+    integer, intent(out) :: error
+    integer, intent(in), optional :: memory, base
+    logical, intent(in), optional :: reuse
+    call p7_solver_set_csr_at(solver, rows, c_loc(row_start), c_loc(column), c_loc(values), 8, &
+                              error, memory, base, reuse)
+  end subroutine
+
+  ! This and the next two follow p7_solver_set_csr.
+  subroutine p7_solver_set_block_size(solver, block_size, error)
+    type(p7_solver), intent(in) :: solver
+    integer, intent(in) :: block_size
+    integer, intent(out) :: error
+    if (exists(solver, error)) error = c_set_block_size(solver%handle, int(block_size, c_int))
+  end subroutine
+
+  subroutine p7_solver_set_coordinates(solver, dimensions, coordinates, error, memory)
+    type(p7_solver), intent(in) :: solver
+    integer, intent(in) :: dimensions
+    real(c_double), intent(in), target :: coordinates(*) ! (dimensions, nodes)
+    integer, intent(out) :: error
+    integer, intent(in), optional :: memory
+    if (exists(solver, error)) &
+      error = c_set_coordinates(solver%handle, given_or(memory, p7_memory_host), &
+                                int(dimensions, c_int), c_loc(coordinates))
+  end subroutine
+
+  subroutine p7_solver_set_near_null(solver, modes, vectors, error, memory)
+    type(p7_solver), intent(in) :: solver
+    integer, intent(in) :: modes
+    real(c_double), intent(in), target :: vectors(*) ! (rows, modes)
+    integer, intent(out) :: error
+    integer, intent(in), optional :: memory
+    if (exists(solver, error)) &
+      error = c_set_near_null(solver%handle, given_or(memory, p7_memory_host), int(modes, c_int), &
+                              c_loc(vectors))
+  end subroutine
+
+  subroutine p7_solver_setup(solver, error)
+    type(p7_solver), intent(in) :: solver
+    integer, intent(out) :: error
+    if (exists(solver, error)) error = c_setup(solver%handle)
+  end subroutine
+
+  ! x holds the first guess on entry.
+  subroutine p7_solver_solve_at(solver, b, x, error, memory)
+    type(p7_solver), intent(in) :: solver
+    type(c_ptr), intent(in) :: b, x
+    integer, intent(out) :: error
+    integer, intent(in), optional :: memory
+    if (exists(solver, error)) &
+      error = c_solve(solver%handle, given_or(memory, p7_memory_host), b, x)
+  end subroutine
+
+  subroutine p7_solver_solve(solver, b, x, error, memory)
+    type(p7_solver), intent(in) :: solver
+    real(c_double), intent(in), target :: b(*)
+    real(c_double), intent(inout), target :: x(*)
+    integer, intent(out) :: error
+    integer, intent(in), optional :: memory
+    call p7_solver_solve_at(solver, c_loc(b), c_loc(x), error, memory)
+  end subroutine
+
+  ! z = M r: one use of the preconditioner.
+  subroutine p7_solver_apply(solver, r, z, error, memory)
+    type(p7_solver), intent(in) :: solver
+    real(c_double), intent(in), target :: r(*)
+    real(c_double), intent(inout), target :: z(*)
+    integer, intent(out) :: error
+    integer, intent(in), optional :: memory
+    if (exists(solver, error)) &
+      error = c_apply(solver%handle, given_or(memory, p7_memory_host), c_loc(r), c_loc(z))
+  end subroutine
+end module
