@@ -59,6 +59,27 @@ static void takes_device_arrays_at_any_alignment(void **state) {
   p7_solver_destroy(solver);
 }
 
+static void takes_narrow_device_indices_that_count_from_one(void **state) {
+  p7_context *ctx = *state;
+  p7_solver *solver = P7_TEST_SOLVER(NULL);
+  p7_test_system s = p7_test_system_create(plain);
+  const int64_t entries = s.start[s.rows];
+  int32_t *start = P7_SCRATCH_HOST(ctx, s.rows + 1, int32_t);
+  int32_t *column = P7_SCRATCH_HOST(ctx, entries, int32_t);
+  for (int32_t i = 0; i <= s.rows; i++)
+    start[i] = (int32_t)s.start[i] + 1;
+  for (int64_t k = 0; k < entries; k++)
+    column[k] = (int32_t)s.column[k] + 1;
+  assert_solver_ok(solver, p7_solver_set_indexed_csr(solver, P7_MEMORY_DEVICE, s.rows,
+                                                     p7_test_to_device(ctx, start, s.rows + 1, 4),
+                                                     p7_test_to_device(ctx, column, entries, 4),
+                                                     p7_test_to_device(ctx, s.value, entries, 8), 4,
+                                                     1, false));
+  assert_solver_ok(solver, p7_test_system_solve(solver, &s));
+  p7_test_system_destroy(&s);
+  p7_solver_destroy(solver);
+}
+
 /* tridiag(-1, 2, -1) on the last rank, shuffled and with its entries in pieces. */
 static void sums_repeated_entries(void **state) {
   const p7_context *ctx = *state;
@@ -251,7 +272,8 @@ static void a_fallback_ends_with_its_system(void **state) {
 P7_SUITE(library, P7_TEST(a_tolerance_out_of_reach_ends_at_once),
          P7_TEST(a_fallback_ends_with_its_system),
          P7_TEST(chooses_the_method_by_symmetry_at_any_scale),
-         P7_TEST(takes_device_arrays_at_any_alignment), P7_TEST(sums_repeated_entries),
+         P7_TEST(takes_device_arrays_at_any_alignment),
+         P7_TEST(takes_narrow_device_indices_that_count_from_one), P7_TEST(sums_repeated_entries),
          P7_TEST(refuses_bad_rows_and_goes_on), P7_TEST(refuses_calls_out_of_turn),
          P7_TEST(takes_rows_filled_in_place), P7_TEST(takes_a_grid),
          P7_TEST(rebuilds_a_hierarchy_that_has_slowed))
