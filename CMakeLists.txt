@@ -17,14 +17,19 @@ include(solver/cmake/Kernels.cmake)
 include(solver/cmake/BuildInfo.cmake)
 include(solver/cmake/Library.cmake)
 
-# Everything of the program but main, which the tests link too.
+# Everything of the program but main and the wrappers of MPI's waits, which the tests link too.
+set(waits ${PROJECT_SOURCE_DIR}/app/watchdog/waits.c)
 p7_collect_sources(program_sources mesh io app)
-list(REMOVE_ITEM program_sources ${PROJECT_SOURCE_DIR}/app/main.c)
+list(REMOVE_ITEM program_sources ${PROJECT_SOURCE_DIR}/app/main.c ${waits})
 add_library(p7_program STATIC ${program_sources})
 target_link_libraries(p7_program PUBLIC p7_solver HDF5::HDF5 PkgConfig::JANSSON ZLIB::ZLIB
                       Threads::Threads ${CMAKE_DL_LIBS})
 
-add_executable(poisson7 app/main.c)
+add_executable(poisson7 app/main.c ${waits})
+file(STRINGS ${waits} wrapped REGEX "^WRAP")
+list(TRANSFORM wrapped REPLACE "^[^M]*(MPI_[A-Za-z]+).*" "LINKER:--wrap=\\1")
+target_link_options(poisson7 PRIVATE ${wrapped})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${waits})
 target_link_libraries(poisson7 PRIVATE p7_program)
 if(P7_SANITIZE)
   target_sources(poisson7 PRIVATE tests/support/sanitized_mpi.c)

@@ -25,7 +25,7 @@ typedef struct {
   bool single_matrix;
 
   int rounds, ranks;
-  double duration;
+  double duration, watchdog;
   bool dry_run, find_max, triad, diagnose;
 
   p7_text config, overrides, case_name;

@@ -63,6 +63,8 @@ static const p7_option own[] = {
              "merit"},
     {FLAG("diagnose", diagnose), .needs = IF(BUILT),
      .help = "First test each rank alone, and the links between ranks; name the outliers"},
+    {CUSTOM("watchdog", "TIME", duration, watchdog),
+     .help = "End the job, with exit 1 and a report, if a rank hangs for this long"},
     {FLAG("dry-run", dry_run), .help = "Predict memory without building the problem"},
     {OPTION("ranks", "N", INTEGER, ranks), .least = 1, .most = INT32_MAX, .automatic = true,
      .help = "The computing ranks that --dry-run predicts for"},

@@ -157,10 +157,9 @@ void p7_paths_save_request(p7_run *run, bool worked) {
     p7_text_write(run->world, options, p7_options_file_print, &run->options, p7_stop_is_overdue);
 }
 
-void p7_paths_save_report(p7_run *run, bool worked) {
-  const char *path = run->options.json;
-  if (run->reportable && !worked && is_other_than(path, KIND_REPORT))
-    p7_log(run->world, P7_LOG_WARNING, "no report is written: %s holds something else", path);
-  else if (run->reportable)
-    p7_text_write(run->world, path, p7_report_print, run->report, p7_stop_is_overdue);
+void p7_paths_write_report(p7_context *ctx, const char *path, const json_t *report, bool worked) {
+  if (!worked && is_other_than(path, KIND_REPORT))
+    p7_log(ctx, P7_LOG_WARNING, "no report is written: %s holds something else", path);
+  else
+    p7_text_write(ctx, path, p7_report_print, report, p7_stop_is_overdue);
 }

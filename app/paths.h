@@ -13,11 +13,11 @@ void p7_paths_check(p7_run *run);
 /* Collective. Checks that the computing ranks can write the large files. */
 void p7_paths_probe(p7_context *ctx, const p7_options *options);
 
-/* These two are local, for rank 0. A file of another kind than the one to be written gives way only
- * to a run that has `worked`: a mistyped line may have named it by accident. */
+/* These two are local, for one rank. A file of another kind than the one to be written gives way
+ * only to a run that has `worked`: a mistyped line may have named it by accident. */
 
 /* Writes --save-options and --save-config: before the work and then, with `worked`, after it. */
 void p7_paths_save_request(p7_run *run, bool worked);
-void p7_paths_save_report(p7_run *run, bool worked);
+void p7_paths_write_report(p7_context *ctx, const char *path, const json_t *report, bool worked);
 
 #endif

@@ -11,11 +11,33 @@
 #include "app/request.h"
 #include "app/stop.h"
 #include "app/summary.h"
+#include "app/watchdog/watchdog.h"
 
-static void read_request(p7_run *run, int argc, char **argv) {
+/* The options are read first, since the watchdog must run before MPI starts. */
+static bool start(p7_run *run, int argc, char **argv) {
+  p7_context *early = p7_context_create(MPI_COMM_NULL, NULL, NULL);
+  if (!early)
+    return false;
+  p7_request_read(early, &run->options, argc, argv);
+  p7_report_set(run->report, "environment", p7_environment_json(argc, argv));
+  p7_transport_prepare();
+  int provided = 0;
+  MPI_Init_thread(NULL, NULL, p7_watchdog_start(run), &provided);
+  p7_stop_install();
+  run->world = p7_context_create(MPI_COMM_WORLD, p7_console_log, run);
+  if (!run->world)
+    MPI_Abort(MPI_COMM_WORLD, P7_OUT_OF_MEMORY);
+  if (!p7_ok(early))
+    p7_fail(run->world, p7_context_status(early), "%s", p7_context_message(early));
+  p7_context_destroy(early);
+  p7_report_set(run->report, "ranks", json_integer(p7_context_ranks(run->world)));
+  p7_watchdog_connect(run, provided);
+  return true;
+}
+
+static void check_request(p7_run *run) {
   p7_context *world = run->world;
   p7_options *options = &run->options;
-  p7_request_read(world, options, argc, argv);
   run->muted = options->quiet;
   if (p7_context_rank(world) == 0)
     p7_paths_check(run);
@@ -36,6 +58,7 @@ static void compute(p7_run *run) {
   if (!p7_run_note(run,
                    p7_request_open(run->world, &run->options, p7_console_log, run, &run->solver))) {
     p7_record_placement(run);
+    p7_watchdog_keep_report(run);
     p7_summary_placement(run);
     p7_amgx_lines_config(run);
     p7_solver_run(run->solver, p7_job_run, p7_stop_signalled, run);
@@ -90,7 +113,8 @@ static p7_status conclude(p7_run *run) {
   p7_report_set(run->report, "warnings", json_incref(run->warnings));
   if (worked)
     p7_paths_save_request(run, true);
-  p7_paths_save_report(run, worked);
+  if (run->reportable)
+    p7_paths_write_report(run->world, run->options.json, run->report, worked);
   if (p7_ok(run->world))
     return status;
   fprintf(stderr, "poisson7: %s\n", p7_context_message(run->world));
@@ -99,12 +123,10 @@ static p7_status conclude(p7_run *run) {
 
 p7_status p7_run_program(int argc, char **argv) {
   p7_run run = {.report = p7_report_create(), .warnings = json_array()};
-  run.world = p7_context_create(MPI_COMM_WORLD, p7_console_log, &run);
-  if (!run.world)
-    MPI_Abort(MPI_COMM_WORLD, P7_OUT_OF_MEMORY);
-  p7_report_set(run.report, "ranks", json_integer(p7_context_ranks(run.world)));
-  p7_report_set(run.report, "environment", p7_environment_json(argc, argv));
-  read_request(&run, argc, argv);
+  if (!start(&run, argc, argv))
+    return P7_OUT_OF_MEMORY;
+  check_request(&run);
+  p7_watchdog_keep_report(&run);
   if (p7_agree(run.world))
     compute(&run);
   p7_console_gather_warnings(&run);
@@ -116,5 +138,8 @@ p7_status p7_run_program(int argc, char **argv) {
   p7_amgx_config_destroy(&run.amgx);
   p7_options_destroy(&run.options);
   p7_context_destroy(run.world);
+  p7_watchdog_disconnect();
+  MPI_Finalize();
+  p7_watchdog_stop();
   return (p7_status)status;
 }

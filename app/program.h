@@ -4,7 +4,7 @@
 
 #include "solver/poisson7.h"
 
-/* Collective over MPI_COMM_WORLD. Returns the exit code. */
+/* Starts and ends MPI, and is collective over MPI_COMM_WORLD. Returns the exit code. */
 p7_status p7_run_program(int argc, char **argv);
 
 #endif

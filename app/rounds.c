@@ -7,6 +7,7 @@
 #include "app/record.h"
 #include "app/report.h"
 #include "app/summary.h"
+#include "app/watchdog/watchdog.h"
 
 #include <math.h>
 
@@ -78,8 +79,10 @@ static p7_status set_up(rounds *self) {
       (status = p7_solver_vectors(run->solver, &self->b, &x)))
     return status;
   p7_record_setup(run);
-  if (self->first)
+  if (self->first) {
     p7_summary_setup(run);
+    p7_watchdog_keep_report(run);
+  }
   p7_context_set_phase(problem->ctx, P7_PHASE_INPUT);
   p7_problem_fill_rhs(problem, self->step, self->b);
   if (!self->x)

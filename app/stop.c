@@ -1,6 +1,7 @@
 #include "app/stop.h"
 
 #include "app/ticker.h"
+#include "app/watchdog/activity.h"
 #include "io/partial.h"
 
 #include <math.h>
@@ -96,6 +97,7 @@ void p7_stop_at_once(bool at_once) {
 bool p7_stop_is_due(double seconds_needed) {
   if (!stop.solver)
     return false;
+  p7_activity_work(p7_context_phase(p7_solver_context(stop.solver)));
   if (stop.deadline_cause == CAUSE_JOB_END)
     seconds_needed += job_end_margin;
   if (stop.deadline_cause != NO_CAUSE &&
@@ -119,6 +121,7 @@ static bool is_interrupted(void *user) {
   const p7_context *ctx = user;
   if (p7_context_phase(ctx) < P7_PHASE_SOLVE || stop.at_once)
     return p7_stop_is_due(0);
+  p7_activity_work(p7_context_phase(ctx));
   return p7_partial_is_open() && stop.abandon_at != 0 && now() > stop.abandon_at;
 }
 

@@ -559,7 +559,7 @@ P7_API p7_context *p7_solver_context(p7_solver *solver);
 P7_API p7_status p7_solver_conclude(p7_solver *solver);
 
 /* A context on the host without a solver, or NULL if there is no memory. `comm` must outlive it,
- * and `log` may be NULL. */
+ * and `log` may be NULL. With MPI_COMM_NULL it serves local calls only, and MPI need not run. */
 P7_API p7_context *p7_context_create(MPI_Comm comm, p7_log_function log, void *log_user);
 /* Frees what was allocated through it too. Accepts NULL. */
 P7_API void p7_context_destroy(p7_context *ctx);

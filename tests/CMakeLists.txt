@@ -13,6 +13,16 @@ add_executable(p7_tests ${suites} ${support})
 target_link_libraries(p7_tests PRIVATE p7_program PkgConfig::CMOCKA)
 set_target_properties(p7_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# Stand-ins that tests load into a process. They lie beside the programs.
+foreach(name mock_nvml faulty_rank)
+  add_library(p7_${name} MODULE app/${name}.c)
+  target_link_libraries(p7_${name} PRIVATE MPI::MPI_C)
+  target_compile_definitions(p7_${name} PRIVATE _GNU_SOURCE)
+  set_target_properties(p7_${name} PROPERTIES PREFIX "" C_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_dependencies(p7_tests p7_${name})
+endforeach()
+
 function(p7_add_test name target)
   foreach(ranks IN LISTS P7_TEST_RANKS)
     add_test(NAME ${name}_np${ranks}
@@ -51,6 +61,7 @@ endif()
 # `cmake --install build --component gpu-tests --prefix DIR` packs what tests/gpu.sh needs.
 set(pack COMPONENT gpu-tests EXCLUDE_FROM_ALL)
 install(TARGETS poisson7 p7_tests p7_extended_test p7_shared p7_amgx_test amgxsh
+        p7_mock_nvml p7_faulty_rank
         RUNTIME DESTINATION bin ${pack} LIBRARY DESTINATION bin ${pack})
 install(DIRECTORY ../tests ../inputs ../jobs ../docs DESTINATION . USE_SOURCE_PERMISSIONS
         ${pack} PATTERN __pycache__ EXCLUDE)

@@ -92,6 +92,17 @@ def start(command, tmp_path):
 
 
 @pytest.fixture
+def faulty_rank():
+    """The environment in which one rank has a fault: see app/faulty_rank.c."""
+    library = PROGRAM.with_name("p7_faulty_rank.so")
+    if not library.exists():
+        pytest.skip(f"needs {library}")
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    common = {"LD_PRELOAD": str(library), "ASAN_OPTIONS": sanitizer}
+    return lambda fault, rank: {**common, "P7_FAULT": fault, "P7_FAULTY_RANK": str(rank)}
+
+
+@pytest.fixture
 def shared():
     """The folder of public test files."""
     if not (SHARED / "data").is_dir():

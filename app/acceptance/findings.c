@@ -57,7 +57,7 @@ static void print_outliers(const p7_run *run) {
            *uuid ? " with " : "", uuid, p7_report_text(outlier, "reason"));
   }
   const size_t ranks = json_array_size(p7_report_get(run->report, "per_rank"));
-  if (ranks > 1)
+  if (ranks > 1 && (run->options.duration > 0 || run->options.diagnose))
     p7_say(run, "Outliers %zu of %zu ranks", count, ranks);
 }
 

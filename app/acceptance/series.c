@@ -82,8 +82,6 @@ static void compare(p7_series *self, json_t *round, const double *x) {
 }
 
 void p7_series_note_round(p7_series *series, const double *x, bool resumed) {
-  if (!is_watched(series))
-    return;
   p7_run *run = series->run;
   json_t *rounds = p7_report_get(run->report, "rounds");
   const size_t last = json_array_size(rounds) - 1;
@@ -120,6 +118,11 @@ static void record_ranks(p7_series *self) {
                      p7_json_real(self->compute.seconds / rounds), "late_compute_seconds",
                      p7_json_real(self->late_compute.seconds / late), "gpu",
                      p7_sensors_stop(self->sensors, self->compute.rounds * run->options.steps)));
+}
+
+static void find_outliers(const p7_series *self) {
+  const p7_run *run = self->run;
+  const double rounds = (double)self->compute.rounds, late = (double)self->late_compute.rounds;
   const p7_gauge gauges[] = {{"compute_seconds", "work", "its computing in the timed rounds",
                               whole_limit, chance_seconds / rounds, false},
                              {"late_compute_seconds", "work",
@@ -133,10 +136,10 @@ static void record_ranks(p7_series *self) {
 }
 
 void p7_series_end(p7_series *series) {
-  if (!is_watched(series))
-    return;
   p7_run *run = series->run;
   record_ranks(series);
+  if (is_watched(series))
+    find_outliers(series);
   p7_sensors_close(series->sensors);
   p7_run_note(run, p7_solver_conclude(run->solver));
   if (run->options.duration == 0)

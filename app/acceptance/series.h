@@ -1,5 +1,6 @@
-/* Watches a series of rounds under --duration or --diagnose: their clock, their checksums, each
- * rank's compute time and its GPU. Calls are collective over the computing ranks. */
+/* Watches a series of rounds: their clock and each rank's compute time; under --duration or
+ * --diagnose its GPU too, and under --duration the checksums. Calls are collective over the
+ * computing ranks. */
 #ifndef P7_APP_ACCEPTANCE_SERIES_H
 #define P7_APP_ACCEPTANCE_SERIES_H
 

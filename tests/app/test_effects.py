@@ -50,9 +50,9 @@ REFUSED = {
     "resume": "yes",
 }
 NAMED = {"seed": "7", "checkpoint-keep": "5", "ignored": "yes"}
-# These have a test below, or in test_command_line.py, test_limits.py or test_checkpoints.py.
+# These have a test below, or in another file of this folder.
 ELSEWHERE = {"weak", "single-matrix", "find-max", "time-limit", "quiet", "options"}
-ELSEWHERE |= {"help", "version", "man", "bash-completion"}
+ELSEWHERE |= {"watchdog", "help", "version", "man", "bash-completion"}
 
 
 def named(done):
@@ -66,7 +66,7 @@ def words(values):
 def outcome(done):
     report = done.report
     solves = [(len(entry), entry["iterations"]) for entry in report["rounds"]]
-    extras = "triad" in report, report["per_rank"]
+    extras = "triad" in report, [sorted(entry) for entry in report["per_rank"]]
     return solves, report["residual_history"], report["error_l2"], extras
 
 

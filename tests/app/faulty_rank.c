@@ -1,0 +1,87 @@
+/* Preloaded by the tests: gives the rank P7_FAULTY_RANK the fault that P7_FAULT names.
+ *
+ *   flip          in the third solve, a low bit of its sums is wrong
+ *   slow          it is paused in bursts, for most of the time
+ *   slow-later    the same, from the second solve on
+ *   stuck         its main thread sleeps for ever in the second solve, while the process lives
+ *   busy          it works for seconds on its own in the second solve
+ *   slow-disk     its first flush of a solution takes seconds
+ *   frozen-start  it is frozen before MPI starts
+ *   frozen-end    it is frozen before MPI ends
+ *
+ * The solves are counted by the reduction with which the program notes each round's memory. */
+#include <mpi.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LONG_SECONDS = 3, RUNNING_MICROSECONDS = 10000, PAUSE_NANOSECONDS = 200000000 };
+
+static int rounds;
+
+static bool has(const char *fault) {
+  const char *chosen = getenv("P7_FAULT"), *victim = getenv("P7_FAULTY_RANK");
+  const char *rank = getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
+  return chosen && victim && rank && !strcmp(chosen, fault) && !strcmp(victim, rank);
+}
+
+static void pause_briefly(int number) {
+  (void)number;
+  nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+}
+
+static void turn_slow(void) {
+  const struct timeval period = {.tv_usec = RUNNING_MICROSECONDS};
+  sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = pause_briefly, .sa_flags = SA_RESTART},
+            NULL);
+  setitimer(ITIMER_VIRTUAL, &(struct itimerval){period, period}, NULL);
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
+  if (has("frozen-start"))
+    raise(SIGSTOP);
+  const int result = PMPI_Init_thread(argc, argv, required, provided);
+  if (has("slow"))
+    turn_slow();
+  return result;
+}
+
+int MPI_Finalize(void) {
+  setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
+  if (has("frozen-end"))
+    raise(SIGSTOP);
+  return PMPI_Finalize();
+}
+
+int MPI_Allreduce(const void *sent, void *values, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm) {
+  if (op == MPI_MAXLOC && type == MPI_DOUBLE_INT && ++rounds == 1 && has("slow-later"))
+    turn_slow();
+  if (rounds == 2 && op == MPI_SUM && type == MPI_DOUBLE && count > 1 && has("flip"))
+    *(uint64_t *)values ^= *(double *)values != 0 ? 1 << 12 : 0;
+  return PMPI_Allreduce(sent, values, count, type, op, comm);
+}
+
+/* The program reads this clock between its waits. */
+double MPI_Wtime(void) {
+  static bool done;
+  while (rounds == 1 && has("stuck"))
+    pause();
+  for (const double begun = PMPI_Wtime(); rounds == 1 && !done && has("busy");)
+    done = PMPI_Wtime() - begun > LONG_SECONDS;
+  return PMPI_Wtime();
+}
+
+int fsync(int file) {
+  static bool done;
+  if (!done && has("slow-disk"))
+    sleep(LONG_SECONDS);
+  done = true;
+  return (int)syscall(SYS_fsync, file);
+}
