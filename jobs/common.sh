@@ -51,6 +51,15 @@ exec_program() {
     --json "poisson7-$SLURM_JOB_ID.json" "$@"
 }
 
+# exec_rounds OPTION...: timed rounds on a cube of 400^3 cells per GPU, or 128^3 per CPU rank. With
+# --weak, a prime rank count would give a grid too long for a valid figure of merit.
+exec_rounds() {
+  local edge=128 shares=$ranks gpus=$((SLURM_JOB_NUM_NODES * gpus_per_node)) side
+  ((gpus == 0)) || edge=400 shares=$((ranks < gpus ? ranks : gpus))
+  side=$(awk -v edge="$edge" -v n="$shares" 'BEGIN { printf "%.0f", edge * n ^ (1 / 3) }')
+  exec_program -p "$side" "$side" "$side" --no-fallback --watchdog 2m "$@"
+}
+
 # exec_study KIND OPTION...: a study on 1, 2, 4 ... ranks, up to all of the job's.
 exec_study() {
   local kind=$1 count counts=("$ranks") own=()

@@ -64,12 +64,13 @@ def plot_hosts(name: str, owner: str, point: str, report: Json) -> Plot:
     counts = Counter(rank["host"] for rank in ranks)
     hosts = sorted(counts, key=natural_order)
     column = {host: index for index, host in enumerate(hosts)}
-    median = statistics.median_low(rank["compute_seconds"] for rank in ranks)
+    cost = {rank["rank"]: rank["compute_seconds"] / rank["work"] for rank in ranks}
+    median = statistics.median_low(cost.values())
     spots, placed = {}, Counter[str]()
     for rank in ranks:  # a host's ranks stand side by side within its column
         host = rank["host"]
         offset = 0.7 * ((placed[host] + 0.5) / counts[host] - 0.5)
-        spots[rank["rank"]] = (column[host] + offset, rank["compute_seconds"] / median)
+        spots[rank["rank"]] = (column[host] + offset, cost[rank["rank"]] / median)
         placed[host] += 1
 
     axes = new_axes("", "compute time / median", width=12)
@@ -87,8 +88,8 @@ def plot_hosts(name: str, owner: str, point: str, report: Json) -> Plot:
     axes.set_ylim(0, max(1.5, 1.25 * max(y for _, y in spots.values())))
     where = f"{len(hosts):,} host" + "s" * (len(hosts) > 1)
     caption = (
-        f"{owner}One launch of {point}, on {where}. The time excludes waiting for other ranks, "
-        f"so a slow rank stands high. The median is {median:.3g} s per round."
+        f"{owner}One launch of {point}, on {where}. Times are for an equal share of the work and "
+        "exclude waiting for other ranks, so a slow rank stands high."
     )
     return finish(axes, name, "Ranks by host", caption, columns=2)
 

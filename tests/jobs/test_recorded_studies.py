@@ -97,7 +97,9 @@ def machine(names, slowdowns):
     """Report keys for four ranks on each host, of which some are slow."""
     ranks = [{"rank": k, "host": names[k // 4], "uuid": f"GPU-{k}"} for k in range(4 * len(names))]
     return {
-        "per_rank": [r | {"compute_seconds": slowdowns.get(r["rank"], 1)} for r in ranks],
+        "per_rank": [
+            r | {"work": 9, "compute_seconds": slowdowns.get(r["rank"], 1)} for r in ranks
+        ],
         "outliers": [
             ranks[k] | {"reason": f"<i>{by} times slower", "slowdown": by}
             for k, by in slowdowns.items()

@@ -120,10 +120,35 @@ def test_the_jobs_of_the_manual_run_on_one_node(cluster, words):
     words = [re.sub(r"^--ranks=\d+", "--ranks=2", word) for word in words]
     for smaller in (("-p", 8, 8, 8), ("--sizes", 8), ("--steps", 3)):
         words = manual.with_value(words, *smaller)
+    if {"acceptance", "diagnose"} & set(words):
+        words += ["-p", 8, 8, 8, "--duration", "0.1s"]
     dashes = [] if "-p" in words or "--" in words else ["--repeats", 1, "--"]
     cluster.finish(job := cluster.submit(*words, *dashes, *CPU, "--arena", "1MiB"))
     rows = [row for path in cluster.folder.glob("*/results.csv") for row in read_rows(path)]
     assert {result["status"] for result in rows or [cluster.report(job)]} == {"converged"}
+
+
+def test_the_acceptance_job_breaks_no_rule_but_the_one_overridden(cluster):
+    cluster.site.write_text(SITE + "gpus_per_node=0 ranks_per_node=1")
+    job = cluster.submit("acceptance", *CPU, "--precond", "structured", "--duration", "0.1s")
+    cluster.finish(job)
+    (reason,) = cluster.report(job)["figure_of_merit"]["reasons"]
+    assert "60 s" in reason
+    assert re.search(r"^FOM: .*structured.*not valid", cluster.output(job), re.M)
+
+
+def test_the_acceptance_job_sizes_a_cube_by_the_gpus(cluster):
+    cluster.site.write_text(SITE + "ranks_per_node=3")
+    cluster.env["P7_PROGRAM"] = str(write_script(cluster.folder / "echo", 'echo "$*"'))
+    cluster.finish(job := cluster.submit("acceptance"))
+    assert re.search("-p 504 504 504 .*--watchdog .*--duration 60s$", cluster.output(job), re.M)
+
+
+def test_the_diagnosis_job_tests_each_rank_and_their_link(cluster):
+    cluster.finish(job := cluster.submit("diagnose", *CPU, "-p", 8, 8, 8, "--duration", "0.1s"))
+    report = cluster.report(job)
+    assert [rank["triad_bytes_per_second"] > 0 for rank in report["per_rank"]] == [True, True]
+    assert [sorted(link["ranks"]) for link in report["links"]] == [[0, 1]]
 
 
 def test_requeue_goes_on_to_the_unbroken_solution(cluster, run, tmp_path):
