@@ -12,11 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The machine at hand says nothing of the arena of another: there only a size in bytes is known. */
-static int64_t known_arena(const p7_run *run) {
+/* The machine at hand says nothing of the arena of another: there only a size in bytes is known. A
+ * search needs an arena, so it takes the other machine's ranks to be like this one. */
+int64_t p7_dry_run_arena(const p7_run *run) {
   const p7_placement *placement = p7_solver_placement(run->solver);
-  const bool elsewhere =
-      run->options.ranks != P7_AUTO || p7_run_is_for_gpu(run) != placement->on_gpu;
+  const bool elsewhere = (run->options.ranks != P7_AUTO && !run->options.find_max) ||
+                         p7_run_is_for_gpu(run) != placement->on_gpu;
   char text[P7_OPTION_TEXT_SIZE];
   p7_settings_get(run->options.settings, "arena", text);
   if (!strcmp(text, "auto"))
@@ -46,7 +47,7 @@ static void record_prediction(p7_run *run, const p7_prediction *prediction) {
     p7_say(run,
            "Limit    a rank would hold over 2^31 rows: use more ranks or --precond structured");
   }
-  const int64_t arena = known_arena(run);
+  const int64_t arena = p7_dry_run_arena(run);
   if (arena == P7_AUTO)
     return;
   const bool fits = prediction->indexable && prediction->peak_bytes <= arena;
@@ -89,11 +90,14 @@ static void predict(p7_run *run, const p7_grid *grid) {
   p7_sampler_close(&sampler);
 }
 
-void p7_dry_run(p7_run *run) {
-  const p7_options *options = &run->options;
-  const bool here = options->ranks == P7_AUTO;
-  const int ranks = here ? p7_context_ranks(run->world) : options->ranks;
-  const int computing = here ? p7_solver_placement(run->solver)->computing_ranks : ranks;
+int p7_dry_run_computing_ranks(const p7_run *run) {
+  const int ranks = run->options.ranks;
+  return ranks == P7_AUTO ? p7_solver_placement(run->solver)->computing_ranks : ranks;
+}
+
+void p7_dry_run(p7_run *run, const p7_options *options) {
+  const int ranks = options->ranks == P7_AUTO ? p7_context_ranks(run->world) : options->ranks;
+  const int computing = p7_dry_run_computing_ranks(run);
   p7_grid grid = p7_request_grid(run->world, options, ranks);
   p7_problem_partition(&grid, computing);
   p7_mesh_size size = {0};

@@ -1,4 +1,4 @@
-/* --find-max: the largest cube that solves. */
+/* --find-max: the largest cube that solves, or with --dry-run that fits by the model. */
 #ifndef P7_APP_FIND_MAX_H
 #define P7_APP_FIND_MAX_H
 

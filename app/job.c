@@ -30,10 +30,10 @@ static void measure_triad(p7_run *run) {
 
 static void do_the_work(p7_run *run) {
   const p7_options *options = &run->options;
-  if (options->dry_run) {
-    p7_dry_run(run);
-  } else if (options->find_max) {
+  if (options->find_max) {
     p7_find_max(run);
+  } else if (options->dry_run) {
+    p7_dry_run(run, options);
   } else if (options->grid.cells[0]) {
     p7_grid grid = p7_request_grid(run->world, options, p7_context_ranks(run->world));
     p7_problem_partition(&grid, p7_solver_placement(run->solver)->computing_ranks);

@@ -100,6 +100,12 @@ bool p7_options_has(const p7_options *options, const char *name, const char *val
   return !strcmp(text, value);
 }
 
+bool p7_options_has_arena_in_bytes(const p7_options *options) {
+  char text[P7_OPTION_TEXT_SIZE];
+  p7_settings_get(options->settings, "arena", text);
+  return strcmp(text, "auto") != 0 && !strchr(text, '%');
+}
+
 bool p7_options_is_given(const p7_options *options, const char *name) {
   return options->given[index_in(p7_options_at, name)];
 }

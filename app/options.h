@@ -76,6 +76,9 @@ bool p7_options_is_default(const p7_options *options, const char *name);
 /* Is it named, and one whose naming matters even with the value that it has anyway? */
 bool p7_options_binds(const p7_options *options, const char *name);
 
+/* Rather than auto, or a percentage. */
+bool p7_options_has_arena_in_bytes(const p7_options *options);
+
 /* Is there more to do than --triad and --diagnose? */
 static inline bool p7_options_has_problem(const p7_options *options) {
   return options->grid.cells[0] || *options->matrix || options->find_max;

@@ -69,7 +69,8 @@ static const p7_option own[] = {
     {OPTION("ranks", "N", INTEGER, ranks), .least = 1, .most = INT32_MAX, .automatic = true,
      .help = "The computing ranks that --dry-run predicts for"},
     {FLAG("find-max", find_max),
-     .help = "Find, by running, the largest n x n x n grid that solves within the arena"},
+     .help = "Find the largest n x n x n grid that solves within the arena: by running, or with "
+             "--dry-run by the model"},
     {FLAG("triad", triad), .help = "Measure the memory bandwidth of a = b + s c first"},
 
     {PATH("config", config), .aliases = "-c|-cfgFileName", .heading = "Coming from AMGX",

@@ -47,7 +47,7 @@ static void check_request(p7_run *run) {
     p7_request_complete(world, options, &run->amgx);
   if (p7_agree(world) && p7_context_rank(world) == 0)
     p7_paths_save_request(run, false);
-  if (options->find_max)
+  if (options->find_max && !options->dry_run)
     p7_settings_set(options->settings, "no-fallback", "yes");
   p7_report_set(run->report, "config", p7_json_config(options, options->settings));
   if (run->amgx.effective)
@@ -72,7 +72,11 @@ static void compute(p7_run *run) {
 
 static void describe_success(const p7_run *run, char *message) {
   const json_t *report = run->report;
-  if (run->options.dry_run)
+  if (run->options.dry_run && run->options.find_max)
+    snprintf(message, P7_MESSAGE_SIZE,
+             "dry run: by the model, the largest n x n x n grid has n = %lld",
+             (long long)p7_report_integer(report, "find_max.n"));
+  else if (run->options.dry_run)
     snprintf(message, P7_MESSAGE_SIZE, "dry run: a peak of %s is predicted",
              p7_bytes(p7_report_integer(report, "memory.predicted_bytes")).text);
   else if (!run->solved)

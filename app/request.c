@@ -39,11 +39,10 @@ typedef struct {
 static const rule rules[] = {
     {"--matrix", false, "--grid|--weak|--aniso|--coeff|--bc|--dry-run|--find-max"},
     {"--find-max", false,
-     "--weak|--dry-run|--duration|--x0|--exact|--checkpoint|--output|--write-matrix|--write-"
-     "system"},
+     "--weak|--duration|--x0|--exact|--checkpoint|--output|--write-matrix|--write-system"},
     {"--checkpoint", false, "--extra-solves|--case-name"},
     {"--ranks", true, "--dry-run"},
-    {"--dry-run", true, "--grid"},
+    {"--dry-run", true, "--grid|--find-max"},
     {"--resume", true, "--checkpoint"},
     {"--checkpoint-every", true, "--checkpoint"},
     {"--partvec", true, "--matrix"},
@@ -188,11 +187,12 @@ void p7_request_complete(p7_context *world, p7_options *options, p7_amgx_config 
   apply_listed(options);
 }
 
-/* A dry run may speak of a GPU, or of an arena, that this machine does not have. */
+/* A dry run may speak of a GPU, or of an arena, that this machine does not have. A search that is
+ * given no arena in bytes takes it from this machine's GPU. */
 static void adapt_to_this_machine(p7_settings *settings, const p7_options *options) {
   p7_settings_set(settings, "arena", "auto");
   p7_settings_set(settings, "halos", "host");
-  if (options->ranks != P7_AUTO)
+  if (options->ranks != P7_AUTO && (!options->find_max || p7_options_has_arena_in_bytes(options)))
     p7_settings_set(settings, "backend", "cpu");
   else if (p7_options_has(options, "backend", "cuda"))
     p7_settings_set(settings, "backend", "auto");

@@ -31,6 +31,7 @@ def solve(run, tmp_path):
         "--precond aggregation -r 2",
         "--precond classical --all-double",
         "--precond structured",
+        "--duration 0.1s --diagnose --watchdog 5m --arena 8MB",
         "--precond ilu0 --solver bicgstab",
         "--precond parilut --solver gmres",
         "--selector pairwise --cycle k --smoother dilu --solver fgmres",

@@ -40,8 +40,9 @@ static const char *option_that_changes_the_matrix(const p7_options *options) {
 static void check_task(json_t *reasons, const p7_options *options, const json_t *config) {
   const char *changed = option_that_changes_the_matrix(options);
   require(reasons, !changed, "the matrix is not the default one (--%s)", changed ? changed : "");
-  require(reasons, !*options->rhs || !strcmp(options->rhs, "ones"),
-          "the right-hand side b is not the default one (--rhs)");
+  const char *rhs = p7_report_text(config, "rhs"); /* an AMGX config can choose it too */
+  require(reasons, !*rhs || !strcmp(rhs, "ones"),
+          "the right-hand side b is not the default one, all ones");
   require(reasons, !*options->x0, "the first guess is not the default one (--x0)");
   require(reasons, !strcmp(p7_report_text(config, "norm"), "l2"),
           "the norm is not the default one, l2");
@@ -85,9 +86,24 @@ static void check_size(json_t *reasons, const json_t *report) {
           (long long)each, on_gpu ? "GPU" : "CPU rank", (int)side);
 }
 
+static double round_seconds(const json_t *round) {
+  return p7_report_real(round, "setup_seconds") + p7_report_real(round, "solve_seconds");
+}
+
+static double timed_seconds(const json_t *rounds) {
+  double sum = 0;
+  for (size_t k = 0; k < json_array_size(rounds); k++)
+    sum += round_seconds(json_array_get(rounds, k));
+  return sum;
+}
+
 static void check_course(json_t *reasons, const p7_run *run, const p7_course *course) {
-  require(reasons, fmin(course->seconds, run->options.duration) >= LEAST_SECONDS,
-          "the duration is less than %d s", LEAST_SECONDS);
+  const bool lasted = fmin(course->seconds, run->options.duration) >= LEAST_SECONDS;
+  const double timed = timed_seconds(p7_report_get(run->report, "rounds"));
+  require(reasons, lasted, "the duration is less than %d s", LEAST_SECONDS);
+  /* Pauses between the rounds would let the hardware cool. */
+  require(reasons, !lasted || timed >= course->seconds / 2,
+          "set-up and solve fill less than half of the duration");
   require(reasons, course->finished, "the run was cut short");
   require(reasons, !course->unconverged, "%lld round(s) did not converge",
           (long long)course->unconverged);
@@ -101,19 +117,16 @@ static void check_course(json_t *reasons, const p7_run *run, const p7_course *co
 /* `work` is the unknowns of one round. */
 static void record_rates(json_t *figure, const json_t *rounds, double work) {
   const double count = (double)json_array_size(rounds);
-  double seconds = 0, least = NAN, most = NAN, mean = 0, squares = 0;
+  double least = NAN, most = NAN, mean = 0, squares = 0;
   for (size_t k = 0; k < json_array_size(rounds); k++) {
-    const json_t *round = json_array_get(rounds, k);
-    const double time =
-        p7_report_real(round, "setup_seconds") + p7_report_real(round, "solve_seconds");
-    const double rate = work / time, change = rate - mean; /* Welford's recurrence */
-    seconds += time;
+    const double rate = work / round_seconds(json_array_get(rounds, k));
+    const double change = rate - mean; /* Welford's recurrence */
     least = fmin(least, rate);
     most = fmax(most, rate);
     mean += change / (double)(k + 1);
     squares += change * (rate - mean);
   }
-  p7_report_set(figure, "unknowns_per_second", p7_json_real(count * work / seconds));
+  p7_report_set(figure, "unknowns_per_second", p7_json_real(count * work / timed_seconds(rounds)));
   p7_report_set(figure, "spread",
                 json_pack("{so so so}", "least", p7_json_real(least), "most", p7_json_real(most),
                           "relative_deviation", p7_json_real(sqrt(squares / count) / mean)));

@@ -6,6 +6,8 @@
  *   stuck         its main thread sleeps for ever in the second solve, while the process lives
  *   busy          it works for seconds on its own in the second solve
  *   slow-disk     its first flush of a solution takes seconds
+ *   fast-clock    its clock runs a hundred times too fast
+ *   idle          its clock gains a minute between the second solve and the third
  *   frozen-start  it is frozen before MPI starts
  *   frozen-end    it is frozen before MPI ends
  *
@@ -75,7 +77,9 @@ double MPI_Wtime(void) {
     pause();
   for (const double begun = PMPI_Wtime(); rounds == 1 && !done && has("busy");)
     done = PMPI_Wtime() - begun > LONG_SECONDS;
-  return PMPI_Wtime();
+  if (has("fast-clock"))
+    return 100 * PMPI_Wtime();
+  return PMPI_Wtime() + (rounds >= 2 && has("idle") ? 60 : 0);
 }
 
 int fsync(int file) {

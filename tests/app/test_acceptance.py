@@ -45,18 +45,38 @@ def test_the_figure_comes_from_all_whole_rounds(run, precond, ranks):
     [
         ("--rhs ones --tol 1e-9 -mode dDDI --norm l2 --all-double", []),
         ("--aniso 1,1,1e-9 --coeff jump:2 --steps 2", ["the matrix"]),
-        ("--bc periodic", ["the matrix"]),
+        ("--bc periodic,periodic,dirichlet", ["the matrix"]),
         ("--rhs manufactured --norm max", ["right-hand side", "the norm"]),
         ("--stop-rule absolute --tol 1.1e-8", ["stop rule", "tolerance"]),
         ("--fixed-iterations --max-iters 30 -mode dDFI", ["stop rule", "the mode"]),
         ("--single-vectors", ["the mode", "tolerance"]),
         ("-p 33 8 8 --extra-solves 1", ["a side", "extra solves"]),
         ("--checkpoint saved --resume", ["resume"]),
-        ("-p 40 40 40 --arena 6MB", ["fallback"]),
     ],
 )
 def test_each_broken_rule_is_one_reason(run, line, reasons):
     assert_reasons(run(*BRIEF, *line.split()), *reasons)
+
+
+def test_a_fallback_is_a_reason(run):
+    line = (*BRIEF, "-p", 40, 40, 40)
+    needed = run(*line).report["memory"]["peak_bytes"]
+    assert_reasons(run(*line, "--arena", int(0.85 * needed)), "fallback")
+
+
+def test_a_run_that_keeps_every_rule_is_valid(run, faulty_rank):
+    """Its 60 s pass on a fast clock."""
+    line = ("-p", 96, 96, 96, "--backend", "cpu", "--precond", "structured", "--duration", "60s")
+    done = run(*line, "-q", env=faulty_rank("fast-clock", 0))
+    figure = done.report["figure_of_merit"]
+    assert (figure["valid"], figure["reasons"]) == (True, []) and figure["seconds"] >= 60
+    assert re.search(r"^FOM: .* with structured in single precision, .*: VALID$", done.stdout, re.M)
+
+
+def test_idle_time_does_not_count_as_a_minute_of_work(run, faulty_rank):
+    report = run(*BRIEF, "--duration", "60s", env=faulty_rank("idle", 0)).report
+    small, idle = report["figure_of_merit"]["reasons"]
+    assert "fewer than" in small and "less than half of the duration" in idle
 
 
 def test_rules_hold_for_files_and_configs(run, tmp_path):
@@ -66,6 +86,9 @@ def test_rules_hold_for_files_and_configs(run, tmp_path):
     loose = ("-amg", "config_version=2,main:tolerance=1e-3,main:norm=L1")
     done = run(*BRIEF, "-c", ROOT / "inputs" / "pcg_classical.json", *loose)
     assert_reasons(done, "the norm", "stop rule", "tolerance")
+    row_sums = ("-amg", "rhs_from_a=1", "--tol", 1e-8)
+    done = run(*BRIEF, "-c", ROOT / "inputs" / "pcg_classical.json", *row_sums)
+    assert_reasons(done, "right-hand side")
 
 
 def test_rounds_that_fail_or_are_cut_short(run):

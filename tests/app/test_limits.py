@@ -152,8 +152,29 @@ def test_find_max_finds_the_edge(run, precond, ranks):
     run("-p", n + 1, n + 1, n + 1, *line, "--no-fallback", ranks=ranks, code=4)
 
 
-def test_find_max_with_no_room_at_all(run):
-    assert run("--find-max", "--arena", 16, code=4).report["find_max"]["n"] is None
+@pytest.mark.parametrize("how", [(), ("--dry-run",)])
+def test_find_max_with_no_room_at_all(run, how):
+    assert run("--find-max", *how, "--arena", 16, code=4).report["find_max"]["n"] is None
+
+
+@pytest.mark.parametrize("precond", ["amg", "structured"])
+def test_find_max_by_the_model_is_near_the_real_edge(run, precond):
+    line = ("--arena", "6MB", "--precond", precond)
+    real = run("--find-max", *line, "--share-gpu", ranks=2).report["find_max"]["n"]
+    dry = (*line, "--dry-run", "--ranks", 2)
+    report = run("--find-max", *dry, ranks=3).report
+    n = report["find_max"]["n"]
+    assert n == pytest.approx(real, rel=0.06) and report["warnings"] == []
+    assert (report["status"], report["grid"], report["ranks"]) == ("dry_run", [n] * 3, 2)
+    assert report["memory"]["fits"] and not run("-p", *[n + 1] * 3, *dry).report["memory"]["fits"]
+
+
+def test_find_max_by_the_model_says_whose_memory_it_assumes(run):
+    report = run("--find-max", "--dry-run", "--ranks", 64).report
+    assert report["memory"]["fits"] and "arena of a rank here" in report["warnings"][0]
+    hidden = {"CUDA_VISIBLE_DEVICES": ""}
+    done = run("--find-max", "--dry-run", "--backend", "cuda", code=2, env=hidden)
+    assert "--arena 80GB" in done.stderr
 
 
 @pytest.mark.parametrize("precond", ["amg", "structured"])
