@@ -91,7 +91,8 @@ static void observe(void) {
 
 static void check_silence(void) {
   const p7_heartbeats *beats = &dog.heartbeats;
-  const double limit = dog.limit + stagger_seconds * log2(P7_MAX(beats->rank, 1));
+  /* A rank may work on for two ticks after its last heartbeat. */
+  const double limit = dog.limit + 2 * dog.tick + stagger_seconds * log2(P7_MAX(beats->rank, 1));
   for (int rank = 0; rank < beats->count; rank++) {
     const p7_contact *contact = &beats->contacts[rank];
     const double silence = dog.awake - fmax(contact->heard_at, dog.stage_begun);

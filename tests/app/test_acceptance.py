@@ -59,9 +59,9 @@ def test_each_broken_rule_is_one_reason(run, line, reasons):
 
 
 def test_a_fallback_is_a_reason(run):
-    line = (*BRIEF, "-p", 40, 40, 40)
+    line = (*BRIEF, "-p", 32, 32, 32, "--solver", "fgmres")
     needed = run(*line).report["memory"]["peak_bytes"]
-    assert_reasons(run(*line, "--arena", int(0.85 * needed)), "fallback")
+    assert_reasons(run(*line, "--arena", int(0.8 * needed)), "fallback")
 
 
 def test_a_run_that_keeps_every_rule_is_valid(run, faulty_rank):
