@@ -26,8 +26,8 @@ def shrunk(words):
     if "--dry-run" in words:
         return words
     words = manual.with_value(words, "--duration", "0.1s")
-    if "--find-max" in words:
-        return [*words, "--arena", "2MB"]
+    if "--find-max" in words or "--diagnose" in words:
+        words = [*words, "--arena", "2MB"]
     if "-p" in words:
         at = words.index("-p") + 1
         edges = [min(int(edge), LONGEST_EDGE) for edge in words[at : at + 3]]
