@@ -34,9 +34,14 @@ WRAP(MPI_Gather, "a gather", (a, m, s, b, n, t, root, c), SENT, RECEIVED, int ro
 WRAP(MPI_Allgather, "a gather", (a, m, s, b, n, t, c), SENT, RECEIVED, MPI_Comm c)
 WRAP(MPI_Allgatherv, "a gather", (a, m, s, b, counts, starts, t, c),
      SENT, void *b, PARTS, MPI_Datatype t, MPI_Comm c)
+WRAP(MPI_Gatherv, "a gather", (a, m, s, b, counts, starts, t, root, c),
+     SENT, void *b, PARTS, MPI_Datatype t, int root, MPI_Comm c)
 WRAP(MPI_Scatterv, "a scatter", (a, counts, starts, s, b, n, t, root, c),
      const void *a, PARTS, MPI_Datatype s, RECEIVED, int root, MPI_Comm c)
 WRAP(MPI_Alltoall, "an exchange", (a, m, s, b, n, t, c), SENT, RECEIVED, MPI_Comm c)
+WRAP(MPI_Alltoallv, "an exchange", (a, m, from, s, b, counts, starts, t, c),
+     const void *a, const int *m, const int *from, MPI_Datatype s, void *b, PARTS, MPI_Datatype t,
+     MPI_Comm c)
 WRAP(MPI_Send, "a receiver", (a, m, s, to, tag, c), SENT, int to, int tag, MPI_Comm c)
 WRAP(MPI_Recv, "a message", (b, n, t, from, tag, c, status),
      RECEIVED, int from, int tag, MPI_Comm c, MPI_Status *status)
