@@ -8,4 +8,6 @@
 # shellcheck source=jobs/common.sh
 source "${P7_JOBS:-jobs}/common.sh"
 begin_job
+# Waits within NCCL would count as computing, and hide a rank that is paused in bursts.
+((gpus_per_node == 0)) || always+=(--halos host)
 exec_rounds --diagnose --duration 20s "$@"

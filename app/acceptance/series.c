@@ -15,6 +15,9 @@ static const double late_share = 0.75;
 static const double whole_limit = 1.5, late_limit = 2;
 /* What another process may take from a sound rank once. */
 static const double chance_seconds = 0.3;
+/* What a launch and a wait for the GPU may take on one host more than on another. */
+static const double probe_allowance = 5e-5;
+enum { FEWEST_PROBES = 5 }; /* among which one has met no disturbance */
 
 static bool is_watched(const p7_series *self) {
   return self->run->options.duration > 0 || self->run->options.diagnose;
@@ -27,7 +30,7 @@ static void start_timing(p7_series *self) {
 }
 
 void p7_series_begin(p7_series *series, p7_run *run, const p7_problem *problem) {
-  *series = (p7_series){.run = run, .problem = problem};
+  *series = (p7_series){.run = run, .problem = problem, .probe_seconds = NAN};
   if (is_watched(series))
     series->sensors = p7_sensors_open(P7_NVML_LIBRARY, p7_own_binding(run)->uuid);
   if (run->options.duration == 0)
@@ -62,12 +65,23 @@ static void note_time(p7_series *self, const json_t *round) {
   self->late_compute.rounds += share > late_share;
 }
 
+/* NCCL's waits are on the GPU, where they pass for computing and hide the slow rank. This pass over
+ * x waits for no other rank, so its best time late in the run tells how fast the GPU then is. */
+static uint64_t checksum_and_probe(p7_series *self, const double *x) {
+  const double begun = MPI_Wtime();
+  const uint64_t checksum =
+      p7_checksum_device_array(self->problem->ctx, x, p7_ordering_rows(&self->problem->ordering));
+  if (self->late_compute.rounds > 0 && p7_solver_placement(self->run->solver)->on_gpu)
+    self->probe_seconds = fmin(self->probe_seconds, MPI_Wtime() - begun);
+  return checksum;
+}
+
 /* Of x and of the residuals on the way to it, as each rank has them. */
 static void compare(p7_series *self, json_t *round, const double *x) {
   p7_context *ctx = self->problem->ctx;
   const p7_krylov_result *result = &p7_solver_outcome(self->run->solver)->krylov;
   const uint64_t own = p7_checksum_pair(
-      p7_checksum_device_array(ctx, x, p7_ordering_rows(&self->problem->ordering)),
+      checksum_and_probe(self, x),
       p7_checksum_array(result->history, result->history ? result->iterations + 1 : 0));
   const uint64_t checksum =
       p7_checksum_combine(ctx, p7_checksum_pair((uint64_t)p7_context_rank(ctx), own));
@@ -114,9 +128,10 @@ static void record_ranks(p7_series *self) {
   const int64_t work =
       problem->on_grid ? p7_ordering_rows(&problem->ordering) : problem->file.entries;
   p7_per_rank_gather(
-      run, json_pack("{sI so so so*}", "work", (json_int_t)work, "compute_seconds",
+      run, json_pack("{sI so so so so*}", "work", (json_int_t)work, "compute_seconds",
                      p7_json_real(self->compute.seconds / rounds), "late_compute_seconds",
-                     p7_json_real(self->late_compute.seconds / late), "gpu",
+                     p7_json_real(self->late_compute.seconds / late), "probe_seconds",
+                     p7_json_real(self->probe_seconds), "gpu",
                      p7_sensors_stop(self->sensors, self->compute.rounds * run->options.steps)));
 }
 
@@ -132,6 +147,11 @@ static void find_outliers(const p7_series *self) {
   const json_t *per_rank = p7_report_get(run->report, "per_rank");
   for (int k = 0; k < (late < rounds ? 2 : 1); k++)
     p7_outliers_by_gauge(outliers, per_rank, &gauges[k]);
+  const p7_gauge probe = {
+      "probe_seconds", "work",          "its GPU's pass over x in the last quarter of the run",
+      whole_limit,     probe_allowance, false};
+  if (self->problem->on_grid && late >= FEWEST_PROBES) /* a grid's work is the length of x */
+    p7_outliers_by_gauge(outliers, per_rank, &probe);
   p7_outliers_by_sensors(outliers, per_rank);
 }
 

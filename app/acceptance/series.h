@@ -22,6 +22,7 @@ typedef struct {
     double seconds;
     int64_t rounds;
   } compute, late_compute; /* this rank's in all timed rounds, and in their last quarter */
+  double probe_seconds;    /* the best time of a GPU's checksum in that quarter; else NaN */
 } p7_series;
 
 void p7_series_begin(p7_series *series, p7_run *run, const p7_problem *problem);

@@ -6,7 +6,7 @@
 #include "app/report.h"
 #include "app/ticker.h"
 #include "app/watchdog/activity.h"
-#include "app/watchdog/alarm.h"
+#include "app/watchdog/hang.h"
 #include "io/partial.h"
 
 #include <math.h>
@@ -59,7 +59,7 @@ static void end_job(const p7_hang *hang) {
   signal(SIGALRM, exit_at_once);
   alarm(EXIT_SECONDS);
   pthread_mutex_lock(&dog.lock);
-  p7_alarm_raise(hang, dog.report, dog.path);
+  p7_hang_report(hang, dog.report, dog.path);
   if (dog.seen == CONNECTED)
     MPI_Abort(MPI_COMM_WORLD, P7_ERROR);
   _exit(P7_ERROR);

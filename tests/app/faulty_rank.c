@@ -65,9 +65,17 @@ int MPI_Allreduce(const void *sent, void *values, int count, MPI_Datatype type, 
                   MPI_Comm comm) {
   if (op == MPI_MAXLOC && type == MPI_DOUBLE_INT && ++rounds == 1 && has("slow-later"))
     turn_slow();
-  if (rounds == 2 && op == MPI_SUM && type == MPI_DOUBLE && count > 1 && has("flip"))
-    *(uint64_t *)values ^= *(double *)values != 0 ? 1 << 12 : 0;
   return PMPI_Allreduce(sent, values, count, type, op, comm);
+}
+
+/* The solve's sums go through here. */
+int MPI_Sendrecv(const void *sent, int count, MPI_Datatype type, int to, int tag, void *received,
+                 int room, MPI_Datatype other_type, int from, int other_tag, MPI_Comm comm,
+                 MPI_Status *status) {
+  if (rounds == 2 && type == MPI_DOUBLE && count > 1 && has("flip"))
+    *(uint64_t *)sent ^= *(const double *)sent != 0 ? 1 << 12 : 0;
+  return PMPI_Sendrecv(sent, count, type, to, tag, received, room, other_type, from, other_tag,
+                       comm, status);
 }
 
 /* The program reads this clock between its waits. */

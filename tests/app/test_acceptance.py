@@ -97,7 +97,7 @@ def test_rounds_that_fail_or_are_cut_short(run):
 
 
 def test_a_round_that_differs_fails_the_run(run, faulty_rank, tmp_path):
-    line = (*BRIEF, "--duration", "2s", "--share-gpu", "--output", "x.h5")
+    line = (*BRIEF, "--duration", "2s", "--backend", "cpu", "--output", "x.h5")
     done = run(*line, ranks=2, code=1, env=faulty_rank("flip", 1))
     assert_reasons(done, "1 round(s) differ")
     sound = done.report["warm_up"]["checksum"]

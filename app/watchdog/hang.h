@@ -1,6 +1,6 @@
 /* The watchdog's last words: one message, and a report. */
-#ifndef P7_APP_WATCHDOG_ALARM_H
-#define P7_APP_WATCHDOG_ALARM_H
+#ifndef P7_APP_WATCHDOG_HANG_H
+#define P7_APP_WATCHDOG_HANG_H
 
 #include "app/watchdog/heartbeat.h"
 
@@ -15,6 +15,6 @@ typedef struct {
 
 /* Local, and makes no call to MPI. `report` is what the run has known so far; it is written to
  * `path`, unless that is empty. Does nothing if another rank's watchdog has written there. */
-void p7_alarm_raise(const p7_hang *hang, json_t *report, const char *path);
+void p7_hang_report(const p7_hang *hang, json_t *report, const char *path);
 
 #endif

@@ -1,4 +1,4 @@
-#include "app/watchdog/alarm.h"
+#include "app/watchdog/hang.h"
 
 #include "app/paths.h"
 #include "app/report.h"
@@ -33,7 +33,7 @@ static json_t *hang_json(const p7_hang *hang, const char *awaited, const json_t 
                    p7_phase_name(waiter->phase), "seconds", waiter->seconds, "hung", hung);
 }
 
-void p7_alarm_raise(const p7_hang *hang, json_t *report, const char *path) {
+void p7_hang_report(const p7_hang *hang, json_t *report, const char *path) {
   /* If the hang is in MPI's last call, the whole report has been written. */
   json_t *written = *path && !p7_path_is_stream(path) ? json_load_file(path, 0, NULL) : NULL;
   if (p7_report_get(written, "watchdog")) {
