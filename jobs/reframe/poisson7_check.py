@@ -6,17 +6,18 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-import reframe as rfm
 import reframe.utility.sanity as sn
 from reframe.core.builtins import run_before, sanity_function, variable
+from reframe.core.decorators import simple_test
+from reframe.core.pipeline import RunOnlyRegressionTest
 from reframe.utility import typecheck
 
 # Cells along the edge of one rank's share. A valid figure needs 256 on a GPU and 96 on the CPU.
 GPU_EDGE, CPU_EDGE = 400, 128
 
 
-@rfm.simple_test
-class Poisson7Check(rfm.RunOnlyRegressionTest):
+@simple_test
+class Poisson7Check(RunOnlyRegressionTest):
     descr = "poisson7: the figure of merit, and no slow rank"
     valid_systems = ["*"]
     valid_prog_environs = ["*"]
