@@ -72,6 +72,8 @@ run_card() {
   wait
   run_pytest tests/app/test_card.py
   wait
+  start amgx-library-full-card "$mpiexec" -n 1 "$bin/p7_amgx_test" full-card
+  wait
 }
 
 # Refused allocations are part of the tests, so errors that CUDA's calls return are not reported.

@@ -3,6 +3,7 @@
 #include "solver/base/option.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
 
@@ -94,9 +95,12 @@ static bool follows_comma(p7_span text, int end) {
 
 void p7_amgx_parse_json(p7_context *ctx, p7_amgx_table *table, p7_amgx_place place, p7_span text) {
   json_error_t error;
+  errno = 0; /* Jansson reports most refused allocations as errors of syntax */
   json_t *root =
       json_loadb(text.begin, (size_t)(text.end - text.begin), JSON_DECODE_INT_AS_REAL, &error);
-  if (root)
+  if (!root && errno == ENOMEM)
+    p7_amgx_check_memory(ctx, false);
+  else if (root)
     parse_object(&(parser){ctx, table, place, text}, root, (p7_amgx_name){"default"}, 0);
   else
     p7_refuse_at(ctx, place.source, error.line, "not valid JSON at column %d: %s%s", error.column,

@@ -5,11 +5,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-void p7_amgx_check_memory(p7_context *ctx, bool given) {
-  if (!given)
-    p7_fail(ctx, P7_OUT_OF_MEMORY, "out of host memory while reading the configuration");
-}
-
 static void record(const p7_amgx_solver *solver, const char *key, json_t *value) {
   p7_amgx_check_memory(solver->ctx, json_object_set_new(solver->effective, key, value) == 0);
 }

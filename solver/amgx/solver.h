@@ -19,9 +19,6 @@ typedef struct {
   json_t *effective; /* part of the root's */
 } p7_amgx_solver;
 
-/* A configuration is small and precedes the arena. Fails unless its memory was `given`. */
-void p7_amgx_check_memory(p7_context *ctx, bool given);
-
 /* The scope `default`, whose key `solver` names the outer solver. Starts `config`. */
 p7_amgx_solver p7_amgx_root(p7_context *ctx, p7_amgx_table *table, const char *source,
                             p7_amgx_config *config);

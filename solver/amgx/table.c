@@ -141,3 +141,8 @@ void p7_amgx_check_scopes(p7_context *ctx, const p7_amgx_table *table) {
     refuse_name(ctx, entry->place, "undefined scope", &nearest, list);
   }
 }
+
+void p7_amgx_check_memory(p7_context *ctx, bool given) {
+  if (!given)
+    p7_fail(ctx, P7_OUT_OF_MEMORY, "out of host memory while reading the configuration");
+}

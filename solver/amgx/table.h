@@ -36,6 +36,9 @@ typedef struct {
 /* Fails with P7_BAD_INPUT. */
 #define P7_AMGX_REFUSE(ctx, place, ...) p7_refuse_at(ctx, (place).source, (place).line, __VA_ARGS__)
 
+/* A configuration is small and precedes the arena. Fails unless its memory was `given`. */
+void p7_amgx_check_memory(p7_context *ctx, bool given);
+
 /* Refuses text that is too long or not printable ASCII. */
 p7_amgx_name p7_amgx_name_of(p7_context *ctx, p7_amgx_place place, p7_span text);
 

@@ -12,6 +12,18 @@ function(p7_add_amgx_client name)
                         INSTALL_RPATH $ORIGIN)
 endfunction()
 
-p7_add_amgx_client(p7_amgx_test main.c client.c system.c solves.c)
+p7_add_amgx_client(p7_amgx_test client.c system.c file_routes.c main.c process.c solves.c files.c
+                   refusals.c full_card.c)
 target_link_libraries(p7_amgx_test PRIVATE amgxsh PkgConfig::CMOCKA)
 p7_add_test(amgx_library p7_amgx_test)
+
+# Built from the library's objects, so that the linker can pass their allocations to ledger.c.
+p7_add_amgx_client(p7_amgx_starved client.c system.c file_routes.c ledger.c starvation.c)
+target_link_libraries(p7_amgx_starved PRIVATE p7_amgx_objects PkgConfig::CMOCKA)
+foreach(function malloc calloc realloc posix_memalign strdup asprintf free)
+  target_link_options(p7_amgx_starved PRIVATE LINKER:--wrap=${function})
+endforeach()
+p7_add_test(amgx_starvation p7_amgx_starved)
+
+p7_add_amgx_client(p7_amgx_timing timing.c)
+target_link_libraries(p7_amgx_timing PRIVATE amgxsh)

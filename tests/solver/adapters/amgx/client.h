@@ -73,6 +73,7 @@ const char *client_path(const char *name);
 
 /* The whole of a program that runs these groups of tests. The list ends with NULL. */
 int client_main(int argc, char **argv, int (*const *groups)(void));
-int test_solves(void), test_process(void), test_files(void), test_refusals(void);
+int test_solves(void), test_process(void), test_files(void), test_refusals(void),
+    test_full_card(void);
 
 #endif

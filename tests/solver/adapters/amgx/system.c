@@ -3,7 +3,11 @@
 #include "gpu.h"
 
 #include <mpi.h>
+#include <setjmp.h>
+#include <stdarg.h>
 #include <string.h>
+
+#include <cmocka.h>
 
 static const int edges[] = {7, 6, 5}, strides[] = {1, 7, 7 * 6};
 
@@ -110,14 +114,18 @@ static struct {
 static int lent_count;
 
 static void *lend(const test_system *s, const void *host, size_t bytes) {
-  void *memory = s->form.on_gpu ? gpu_copy_of(host, bytes) : memcpy(malloc(bytes + 1), host, bytes);
+  void *memory =
+      s->form.on_gpu ? gpu_copy_of(host, bytes) : memcpy(test_malloc(bytes + 1), host, bytes);
   lent[lent_count].on_gpu = s->form.on_gpu;
   return lent[lent_count++].memory = memory;
 }
 
 static AMGX_RC take_back(AMGX_RC code) {
-  for (; lent_count > 0; lent_count--)
-    (lent[lent_count - 1].on_gpu ? gpu_free : free)(lent[lent_count - 1].memory);
+  while (lent_count > 0)
+    if (lent[--lent_count].on_gpu)
+      gpu_free(lent[lent_count].memory);
+    else
+      test_free(lent[lent_count].memory);
   return code;
 }
 
