@@ -196,6 +196,18 @@ def test_a_partition_vector_changes_no_file(solve, run, saved, market, tmp_path)
     assert run("-m", "system.mtx", ranks=2).report["iterations"] == 0
 
 
+def test_a_partition_vector_may_have_a_rank_for_each_row_of_blocks(solve, run, saved, market):
+    matrix = scipy.sparse.kron(poisson(3), T3 + scipy.sparse.eye(3, k=1) / 4).tocsr()
+    path = market(matrix)
+    path.write_text(path.read_text().replace("\n", "\n%%AMGX 3 3\n", 1))
+    owners = np.random.default_rng(3).integers(0, 3, 27, dtype=np.int32)
+    _, x = solve("-m", path, "-partvec", saved(owners.tobytes()), ranks=3)
+    _, same = solve("-m", path, "-partvec", saved(np.repeat(owners, 3).tobytes()), ranks=3)
+    assert relative_residual(matrix, x, np.ones(81)) <= 1e-8 and np.array_equal(x, same)
+    done = run("-m", path, "-partvec", saved(owners[1:].tobytes()), ranks=3, code=2)
+    assert "the 27 rows of blocks" in done.stderr
+
+
 def test_steps_scale_the_matrix_as_documented(solve, market):
     matrix, _ = uneven_system(200, 4)
     _, x = solve("-m", market(matrix), "--steps", 4, "-r", 2, ranks=3)

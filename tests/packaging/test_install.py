@@ -94,6 +94,13 @@ def test_the_example_links_through_pkg_config(prefix, tmp_path, compiler):
     assert "out of memory" in sh("mpiexec", "-n", 1, tmp_path / "recover")
 
 
+def test_an_amgx_client_links_as_the_manual_shows(prefix, tmp_path):
+    amgx, example = prefix / "lib/poisson7/amgx", prefix / "share/poisson7/examples/amgx_laplace.c"
+    link = [f"-L{amgx}/lib", f"-Wl,-rpath,{amgx}/lib", "-lamgxsh", "-lm"]
+    sh("cc", example, f"-I{amgx}/include", *link, "-o", tmp_path / "amgx_laplace")
+    assert "status 0" in sh(tmp_path / "amgx_laplace")
+
+
 def test_the_shared_library_exports_its_headers_alone(prefix):
     (library,) = prefix.rglob("libpoisson7.so")
     headers = "".join(path.read_text() for path in (prefix / "include").glob("*.h"))

@@ -69,6 +69,8 @@ bool p7x_engine_load(p7x_call *call, p7x_engine *engine, const p7_block_csr *csr
     p7_block_csr_expand(p7_solver_context(solver), csr, &arrays);
     status = p7_solver_end_csr(solver, reuse);
   }
+  if (!status && csr->block > 1 && csr->block <= P7_MAX_MODES)
+    status = p7_solver_set_block_size(solver, csr->block);
   if (!status)
     engine->version = version;
   return p7x_engine_check(call, engine, status);

@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+/* pyamgx pads a matrix of zeros with one entry that lies in no row. */
+static int count_entries(p7x_call *call, const p7x_rows *given) {
+  int end = given->entries;
+  if (given->entries == 1 && given->rows > 0 && given->row_start)
+    p7_export(call->ctx, 1, &end, P7_INDEX32, given->row_start + given->rows, P7_INDEX32);
+  return end == 0 ? 0 : given->entries;
+}
+
 /* All but the columns. Ends in agreement. */
 static bool take_rows(p7x_call *call, p7x_matrix *matrix, const p7x_rows *given,
                       bool column_major) {
@@ -11,7 +19,7 @@ static bool take_rows(p7x_call *call, p7x_matrix *matrix, const p7x_rows *given,
     p7x_fail(call, AMGX_RC_NOT_SUPPORTED_BLOCKSIZE, "blocks must be square, not %d x %d",
              given->block_x, given->block_y);
   const p7_block_csr shape = {.rows = given->rows,
-                              .entries = given->entries,
+                              .entries = count_entries(call, given),
                               .block = P7_MIN(given->block_x, given->block_y),
                               .column_major = column_major};
   if (!p7x_matrix_begin(call, matrix, shape, given->diagonal != NULL))
@@ -37,7 +45,7 @@ AMGX_RC AMGX_matrix_upload_all(AMGX_matrix_handle matrix, int rows, int entries,
     call->comm = resources->comm;
   const p7x_rows given = {rows, entries, block_x, block_y, row_start, column, value, diagonal};
   if (take_rows(call, m, &given, resources->keys.column_major)) {
-    p7_import(call->ctx, entries, m->csr.column, P7_INDEX32, column, P7_INDEX32);
+    p7_import(call->ctx, m->csr.entries, m->csr.column, P7_INDEX32, column, P7_INDEX32);
     if (has_maps)
       p7x_maps_name_ghosts(call, &m->maps, resources->ranks, m->rows.first, &m->csr);
   }

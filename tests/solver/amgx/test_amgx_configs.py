@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matrix_kinds import poisson
-from system_files import relative_residual, solve
+from system_files import T3, relative_residual, solve, write_market
 
 INPUTS = Path(__file__).resolve().parents[3] / "inputs"
 OWN_CONFIGS = [*sorted(INPUTS.glob("*.json")), INPUTS / "bicgstab_classical.cfg"]
@@ -80,6 +80,33 @@ def test_the_rule_holds_at_the_end_and_not_before(run, tmp_path, norm, order, ru
     assert np.linalg.norm(b - matrix @ x, order) <= bound
     _, x = solve(run, tmp_path, *line, "--max-iters", done.report["iterations"] - 1, code=3)
     assert np.linalg.norm(b - matrix @ x, order) > bound
+
+
+def test_a_direct_solver_runs_as_the_default_method(run, tmp_path):
+    (tmp_path / "direct.cfg").write_text("config_version=2\nsolver=DENSE_LU_SOLVER\n")
+    done, x = solve(run, tmp_path, "-m", write_market(tmp_path / "a.mtx", T3), "-c", "direct.cfg")
+    assert x == pytest.approx([1.5, 2, 1.5], rel=1e-9)
+    assert "Note: DENSE_LU_SOLVER runs as" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("keys", "note"),
+    [
+        ("solver(m)=AMG m:smoother(k)=PCG k:preconditioner=NOSOLVER", "the smoother PCG runs as"),
+        (
+            "solver(m)=FGMRES m:preconditioner(k)=PCG k:preconditioner(a)=AMG a:max_iters=1",
+            "the inner PCG is left out",
+        ),
+        ("solver(m)=PCG m:preconditioner=DENSE_LU_SOLVER", "the preconditioner DENSE_LU_SOLVER"),
+    ],
+    ids=["krylov_smoother", "krylov_preconditioner", "direct_preconditioner"],
+)
+def test_an_inner_solver_runs_as_a_close_relative(run, tmp_path, keys, note):
+    lines = ["config_version=2", *keys.split(), "m:monitor_residual=1", "m:tolerance=1e-6"]
+    (tmp_path / "inner.cfg").write_text("\n".join(lines))
+    done, x = solve(run, tmp_path, "-p", 8, 8, 8, "-c", "inner.cfg")
+    assert np.linalg.norm(1 - poisson(8) @ x) <= 1e-6
+    assert f"Note: {note}" in done.stdout
 
 
 def test_without_monitoring_the_status_is_still_true(run, tmp_path):

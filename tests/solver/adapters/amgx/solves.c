@@ -258,6 +258,34 @@ static void a_matrix_comes_back_as_it_went_in(void **state) {
   }
 }
 
+static void a_matrix_of_zeros_may_come_with_a_spare_entry(void **state) {
+  (void)state;
+  amgx_client *c = client_ready(FORM(.block = 1), "");
+  int entries = -1;
+  OK(AMGX_matrix_upload_all(c->matrix, 2, 1, 1, 1, (int[]){0, 0, 0}, &(int){1}, &(double){0},
+                            NULL));
+  OK(AMGX_matrix_get_nnz(c->matrix, &entries));
+  assert_int_equal(entries, 0);
+  client_destroy(c, 0);
+}
+
+/* The solver cannot recognise the blocks of an unsymmetric matrix by itself. */
+static void aggregation_keeps_the_blocks(void **state) {
+  (void)state;
+  amgx_client *c = client_ready(
+      FORM(.block = 4),
+      "config_version=2,amg:algorithm=AGGREGATION,amg:selector=SIZE_2,amg:print_grid_stats=1");
+  int levels = 0;
+  c->system.value[1] /= 2;
+  client_forget();
+  OK(client_load(c));
+  const char *device = gpu_is_used() ? "(D)" : "(H)";
+  for (const char *level = client_printed(); (level = strstr(level, device)); levels++)
+    assert_int_equal(strtol(level += strlen(device), NULL, 10) % 4, 0);
+  assert_true(levels > 3);
+  client_destroy(c, 0);
+}
+
 static void hints_are_taken_and_vectors_are_filled(void **state) {
   (void)state;
   amgx_client *c = client_ready(FORM(.block = 2), "");
@@ -325,6 +353,8 @@ int test_solves(void) {
       cmocka_unit_test(divergence_and_numbers_that_are_none_are_no_success),
       cmocka_unit_test(a_matrix_multiplies_and_tells_its_properties),
       cmocka_unit_test(a_matrix_comes_back_as_it_went_in),
+      cmocka_unit_test(a_matrix_of_zeros_may_come_with_a_spare_entry),
+      cmocka_unit_test(aggregation_keeps_the_blocks),
       cmocka_unit_test(hints_are_taken_and_vectors_are_filled),
       cmocka_unit_test(objects_work_after_those_that_made_them_are_destroyed),
       cmocka_unit_test(the_summaries_go_to_the_callback_of_the_first_rank)};
