@@ -64,12 +64,17 @@ static p7_rhs_kind choose_rhs(const p7_problem *problem, bool row_sums) {
   return row_sums ? P7_RHS_ROW_SUMS : P7_RHS_ONES;
 }
 
+static int64_t row_in_file(const void *ordering, int64_t row) {
+  return p7_ordering_file_row(ordering, row);
+}
+
 p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums) {
   const p7_options *options = problem->options;
   p7_context *ctx = problem->ctx;
   p7_context_set_phase(ctx, P7_PHASE_INPUT);
   if (!problem->on_grid)
     read_matrix(problem, launched_ranks);
+  p7_solver_set_row_numbers(problem->solver, row_in_file, &problem->ordering);
   problem->rhs_kind = choose_rhs(problem, row_sums);
   if (problem->rhs_kind == P7_RHS_GIVEN && *options->rhs && p7_agree(ctx))
     p7_vector_source_open(ctx, &problem->rhs, &problem->ordering, options->rhs, "/rhs");
@@ -81,6 +86,7 @@ p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums
 }
 
 void p7_problem_destroy(p7_problem *problem) {
+  p7_solver_set_row_numbers(problem->solver, NULL, NULL);
   p7_vector_source_close(problem->ctx, &problem->rhs);
   p7_vector_source_close(problem->ctx, &problem->guess);
   p7_vector_source_close(problem->ctx, &problem->exact);
@@ -136,7 +142,7 @@ static p7_status hand_over_generated(p7_problem *problem, int step, bool reuse) 
   return p7_solver_end_csr(problem->solver, reuse);
 }
 
-static p7_status hand_over_file(p7_problem *problem, int step, bool reuse) {
+static p7_status hand_over_file(p7_problem *problem, int step, bool reuse, bool rounded) {
   const p7_matrix_file *file = &problem->file;
   p7_csr_arrays arrays;
   const p7_status status =
@@ -144,16 +150,30 @@ static p7_status hand_over_file(p7_problem *problem, int step, bool reuse) {
   if (status)
     return status;
   p7_matrix_file_fill(problem->ctx, file, step, &arrays);
-  if (problem->options->single_matrix)
-    p7_round_rows(problem->ctx, file->rows.count, &arrays, file->zero_row_sums);
+  if (rounded)
+    p7_round_rows(problem->ctx, file->rows.count, &arrays, file->drift != P7_DRIFT_SCALED);
   const p7_status ended = p7_solver_end_csr(problem->solver, reuse);
   return ended || reuse ? ended : p7_nodes_hand_over(&problem->nodes, problem->solver);
+}
+
+/* Equal row sums keep a symmetric matrix's null space, but not the range of another. */
+p7_status p7_problem_find_null_space(p7_problem *problem) {
+  if (problem->on_grid || (problem->options->steps == 1 && !problem->options->single_matrix))
+    return P7_OK;
+  p7_status status = hand_over_file(problem, 0, false, false);
+  if (!status)
+    status = p7_solver_check(problem->solver);
+  const p7_outcome *outcome = p7_solver_outcome(problem->solver);
+  if (outcome->singular)
+    problem->file.drift = outcome->symmetric ? P7_DRIFT_SAME_SUMS : P7_DRIFT_UNIFORM;
+  p7_solver_drop(problem->solver);
+  return status;
 }
 
 p7_status p7_problem_hand_over(p7_problem *problem, int step, bool stencil, bool reuse) {
   p7_context_set_phase(problem->ctx, P7_PHASE_INPUT);
   if (!problem->on_grid)
-    return hand_over_file(problem, step, reuse);
+    return hand_over_file(problem, step, reuse, problem->options->single_matrix);
   return stencil ? hand_over_stencil(problem, step, reuse)
                  : hand_over_generated(problem, step, reuse);
 }

@@ -41,6 +41,8 @@ void p7_problem_init(p7_problem *problem, const p7_options *options, p7_solver *
 p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums);
 /* Local. */
 void p7_problem_destroy(p7_problem *problem);
+/* Where a file's matrix will drift or be rounded, finds how to keep its null space. */
+p7_status p7_problem_find_null_space(p7_problem *problem);
 
 /* Local. Whether k is other than 1 in any step. */
 bool p7_problem_has_coefficient(const p7_options *options);

@@ -81,6 +81,8 @@ static p7_status prepare(p7_run *run, p7_problem *problem) {
   if (!problem->on_grid)
     describe(run, problem);
   status = check_matrix(run, problem);
+  if (!status)
+    status = p7_problem_find_null_space(problem);
   return status ? status : write_matrices(run, problem);
 }
 

@@ -121,7 +121,7 @@ void p7_matrix_file_read(p7_context *ctx, p7_matrix_file *file, const p7_matrix_
     renumber_ghosts(ctx, file, contents.split, placement.solver_row);
   p7_scratch_rewind(ctx, mark);
   file->nonzeros = p7_all_sum(ctx, file->entries);
-  file->zero_row_sums = rows_sum_to_zero(ctx, file);
+  file->drift = rows_sum_to_zero(ctx, file) ? P7_DRIFT_SAME_SUMS : P7_DRIFT_SCALED;
   file->fingerprint = fingerprint(ctx, file);
   if (!p7_ok(ctx))
     p7_matrix_file_destroy(ctx, file);
@@ -136,7 +136,7 @@ p7_ordering p7_matrix_file_ordering(const p7_matrix_file *file) {
 /* The product of the factors comes first, which keeps a symmetric matrix exactly so. */
 static double drifted(const p7_matrix_file *file, const double *d, int64_t i, int64_t at) {
   const p7_csr_arrays *csr = &file->csr;
-  if (!file->zero_row_sums || csr->column[at] != i)
+  if (file->drift != P7_DRIFT_SAME_SUMS || csr->column[at] != i)
     return csr->value[at] * (d[i] * d[csr->column[at]]);
   double diagonal = csr->value[at];
   for (int64_t k = csr->row_start[i]; k < csr->row_start[i + 1]; k++)
@@ -150,8 +150,8 @@ static void upload_drifted(p7_context *ctx, const p7_matrix_file *file, int step
   double *d = P7_SCRATCH_HOST(ctx, columns, double);
   double *staged = P7_SCRATCH_HOST(ctx, P7_MIN(file->entries, P7_BATCH_SIZE), double);
   for (int32_t c = 0; d && c < columns; c++) {
-    const double angle =
-        2 * M_PI * (double)p7_matrix_file_index(file, c) / (double)file->rows.total;
+    const int64_t i = file->drift == P7_DRIFT_UNIFORM ? 0 : p7_matrix_file_index(file, c);
+    const double angle = 2 * M_PI * (double)i / (double)file->rows.total;
     d[c] = exp(0.05 * (sin(angle + 0.1 * step) - sin(angle)));
   }
   for (int64_t at = 0, i = 0; p7_ok(ctx) && at < file->entries;) {

@@ -6,6 +6,9 @@
 
 #include "io/ordering.h"
 
+/* How the matrix changes from step to step; see p7_matrix_file_fill. */
+typedef enum { P7_DRIFT_SCALED, P7_DRIFT_SAME_SUMS, P7_DRIFT_UNIFORM } p7_drift;
+
 /* One rank's rows, in host memory of the arena. Ranks hold consecutive rows of the solver's
  * numbering, which is the file's unless a partition vector says otherwise. */
 typedef struct {
@@ -13,9 +16,9 @@ typedef struct {
   int64_t *file_row;    /* of each row; NULL if it is rows.first + i */
   int64_t nonzeros;     /* on all ranks, duplicates counted once */
   uint64_t fingerprint; /* of the entries; the same for any format, rank count and partition */
-  bool zero_row_sums;
-  int block;           /* the rows of one of AMGX's blocks, else 1 */
-  double *rhs, *guess; /* NULL on every rank if the file holds none */
+  int block;            /* the rows of one of AMGX's blocks, else 1 */
+  p7_drift drift;       /* the caller may change it, knowing the null space */
+  double *rhs, *guess;  /* NULL on every rank if the file holds none */
 
   int64_t entries; /* these two and rows.count are the arguments of p7_solver_begin_csr */
   int32_t ghosts;
@@ -46,8 +49,8 @@ p7_ordering p7_matrix_file_ordering(const p7_matrix_file *file);
 
 /* Local. Fills the device arrays of p7_solver_begin_csr with the matrix of step `step`: D A D,
  * where d_i = exp(0.05 (sin(2 pi i / n + 0.1 step) - sin(2 pi i / n))) for row i of the file. Step
- * 0 is the file's matrix, bit for bit. Where all rows sum to zero, the diagonal keeps the sums
- * instead, and with them the null space. */
+ * 0 is the file's matrix, bit for bit. That would move a null space, so under P7_DRIFT_SAME_SUMS
+ * the diagonal keeps each row's sum instead, and under P7_DRIFT_UNIFORM every d_i is d_0. */
 void p7_matrix_file_fill(p7_context *ctx, const p7_matrix_file *file, int step,
                          const p7_csr_arrays *arrays);
 /* Local. Frees the entries once they will not be handed over again; the rest stays. */

@@ -207,6 +207,17 @@ P7_API p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid);
  * forgets the outcome. */
 P7_API void p7_solver_drop(p7_solver *solver);
 
+/* Examines the system without building a preconditioner, after which p7_solver_outcome says whether
+ * it is symmetric and singular. A set-up does this itself if need be. */
+P7_API p7_status p7_solver_check(p7_solver *solver);
+
+/* Gives the number, counted from 0, by which the user knows one of the rows that this rank
+ * computes. */
+typedef int64_t (*p7_row_numbers)(const void *user, int64_t row);
+/* Local. For a caller that has reordered its rows: messages then name a row by that number, plus 1.
+ * NULL goes back to the order in which the rows are handed over. */
+P7_API void p7_solver_set_row_numbers(p7_solver *solver, p7_row_numbers numbers, const void *user);
+
 /* The solver's own b and x, for the rows that this rank computes: uninitialised, and the same until
  * the rows change or are dropped. Sets up first, so that they take the room that the CSR has left.
  * Pass them as P7_MEMORY_DEVICE. A solve that must copy the caller's arrays overwrites them. */

@@ -83,11 +83,8 @@ static void refresh(p7_context *ctx, p7_preconditioner *self) {
   p7_hierarchy *h = (p7_hierarchy *)self;
   const p7_matrix_facts *facts = &h->system->facts;
   if (facts->zero_diagonal_row >= 0) {
-    p7_fail(ctx, P7_BAD_INPUT,
-            "row %lld of the matrix (counted from 1) has no diagonal entry, which this "
-            "preconditioner divides by",
-            (long long)facts->zero_diagonal_row + 1);
-    p7_agree(ctx);
+    p7_matrix_refuse_row(ctx, &h->system->matrix, facts->zero_diagonal_row,
+                         "has no diagonal entry, which this preconditioner divides by");
     return;
   }
   const p7_precision precision = choose_precision(&h->settings, h->system);

@@ -19,7 +19,7 @@ static void check_rows(p7_solver *solver, p7_check_row_args rows) {
   for (int kind = 0; kind < P7_FAULTS; kind++)
     if (found[kind])
       p7_fail(ctx, P7_BAD_INPUT, "row %" PRId64 " of the matrix (counted from 1) %s",
-              p7_team_caller_row(&solver->team, rows.rows - found[kind]) + 1, faults[kind]);
+              p7_row_number(ctx, 0, rows.rows - found[kind]), faults[kind]);
 }
 
 static void merge_repeats(p7_context *ctx, p7_matrix *m) {

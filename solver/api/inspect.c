@@ -20,6 +20,15 @@ void p7_solver_set_interrupt(p7_solver *solver, bool (*interrupted)(void *user),
   solver->ctx.interrupted_user = user;
 }
 
+static int64_t caller_row(const void *team, int64_t row) {
+  return p7_team_caller_row(team, row);
+}
+
+void p7_solver_set_row_numbers(p7_solver *solver, p7_row_numbers numbers, const void *user) {
+  solver->ctx.row_numbers = numbers ? numbers : caller_row;
+  solver->ctx.row_numbers_user = numbers ? user : &solver->team;
+}
+
 /* Stored checkpoints hold this value, so it must not change between releases. */
 uint64_t p7_solver_method_checksum(const p7_solver *solver) {
   const p7_settings *settings = p7_solver_settings(solver);

@@ -54,7 +54,7 @@ static void take_matrix(p7_solver *solver) {
   }
 }
 
-void p7_make_ready(p7_solver *solver) {
+static void check_system(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
   p7_engine *engine = &solver->engine;
   check_request(solver);
@@ -67,6 +67,20 @@ void p7_make_ready(p7_solver *solver) {
     engine->setup_seconds = p7_all_max(ctx, MPI_Wtime() - begun);
     ctx->phase = p7_ok(ctx) ? phase : ctx->phase;
   }
+}
+
+p7_status p7_solver_check(p7_solver *solver) {
+  if (!p7_call_begin(solver, P7_PHASE_SETUP))
+    return solver->failure.status;
+  if (solver->placement.computes)
+    check_system(solver);
+  return p7_call_end(solver);
+}
+
+void p7_make_ready(p7_solver *solver) {
+  p7_context *ctx = &solver->ctx;
+  p7_engine *engine = &solver->engine;
+  check_system(solver);
   if (p7_ok(ctx))
     p7_engine_set_up(engine);
   if (p7_ok(ctx))

@@ -34,20 +34,12 @@ p7_status p7_solver_vectors(p7_solver *solver, double **b, double **x) {
   return p7_call_end(solver);
 }
 
-static int64_t row_number(const void *team, int64_t row) {
-  return p7_team_caller_row(team, row);
-}
-
 static void solve_timed(p7_solver *solver, const double *b, double *x) {
   p7_context *ctx = &solver->ctx;
   p7_engine *engine = &solver->engine;
   const double begun = MPI_Wtime() - engine->setup_seconds; /* fallbacks' set-ups are left out */
   p7_trace_push(ctx, "solve");
-  p7_engine_solve(engine, (p7_krylov_task){.b = b,
-                                           .x = x,
-                                           .hooks = solver->hooks,
-                                           .row_number = row_number,
-                                           .numbering = &solver->team});
+  p7_engine_solve(engine, (p7_krylov_task){.b = b, .x = x, .hooks = solver->hooks});
   p7_synchronize(ctx);
   p7_trace_pop(ctx);
   double seconds = MPI_Wtime() - engine->setup_seconds - begun;

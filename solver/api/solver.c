@@ -16,6 +16,7 @@ static void open_solver(p7_solver *solver, p7_log_function log, void *log_user) 
     ctx->log = NULL;
   p7_team_create(&solver->team, ctx, &solver->placement);
   p7_team_attach(&solver->team, solver->comm);
+  p7_solver_set_row_numbers(solver, NULL, NULL);
   solver->open = p7_team_agree(&solver->team);
   solver->summary.memory = solver->placement.on_gpu ? P7_MEMORY_DEVICE : P7_MEMORY_HOST;
 }

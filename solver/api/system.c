@@ -70,8 +70,7 @@ void p7_check_values(p7_solver *solver, const double *values, bool positive, con
   p7_free(ctx, fault);
   if (found)
     p7_fail(ctx, P7_BAD_INPUT, "row %" PRId64 " of %s (counted from 1) is not %s",
-            p7_team_caller_row(&solver->team, rows - found) + 1, name,
-            positive ? "positive and finite" : "finite");
+            p7_row_number(ctx, 0, rows - found), name, positive ? "positive and finite" : "finite");
 }
 
 void p7_refuse_idle_ranks(p7_solver *solver) {

@@ -57,6 +57,10 @@ const char *p7_phase_name(p7_phase phase) {
   return names[phase];
 }
 
+int64_t p7_row_number(const p7_context *ctx, int64_t first, int64_t row) {
+  return 1 + (ctx->row_numbers ? ctx->row_numbers(ctx->row_numbers_user, row) : first + row);
+}
+
 bool p7_poll(p7_context *ctx) {
   if (ctx->interrupted && ctx->interrupted(ctx->interrupted_user))
     p7_fail(ctx, P7_STOPPED, "stopped in phase %s", p7_phase_name(ctx->phase));

@@ -49,6 +49,8 @@ struct p7_context {
   void *log_user;
   bool (*interrupted)(void *user); /* may be NULL; see p7_poll, which p7_agree calls */
   void *interrupted_user;
+  p7_row_numbers row_numbers; /* may be NULL; see p7_row_number */
+  const void *row_numbers_user;
 };
 
 /* Local. Leaves the context without a back end: see p7_backend_open_cpu. */
@@ -58,6 +60,9 @@ void p7_context_init(p7_context *ctx, MPI_Comm comm);
 void p7_failure_add(p7_failure *failure, const char *format, ...) P7_PRINTF(2);
 /* Local. `count` as a 32-bit index; above that, a failure that names `what`, and 0. */
 int32_t p7_local_count(p7_context *ctx, int64_t count, const char *what);
+/* Local. The number, counted from 1, by which the user knows the system's row first + row. `first`
+ * is this rank's first row. */
+int64_t p7_row_number(const p7_context *ctx, int64_t first, int64_t row);
 /* Local. Fails with P7_STOPPED if the run has been interrupted, and returns p7_ok. */
 bool p7_poll(p7_context *ctx);
 

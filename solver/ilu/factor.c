@@ -67,12 +67,12 @@ static mending factorise(p7_context *ctx, p7_triangular *t, p7_factor_args *args
     if (row == t->rows)
       return done;
     if (done.attempt == 0)
-      done.negated_row = -(first_row + row);
+      done.negated_row = -p7_row_number(ctx, first_row, row);
   }
   p7_fail(ctx, P7_BAD_INPUT,
           "%s breaks down in row %" PRId64 ", counted from 1, whatever the shift: its values leave "
           "the range of double precision; scale the matrix",
-          name, 1 - done.negated_row);
+          name, -done.negated_row);
   return done;
 }
 
@@ -93,7 +93,7 @@ p7_preconditioner *p7_factor_finish(p7_context *ctx, const p7_settings *settings
     p7_log(ctx, P7_LOG_WARNING,
            "%s met a zero or unusable pivot, or unstable factors, in row %" PRId64 ", counted from "
            "1: the diagonal was shifted by up to %g of each row's magnitude",
-           name, 1 - worst[1], attempts[worst[0]].shift);
+           name, -worst[1], attempts[worst[0]].shift);
   return p7_triangular_finish(ctx, t, a, name);
 }
 

@@ -15,7 +15,6 @@ static const double evident_imbalance = 1000;
 /* The first row, counted from 1 as the user does, in which |v| is not below `least`; else 0. */
 static int64_t first_large_row(p7_krylov_run *run, const double *v, double least) {
   p7_context *ctx = run->ctx;
-  const p7_krylov_task *task = run->task;
   int64_t row = INT64_MIN;
   int64_t *found = P7_NEW(ctx, P7_USE_KRYLOV, 1, int64_t);
   p7_upload(ctx, found, &row, sizeof row);
@@ -24,9 +23,9 @@ static int64_t first_large_row(p7_krylov_run *run, const double *v, double least
   if (row == INT64_MIN || !p7_ok(ctx))
     row = INT64_MAX;
   else
-    row = task->row_number ? task->row_number(task->numbering, -row) : run->op->first_row - row;
+    row = p7_row_number(ctx, run->op->first_row, -row);
   p7_all_reduce(ctx, &row, 1, MPI_INT64_T, MPI_MIN);
-  return row == INT64_MAX ? 0 : row + 1;
+  return row == INT64_MAX ? 0 : row;
 }
 
 static void refuse_not_finite(p7_krylov_run *run, const double *v, const char *name) {

@@ -112,7 +112,7 @@ typedef struct {
   double alpha, scale;
 } p7_cg_advance_args;
 
-/* p7_advance with q = A p stored: 48 bytes a row in single precision. */
+/* p7_advance with q = A p stored: 48 bytes per row in single precision. */
 P7_REAL_SUM_KERNEL(p7_cg_advance, 1) {
   const double r = a->r[i] - a->alpha * a->q[i];
   a->x[i] += a->alpha * (double)((const p7_real *)a->p)[i];
@@ -136,7 +136,7 @@ typedef struct {
   double mean, beta;
 } p7_cg_direction_args;
 
-/* p = z - mean + beta p: 12 bytes a row in single precision. p is not read if beta is 0. */
+/* p = z - mean + beta p: 12 bytes per row in single precision. p is not read if beta is 0. */
 P7_REAL_KERNEL(p7_cg_direction) {
   p7_real *p = (p7_real *)a->p;
   const p7_real z = ((const p7_real *)a->z)[i] - (p7_real)a->mean;

@@ -3,8 +3,8 @@
 #include "solver/krylov/krylov_kernels.h"
 #include "solver/linalg/null_space.h"
 
-static void count_traffic(p7_krylov_run *run, size_t bytes_a_row) {
-  run->ctx->timers.next_bytes += (double)run->n * (double)bytes_a_row;
+static void count_traffic(p7_krylov_run *run, size_t bytes_per_row) {
+  run->ctx->timers.next_bytes += (double)run->n * (double)bytes_per_row;
 }
 
 void *p7_run_vector(p7_krylov_run *run, p7_precision precision) {

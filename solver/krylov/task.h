@@ -17,14 +17,11 @@ typedef struct {
   bool may_shrink;            /* GMRES may restart early when memory is short */
   bool residual_only;         /* the caller answers for the error in x */
 
-  /* Both may be NULL. `gives_up` is collective: it is asked whether to end a run that gains too few
-   * digits per iteration to finish in time. `row_number` gives the number, counted from 0, by which
-   * the user knows one of the rank's rows. */
-  int patience; /* the iterations over which the gain is judged */
+  /* Collective; may be NULL. It is asked whether to end a run that gains too few digits per
+   * iteration to finish in time. */
   bool (*gives_up)(void *chooser);
-  int64_t (*row_number)(const void *numbering, int64_t row);
   void *chooser;
-  const void *numbering;
+  int patience; /* the iterations over which the gain is judged */
 } p7_krylov_task;
 
 /* The scalars of a checkpoint, in the order in which it stores them. Norms are those of the

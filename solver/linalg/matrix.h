@@ -79,5 +79,7 @@ typedef struct {
 } p7_matrix_facts;
 
 p7_matrix_facts p7_matrix_survey(p7_context *ctx, const p7_matrix *m);
+/* Collective. Refuses the system's matrix, because its global row `row` has that fault. */
+void p7_matrix_refuse_row(p7_context *ctx, const p7_matrix *m, int64_t row, const char *fault);
 
 #endif

@@ -35,3 +35,11 @@ p7_matrix_facts p7_matrix_survey(p7_context *ctx, const p7_matrix *m) {
     facts.diagonal_max = positive;
   return facts;
 }
+
+void p7_matrix_refuse_row(p7_context *ctx, const p7_matrix *m, int64_t row, const char *fault) {
+  const int64_t local = row - m->rows.first;
+  if (local >= 0 && local < m->rows.count)
+    p7_fail(ctx, P7_BAD_INPUT, "row %lld of the matrix (counted from 1) %s",
+            (long long)p7_row_number(ctx, m->rows.first, local), fault);
+  p7_agree(ctx);
+}

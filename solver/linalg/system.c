@@ -52,9 +52,7 @@ void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
     p7_matrix_pack(ctx, m);
   system->facts = p7_matrix_survey(ctx, m);
   if (system->facts.not_finite_row >= 0)
-    p7_fail(ctx, P7_BAD_INPUT,
-            "row %lld of the matrix (counted from 1) holds a value that is not finite",
-            (long long)system->facts.not_finite_row + 1);
+    p7_matrix_refuse_row(ctx, m, system->facts.not_finite_row, "holds a value that is not finite");
   p7_spmv_plan_create(ctx, &system->spmv, m, P7_DOUBLE, 1, vendor_spmv);
   const bool cheap = p7_all_true(ctx, m->local.form == P7_FORM_CODED || m->rows.count == 0);
   system->op = (p7_operator){.rows = m->rows.count,

@@ -146,7 +146,7 @@ def test_a_later_step_goes_on_bit_for_bit(run, tmp_path):
     assert np.array_equal(solution(tmp_path / "rest.h5"), solution(tmp_path / "whole.h5"))
 
 
-def test_a_resumed_run_judges_wear_by_the_first_rate(run, tmp_path):
+def test_a_resumed_run_rebuilds_by_the_first_rate(run, tmp_path):
     steps = (*SMALL, *INTO, "--checkpoint-every", 5, "--checkpoint-keep", 1, "--steps")
     first = run(*steps, 2).report["steps"][0]
     with h5py.File(checkpoints(tmp_path)[-1], "r+") as file:

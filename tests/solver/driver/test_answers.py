@@ -142,6 +142,40 @@ def test_a_room_with_an_inflow_is_named(system, penalty):
     assert int(re.search(r"no solution.* row (\d+)", done.stderr)[1]) - 1 in room
 
 
+def test_rows_are_named_in_the_files_order(system, tmp_path, ranks):
+    a, fluid = rooms(3)
+    (tmp_path / "owners").write_bytes((np.arange(fluid.size, dtype=np.int32) % ranks).tobytes())
+    _, part = connected_components(a)
+    row = np.flatnonzero(fluid & (np.bincount(part)[part] == 2))[-1]
+    b = np.zeros(fluid.size)
+    b[row] = 1
+    named = re.search(r"row (\d+)", system(a, b, "-partvec", "owners", code=2)[0].stderr)[1]
+    assert part[int(named) - 1] == part[row]
+    a[row, row] = 0
+    done, _ = system(a, b, "-partvec", "owners", "--precond", "jacobi", code=2)
+    assert f"row {row + 1} of the matrix (counted from 1) has no diagonal" in done.stderr
+
+
+@pytest.mark.parametrize("kind", ["symmetric", "rows", "columns"])
+def test_closed_rooms_stay_closed_through_steps(system, kind):
+    a, fluid = rooms(5)
+    scales = sp.diags(np.random.default_rng(9).uniform(1, 2, fluid.size))
+    a = {"symmetric": a, "rows": scales @ a, "columns": a @ scales}[kind]
+    exact = centred(a, np.random.default_rng(2).normal(size=fluid.size)) + ~fluid
+    done, x = system(a, a @ exact, "--steps", 3)
+    assert done.report["singular"] and 1e-4 < error(x, exact) < 0.05
+
+
+def test_closed_rooms_stay_closed_in_single_precision(system):
+    a, fluid = rooms(5)
+    pairs = sp.triu(a, 1).tocoo()
+    weights = np.random.default_rng(9).lognormal(size=pairs.nnz)
+    a = laplacian(pairs.row, pairs.col, weights, fluid.size) + sp.diags(1.0 - fluid)
+    exact = centred(a, np.random.default_rng(2).normal(size=fluid.size)) + ~fluid
+    done, x = system(a, a @ exact, "--single-matrix", "--tol", 1e-11)
+    assert done.report["singular"] and error(x, exact) < 1e-5
+
+
 @pytest.mark.parametrize("transposed", [False, True])
 def test_unsymmetric_closed_parts_beside_an_open_one(system, transposed):
     flow = convection(14, 3, True)
