@@ -7,6 +7,7 @@
 #include "app/report.h"
 #include "app/request.h"
 #include "app/summary.h"
+#include "io/matrix_write.h"
 #include "mesh/partition.h"
 
 #include <stdlib.h>
@@ -33,6 +34,7 @@ static void record_prediction(p7_run *run, const p7_prediction *prediction) {
     json_object_set_new(phases, p7_phase_name((p7_phase)phase),
                         json_integer(prediction->phase_bytes[phase]));
   p7_report_set(run->report, "memory.predicted_bytes", json_integer(prediction->peak_bytes));
+  p7_report_set(run->report, "memory.sufficient_bytes", json_integer(prediction->needed_bytes));
   p7_report_set(run->report, "memory.predicted_phases", phases);
   p7_report_set(run->report, "memory.peak_bytes", json_integer(0));
   p7_say(run, "Model    peak %s on the fullest rank: input %s, set-up %s, solve %s",
@@ -42,6 +44,9 @@ static void record_prediction(p7_run *run, const p7_prediction *prediction) {
          p7_bytes(prediction->phase_bytes[P7_PHASE_SOLVE]).text);
   if (prediction->upper_bound)
     p7_say(run, "         at most: GMRES takes its basis as it goes, and may converge sooner");
+  if (prediction->needed_bytes > prediction->peak_bytes)
+    p7_say(run, "         up to %s if the high contrast calls for refinement or double precision",
+           p7_bytes(prediction->needed_bytes).text);
   if (!prediction->indexable) {
     p7_report_set(run->report, "memory.fits", json_false());
     p7_say(run,
@@ -66,10 +71,12 @@ static void allow_for_writing(const p7_run *run, const p7_grid *grid, p7_predict
       *run->options.write_system ? to_write : p7_problem_has_coefficient(&run->options);
   const double bytes =
       (double)size.rows * (double)(sizeof(int64_t) + (size_t)vectors * sizeof(double)) +
-      (double)size.entries * (sizeof(int32_t) + sizeof(double));
+      (double)size.entries * (sizeof(int32_t) + sizeof(double)) +
+      (p7_run_is_for_gpu(run) ? 0 : (double)p7_matrix_write_bytes(size.entries));
   int64_t *input = &prediction->phase_bytes[P7_PHASE_INPUT];
   *input = P7_MAX(*input, p7_saturate(bytes));
   prediction->peak_bytes = P7_MAX(prediction->peak_bytes, *input);
+  prediction->needed_bytes = P7_MAX(prediction->needed_bytes, *input);
   prediction->indexable &= size.rows + size.ghosts < INT32_MAX;
 }
 

@@ -14,6 +14,8 @@
 #include <string.h>
 
 enum { REMEMBERED = 64 };
+/* An entry of the window is held as a column and a value, a triplet, its copy and a sorted cell. */
+enum { BYTES_PER_ENTRY = 2 * sizeof(double) + 2 * sizeof(p7_triplet) + sizeof(p7_keyed) };
 
 typedef struct {
   p7_context *ctx;
@@ -30,6 +32,10 @@ typedef struct {
     p7_word word;
   } recent[REMEMBERED]; /* a stencil has few distinct values, and printing one is slow */
 } writer;
+
+int64_t p7_matrix_write_bytes(int64_t entries) {
+  return BYTES_PER_ENTRY * P7_MIN(entries, P7_BATCH_SIZE);
+}
 
 static int64_t answer_file_row(const void *ordering, int64_t row) {
   return p7_ordering_file_row(ordering, row);

@@ -6,6 +6,9 @@
 
 struct p7_matrix;
 
+/* Local. The host memory that rank 0 takes to write a matrix with so many entries. */
+int64_t p7_matrix_write_bytes(int64_t entries);
+
 /* Collective. The bytes do not depend on the ranks, and the values read back
  * exactly. `path` appears only when it is whole. `rhs` and `guess` are host arrays that go under
  * an %%AMGX line, as amgx_mpi_capi -om writes them, or NULL on every rank. */

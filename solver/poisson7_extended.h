@@ -480,8 +480,9 @@ typedef struct {
 /* Bytes of the fullest rank, with b and x; INT64_MAX stands for that many or more. */
 typedef struct {
   int64_t peak_bytes;
-  int64_t
-      needed_bytes; /* an arena that is enough: sparse products make do with less than they like */
+  /* An arena that is enough. It is below the peak where sparse products can make do with less, and
+   * above it where a high contrast may call for iterative refinement or double precision. */
+  int64_t needed_bytes;
   int64_t phase_bytes[P7_PHASES];
   bool indexable;   /* a matrix's rows and ghosts on one rank can be numbered in 32 bits */
   bool upper_bound; /* GMRES is taken to fill its basis */

@@ -67,12 +67,12 @@ static p7_remedy choose(const p7_settings *asked, const p7_traits *traits, p7_po
     return P7_REMEDY_NONE;
   if (setback.refreshed)
     return P7_REMEDY_REBUILD;
-  if (asked->no_fallback)
-    return P7_REMEDY_NONE;
   if (failed && setback.nearly_singular && !plan->full_rank) {
     plan->full_rank = true;
     return P7_REMEDY_FULL_RANK;
   }
+  if (asked->no_fallback)
+    return P7_REMEDY_NONE;
   if ((failed || setback.kind == P7_SETBACK_TOO_SLOW) && setback.single_at_fault &&
       !plan->all_double) {
     plan->all_double = true;

@@ -35,8 +35,8 @@ typedef struct {
 
 typedef enum {
   P7_REMEDY_NONE,
-  P7_REMEDY_REBUILD, /* the same plan, from the present values; this is no fallback */
-  P7_REMEDY_FULL_RANK,
+  P7_REMEDY_REBUILD,   /* the same plan, from the present values; this is no fallback */
+  P7_REMEDY_FULL_RANK, /* nor is this: the method stays */
   P7_REMEDY_DOUBLE,
   P7_REMEDY_GMRES,
   P7_REMEDY_METHOD

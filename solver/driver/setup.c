@@ -71,9 +71,7 @@ void p7_engine_set_up(p7_engine *engine) {
 
 bool p7_engine_fall_back(p7_engine *engine, p7_setback setback, const char *cause) {
   static const char *const names[] = {
-      [P7_REMEDY_FULL_RANK] = "the row sums as they are, not as zeros, so that x may have a mean",
-      [P7_REMEDY_DOUBLE] = "the same cycle in double precision",
-      [P7_REMEDY_GMRES] = "GMRES"};
+      [P7_REMEDY_DOUBLE] = "the same cycle in double precision", [P7_REMEDY_GMRES] = "GMRES"};
   setback.refreshed = engine->outcome.reused;
   const p7_decision next = p7_policy_next(&engine->asked, &engine->traits, engine->policy, setback);
   if (next.remedy == P7_REMEDY_NONE)
@@ -85,6 +83,10 @@ bool p7_engine_fall_back(p7_engine *engine, p7_setback setback, const char *caus
                          : names[next.remedy];
   if (next.remedy == P7_REMEDY_REBUILD)
     p7_log(engine->ctx, P7_LOG_INFO, "building the hierarchy anew: %s", cause);
+  else if (next.remedy == P7_REMEDY_FULL_RANK)
+    p7_log(engine->ctx, P7_LOG_WARNING,
+           "the matrix is singular only to the digits of its values, which are too few for this "
+           "tolerance: its row sums are taken as they are, not as zeros, so x may have a mean");
   else if (setback.kind == P7_SETBACK_NO_MEMORY)
     p7_engine_note_fallback(engine, "%s, because %s ran out of memory on rank %d in phase %s", name,
                             before, engine->ctx->failure.rank, p7_phase_name(engine->ctx->phase));

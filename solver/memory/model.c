@@ -14,6 +14,12 @@ enum {
 };
 /* Where the figure is promised as an upper bound, it allows for the error of the scaling. */
 static const double BOUND_ALLOWANCE = 1.1;
+/* From the first of these contrasts a solve may need iterative refinement, and from the second a
+ * cycle in double precision. Whether it does depends on b, which the model does not know. */
+static const double REFINED_CONTRAST = 1e8, DOUBLED_CONTRAST = 1e11;
+/* Refinement's weights, residual and correction, the best iterates of x and of the correction, and
+ * the row magnitudes of a singular system. */
+enum { REFINEMENT = 6 * VECTOR };
 
 struct p7_model {
   p7_model_problem problem;
@@ -133,6 +139,13 @@ static bool keeps_a_copy(const p7_model *model, p7_method method, bool restarts)
   return restarts || method == P7_METHOD_RICHARDSON || (guesses && !(is_cg && definite));
 }
 
+/* What a high contrast may add to the solve. Double precision at most doubles the hierarchy. */
+static double extra_for_contrast(const p7_memory_sample *sample, const need *n, double rows) {
+  const bool doubles = sample->contrast >= DOUBLED_CONTRAST && sample->precision == P7_SINGLE;
+  return (sample->contrast >= REFINED_CONTRAST ? REFINEMENT * rows : 0) +
+         (doubles ? n->held - B_AND_X * rows + VECTOR * rows : 0);
+}
+
 p7_prediction p7_model_predict(const p7_model *model, const p7_grid *grid) {
   const need n = (model->problem.stencil ? need_of_stencil : need_of_matrix)(model, grid);
   const p7_method method = model->last.settings.krylov.method;
@@ -143,8 +156,9 @@ p7_prediction p7_model_predict(const p7_model *model, const p7_grid *grid) {
   const double solve = allowance * n.held + krylov;
   const double input = allowance * n.input, setup = allowance * fmax(n.setup, n.ample);
   const double needed = fmax(input, fmax(allowance * n.setup, solve));
+  const double hardest = solve + extra_for_contrast(&model->last, &n, p7_box_rows(grid));
   return (p7_prediction){.peak_bytes = p7_saturate(fmax(needed, setup)),
-                         .needed_bytes = p7_saturate(needed),
+                         .needed_bytes = p7_saturate(fmax(needed, hardest)),
                          .phase_bytes = {[P7_PHASE_INPUT] = p7_saturate(input),
                                          [P7_PHASE_SETUP] = p7_saturate(setup),
                                          [P7_PHASE_SOLVE] = p7_saturate(solve),

@@ -120,6 +120,7 @@ static void measure(p7_solver *solver, const p7_model_problem *problem, const p7
     sample->fine_bytes += (double)held[0][use];
   sample->coarse_bytes = (double)usage.used - sample->fine_bytes;
   p7_operator whole = *p7_solver_operator(solver);
+  sample->contrast = whole.stiffness > 0 ? whole.magnitude / whole.stiffness : 1;
   whole.total_rows = (int64_t)p7_grid_rows(&problem->grid);
   sample->workspace = (double)p7_krylov_workspace(&sample->settings.krylov, &whole,
                                                   p7_solver_preconditioner(solver));

@@ -13,6 +13,7 @@ typedef struct {
   double phase_bytes[P7_PHASES];
   double fine_bytes, coarse_bytes; /* held after set-up, b and x included: on level 0, and below */
   double workspace;                /* of the Krylov method on the whole grid, in bytes per row */
+  double contrast;                 /* of the strongest coupling to the weakest */
 } p7_memory_sample;
 
 /* Takes ever larger samples, as far as the work allows. `first` is so small that it shows what does

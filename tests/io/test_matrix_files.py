@@ -141,9 +141,9 @@ def test_a_singular_matrix_saved_with_fewer_digits(solve, run, tmp_path, digits)
     plain, x = solve(*grid, "--write-matrix", "a.mtx")
     scipy.io.mmwrite(tmp_path / "b.mtx", scipy.io.mmread(tmp_path / "a.mtx"), precision=digits)
     done, y = solve("-m", "b.mtx", "--rhs", "random", "--no-fallback")
-    assert done.report["iterations"] <= 1.5 * plain.report["iterations"]
-    assert_allclose(y, x, atol=1e-2)
-    assert done.report["singular"] and not done.report["warnings"]
+    assert done.report["iterations"] <= (1.5 if digits > 7 else 3) * plain.report["iterations"]
+    assert_allclose(y if digits > 7 else y - y.mean(), x, atol=1e-2)
+    assert done.report["singular"] != ("x may have a mean" in done.stderr)
     if digits >= 12:
         assert abs(y.mean()) < 1e-12
         assert "no solution" in run("-m", "b.mtx", "--rhs", "ones", code=2).report["message"]

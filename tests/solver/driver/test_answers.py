@@ -208,9 +208,9 @@ def test_too_few_digits_for_the_tolerance_are_taken_as_they_are(system, tmp_path
     rng = np.random.default_rng(7)
     a = diffusion(rng.lognormal(size=(8, 8, 8)))
     b = a @ rng.normal(size=512)
-    done, x = system(a, b, "--tol", 1e-11, digits=6)
+    done, x = system(a, b, "--tol", 1e-11, "--no-fallback", digits=6)
     assert relative_residual(scipy.io.mmread(tmp_path / "a.mtx"), x, b) < 1.01e-11
-    assert "row sums" in done.report["fallbacks"][0]
+    assert "row sums" in done.report["warnings"][-1] and not done.report["fallbacks"]
 
 
 @pytest.mark.parametrize("rows", [slice(None), slice(1)])

@@ -77,6 +77,13 @@ def test_the_defaults_are_within_a_tenth(run, ranks):
     assert compare(run, *CUBE, ranks=ranks) == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.parametrize("option", ["--write-matrix", "-om"])
+def test_writing_the_matrix_is_counted(run, option):
+    problem = (*CUBE, "--precond", "structured", option, "a.mtx")
+    predicted = run(*problem, "--dry-run").report["memory"]["predicted_bytes"]
+    assert predicted == pytest.approx(run(*problem).report["memory"]["peak_bytes"], rel=0.15)
+
+
 def test_an_odd_grid_is_sampled_with_odd_axes(run):
     problem = ("-p", 101, 99, 103, "--selector", "pairwise", *AT_ONCE)
     assert compare(run, *problem) == pytest.approx(1, abs=0.15)
@@ -194,6 +201,15 @@ def test_the_advice_for_other_methods_solves(run, grid, line, arena, ranks):
     assert memory["peak_bytes"] > 0.6 * memory["arena_bytes"]
     larger = "".join(re.search(r"--arena of (\S+) (\w+)", message).groups())
     run("-p", *grid, *rest, "--arena", larger, ranks=ranks)
+
+
+@pytest.mark.parametrize(("precond", "ranks"), [("amg", 3), ("structured", 1)])
+def test_the_advice_leaves_room_for_a_high_contrast(run, precond, ranks):
+    hard = ("-p", 27, 27, 27, "--coeff", "jump:1e13", "--rhs", "manufactured", "--share-gpu")
+    line = (*hard, "--precond", precond)
+    message = run(*line, "--arena", "300kB", ranks=ranks, code=4).report["message"]
+    larger = "".join(re.search(r"--arena of (\S+) (\w+)", message).groups())
+    run(*line, "--arena", larger, ranks=ranks)
 
 
 def test_no_size_overflows_the_model(run):
