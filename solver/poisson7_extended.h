@@ -235,6 +235,14 @@ P7_API p7_status p7_solver_set_indexed_csr(p7_solver *solver, p7_memory memory, 
                                            const double *value, int index_bytes, int base,
                                            bool reuse);
 
+/* What an array must hold `count` numbers for: once, for each of this rank's rows, or for each of
+ * its nodes, as p7_solver_set_coordinates counts them. */
+typedef enum { P7_IN_ALL, P7_FOR_EACH_ROW, P7_FOR_EACH_NODE } p7_extent;
+/* Local. If the array of this name and length is too short, the solver's next call fails on every
+ * rank with P7_BAD_INPUT, and reads no array. */
+P7_API void p7_solver_check_length(p7_solver *solver, const char *name, int64_t length,
+                                   int64_t count, p7_extent extent);
+
 /* ---- Several unknowns per node -------------------------------------------------------------- */
 
 /* These calls describe the matrix that the solver holds, so they follow p7_solver_set_csr or

@@ -62,7 +62,8 @@ void p7_solver_note_convergence(p7_solver *solver, int64_t iterations, double in
                                 double final_norm) {
   const p7_krylov_result result = {
       .iterations = iterations, .initial_norm = initial_norm, .final_norm = final_norm};
-  p7_engine_note_convergence(&solver->engine, &result);
+  if (initial_norm > 0 && final_norm > 0)
+    p7_engine_note_convergence(&solver->engine, &result);
 }
 
 const p7_tally *p7_solver_tally(const p7_solver *solver, p7_phase phase, int level) {

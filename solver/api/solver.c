@@ -48,13 +48,6 @@ p7_status p7_solver_create(MPI_Comm comm, const p7_settings *settings, p7_log_fu
   return solver->failure.status;
 }
 
-p7_status p7_solver_create_fortran(int64_t comm, const p7_settings *settings, p7_log_function log,
-                                   void *log_user, p7_solver **solver) {
-  MPI_Comm known = p7_comm_is_usable(MPI_COMM_WORLD) ? MPI_Comm_f2c((MPI_Fint)comm) : MPI_COMM_NULL;
-  /* Open MPI answers an unknown handle with a null pointer. */
-  return p7_solver_create(known ? known : MPI_COMM_NULL, settings, log, log_user, solver);
-}
-
 void p7_solver_destroy(p7_solver *solver) {
   if (!solver)
     return;

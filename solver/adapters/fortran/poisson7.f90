@@ -1,9 +1,9 @@
-! poisson7 for Fortran 2008. Compile this file with your program and link libpoisson7.
+! poisson7 for Fortran 2018. Compile this file with your program and link libpoisson7.
 !
 ! The names and the rules are those of poisson7.h: calls that take a solver are collective unless
 ! marked local, and give every rank the same `error`, which is p7_ok or one of the statuses below.
 ! Arrays lie on the host unless `memory` is p7_memory_device. The calls that end in _at take
-! addresses instead of arrays.
+! addresses instead of arrays, and so cannot check their sizes.
 module poisson7
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: error_unit
@@ -14,12 +14,15 @@ module poisson7
                                 p7_out_of_memory = 4, p7_stopped = 5
   integer, parameter, public :: p7_memory_host = 0, p7_memory_device = 1
 
+  ! `handle` is the object of the C interface. Copies of a variable refer to the same object.
   type, public :: p7_settings
     type(c_ptr) :: handle = c_null_ptr
+    integer(c_int64_t), private :: serial = 0
   end type
 
   type, public :: p7_solver
     type(c_ptr) :: handle = c_null_ptr
+    integer(c_int64_t), private :: serial = 0
   end type
 
   type, bind(c), public :: p7_summary
@@ -42,6 +45,11 @@ module poisson7
   end interface
 
   integer(c_int), parameter :: log_warning = 1
+  integer(c_int), parameter :: in_all = 0, for_each_row = 1, for_each_node = 2
+
+  ! The serial numbers of the objects that exist. By them a copy knows that its object is gone.
+  integer(c_int64_t), allocatable :: living(:)
+  integer(c_int64_t) :: last_serial = 0
 
   interface
     integer(c_size_t) function c_strlen(text) bind(c, name="strlen")
@@ -84,6 +92,14 @@ module poisson7
       import
       type(c_ptr), value :: solver
       type(p7_summary), intent(out) :: summary
+    end subroutine
+    subroutine c_check_length(solver, name, length, count, extent) &
+      bind(c, name="p7_solver_check_length")
+      import
+      type(c_ptr), value :: solver
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int64_t), value :: length, count
+      integer(c_int), value :: extent
     end subroutine
     integer(c_int) function c_set_csr(solver, memory, rows, row_start, column, values, bytes, &
                                       base, reuse) bind(c, name="p7_solver_set_indexed_csr")
@@ -144,12 +160,59 @@ contains
     if (present(given)) given_or = int(given, c_int)
   end function
 
+  subroutine enrol(serial)
+    integer(c_int64_t), intent(out) :: serial
+    !$omp critical (p7_living)
+    if (.not. allocated(living)) allocate (living(0))
+    last_serial = last_serial + 1
+    serial = last_serial
+    living = [living, serial]
+    !$omp end critical (p7_living)
+  end subroutine
+
+  subroutine strike(serial)
+    integer(c_int64_t), intent(in) :: serial
+    !$omp critical (p7_living)
+    if (allocated(living)) living = pack(living, living /= serial)
+    !$omp end critical (p7_living)
+  end subroutine
+
+  logical function lives(serial)
+    integer(c_int64_t), intent(in) :: serial
+    !$omp critical (p7_living)
+    lives = allocated(living)
+    if (lives) lives = any(living == serial)
+    !$omp end critical (p7_living)
+  end function
+
   ! A solver that was never created, or has been destroyed, is bad input.
   logical function exists(solver, error)
     type(p7_solver), intent(in) :: solver
     integer, intent(out) :: error
-    exists = c_associated(solver%handle)
+    exists = lives(solver%serial)
     error = p7_bad_input
+  end function
+
+  ! Makes the next call fail if the array is too short. One of assumed size has a negative length.
+  subroutine check_length(solver, name, length, count, extent)
+    type(p7_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    integer(c_int64_t), intent(in) :: length, count
+    integer(c_int), intent(in) :: extent
+    if (length < 0) return
+    if (lives(solver%serial)) &
+      call c_check_length(solver%handle, name//c_null_char, length, count, extent)
+  end subroutine
+
+  ! The address of an array of `count` numbers for each row or node.
+  type(c_ptr) function checked(solver, name, array, count, extent)
+    type(p7_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    real(c_double), intent(in), target :: array(..)
+    integer, intent(in) :: count
+    integer(c_int), intent(in) :: extent
+    call check_length(solver, name, size(array, kind=c_int64_t), int(count, c_int64_t), extent)
+    checked = c_loc(array)
   end function
 
   ! The two log functions. In place of an address, `unit` holds the number of a unit.
@@ -171,7 +234,10 @@ contains
     type(p7_settings), intent(inout) :: settings
     character(*), intent(in) :: name, text
     integer, intent(out) :: error
-    if (.not. c_associated(settings%handle)) settings%handle = c_settings_create()
+    if (.not. lives(settings%serial)) then
+      settings = p7_settings(c_settings_create())
+      if (c_associated(settings%handle)) call enrol(settings%serial)
+    end if
     error = c_settings_set(settings%handle, trim(name)//c_null_char, &
                            trim(adjustl(text))//c_null_char)
   end subroutine
@@ -180,13 +246,15 @@ contains
   function p7_settings_message(settings) result(text)
     type(p7_settings), intent(in) :: settings
     character(:), allocatable :: text
-    text = from_c(c_settings_message(settings%handle))
+    text = "there are no settings: none were set, they were destroyed or the host is out of memory"
+    if (lives(settings%serial)) text = from_c(c_settings_message(settings%handle))
   end function
 
   ! Local.
   subroutine p7_settings_destroy(settings)
     type(p7_settings), intent(inout) :: settings
-    call c_settings_destroy(settings%handle)
+    if (lives(settings%serial)) call c_settings_destroy(settings%handle)
+    call strike(settings%serial)
     settings%handle = c_null_ptr
   end subroutine
 
@@ -202,16 +270,22 @@ contains
     type(c_funptr) :: log
     integer(c_intptr_t) :: unit
     if (present(settings)) chosen = settings
+    error = p7_bad_input
+    if (chosen%serial /= 0) then
+      if (.not. lives(chosen%serial)) return
+    end if
     log = c_funloc(print_warning)
     if (present(log_unit)) log = c_funloc(print_line)
     unit = given_or(log_unit, int(error_unit))
     error = c_create(int(comm, c_int64_t), chosen%handle, log, transfer(unit, c_null_ptr), &
                      solver%handle)
+    if (c_associated(solver%handle)) call enrol(solver%serial)
   end subroutine
 
   subroutine p7_solver_destroy(solver)
     type(p7_solver), intent(inout) :: solver
-    call c_destroy(solver%handle)
+    if (lives(solver%serial)) call c_destroy(solver%handle)
+    call strike(solver%serial)
     solver%handle = c_null_ptr
   end subroutine
 
@@ -219,14 +293,16 @@ contains
   function p7_solver_message(solver) result(text)
     type(p7_solver), intent(in) :: solver
     character(:), allocatable :: text
-    text = from_c(c_message(solver%handle))
+    text = "there is no solver: it was destroyed or never created. Creating one needs a running "// &
+           "MPI, a valid communicator, settings that are not destroyed, and memory"
+    if (lives(solver%serial)) text = from_c(c_message(solver%handle))
   end function
 
   ! Local: the outcome of the last set-up and solve.
   subroutine p7_solver_query(solver, summary)
     type(p7_solver), intent(in) :: solver
     type(p7_summary), intent(out) :: summary
-    if (c_associated(solver%handle)) call c_query(solver%handle, summary)
+    if (lives(solver%serial)) call c_query(solver%handle, summary)
   end subroutine
 
   ! Copies this rank's rows. Columns are global. They and row_start count from `base`, by default 1,
@@ -248,14 +324,36 @@ contains
                         reuses)
   end subroutine
 
+  ! Whether the number of entries can be read from row_start, which must then lie on the host.
+  logical function can_count(solver, rows, starts, memory)
+    type(p7_solver), intent(in) :: solver
+    integer, intent(in) :: rows
+    integer(c_int64_t), intent(in) :: starts
+    integer, intent(in), optional :: memory
+    if (rows > 0) call check_length(solver, "row_start", starts, rows + 1_c_int64_t, in_all)
+    can_count = rows > 0 .and. starts > rows
+    if (given_or(memory, p7_memory_host) /= p7_memory_host) can_count = .false.
+  end function
+
+  subroutine check_entries(solver, last_start, base, columns, values)
+    type(p7_solver), intent(in) :: solver
+    integer(c_int64_t), intent(in) :: last_start, columns, values
+    integer, intent(in), optional :: base
+    call check_length(solver, "column", columns, last_start - given_or(base, 1), in_all)
+    call check_length(solver, "values", values, last_start - given_or(base, 1), in_all)
+  end subroutine
+
   subroutine set_csr_32(solver, rows, row_start, column, values, error, memory, base, reuse)
     type(p7_solver), intent(in) :: solver
     integer, intent(in) :: rows
-    integer(c_int32_t), intent(in), target :: row_start(*), column(*)
-    real(c_double), intent(in), target :: values(*)
+    integer(c_int32_t), intent(in), contiguous, target :: row_start(:), column(:)
+    real(c_double), intent(in), contiguous, target :: values(:)
     integer, intent(out) :: error
     integer, intent(in), optional :: memory, base
     logical, intent(in), optional :: reuse
+    if (can_count(solver, rows, size(row_start, kind=c_int64_t), memory)) &
+      call check_entries(solver, int(row_start(rows + 1), c_int64_t), base, &
+                         size(column, kind=c_int64_t), size(values, kind=c_int64_t))
     call p7_solver_set_csr_at(solver, rows, c_loc(row_start), c_loc(column), c_loc(values), 4, &
                               error, memory, base, reuse)
   end subroutine
@@ -263,11 +361,14 @@ contains
   subroutine set_csr_64(solver, rows, row_start, column, values, error, memory, base, reuse)
     type(p7_solver), intent(in) :: solver
     integer, intent(in) :: rows
-    integer(c_int64_t), intent(in), target :: row_start(*), column(*)
-    real(c_double), intent(in), target :: values(*)
+    integer(c_int64_t), intent(in), contiguous, target :: row_start(:), column(:)
+    real(c_double), intent(in), contiguous, target :: values(:)
     integer, intent(out) :: error
     integer, intent(in), optional :: memory, base
     logical, intent(in), optional :: reuse
+    if (can_count(solver, rows, size(row_start, kind=c_int64_t), memory)) &
+      call check_entries(solver, int(row_start(rows + 1), c_int64_t), base, &
+                         size(column, kind=c_int64_t), size(values, kind=c_int64_t))
     call p7_solver_set_csr_at(solver, rows, c_loc(row_start), c_loc(column), c_loc(values), 8, &
                               error, memory, base, reuse)
   end subroutine
@@ -283,23 +384,25 @@ contains
   subroutine p7_solver_set_coordinates(solver, dimensions, coordinates, error, memory)
     type(p7_solver), intent(in) :: solver
     integer, intent(in) :: dimensions
-    real(c_double), intent(in), target :: coordinates(*) ! (dimensions, nodes)
+    real(c_double), intent(in), contiguous, target :: coordinates(..) ! (dimensions, nodes)
     integer, intent(out) :: error
     integer, intent(in), optional :: memory
     if (exists(solver, error)) &
       error = c_set_coordinates(solver%handle, given_or(memory, p7_memory_host), &
-                                int(dimensions, c_int), c_loc(coordinates))
+                                int(dimensions, c_int), &
+                                checked(solver, "coordinates", coordinates, dimensions, &
+                                        for_each_node))
   end subroutine
 
   subroutine p7_solver_set_near_null(solver, modes, vectors, error, memory)
     type(p7_solver), intent(in) :: solver
     integer, intent(in) :: modes
-    real(c_double), intent(in), target :: vectors(*) ! (rows, modes)
+    real(c_double), intent(in), contiguous, target :: vectors(..) ! (rows, modes)
     integer, intent(out) :: error
     integer, intent(in), optional :: memory
     if (exists(solver, error)) &
       error = c_set_near_null(solver%handle, given_or(memory, p7_memory_host), int(modes, c_int), &
-                              c_loc(vectors))
+                              checked(solver, "vectors", vectors, modes, for_each_row))
   end subroutine
 
   subroutine p7_solver_setup(solver, error)
@@ -320,21 +423,24 @@ contains
 
   subroutine p7_solver_solve(solver, b, x, error, memory)
     type(p7_solver), intent(in) :: solver
-    real(c_double), intent(in), target :: b(*)
-    real(c_double), intent(inout), target :: x(*)
+    real(c_double), intent(in), contiguous, target :: b(..)
+    real(c_double), intent(inout), contiguous, target :: x(..)
     integer, intent(out) :: error
     integer, intent(in), optional :: memory
-    call p7_solver_solve_at(solver, c_loc(b), c_loc(x), error, memory)
+    call p7_solver_solve_at(solver, checked(solver, "b", b, 1, for_each_row), &
+                            checked(solver, "x", x, 1, for_each_row), error, memory)
   end subroutine
 
   ! z = M r: one use of the preconditioner.
   subroutine p7_solver_apply(solver, r, z, error, memory)
     type(p7_solver), intent(in) :: solver
-    real(c_double), intent(in), target :: r(*)
-    real(c_double), intent(inout), target :: z(*)
+    real(c_double), intent(in), contiguous, target :: r(..)
+    real(c_double), intent(inout), contiguous, target :: z(..)
     integer, intent(out) :: error
     integer, intent(in), optional :: memory
     if (exists(solver, error)) &
-      error = c_apply(solver%handle, given_or(memory, p7_memory_host), c_loc(r), c_loc(z))
+      error = c_apply(solver%handle, given_or(memory, p7_memory_host), &
+                      checked(solver, "r", r, 1, for_each_row), &
+                      checked(solver, "z", z, 1, for_each_row))
   end subroutine
 end module

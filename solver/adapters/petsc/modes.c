@@ -3,10 +3,13 @@
 
 PetscErrorCode p7_pc_set_coordinates(PC pc, PetscInt dimension, PetscInt count, PetscReal *values) {
   p7_pc *self = pc->data;
+  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
   PetscFunctionBegin;
-  PetscCheck(dimension >= 1 && dimension <= 3, PetscObjectComm((PetscObject)pc),
-             PETSC_ERR_ARG_OUTOFRANGE,
-             "poisson7: coordinates need a dimension from 1 to 3, not %" PetscInt_FMT, dimension);
+  int usable = dimension >= 1 && dimension <= 3 && count >= 0 && (values || count == 0);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &usable, 1, MPI_INT, MPI_LAND, comm));
+  PetscCheck(usable, comm, PETSC_ERR_ARG_WRONG,
+             "poisson7: on each rank PCSetCoordinates needs a dimension from 1 to 3, a number of "
+             "points that is not negative, and an array of them");
   PetscCall(PetscFree(self->coordinates.values));
   PetscCall(PetscMalloc1((size_t)dimension * count, &self->coordinates.values));
   PetscCall(PetscArraycpy(self->coordinates.values, values, (size_t)dimension * count));
@@ -79,27 +82,24 @@ static PetscErrorCode give_vectors(PC pc, MatNullSpace space) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The constant alone is what the solver assumes anyway. */
-static PetscErrorCode keep_if_it_has_vectors(MatNullSpace *space) {
-  PetscInt count = 0;
-  PetscFunctionBegin;
-  if (*space)
-    PetscCall(MatNullSpaceGetVecs(*space, NULL, &count, NULL));
-  if (count == 0)
-    *space = NULL;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* The near-null space comes first, then the coordinates, then the null space. */
-static PetscErrorCode choose_space(PC pc, MatNullSpace *space) {
+static PetscErrorCode choose_space(PC pc, PetscInt block_size, MatNullSpace *space) {
   const p7_pc *self = pc->data;
+  PetscInt count = 0;
   PetscFunctionBegin;
   PetscCall(MatGetNearNullSpace(pc->pmat, space));
   if (!*space)
     PetscCall(MatGetNearNullSpace(pc->mat, space));
-  if (!*space && !self->coordinates.dimension)
+  const bool is_near = *space != NULL;
+  if (!is_near && !self->coordinates.dimension)
     PetscCall(MatGetNullSpace(pc->pmat, space));
-  PetscCall(keep_if_it_has_vectors(space));
+  if (*space)
+    PetscCall(MatNullSpaceGetVecs(*space, NULL, &count, NULL));
+  /* The constant alone is what the solver assumes anyway. A null space can lack smooth modes, as
+   * where only a part of the domain floats, so it serves only if it adds to the translations. */
+  const bool adds = block_size > 1 && count > block_size && count < P7_MAX_MODES;
+  if (count == 0 || !(is_near || adds))
+    *space = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -109,14 +109,14 @@ PetscErrorCode p7_pc_give_modes(PC pc, bool reuse) {
   PetscObjectId id = 0;
   PetscInt block_size = 1;
   PetscFunctionBegin;
-  PetscCall(choose_space(pc, &space));
+  PetscCall(MatGetBlockSize(pc->pmat, &block_size));
+  PetscCall(choose_space(pc, block_size, &space));
   if (space)
     PetscCall(PetscObjectGetId((PetscObject)space, &id));
   if (reuse && id == self->modes_id)
     PetscFunctionReturn(PETSC_SUCCESS);
   self->modes_id = id;
   /* PETSc's default of 1 says nothing, and larger blocks than the solver's serve storage only. */
-  PetscCall(MatGetBlockSize(pc->pmat, &block_size));
   if (block_size > 1 && block_size <= P7_MAX_MODES)
     P7_PC_CALL(pc, p7_solver_set_block_size(self->solver, (int)block_size));
   if (space)

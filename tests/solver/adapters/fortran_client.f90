@@ -11,15 +11,15 @@ program fortran_client
   integer(c_int32_t), allocatable, target :: start(:), column(:)
   real(c_double), allocatable, target :: values(:), b(:), x(:), exact(:)
   real(c_double), allocatable :: grid(:, :)
-  integer :: rank, ranks, rows, before, error, checks = 0
+  integer :: rank, ranks, rows, before, lack, error, checks = 0
   character(32) :: name, text
   type(MPI_Comm) :: reversed
-  type(p7_settings) :: settings
-  type(p7_solver) :: solver
+  type(p7_settings) :: settings, stale_settings
+  type(p7_solver) :: solver, stale
   type(p7_summary) :: summary
 
   call p7_solver_create(solver, MPI_COMM_WORLD%mpi_val, error)
-  call expect_failure("before MPI", p7_bad_input, "MPI is not running")
+  call expect_failure("before MPI", p7_bad_input, "a running MPI")
   call p7_solver_setup(solver, error)
   call expect_failure("no solver", p7_bad_input, "there is no solver")
 
@@ -68,8 +68,38 @@ program fortran_client
   allocate (grid(2, rows/2), source=0.0_c_double)
   call p7_solver_solve(solver, b, grid, error)
   call expect("two dimensions", all(abs(reshape(grid, [rows]) - exact) < 1e-6_c_double))
+  grid = reshape([(0, 7, lack=1, rows)], [2, rows])
+  call p7_solver_solve(solver, b, grid(1, :), error)
+  call expect("strided", all(abs(grid(1, :) - exact) < 1e-6_c_double) .and. all(grid(2, :) == 7))
+  x = 0
+  call solve_with_assumed_size(b, x)
+  call expect("assumed size", error == p7_ok .and. all(abs(x - exact) < 1e-6_c_double))
   call p7_solver_apply(solver, b, x, error)
   call expect("cycle", error == p7_ok .and. all(x > 0))
+
+  ! One rank alone gives an array that is too short.
+  lack = merge(1, 0, rank == 0)
+  x = 3
+  call p7_solver_solve(solver, b, x(:rows - lack), error)
+  call expect_failure("short x", p7_bad_input, "on rank 0, x has")
+  call p7_solver_apply(solver, b(:rows - lack), x, error)
+  call expect_failure("short r", p7_bad_input, "on rank 0, r has")
+  call expect("untouched", all(x == 3))
+  call p7_solver_set_coordinates(solver, 2, exact(:rows - lack), error)
+  call expect_failure("short coordinates", p7_bad_input, "coordinates has")
+  call p7_solver_set_near_null(solver, 2, [b, exact(:rows - lack)], error)
+  call expect_failure("short modes", p7_bad_input, "vectors has")
+  call p7_solver_solve_at(solver, c_null_ptr, c_loc(x), error)
+  call expect_failure("null b", p7_bad_input, "two different arrays")
+  call p7_solver_setup(solver, error)
+  call expect_solution("after short arrays", 1)
+  call p7_solver_set_csr(solver, rows, start(:rows + 1 - lack), column, values, error)
+  call expect_failure("short row_start", p7_bad_input, "row_start has")
+  call p7_solver_set_csr(solver, rows, start, column, values(:start(rows + 1) - 1 - lack), error)
+  call expect_failure("short values", p7_bad_input, "values has")
+  call p7_solver_set_csr_at(solver, rows, c_loc(start), c_null_ptr, c_loc(values), 4, error)
+  call expect_failure("null column", p7_bad_input, "null array")
+  call p7_solver_set_csr(solver, rows, start, column, values, error)
 
   call p7_solver_set_block_size(solver, 2, error)
   if (error == p7_ok) call p7_solver_set_coordinates(solver, 1, exact(1::2), error)
@@ -88,12 +118,22 @@ program fortran_client
   call p7_solver_set_csr(solver, rows, start, column, values, error)
   call p7_solver_set_csr(solver, rows - 1, start, column, values, error, reuse=.true.)
   call expect_failure("other rows", p7_bad_input, "rows")
+  stale = solver
   call p7_solver_destroy(solver)
   call p7_solver_destroy(solver)
 
   call p7_settings_set(settings, "max-iters", "1", error)
   call p7_solver_create(solver, reversed%mpi_val, error, settings)
+  stale_settings = settings
   call p7_settings_destroy(settings)
+  call p7_solver_setup(stale, error)
+  call expect("stale", error == p7_bad_input .and. index(p7_solver_message(stale), "destroyed") > 0)
+  call p7_solver_destroy(stale)
+  call p7_solver_create(stale, reversed%mpi_val, error, stale_settings)
+  call expect("stale settings", error == p7_bad_input)
+  call p7_settings_destroy(stale_settings)
+  call p7_solver_create(stale, MPI_COMM_NULL%mpi_val, error)
+  call expect("null communicator", error == p7_bad_input)
   call p7_solver_set_csr(solver, rows, start, column, values, error)
   x = 0
   call p7_solver_solve(solver, b, x, error)
@@ -126,6 +166,12 @@ contains
       end do
     end do
     start(rows + 1) = int(next, c_int32_t)
+  end subroutine
+
+  subroutine solve_with_assumed_size(rhs, solution)
+    real(c_double), intent(in) :: rhs(*)
+    real(c_double), intent(inout) :: solution(2, *)
+    call p7_solver_solve(solver, rhs, solution, error)
   end subroutine
 
   subroutine expect(what, holds)

@@ -104,7 +104,15 @@ static PetscErrorCode solve(KSP ksp, Mat matrix, const char *prefix) {
 
 static PetscErrorCode describe(const lattice *box, Mat matrix, PC pc, const char *prefix) {
   MatNullSpace space;
-  if (box->unknowns == 1) {
+  if (has(prefix, "-null_vector")) {
+    Vec constant;
+    PetscCall(MatCreateVecs(matrix, &constant, NULL));
+    PetscCall(VecSet(constant, 1));
+    PetscCall(VecNormalize(constant, NULL));
+    PetscCall(
+        MatNullSpaceCreate(PetscObjectComm((PetscObject)pc), PETSC_FALSE, 1, &constant, &space));
+    PetscCall(VecDestroy(&constant));
+  } else if (box->unknowns == 1) {
     PetscCall(MatNullSpaceCreate(PetscObjectComm((PetscObject)pc), PETSC_TRUE, 0, NULL, &space));
   } else {
     Vec coordinates;
@@ -115,7 +123,9 @@ static PetscErrorCode describe(const lattice *box, Mat matrix, PC pc, const char
     PetscCall(VecGetLocalSize(coordinates, &rows));
     PetscCall(VecGetArray(coordinates, &values));
     if (has(prefix, "-coordinates"))
-      PetscCall(PCSetCoordinates(pc, 3, rows / 3 - has(prefix, "-one_point_short"), values));
+      PetscCall(
+          PCSetCoordinates(pc, 3, rows / 3 - has(prefix, "-one_point_short"),
+                           has(prefix, "-null_points") && PetscGlobalRank == 0 ? NULL : values));
     PetscCall(VecRestoreArray(coordinates, &values));
     PetscCall(VecDestroy(&coordinates));
   }
@@ -124,6 +134,49 @@ static PetscErrorCode describe(const lattice *box, Mat matrix, PC pc, const char
   if (has(prefix, "-near_null"))
     PetscCall(MatSetNearNullSpace(matrix, space));
   return MatNullSpaceDestroy(&space);
+}
+
+/* A matrix without entries, or one with a column too many. */
+static PetscErrorCode replace_by_unfit(const char *prefix, Mat *matrix) {
+  const PetscBool shell = has(prefix, "-shell");
+  Mat unfit;
+  if (!shell && !has(prefix, "-wide"))
+    return 0;
+  MPI_Comm comm = PetscObjectComm((PetscObject)*matrix);
+  if (shell)
+    PetscCall(MatCreateShell(comm, 2, 2, PETSC_DETERMINE, PETSC_DETERMINE, NULL, &unfit));
+  else
+    PetscCall(MatCreateDense(comm, 2, 3, PETSC_DETERMINE, PETSC_DETERMINE, NULL, &unfit));
+  PetscCall(MatDestroy(matrix));
+  *matrix = unfit;
+  return 0;
+}
+
+/* What a program may do to a KSP between two solves. */
+static PetscErrorCode change(lattice *box, Mat *matrix, KSP ksp, const char *prefix) {
+  PC pc;
+  PetscCall(KSPGetPC(ksp, &pc));
+  if (has(prefix, "-grow")) {
+    box->nodes[0] += 3;
+    PetscCall(KSPReset(ksp));
+  }
+  if (has(prefix, "-turn")) /* as many rows, on another pattern */
+    PetscCall(PetscSortInt(3, box->nodes));
+  if (has(prefix, "-grow") || has(prefix, "-turn")) {
+    PetscCall(MatDestroy(matrix));
+    PetscCall(lattice_create_matrix(PetscObjectComm((PetscObject)ksp), box, matrix));
+    PetscCall(KSPSetOperators(ksp, *matrix, *matrix));
+  }
+  if (has(prefix, "-retype"))
+    PetscCall(PCSetType(pc, PCJACOBI));
+  if (has(prefix, "-reoption")) {
+    char name[TEXT_SIZE];
+    snprintf(name, sizeof name, "-%spc_poisson7_max_levels", prefix);
+    PetscCall(PetscOptionsSetValue(NULL, name, "1"));
+  } else {
+    PetscCall(lattice_fill(box, *matrix));
+  }
+  return KSPSetFromOptions(ksp);
 }
 
 static PetscErrorCode read_problem(const char *prefix, lattice *box, series *steps) {
@@ -157,18 +210,19 @@ static PetscErrorCode run(MPI_Comm comm, const char *prefix, Mat *matrix, KSP *k
   PetscCall(MatSetOption(*matrix, MAT_SYMMETRIC, box.drift == 0 ? PETSC_TRUE : PETSC_FALSE));
   if (type[0])
     PetscCall(MatConvert(*matrix, type, MAT_INPLACE_MATRIX, matrix));
+  PetscCall(replace_by_unfit(prefix, matrix));
   PetscCall(KSPCreate(comm, ksp));
   PetscCall(KSPSetOptionsPrefix(*ksp, prefix));
   PetscCall(KSPSetOperators(*ksp, *matrix, *matrix));
   PetscCall(KSPSetFromOptions(*ksp));
   PetscCall(KSPGetPC(*ksp, &pc));
   PetscCall(describe(&box, *matrix, pc, prefix));
+  if (has(prefix, "-shell") || has(prefix, "-wide"))
+    return PCSetUp(pc);
   for (PetscInt step = 0; step < steps.count; step++) {
     box.weakness = steps.weakness[step];
-    if (step > 0) {
-      PetscCall(lattice_fill(&box, *matrix));
-      PetscCall(KSPSetFromOptions(*ksp));
-    }
+    if (step > 0)
+      PetscCall(change(&box, matrix, *ksp, prefix));
     PetscCall(solve(*ksp, *matrix, prefix));
   }
   return 0;

@@ -8,7 +8,7 @@ import pytest
 from job_tools import ROOT, call
 
 MODULE = ROOT / "solver/adapters/fortran/poisson7.f90"
-STRICT = ["-std=f2008", "-Wall", "-Wextra", "-Werror"]
+STRICT = ["-std=f2018", "-Wall", "-Wextra", "-Werror"]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def test_the_example_finds_the_known_solution(programs, launcher, ranks):
 def test_every_call_acts_or_fails_on_all_ranks(programs, launcher, ranks):
     backend = os.environ.get("P7_TEST_BACKEND", "cpu")
     done = call([launcher, "-n", ranks, "./fortran_client", "backend", backend], programs)
-    assert "failed" not in done.stdout and done.stdout.count("checks passed: 20") == ranks
+    assert "failed" not in done.stdout and done.stdout.count("checks passed: 35") == ranks
     for output in (done.stdout, done.stderr):
         assert output.count("poisson7: warning: --restart is without effect") == 1
 

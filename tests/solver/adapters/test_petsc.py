@@ -13,6 +13,7 @@ from job_tools import call
 
 CG = "-ksp_type cg -ksp_norm_type unpreconditioned -pc_type poisson7 -probe"
 TRUSS = f"{CG} -truss -nodes 40,4,4"
+CHANGES = ("grow", "turn", "retype", "reoption")
 CASES = {
     "plain": f"{CG} -ksp_view",
     "jacobi": "-ksp_type cg -ksp_norm_type unpreconditioned -pc_type jacobi",
@@ -20,6 +21,7 @@ CASES = {
     "bicg": "-pc_type poisson7 -ksp_type bicg",
     "negative": f"{CG} -scale -3e7",
     "floating": f"{CG} -floating",
+    "nullvector": f"{CG} -floating -null_vector",
     "negativefloating": f"{CG} -floating -scale -1",
     "empty": f"{CG} -last_rank_empty",
     "split": f"{CG} -split",
@@ -29,6 +31,7 @@ CASES = {
     "-fieldsplit_ksp_type preonly -fieldsplit_pc_type poisson7",
     "sbaij": f"{CG} -convert sbaij",
     "refresh": f"{CG} -weakness 1,1.1,1e3,1.1e3 -ksp_view",
+    **{how: f"{CG} -weakness 1,1 -{how} -ksp_view" for how in CHANGES},
     "single": f"{CG} -pc_poisson7_all_double false -ksp_view",
     "classical": f"{CG} -pc_poisson7_precond classical -pc_poisson7_max_levels 2 -ksp_view",
     "ilu": f"{CG} -pc_poisson7_precond ilu0 -pc_poisson7_degree 3 -pc_poisson7_tol 1e-3",
@@ -46,6 +49,9 @@ CASES = {
     "poison": f"{CG} -poison",
     "memory": f"{CG} -pc_poisson7_arena 10kB",
     "points": f"{TRUSS} -coordinates -one_point_short",
+    "nopoints": f"{TRUSS} -coordinates -null_points",
+    "shell": f"{CG} -shell",
+    "wide": f"{CG} -wide",
     "transpose": "-pc_type poisson7 -ksp_type bicg -drift 2",
     "limit": "-ksp_type preonly -pc_type poisson7 -pc_poisson7_solver cg -pc_poisson7_max_iters 2",
     "last": CG,
@@ -56,6 +62,9 @@ ERRORS = {
     "poison": (62, "not finite"),
     "memory": (55, "a larger -memory_pc_poisson7_arena"),
     "points": (60, "one point for each"),
+    "nopoints": (62, "an array of them"),
+    "shell": (56, "has no entries to read"),
+    "wide": (60, "must be square"),
     "transpose": (56, "symmetric"),
     "limit": (91, "iteration"),
 }
@@ -119,6 +128,7 @@ def test_multigrid_acts_whatever_the_sign_and_format(results):
     assert 2 * results.iterations("plain") < results.iterations("jacobi")
     for name in ("negative", "sbaij", "last"):
         assert results.iterations(name) == results.iterations("plain")
+    assert results.iterations("nullvector") == results.iterations("floating")
     for name in ("baij", "blocksbaij"):
         assert abs(results.iterations(name) - results.iterations("truss")) <= 2
 
@@ -131,6 +141,13 @@ def test_new_values_refresh_the_hierarchy_until_it_is_slow(results):
     refreshed = ["refreshed" in view for view in results.views("refresh")]
     assert refreshed == [False, True, True, False]
     assert results.iterations("refresh", 3) < results.iterations("refresh", 2)
+
+
+def test_nothing_stale_outlives_a_change(results):
+    after = {name: results.views(name)[1] for name in CHANGES}
+    assert all("built anew" in view for view in after.values())
+    assert "level 0: rows=1650," in after["grow"] and "levels: 1," in after["reoption"]
+    assert results.iterations("retype", 1) == results.iterations("plain")
 
 
 def test_rigid_body_modes_reach_the_coarsening(results):
