@@ -20,6 +20,8 @@ enum {
 static const double solving_seconds = 1;
 /* Other processes on a host can slow a sound rank by less than this. */
 static const double alone_limit = 2;
+/* A triad lasts only a few time slices, so on a busy host it varies more than the solve does. */
+static const double triad_limit = 3;
 
 /* A solver of this rank alone, with the same device, threads and arena. */
 static p7_status open_alone(const p7_run *run, p7_options *options, p7_solver **solver) {
@@ -92,7 +94,7 @@ static bool judge(p7_run *run) {
   const bool steady = own_gpu || p7_context_ranks(ctx) >= CROWD;
   const p7_gauge gauges[] = {
       {"alone_unknowns_per_second", NULL, "its solve alone", alone_limit, 0, steady},
-      {"triad_bytes_per_second", NULL, "its triad", alone_limit, 0, own_gpu},
+      {"triad_bytes_per_second", NULL, "its triad", steady ? alone_limit : triad_limit, 0, own_gpu},
       {"network_bytes_per_second", NULL, "its best link to another host", alone_limit, 0, false}};
   json_t *outliers = json_array();
   for (int k = 0; k < P7_COUNT_OF(gauges); k++)

@@ -140,7 +140,8 @@ def host_section(studies: list[Study], curves: list[Curve]) -> tuple[list[Plot],
             parts.append(figure(made[-1]))
         if rows := hosts.outlier_rows(own):
             heads = ["Host", "Rank", "UUID", "Launches", "Worst point", "Reason"]
-            text = f"{owner}Outliers in all launches, the worst first: {len(rows):,}."
+            count = f"{len(rows):,} rank" + "s" * (len(rows) > 1)
+            text = f"{owner}{count} stood out in at least one launch. The worst comes first."
             parts.append(tag("p", text, ' class="warning"'))
             parts.append(f'<div class="long">{table([heads, *rows])}</div>')
     return made, [tag("h2", "Hosts"), *parts] if parts else []

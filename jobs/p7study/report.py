@@ -77,9 +77,13 @@ def machine_facts(report: Json) -> dict[str, str]:
     cards = {
         f"{rank['card'] or 'host memory'}, {rank['device_bytes'] / 1e9:.1f} GB" for rank in bindings
     }
+    environment = report.get("environment", {})  # release 0.1.0 has none
     return {
+        "Date": environment.get("date", "unknown").partition("T")[0],
         "Back end": report["backend"],
         "Device": "; ".join(sorted(cards)),
+        "CPU": environment.get("cpu", "unknown"),
+        "Driver": environment.get("driver", "none" if environment else "unknown"),
         "Hosts": ", ".join(hosts[:4]) + (f" and {len(hosts) - 4} more" if len(hosts) > 4 else ""),
         "Threads per rank": str(max(rank["threads"] for rank in bindings)),
         "Halos": f"{report['halos']['path']} ({report['halos']['reason']})",

@@ -90,7 +90,7 @@ double MPI_Wtime(void) {
   return PMPI_Wtime() + (rounds >= 2 && has("idle") ? 60 : 0);
 }
 
-int fsync(int file) {
+int fsync(int file) { // NOLINT(readability-inconsistent-declaration-parameter-name)
   static bool done;
   if (!done && has("slow-disk"))
     sleep(LONG_SECONDS);

@@ -54,6 +54,8 @@ def test_a_strong_study_agrees_with_its_reports(words, tmp_path):
     page = Page(folder)
     assert AWKWARD in page.text and "script" not in page.tags
     assert reports[0]["build"]["mpi"] in page.text
+    assert reports[0]["environment"]["cpu"] in page.text
+    assert any(report["environment"]["date"][:10] in page.text for report in reports)
     wanted = {"Time", "Speed-up", "Efficiency", "Set-up, solve and communication", "Iterations"}
     assert wanted | {"Bytes per unknown", "Convergence", "A slice of the solution"} <= set(
         page.images
