@@ -5,7 +5,8 @@ Usage: check_dependencies.py BUILD
 - app includes no header of solver/ but the public ones, not even through mesh or io, and uses no
   other symbol of the library.
 - The shared library exports exactly what the public headers declare.
-- No files depend on each other in a circle, by includes or by the symbols of their objects.
+- No files depend on each other in a circle, by includes or by the symbols of their objects. A C
+  source and its header count as one.
 """
 
 import json
@@ -80,6 +81,17 @@ def find_private_includes(includes: Graph) -> Iterator[str]:
                 yield f"app includes {header}, which is not public, through {last}"
 
 
+def join_headers(graph: Graph) -> Graph:
+    joined: Graph = {}
+    for file, uses in graph.items():
+        module = str(Path(file).with_suffix(""))
+        for used, reason in uses.items():
+            other = str(Path(used).with_suffix(""))
+            if other != module and used.endswith((".c", ".h")):
+                joined.setdefault(module, {})[other] = reason
+    return joined
+
+
 def find_circles(graph: Graph) -> Iterator[str]:
     seen: set[str] = set()
     for file in sorted(graph):
@@ -103,6 +115,7 @@ def find_faults(build: Path) -> Iterator[str]:
         if user.startswith("app/") and used.startswith("solver/") and name not in declared:
             yield f"{user} uses {name}, which is not public"
     yield from find_circles(graph)
+    yield from find_circles(join_headers(graph))
 
 
 if __name__ == "__main__":

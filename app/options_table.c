@@ -1,5 +1,4 @@
-/* The table of the program's own options. */
-#include "app/options.h"
+#include "app/options_table.h"
 
 #include <math.h>
 

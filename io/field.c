@@ -104,3 +104,11 @@ void p7_field_check(p7_context *ctx, const p7_ordering *ordering, const char *pa
   read_field(ctx, ordering, path, dataset, trial, true);
   p7_free(ctx, trial);
 }
+
+const char *p7_hdf5_description(void) {
+#ifdef H5_HAVE_PARALLEL
+  return H5_PACKAGE_STRING ", parallel";
+#else
+  return H5_PACKAGE_STRING ", serial";
+#endif
+}

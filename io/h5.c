@@ -1,7 +1,5 @@
 #include "io/h5.h"
 
-#include "io/field.h"
-
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,14 +12,6 @@ __attribute__((constructor)) static void start_hdf5(void) {
   H5dont_atexit();
   H5open();
   H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-}
-
-const char *p7_hdf5_description(void) {
-#ifdef H5_HAVE_PARALLEL
-  return H5_PACKAGE_STRING ", parallel";
-#else
-  return H5_PACKAGE_STRING ", serial";
-#endif
 }
 
 /* The innermost error comes first, and the first failure is the one kept. */

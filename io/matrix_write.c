@@ -5,7 +5,7 @@
 #include "io/matrix/exchange.h"
 #include "io/matrix/triplets.h"
 #include "io/partial.h"
-#include "solver/api/solver.h"
+#include "solver/api/inspect.h"
 #include "solver/backend/backend.h"
 #include "solver/base/option.h"
 

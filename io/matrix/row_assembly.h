@@ -2,8 +2,8 @@
 #ifndef P7_IO_MATRIX_ROW_ASSEMBLY_H
 #define P7_IO_MATRIX_ROW_ASSEMBLY_H
 
+#include "io/matrix/file_types.h"
 #include "io/matrix/triplets.h"
-#include "io/matrix_file.h"
 
 /* Leaves one cell for each column of a row, whose key is the column itself. Refuses sums that are
  * not finite, and what `repeats` forbids. */

@@ -3,8 +3,8 @@
 #ifndef P7_IO_MATRIX_ROW_PLACEMENT_H
 #define P7_IO_MATRIX_ROW_PLACEMENT_H
 
+#include "io/matrix/file_types.h"
 #include "io/matrix/formats.h"
-#include "io/matrix_file.h"
 
 /* In scratch. */
 typedef struct {

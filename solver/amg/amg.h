@@ -12,13 +12,6 @@
  * settings->precond stands for. */
 void p7_amg_resolve(p7_settings *settings);
 
-/* Local. Do these settings ask for aggregation, which can coarsen by node? */
-static inline bool p7_amg_coarsens_nodes(const p7_settings *settings) {
-  const p7_selector selector = settings->amg.selector;
-  return (settings->precond == P7_PRECOND_AMG || settings->precond == P7_PRECOND_AGGREGATION) &&
-         selector != P7_SELECTOR_PMIS && selector != P7_SELECTOR_HMIS;
-}
-
 /* Local, before p7_amg_resolve. Makes the automatic choices that differ for a system with modes. */
 void p7_amg_resolve_nodes(p7_settings *settings, bool symmetric);
 

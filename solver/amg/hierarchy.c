@@ -6,7 +6,6 @@
  * J. Comput. Appl. Math. 128, 2001. */
 #include "solver/amg/hierarchy.h"
 
-#include "solver/amg/amg.h"
 #include "solver/amg/coarsen.h"
 #include "solver/amg/gather.h"
 #include "solver/amg/nodes.h"

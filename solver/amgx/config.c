@@ -1,6 +1,7 @@
 /* Loads an AMGX configuration into the settings. */
 #include "solver/amgx/solver.h"
 #include "solver/base/comm.h"
+#include "solver/base/settings_by_name.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,5 +1,6 @@
 /* The matrix and the preconditioner as operators of the caller's own method. */
 #include "solver/api/apply_kernels.h"
+#include "solver/api/inspect.h"
 #include "solver/api/state.h"
 #include "solver/linalg/vector.h"
 

@@ -2,6 +2,7 @@
 #include "solver/api/state.h"
 #include "solver/backend/backend.h"
 #include "solver/backend/caller.h"
+#include "solver/base/settings_by_name.h"
 
 #include <stdlib.h>
 
@@ -81,8 +82,4 @@ const p7_placement *p7_solver_placement(const p7_solver *solver) {
 
 const p7_outcome *p7_solver_outcome(const p7_solver *solver) {
   return &solver->engine.outcome;
-}
-
-p7_preconditioner *p7_solver_preconditioner(p7_solver *solver) {
-  return solver->engine.preconditioner;
 }

@@ -2,7 +2,7 @@
 #ifndef P7_API_STATE_H
 #define P7_API_STATE_H
 
-#include "solver/api/solver.h"
+#include "solver/backend/placement.h"
 #include "solver/driver/engine.h"
 #include "solver/linalg/system.h"
 #include "solver/redistribution/team.h"

@@ -196,11 +196,3 @@ p7_status p7_solver_end_grid(p7_solver *solver, bool reuse) {
     p7_check_values(solver, solver->coefficient, true, "the coefficient");
   return p7_end_system(solver, reuse);
 }
-
-const p7_matrix *p7_solver_matrix(const p7_solver *solver) {
-  return solver->stage >= P7_STAGE_GIVEN && !solver->is_stencil ? &solver->system.matrix : NULL;
-}
-
-p7_operator *p7_solver_operator(p7_solver *solver) {
-  return solver->engine.op;
-}

@@ -2,6 +2,7 @@
 #ifndef P7_BASE_OPTION_H
 #define P7_BASE_OPTION_H
 
+#include "solver/base/option_kinds.h"
 #include "solver/base/settings.h"
 
 /* The conditions under which the solver's options have an effect, the most general first.
@@ -41,13 +42,6 @@ typedef enum {
   P7_CONDITIONS
 } p7_condition;
 
-extern const p7_option_kind p7_option_kinds[P7_OPTION_CUSTOM];
-
 bool p7_option_is_same(const p7_option *option, const void *record, const void *other);
-
-/* Reads the whole text, and only a finite number. */
-bool p7_parse_real(const char *text, double *value);
-/* Few digits where they read back exactly. */
-p7_word p7_real_word(double value);
 
 #endif

@@ -1,5 +1,6 @@
-/* The kinds of value that any table may use. */
-#include "solver/base/option.h"
+#include "solver/base/option_kinds.h"
+
+#include "solver/base/settings.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -148,14 +148,15 @@ struct p7_settings {
   char message[P7_MESSAGE_SIZE];    /* why p7_settings_set refused */
 };
 
-/* These calls are local. */
+/* Local. */
 p7_settings p7_settings_default(void);
-/* Has the caller, or a config, stated this option, even with its default value? */
-bool p7_settings_is_given(const p7_settings *settings, const char *name);
-/* Replaces all options that the caller has not named by those of `config`. */
-void p7_settings_adopt(p7_settings *settings, p7_settings config);
-/* The settings with what follows from their combination, as a solver takes them. */
-p7_settings p7_settings_complete(const p7_settings *settings);
+
+/* Local. Do these settings ask for aggregation, which can coarsen by node? */
+static inline bool p7_amg_coarsens_nodes(const p7_settings *settings) {
+  const p7_selector selector = settings->amg.selector;
+  return (settings->precond == P7_PRECOND_AMG || settings->precond == P7_PRECOND_AGGREGATION) &&
+         selector != P7_SELECTOR_PMIS && selector != P7_SELECTOR_HMIS;
+}
 
 P7_END_C
 #endif

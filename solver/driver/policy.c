@@ -1,5 +1,7 @@
 #include "solver/driver/policy.h"
 
+#include "solver/base/settings_by_name.h"
+
 /* Whoever names a preconditioner, or one of its main parts, gets no other. */
 static bool chooses_preconditioner(const p7_settings *asked, const p7_traits *traits) {
   return !traits->stencil && asked->precond == P7_PRECOND_AUTO &&

@@ -1,7 +1,7 @@
 #include "solver/memory/sample.h"
 
 #include "solver/amg/amg.h"
-#include "solver/api/solver.h"
+#include "solver/api/inspect.h"
 #include "solver/krylov/krylov.h"
 
 /* Rows of the first sample and of the largest, and the factor from one to the next. A last step may

@@ -1,6 +1,6 @@
 /* The solver's system, for code that knows the library's own types. */
-#ifndef P7_API_SOLVER_H
-#define P7_API_SOLVER_H
+#ifndef P7_API_INSPECT_H
+#define P7_API_INSPECT_H
 
 #include "solver/backend/placement.h"
 #include "solver/krylov/krylov.h"
