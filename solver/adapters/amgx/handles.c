@@ -1,6 +1,7 @@
 #include "solver/adapters/amgx/handles.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -9,7 +10,7 @@ static p7x_object *issued;
 /* Stamps start high, so that a small integer is never taken for a handle. */
 uintptr_t p7x_stamp(void) {
   static _Atomic uintptr_t last = UINTPTR_MAX / 4 + 1;
-  return last += sizeof(void *);
+  return atomic_fetch_add(&last, sizeof(void *));
 }
 
 void *p7x_object_create(p7x_kind kind, size_t size, void (*clear)(void *object)) {

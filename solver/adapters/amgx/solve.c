@@ -201,7 +201,7 @@ AMGX_RC AMGX_solver_calculate_residual_norm(AMGX_solver_handle solver, AMGX_matr
   p7x_matrix_fits(call, m, rhs, "b");
   p7x_matrix_fits(call, m, solution, "x");
   p7x_given(call, norms != NULL);
-  if (!p7x_agree(call) || !solution)
+  if (!p7x_agree(call) || !solution || !norms)
     return p7x_end(call);
   const bool is_held = s->matrix == m && s->engine.solver && s->engine.comm == call->comm &&
                        p7x_engine_holds(&s->engine, m->version);

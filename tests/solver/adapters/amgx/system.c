@@ -217,7 +217,7 @@ AMGX_RC system_upload(const test_system *s, AMGX_matrix_handle matrix) {
   const upload_route route = s->form.route;
   const bool has_maps = route == FLAT_MAPS || route == RING_MAPS;
   const int block = s->form.block;
-  int local[NODES], narrow[MOST_ENTRIES];
+  int local[NODES] = {0}, narrow[MOST_ENTRIES];
   int64_t wide[MOST_ENTRIES];
   AMGX_RC code = has_maps ? give_maps(s, matrix, local) : AMGX_RC_OK;
   if (code)
