@@ -60,7 +60,7 @@ endif()
 
 # `cmake --install build --component gpu-tests --prefix DIR` packs what tests/gpu.sh needs.
 set(pack COMPONENT gpu-tests EXCLUDE_FROM_ALL)
-install(TARGETS poisson7 p7_tests p7_extended_test p7_shared p7_amgx_test amgxsh
+install(TARGETS poisson7 p7_tests p7_extended_test p7_shared p7_amgx_test p7_amgx_timing amgxsh
         p7_mock_nvml p7_faulty_rank
         RUNTIME DESTINATION bin ${pack} LIBRARY DESTINATION bin ${pack})
 install(DIRECTORY ../tests ../inputs ../jobs ../docs DESTINATION . USE_SOURCE_PERMISSIONS

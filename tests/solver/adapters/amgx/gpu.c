@@ -36,11 +36,16 @@ static void open_driver(void) {
 }
 
 bool gpu_is_used(void) {
-  const char *backend = getenv("P7_TEST_BACKEND");
-  const bool used = backend && strcmp(backend, "cuda") == 0;
-  if (used && !cuda.start)
-    open_driver();
-  return used;
+  static bool decided;
+  if (!decided) {
+    const char *backend = getenv("P7_TEST_BACKEND");
+    decided = true;
+    if (backend && strcmp(backend, "cuda") == 0)
+      open_driver();
+    else
+      setenv("CUDA_VISIBLE_DEVICES", "", 1);
+  }
+  return cuda.start != NULL;
 }
 
 void *gpu_allocate(size_t bytes) {

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Whether P7_TEST_BACKEND is cuda. If not, the calls below work on host memory. */
+/* Whether P7_TEST_BACKEND is cuda. If not, the first call hides all GPUs, and the calls below
+ * work on host memory. */
 bool gpu_is_used(void);
 /* NULL if there is no room. */
 void *gpu_allocate(size_t bytes);
