@@ -16,8 +16,13 @@ void p7_classical_coarsen(p7_context *ctx, const p7_settings *settings, int leve
 void p7_pairwise_coarsen(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
                          p7_matrix *p);
 
-/* Aggregates round a distance-two independent set; p is a pattern of ones. */
-void p7_mis2_coarsen(p7_context *ctx, double threshold, const p7_matrix *a, p7_matrix *p);
+/* Aggregates round a distance-two independent set; p is a pattern of ones. Confined ones end at the
+ * ranks' boundaries, so that p needs no messages. */
+void p7_mis2_coarsen(p7_context *ctx, double threshold, bool confined, const p7_matrix *a,
+                     p7_matrix *p);
+
+/* Local. Is that worth while for a tentative prolongator, with so many rows and ghosts? */
+bool p7_mis2_is_confined(double rows, double ghosts);
 
 /* Such a pattern from each row's global aggregate, or -1. Frees `aggregate`. */
 void p7_prolongator_from_aggregates(p7_context *ctx, int64_t *aggregate, int32_t rows,

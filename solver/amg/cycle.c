@@ -7,6 +7,7 @@
  * 2001; Notay and Vassilevski, "Recursive Krylov-based multigrid cycles", Numer. Linear Algebra
  * Appl. 15, 2008. */
 #include "solver/amg/hierarchy.h"
+#include "solver/amg/replica.h"
 #include "solver/linalg/vector.h"
 
 /* An optimal step is taken along the correction after this much smoothing, within these bounds.
@@ -35,14 +36,15 @@ static int32_t rows_of(const p7_level *level) {
   return level->matrix->rows.count;
 }
 
-/* (x1 . y1) / (x2 . y2) over all ranks, or 0 if that is no number. */
+/* (x1 . y1) / (x2 . y2) over the whole level, or 0 if that is no number. */
 static double quotient(const cycle *c, const p7_level *level, const void *x1, const void *y1,
                        const void *x2, const void *y2) {
   double sums[2];
   p7_vector_dot(c->ctx, c->precision, rows_of(level), x1, y1, 0);
   p7_vector_dot(c->ctx, c->precision, rows_of(level), x2, y2, 1);
   p7_sums_take(c->ctx, sums, 2);
-  p7_all_sum_fused(c->ctx, sums, 2);
+  if (!level->copies)
+    p7_all_sum_fused(c->ctx, sums, 2);
   return sums[1] != 0 ? sums[0] / sums[1] : 0;
 }
 
@@ -70,11 +72,16 @@ static void solve_coarse(const cycle *c, p7_level *level, p7_cycle kind);
 static void correct(const cycle *c, p7_level *level, p7_cycle kind, const void *residual, void *x,
                     bool keep, double step) {
   p7_level *next = level->next;
-  p7_spmv_axpby(c->ctx, &level->restriction.spmv, next->b, 0, NULL, 1, residual);
+  const bool replicates = next->copies != level->copies;
+  p7_transfer *prolongation = replicates ? &level->replica.prolongation : &level->prolongation;
+  if (replicates)
+    p7_replica_restrict(c->ctx, &level->replica, residual, next->b);
+  else
+    p7_spmv_axpby(c->ctx, &level->restriction.spmv, next->b, 0, NULL, 1, residual);
   c->ctx->level = next->depth;
   solve_coarse(c, next, kind);
   c->ctx->level = level->depth;
-  p7_spmv_axpby(c->ctx, &level->prolongation.spmv, x, 1, keep ? x : NULL, step, next->x);
+  p7_spmv_axpby(c->ctx, &prolongation->spmv, x, 1, keep ? x : NULL, step, next->x);
 }
 
 static void solve_coarse(const cycle *c, p7_level *level, p7_cycle kind) {

@@ -9,6 +9,7 @@
 #include "solver/amg/coarsen.h"
 #include "solver/amg/gather.h"
 #include "solver/amg/nodes.h"
+#include "solver/amg/replica.h"
 #include "solver/linalg/vector.h"
 
 /* Coarsening that keeps more of the rows than this has stalled: the levels would together
@@ -22,6 +23,8 @@ static const double TIE = 1 - 1e-10;
 static const double SMOOTHED_OVERCORRECTION = 0.3;
 /* A coarse level with less than this part of the system's entries is cheap to smooth. */
 static const double CHEAP_LEVEL = 0.08;
+/* A GPU multiplies by so many entries in the time of an exchange. */
+static const double EXCHANGE_ENTRIES = 1e7;
 /* The estimate of a spectral radius is from below, and Chebyshev's interval must reach above it. */
 static const double RADIUS_MARGIN = 1.1;
 
@@ -33,19 +36,22 @@ static p7_level *level_create(p7_context *ctx, int depth, int rank_stride) {
   return level;
 }
 
-static void aggregate(p7_context *ctx, const p7_settings *settings, double threshold,
+static void aggregate(p7_context *ctx, const p7_settings *settings, double threshold, int depth,
                       const p7_matrix *a, p7_matrix *p) {
+  const double ghosts = (double)p7_all_sum(ctx, a->halo.ghosts);
+  const bool confined =
+      depth < settings->amg.plain_levels && p7_mis2_is_confined((double)a->rows.total, ghosts);
   if (settings->amg.selector == P7_SELECTOR_PAIRWISE)
     p7_pairwise_coarsen(ctx, settings, a, p);
   else
-    p7_mis2_coarsen(ctx, threshold, a, p);
+    p7_mis2_coarsen(ctx, threshold, confined, a, p);
 }
 
 static void aggregate_nodes(p7_context *ctx, const p7_settings *settings, double threshold,
                             p7_level *level, p7_nodes *coarse) {
   p7_matrix member = {0}, graph = {0}, of_nodes = {0}, of_rows = {0};
   p7_node_graph(ctx, level->matrix, level->nodes.block_size, &member, &graph);
-  aggregate(ctx, settings, threshold, &graph, &of_nodes);
+  aggregate(ctx, settings, threshold, level->depth, &graph, &of_nodes);
   p7_matrix_destroy(ctx, &graph);
   if (of_nodes.columns.total > 0) {
     p7_matrix_multiply(ctx, P7_SPGEMM_OWN, &member, &of_nodes, &of_rows);
@@ -71,7 +77,7 @@ static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_
   if (level->nodes.modes)
     aggregate_nodes(ctx, settings, threshold, level, coarse);
   else
-    aggregate(ctx, settings, threshold, level->matrix, p);
+    aggregate(ctx, settings, threshold, level->depth, level->matrix, p);
   level->step = amg->overcorrection;
   if (level->depth >= amg->plain_levels && p->columns.total > 0) {
     if (level->nodes.modes)
@@ -88,9 +94,7 @@ static void prepare_transfer(p7_context *ctx, const p7_hierarchy *h, p7_transfer
   const bool vendor = h->settings.vendor_spmv;
   if (!vendor)
     p7_matrix_pack(ctx, &transfer->matrix);
-  if (h->base.precision == P7_SINGLE)
-    p7_matrix_narrow(ctx, &transfer->matrix, 1);
-  p7_spmv_plan_create(ctx, &transfer->spmv, &transfer->matrix, h->base.precision, 1, vendor);
+  p7_transfer_prepare(ctx, transfer, h->base.precision, vendor);
 }
 
 /* Adds the transfers and an empty next level, unless this level is the last. A relay has its
@@ -117,8 +121,10 @@ static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level, int
   prepare_transfer(ctx, h, &level->prolongation);
   prepare_transfer(ctx, h, &level->restriction);
   level->next = level_create(ctx, level->depth + !level->relay, P7_MAX(stride, level->rank_stride));
-  if (level->next)
+  if (level->next) {
     level->next->nodes = coarse;
+    level->next->copies = level->copies;
+  }
 }
 
 /* A row of a smoothed prolongator for modes is long, so storing A P saves most of the work. */
@@ -136,15 +142,25 @@ static void form_next_matrix(p7_context *ctx, const p7_hierarchy *h, p7_level *l
   p7_matrix_destroy(ctx, &product);
 }
 
-/* The automatic smoother halves its degree on costly coarse levels and doubles it on cheap ones.
- * Where the spectral radius is known it divides by the diagonal: the l1 norms of a system's rows
- * overrate the spectrum about twice. */
+/* Costly coarse levels halve the degree. Cheap ones raise it by half, unless their time goes to
+ * exchanges. With modes they double it, which saves more iterations there. */
+static int coarse_degree(const p7_hierarchy *h, const p7_level *level) {
+  const int degree = h->settings.smoother.degree;
+  const double entries = (double)level->matrix->nonzeros;
+  const int sharers = level->copies ? 1 : h->base.levels[level->depth].ranks;
+  if (entries >= CHEAP_LEVEL * (double)h->system->matrix.nonzeros)
+    return (degree + 1) / 2;
+  if (level->nodes.modes)
+    return 2 * degree;
+  return sharers > 1 && entries < EXCHANGE_ENTRIES * sharers ? degree : degree + (degree + 1) / 2;
+}
+
+/* Where the spectral radius is known the automatic smoother divides by the diagonal: the l1 norms
+ * of a system's rows overrate the spectrum about twice. */
 static p7_smoother_settings smoother_of(const p7_hierarchy *h, const p7_level *level) {
   p7_smoother_settings smoother = h->settings.smoother;
-  const bool cheap =
-      (double)level->matrix->nonzeros < CHEAP_LEVEL * (double)h->system->matrix.nonzeros;
   if (smoother.kind == P7_SMOOTHER_AUTO && level != h->first)
-    smoother.degree = cheap ? 2 * smoother.degree : (smoother.degree + 1) / 2;
+    smoother.degree = coarse_degree(h, level);
   if (smoother.kind == P7_SMOOTHER_AUTO && level->radius > 0 && smoother.lambda_max <= 0 &&
       smoother.lambda_min <= 0) {
     smoother.kind = P7_SMOOTHER_CHEBYSHEV;
@@ -189,10 +205,11 @@ static void allocate_vectors(p7_context *ctx, const p7_hierarchy *h, p7_level *l
 
 static void record_level(p7_context *ctx, p7_hierarchy *h, const p7_level *level) {
   const p7_matrix *m = level->matrix;
+  const int holders = (int)p7_all_sum(ctx, m->rows.count > 0);
   h->base.level_count = level->depth + 1;
   h->base.levels[level->depth] = (p7_level_facts){.rows = m->rows.total,
                                                   .nonzeros = m->nonzeros,
-                                                  .ranks = (int)p7_all_sum(ctx, m->rows.count > 0),
+                                                  .ranks = P7_MAX(holders, level->copies),
                                                   .storage = p7_sparse_form_name(&m->local)};
 }
 
@@ -239,6 +256,14 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
     record_level(ctx, h, level);
     prepare_operators(ctx, h, level);
   }
+  if (level->next && !level->relay)
+    p7_level_replicate(ctx, h, level, fresh);
+}
+
+static void build_level_alone(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool fresh) {
+  const p7_membership membership = p7_alone_begin(ctx);
+  build_level(ctx, h, level, fresh);
+  p7_alone_end(ctx, membership);
 }
 
 void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *h) {
@@ -252,7 +277,10 @@ void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *h) {
   for (p7_level *level = h->first; level && p7_ok(ctx); level = level->next) {
     ctx->level = level->depth;
     p7_trace_push(ctx, "build a level");
-    build_level(ctx, h, level, fresh);
+    if (level->copies)
+      build_level_alone(ctx, h, level, fresh);
+    else
+      build_level(ctx, h, level, fresh);
     p7_trace_pop(ctx);
   }
   for (p7_level *level = h->first; level && p7_ok(ctx); level = level->next) {
@@ -263,18 +291,14 @@ void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *h) {
   p7_agree(ctx);
 }
 
-static void transfer_destroy(p7_context *ctx, p7_transfer *transfer) {
-  p7_spmv_plan_destroy(ctx, &transfer->spmv);
-  p7_matrix_destroy(ctx, &transfer->matrix);
-}
-
 void p7_hierarchy_clear(p7_context *ctx, p7_hierarchy *h) {
   while (h->first) {
     p7_level *level = h->first;
     h->first = level->next;
     release_values(ctx, level);
-    transfer_destroy(ctx, &level->prolongation);
-    transfer_destroy(ctx, &level->restriction);
+    p7_transfer_destroy(ctx, &level->prolongation);
+    p7_transfer_destroy(ctx, &level->restriction);
+    p7_replica_destroy(ctx, &level->replica);
     p7_free(ctx, level->shape.start);
     p7_free(ctx, level);
   }

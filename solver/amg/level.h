@@ -4,15 +4,19 @@
 
 #include "solver/amg/inverse.h"
 #include "solver/amg/smoother.h"
+#include "solver/amg/transfer.h"
 #include "solver/linalg/product.h"
 #include "solver/linalg/system.h"
 
 enum { P7_WORK_VECTORS = 3 };
 
+/* The way to a next level that every rank holds whole, and back: see replica.c. */
 typedef struct {
-  p7_matrix matrix;
-  p7_spmv_plan spmv;
-} p7_transfer;
+  p7_transfer terms;        /* the transpose of this rank's rows of P */
+  p7_channel channel;       /* takes its product to all ranks */
+  p7_transfer sum;          /* adds the products up */
+  p7_transfer prolongation; /* this rank's rows of P, with global columns */
+} p7_replica;
 
 typedef struct p7_level p7_level;
 struct p7_level {
@@ -20,10 +24,12 @@ struct p7_level {
   int depth;
   int rank_stride; /* only multiples of this rank may hold rows */
   bool relay;      /* only hands its vectors to the next level: the same, on fewer ranks */
+  int copies;      /* the ranks that each hold the whole level; 0 if they share its rows */
   p7_nodes nodes;  /* the modes are kept only until the next level has its own */
 
   /* What a refresh keeps. */
   p7_transfer prolongation, restriction;
+  p7_replica replica;
   p7_product_shape shape; /* of the next level's matrix */
   double step;            /* of the coarse correction */
 

@@ -11,6 +11,15 @@
  * of rounds for a few aggregates that are smaller than they might be. */
 enum { FEW_OPEN = 256 };
 
+/* With more rows than this for each ghost, the smaller aggregates along the ranks' boundaries cost
+ * little. Tuminaro and Tong, "Parallel smoothed aggregation multigrid: aggregation strategies on
+ * massively parallel machines", SC 2000. */
+enum { ROWS_PER_GHOST = 8 };
+
+bool p7_mis2_is_confined(double rows, double ghosts) {
+  return rows > ROWS_PER_GHOST * ghosts;
+}
+
 static void find_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *args) {
   const int32_t n = a->rows.count;
   args->key = P7_SCRATCH(ctx, n + a->halo.ghosts, uint32_t);
@@ -37,19 +46,21 @@ static p7_range number_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *a
   return roots;
 }
 
-void p7_mis2_coarsen(p7_context *ctx, double threshold, const p7_matrix *a, p7_matrix *p) {
+void p7_mis2_coarsen(p7_context *ctx, double threshold, bool confined, const p7_matrix *a,
+                     p7_matrix *p) {
   const int64_t mark = p7_scratch_mark(ctx);
   const int32_t n = a->rows.count;
   p7_mis_args args = {.m = a->local,
                       .strong = p7_pattern_create(ctx, &a->local),
                       .threshold = threshold,
-                      .first = a->rows.first};
+                      .first = a->rows.first,
+                      .confined = confined};
   find_roots(ctx, a, &args);
   const p7_range roots = number_roots(ctx, a, &args);
   args.inner = P7_SCRATCH(ctx, n + a->halo.ghosts, int64_t);
-  p7_halo_extend(ctx, &a->halo, args.aggregate, n, sizeof *args.aggregate);
+  p7_mis_extend(ctx, a, &args, args.aggregate, sizeof *args.aggregate);
   p7_launch(ctx, &p7_mis_surround_kernel, n, &args);
-  p7_halo_extend(ctx, &a->halo, args.inner, n, sizeof *args.inner);
+  p7_mis_extend(ctx, a, &args, args.inner, sizeof *args.inner);
   p7_launch(ctx, &p7_mis_adopt_kernel, n, &args);
   p7_free(ctx, args.inner);
   p7_prolongator_from_aggregates(ctx, args.aggregate, n, roots, p);

@@ -9,6 +9,7 @@ typedef struct {
   p7_sparse m, strong;
   double threshold;
   int64_t first;
+  bool confined; /* to the rank's own rows: ghosts are neither read nor exchanged */
   uint32_t *key;
   uint32_t *near;  /* the highest key among a row and its strong neighbours */
   int64_t *before; /* the roots before each group of 32 rows */
@@ -20,6 +21,10 @@ typedef struct {
 typedef p7_mis_args p7_mis_start_args, p7_mis_spread_args, p7_mis_decide_args, p7_mis_count_args,
     p7_mis_number_args, p7_mis_surround_args, p7_mis_adopt_args;
 
+P7_INLINE bool p7_mis_reaches(const p7_mis_args *a, p7_entry entry) {
+  return !a->confined || entry.column < a->m.columns;
+}
+
 /* Returns true if the row has a strong entry. */
 P7_INLINE bool p7_mis_mark(const p7_mis_args *a, const p7_row *row) {
   const p7_coupling coupling = p7_coupling_measure(&a->m, row, a->threshold);
@@ -27,7 +32,7 @@ P7_INLINE bool p7_mis_mark(const p7_mis_args *a, const p7_row *row) {
   for (int32_t k = 0; k < row->count; k++) {
     const p7_entry entry = p7_row_entry(&a->m, row, k);
     const bool strong = p7_coupling_strength(&coupling, row, entry) > 0;
-    p7_pattern_set(&a->strong, row, k, entry.column, strong);
+    p7_pattern_set(&a->strong, row, k, entry.column, strong && p7_mis_reaches(a, entry));
     couples |= strong;
   }
   return couples;
@@ -132,7 +137,7 @@ P7_INLINE void p7_mis_collect(const p7_mis_args *a, const p7_row *row, p7_weight
   for (int32_t k = 0; k < row->count; k++) {
     const p7_entry entry = p7_row_entry(&a->m, row, k);
     const double strength = p7_coupling_strength(&coupling, row, entry);
-    if (strength > 0)
+    if (strength > 0 && p7_mis_reaches(a, entry))
       p7_weight_row_add(weights, a->inner[entry.column], (float)(strength * unit));
   }
 }

@@ -56,6 +56,12 @@ P7_VECTORISED static void decide_blocks(const void *args, int64_t begin, int64_t
   }
 }
 
+void p7_mis_extend(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args, void *array,
+                   size_t size) {
+  if (!args->confined)
+    p7_halo_extend(ctx, &a->halo, array, a->rows.count, size);
+}
+
 double p7_mis_round(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args) {
   const int32_t n = a->rows.count;
   p7_kernel spread = p7_mis_spread_kernel;
@@ -64,9 +70,9 @@ double p7_mis_round(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args
     spread.cpu = spread_blocks;
     decide.cpu = decide_blocks;
   }
-  p7_halo_extend(ctx, &a->halo, args->key, n, sizeof *args->key);
+  p7_mis_extend(ctx, a, args, args->key, sizeof *args->key);
   p7_launch(ctx, &spread, n, args);
-  p7_halo_extend(ctx, &a->halo, args->near, n, sizeof *args->near);
+  p7_mis_extend(ctx, a, args, args->near, sizeof *args->near);
   p7_launch(ctx, &decide, n, args);
   return p7_sum_take(ctx);
 }

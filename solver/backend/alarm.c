@@ -35,7 +35,9 @@ void p7_alarm_raise(p7_context *ctx, p7_alarm *alarm) {
   if (alarm->raised.status != P7_OK || p7_ok(ctx))
     return;
   alarm->raised = ctx->failure;
-  for (int rank = 0; rank < ctx->ranks; rank++)
+  int ranks = 0; /* the context may be acting alone */
+  MPI_Comm_size(alarm->comm, &ranks);
+  for (int rank = 0; rank < ranks; rank++)
     MPI_Isend(&alarm->raised, sizeof alarm->raised, MPI_BYTE, rank, 0, alarm->comm,
               &alarm->sends[rank]);
 }

@@ -146,6 +146,23 @@ bool p7_all_sum_fused(p7_context *ctx, double *values, int count) {
   return false;
 }
 
+p7_membership p7_alone_begin(p7_context *ctx) {
+  const p7_membership membership = {ctx->comm, ctx->rank, ctx->ranks, ctx->agreed, ctx->log};
+  ctx->log = ctx->rank == 0 ? ctx->log : NULL;
+  ctx->comm = MPI_COMM_SELF;
+  ctx->rank = 0;
+  ctx->ranks = 1;
+  return membership;
+}
+
+void p7_alone_end(p7_context *ctx, p7_membership membership) {
+  ctx->comm = membership.comm;
+  ctx->rank = membership.rank;
+  ctx->ranks = membership.ranks;
+  ctx->agreed = membership.agreed;
+  ctx->log = membership.log;
+}
+
 bool p7_comm_is_usable(MPI_Comm comm) {
   int started = 0;
   int ended = 0;

@@ -41,6 +41,17 @@ bool p7_all_sum_fused(p7_context *ctx, double *values, int count);
  * ranks are then added in a balanced tree, neighbours first. */
 void p7_sum_in_order(double *terms, int ranks, int count);
 
+/* Local. Between these two the context acts as the only rank, so collective calls do not
+ * communicate. The other ranks learn of a failure in there at the next agreement. */
+typedef struct {
+  MPI_Comm comm;
+  int rank, ranks;
+  bool agreed;
+  p7_log_function log;
+} p7_membership;
+p7_membership p7_alone_begin(p7_context *ctx);
+void p7_alone_end(p7_context *ctx, p7_membership membership);
+
 /* Local. MPI is running, and the communicator is not null. */
 bool p7_comm_is_usable(MPI_Comm comm);
 

@@ -107,6 +107,7 @@ static void measure(p7_solver *solver, const p7_model_problem *problem, const p7
   *sample = (p7_memory_sample){.grid = *grid,
                                .settings = *p7_solver_settings(solver),
                                .precision = outcome->precision,
+                               .on_gpu = problem->on_gpu,
                                .level_count = outcome->level_count};
   memcpy(sample->levels, outcome->levels, sizeof sample->levels);
   p7_summary summary;

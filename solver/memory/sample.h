@@ -8,6 +8,7 @@ typedef struct {
   p7_grid grid;
   p7_settings settings; /* in effect */
   p7_precision precision;
+  bool on_gpu; /* the real run is */
   int level_count;
   p7_level_facts levels[P7_MAX_LEVELS];
   double phase_bytes[P7_PHASES];

@@ -3,8 +3,10 @@
 #include "solver/memory/share.h"
 
 #include "solver/amg/amg.h"
+#include "solver/amg/coarsen.h"
 #include "solver/amg/gather.h"
 #include "solver/amg/inverse.h"
+#include "solver/amg/replica.h"
 #include "solver/linalg/pack_layout.h"
 #include "solver/linalg/triple_product.h"
 
@@ -25,6 +27,8 @@ enum {
 
 /* A coarse level's rows differ in length, even far from a boundary. */
 static const double LONGEST_OVER_USUAL = 1.25;
+/* Of the ranks' entries of a small level. */
+static const double FULLEST_OVER_MEAN = 1.1;
 
 static int buffers_of(const p7_memory_sample *sample) {
   return sample->precision == P7_SINGLE ? SINGLE_BUFFERS : DOUBLE_BUFFERS;
@@ -67,30 +71,32 @@ static double share_in_ghost_columns(const p7_lattice *lattice, const box *b) {
 }
 
 /* The layers of other ranks' points that a coarse point gathers from. An aggregate that is h points
- * long lies with the rank of its greater part, and so reaches (h - 1) / 8 across on average.
- * Smoothing adds the reach of A along the axes that are coarsened, and classical interpolation,
- * whose points do not lie at the end of that reach, half as much. */
-static void find_reach(const p7_settings *settings, int l, const p7_lattice *fine,
+ * long lies with the rank of its greater part, and so reaches (h - 1) / 8 across on average, unless
+ * it is confined. Smoothing adds the reach of A along the axes that are coarsened, and classical
+ * interpolation, whose points do not lie at the end of that reach, half as much. */
+static void find_reach(const p7_settings *settings, int l, const p7_lattice *fine, bool confined,
                        double reach[3]) {
   const p7_selector selector = settings->amg.selector;
   const bool classical = selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS;
   const double added = classical                         ? fine->width / 4
                        : l >= settings->amg.plain_levels ? fine->width / 2
                                                          : 0;
+  confined &= selector == P7_SELECTOR_MIS2 && l < settings->amg.plain_levels;
   for (int d = 0; d < 3; d++) {
     const double h = fine->side[d] / fine[1].side[d];
-    reach[d] = (h - 1) / 8 + (h > 1 ? added : 0);
+    reach[d] = (confined ? 0 : (h - 1) / 8) + (h > 1 ? added : 0);
   }
 }
 
 /* P and R have halos of their own, and the rows of A P for R's ghosts are fetched. The stencil of
  * A P is halfway between those of A and of R A P. */
 static void add_transfers(p7_hierarchy_share *share, const p7_memory_sample *sample,
-                          const p7_grid *grid, int l, const p7_lattice *fine, const box *b) {
+                          const p7_grid *grid, int l, const p7_lattice *fine, const box *b,
+                          bool confined) {
   const p7_lattice *coarse = fine + 1;
   const double kept = coarse->rows / fine->rows;
   double reach[3];
-  find_reach(&sample->settings, l, fine, reach);
+  find_reach(&sample->settings, l, fine, confined, reach);
   const double ghosts = count_ghosts(fine, b, reach);
   const double width = (coarse->width + fine->width * cbrt(kept)) / 2;
   share->halos[l] += ghosts * (PLAN + buffers_of(sample) + LISTED_ROW + ENTRY);
@@ -114,8 +120,13 @@ p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, cons
     const double length = p7_lattice_row_length(grid, lattice, lattice->width);
     const double row_bytes = START + ENTRY * length;
     const box before = box_of(grid, lattice, ranks, (int)p7_divide_up(ranks, stride));
+    const double most_entries = FULLEST_OVER_MEAN * before.rows * length;
+    const bool replicates = l > 0 && stride < ranks &&
+                            p7_amg_replicates(ranks, sample->on_gpu, system_entries, most_entries);
     if (l == 0)
       system_entries = length * lattice->rows;
+    else if (replicates) /* which costs each rank what it would cost one */
+      stride = ranks;
     else
       stride =
           p7_amg_rank_stride(ranks, stride, system_entries, lattice->rows, length * lattice->rows);
@@ -125,7 +136,8 @@ p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, cons
     share.matrix[l] = box_of(grid, lattice, ranks, ranks).rows * row_bytes;
     /* A level that has moved stays where it was too. */
     share.gathered[l] =
-        (b.rows + (b.rows > before.rows ? before.rows : 0)) * row_bytes - share.matrix[l];
+        (b.rows + (b.rows > before.rows && !replicates ? before.rows : 0)) * row_bytes -
+        share.matrix[l];
     /* A packed matrix keeps the entries in ghost columns apart, and gaps in their place. */
     const double apart = length <= P7_LONGEST_PACKED_ROW ? share_in_ghost_columns(lattice, &b) : 0;
     share.halos[l] =
@@ -133,8 +145,11 @@ p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, cons
         ENTRY * b.rows * length * apart;
     if (l == 0)
       share.ghosts = ghosts;
+    if (replicates)
+      share.fetched[l - 1] =
+          fmax(share.fetched[l - 1], ENTRY * ranks * most_entries + b.rows * row_bytes);
     if (l + 1 < all.count) {
-      add_transfers(&share, sample, grid, l, lattice, &b);
+      add_transfers(&share, sample, grid, l, lattice, &b, p7_mis2_is_confined(b.rows, ghosts));
     } else if (amg->direct_coarse && lattice->rows <= P7_MAX_DIRECT_ROWS) {
       share.inverse = ENTRY * b.rows * lattice->rows;
       share.inverting = sizeof(double) * lattice->rows * lattice->rows;

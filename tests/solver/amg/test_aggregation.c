@@ -8,7 +8,14 @@ static const double THRESHOLD = 0.25;
 static void tentative(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
                       p7_matrix *p) {
   (void)settings;
-  p7_mis2_coarsen(ctx, THRESHOLD, a, p);
+  p7_mis2_coarsen(ctx, THRESHOLD, false, a, p);
+}
+
+static void confined(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
+                     p7_matrix *p) {
+  (void)settings;
+  p7_mis2_coarsen(ctx, THRESHOLD, true, a, p);
+  assert_int_equal(p->halo.ghosts + p->halo.sends, 0);
 }
 
 static void smoothed(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
@@ -59,8 +66,9 @@ static void prolongators_keep_the_constant_on_any_partition(void **state) {
       assert_true(sum < 1 + 1e-6 && sum > (kind & P7_GRAPH_ROUGH ? -1e-6 : 1 - 1e-6));
     }
     const p7_graph aggregates = p7_graph_coarsen(ctx, tentative, NULL, &g);
+    const p7_graph own = p7_graph_coarsen(ctx, confined, NULL, &g);
     for (int i = 0; i < g.rows && !(kind & P7_GRAPH_ROUGH); i++)
-      assert_true(aggregate_of(&aggregates, i) >= 0);
+      assert_true(aggregate_of(&aggregates, i) >= 0 && aggregate_of(&own, i) >= 0);
   }
 }
 
@@ -106,7 +114,7 @@ static void fixed_cycles_are_symmetric_and_positive(void **state) {
     p7_preconditioner *m = p7_amg_create(ctx, &s, &system);
     assert_ok(ctx);
     assert_true(m->level_count >= 3);
-    assert_int_equal(m->levels[1].ranks, 1);
+    assert_true(m->levels[1].ranks == ctx->ranks || m->levels[1].ranks == 1);
     assert_int_equal(m->varies, s.smoother.kind == P7_SMOOTHER_GAUSS_SEIDEL);
     const p7_range rows = system.matrix.rows;
     const double cross = bilinear(ctx, m, rows, 1, 2);

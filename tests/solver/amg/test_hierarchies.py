@@ -59,3 +59,23 @@ def test_no_rank_gathers_more_than_its_share(run):
     fine, coarse = report["levels"][:2]
     assert coarse["rows"] < 256 * 12
     assert coarse["nonzeros"] / coarse["ranks"] <= 0.5 * fine["nonzeros"] / 12
+
+
+@pytest.mark.parametrize("options", ["", "--bc periodic --steps 2"])
+def test_an_iteration_makes_few_exchanges(run, options):
+    """CG has 3 and level 0 has 4. Level 1 has 2, and 1 brings level 2 to every rank."""
+    line = ("-p", 48, 48, 48, *options.split(), "--share-gpu")
+    alone, shared = run(*line).report, run(*line, ranks=2).report
+    assert [level["ranks"] for level in shared["levels"]] == [2] * len(shared["levels"])
+    assert 9 <= shared["communication"]["exchanges_per_iteration"] <= 10.5
+    assert shared["iterations"] <= 1.1 * alone["iterations"] + 1
+
+
+@pytest.mark.parametrize("options", ["--cycle w", "--cycle f", "--cycle k", "--precond classical"])
+def test_levels_that_all_ranks_hold_serve_every_cycle(solved, options):
+    a = poisson(20)
+    b = np.random.default_rng(2).normal(size=20**3)
+    line = (*options.split(), "--coarse-rows", 4, "--no-fallback")
+    alone, shared = solved(a, b, *line), solved(a, b, *line, ranks=3)
+    assert [level["ranks"] for level in shared["levels"][-2:]] == [3, 3]
+    assert shared["iterations"] <= 1.1 * alone["iterations"] + 1

@@ -15,6 +15,7 @@ struct trial {
   p7_status (*run)(const trial *t);
   const char *fallback; /* words from the name of a method to begin with, or NULL */
   int stride;           /* above 1 where another trial has been through the same allocations */
+  int side;             /* of the matrix's grid; 0: small */
   p7_solver *solver;
   p7_test_system system;
 };
@@ -142,7 +143,7 @@ static bool refuse_one(const trial *t, int64_t nth) {
 /* The last run meets no refusal, and must succeed. */
 static void starve(p7_solver *solver, trial t) {
   t.solver = solver;
-  t.system = p7_test_system_create((p7_test_recipe){5, 1, 1, 0});
+  t.system = p7_test_system_create((p7_test_recipe){t.side ? t.side : 5, 1, 1, 0});
   /* On a GPU that ranks share, every launch waits for its turn. */
   const int sample = p7_test_on_cuda() && solver->ctx.ranks > 1 ? 97 : EVERY;
   const int stride = P7_MAX(sample, t.stride);
@@ -198,6 +199,8 @@ static void a_matrix_steps_down_as_far_as_jacobi(void **state) {
 
 static const trial matrix = {.run = solve_matrix};
 static const trial sampled = {.run = solve_matrix, .stride = 23};
+/* On three ranks, level 1 is too large for each to hold, and moves to two. */
+static const trial relayed = {.run = solve_matrix, .stride = 13, .side = 15};
 static const trial new_values = {.lead_in = give_matrix, .run = update_matrix, .stride = 5};
 static const trial recycled = {.lead_in = give_and_update, .run = update_matrix, .stride = 3};
 static const trial scaled = {.run = solve_matrix, .fallback = "unit diagonal"};
@@ -208,6 +211,7 @@ static const trial grid = {.run = solve_grid};
 static const trial new_coefficient = {.lead_in = give_grid, .run = give_grid};
 
 STARVE(amg, matrix, "precond", "amg")
+STARVE(amg_relay, relayed, "precond", "amg", "max-levels", "2")
 STARVE(classical, matrix, "precond", "classical", "max-levels", "2")
 STARVE(aggregation, matrix, "precond", "aggregation", "selector", "pairwise", "pairwise-passes",
        "2", "cycle", "k", "max-levels", "2")
@@ -226,7 +230,7 @@ STARVE(amg_recycled, recycled, "precond", "amg", "max-levels", "2", "checking", 
 STARVE(structured_renewal, new_coefficient, "precond", "structured")
 
 P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none), P7_TEST(jacobi),
-         P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(classical),
-         P7_TEST(aggregation), P7_TEST(nodes), P7_TEST(stepping_down), P7_TEST(refinement),
-         P7_TEST(equilibration), P7_TEST(structured), P7_TEST(amg_refresh), P7_TEST(amg_recycled),
-         P7_TEST(structured_renewal))
+         P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(amg_relay),
+         P7_TEST(classical), P7_TEST(aggregation), P7_TEST(nodes), P7_TEST(stepping_down),
+         P7_TEST(refinement), P7_TEST(equilibration), P7_TEST(structured), P7_TEST(amg_refresh),
+         P7_TEST(amg_recycled), P7_TEST(structured_renewal))
