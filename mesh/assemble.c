@@ -41,7 +41,7 @@ void p7_assemble_fill(p7_context *ctx, const p7_grid *grid, const double *k,
   p7_cells cells = p7_cells_describe(grid, ctx->rank);
   p7_cells_attach_coefficient(ctx, &cells, k);
   P7_LAUNCH(ctx, p7_count_row, cells.rows, .cells = cells, .csr = *arrays);
-  p7_scan(ctx, arrays->row_start, cells.rows);
+  p7_prefix_sums(ctx, arrays->row_start, cells.rows);
   P7_LAUNCH(ctx, p7_fill_row, cells.rows, .cells = cells, .csr = *arrays);
   name_ghosts(ctx, &cells, arrays->ghost_id);
   p7_scratch_rewind(ctx, mark);

@@ -16,21 +16,27 @@ void p7_classical_coarsen(p7_context *ctx, const p7_settings *settings, int leve
 void p7_pairwise_coarsen(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
                          p7_matrix *p);
 
-/* Aggregates round a distance-two independent set; p is a pattern of ones. Confined ones end at the
- * ranks' boundaries, so that p needs no messages. */
-void p7_mis2_coarsen(p7_context *ctx, double threshold, bool confined, const p7_matrix *a,
-                     p7_matrix *p);
+typedef struct {
+  int64_t *of_row; /* scratch, with room for a's ghosts: the global aggregate, or -1 */
+  p7_range range;
+} p7_aggregates;
 
+/* Aggregates round a distance-two independent set. Confined ones end at the ranks' boundaries, so
+ * that their pattern needs no messages. */
+p7_aggregates p7_mis2_aggregate(p7_context *ctx, double threshold, bool confined,
+                                const p7_matrix *a);
 /* Local. Is that worth while for a tentative prolongator, with so many rows and ghosts? */
 bool p7_mis2_is_confined(double rows, double ghosts);
 
-/* Such a pattern from each row's global aggregate, or -1. Frees `aggregate`. */
+/* The pattern of ones for each row's global aggregate, or -1. Frees `aggregate`. */
 void p7_prolongator_from_aggregates(p7_context *ctx, int64_t *aggregate, int32_t rows,
                                     p7_range columns, p7_matrix *p);
+/* Local. The other way round; destroys p. */
+p7_aggregates p7_prolongator_to_aggregates(p7_context *ctx, const p7_matrix *a, p7_matrix *p);
 
-/* Replaces such a pattern by its product with one Jacobi step on the strong part of a,
- * keeping at most `width` entries in a row. */
+/* The product of one Jacobi step on the strong part of a with that pattern, cut to at most `width`
+ * entries in a row. Frees the aggregates. */
 void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, const p7_matrix *a,
-                           p7_matrix *p);
+                           p7_aggregates aggregates, p7_matrix *p);
 
 #endif

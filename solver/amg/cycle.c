@@ -148,7 +148,7 @@ static bool smooth_and_correct(const cycle *c, p7_level *level, const visit *v) 
 
 static void run_visit(const cycle *c, p7_level *level, visit v) {
   bool dotted = false;
-  if (level->direct.b)
+  if (level->direct.inverse.spmv.matrix)
     p7_inverse_solve(c->ctx, &level->direct, c->precision, v.b, v.x);
   else
     dotted = smooth_and_correct(c, level, &v);

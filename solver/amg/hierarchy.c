@@ -25,6 +25,8 @@ static const double SMOOTHED_OVERCORRECTION = 0.3;
 static const double CHEAP_LEVEL = 0.08;
 /* A GPU multiplies by so many entries in the time of an exchange. */
 static const double EXCHANGE_ENTRIES = 1e7;
+/* A GPU's product with fewer entries takes the time of its launch, in any storage. */
+static const double FEWEST_PACKED_ON_GPU = 4e5;
 /* The estimate of a spectral radius is from below, and Chebyshev's interval must reach above it. */
 static const double RADIUS_MARGIN = 1.1;
 
@@ -37,21 +39,30 @@ static p7_level *level_create(p7_context *ctx, int depth, int rank_stride) {
 }
 
 static void aggregate(p7_context *ctx, const p7_settings *settings, double threshold, int depth,
-                      const p7_matrix *a, p7_matrix *p) {
-  const double ghosts = (double)p7_all_sum(ctx, a->halo.ghosts);
-  const bool confined =
-      depth < settings->amg.plain_levels && p7_mis2_is_confined((double)a->rows.total, ghosts);
-  if (settings->amg.selector == P7_SELECTOR_PAIRWISE)
+                      bool smoothed, const p7_matrix *a, p7_matrix *p) {
+  p7_aggregates aggregates;
+  if (settings->amg.selector == P7_SELECTOR_PAIRWISE) {
     p7_pairwise_coarsen(ctx, settings, a, p);
+    if (!smoothed)
+      return;
+    aggregates = p7_prolongator_to_aggregates(ctx, a, p);
+  } else {
+    const bool confined =
+        depth < settings->amg.plain_levels &&
+        p7_mis2_is_confined((double)a->rows.total, (double)p7_all_sum(ctx, a->halo.ghosts));
+    aggregates = p7_mis2_aggregate(ctx, threshold, confined, a);
+  }
+  if (smoothed && aggregates.range.total > 0)
+    p7_prolongator_smooth(ctx, threshold, settings->amg.interpolation_width, a, aggregates, p);
   else
-    p7_mis2_coarsen(ctx, threshold, confined, a, p);
+    p7_prolongator_from_aggregates(ctx, aggregates.of_row, a->rows.count, aggregates.range, p);
 }
 
 static void aggregate_nodes(p7_context *ctx, const p7_settings *settings, double threshold,
                             p7_level *level, p7_nodes *coarse) {
   p7_matrix member = {0}, graph = {0}, of_nodes = {0}, of_rows = {0};
   p7_node_graph(ctx, level->matrix, level->nodes.block_size, &member, &graph);
-  aggregate(ctx, settings, threshold, level->depth, &graph, &of_nodes);
+  aggregate(ctx, settings, threshold, level->depth, false, &graph, &of_nodes);
   p7_matrix_destroy(ctx, &graph);
   if (of_nodes.columns.total > 0) {
     p7_matrix_multiply(ctx, P7_SPGEMM_OWN, &member, &of_nodes, &of_rows);
@@ -74,27 +85,29 @@ static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_
   const p7_amg_settings *amg = &settings->amg;
   const bool spread = level->depth > amg->plain_levels;
   const double threshold = amg->strength_threshold * (spread ? SPREAD_THRESHOLD : 1) * TIE;
-  if (level->nodes.modes)
-    aggregate_nodes(ctx, settings, threshold, level, coarse);
-  else
-    aggregate(ctx, settings, threshold, level->depth, level->matrix, p);
-  level->step = amg->overcorrection;
-  if (level->depth >= amg->plain_levels && p->columns.total > 0) {
-    if (level->nodes.modes)
-      p7_modes_smooth(
-          ctx, level->matrix,
-          level->radius > 0 ? level->radius : p7_matrix_survey(ctx, level->matrix).gershgorin, p);
-    else
-      p7_prolongator_smooth(ctx, threshold, amg->interpolation_width, level->matrix, p);
-    level->step = 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1);
+  const bool smoothed = level->depth >= amg->plain_levels;
+  level->step =
+      smoothed ? 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1) : amg->overcorrection;
+  if (!level->nodes.modes) {
+    aggregate(ctx, settings, threshold, level->depth, smoothed, level->matrix, p);
+    return;
   }
+  aggregate_nodes(ctx, settings, threshold, level, coarse);
+  if (smoothed && p->columns.total > 0)
+    p7_modes_smooth(
+        ctx, level->matrix,
+        level->radius > 0 ? level->radius : p7_matrix_survey(ctx, level->matrix).gershgorin, p);
+}
+
+static void pack(p7_context *ctx, const p7_hierarchy *h, p7_matrix *m) {
+  const bool small = ctx->rows_scale * (double)m->local.rest.entries < FEWEST_PACKED_ON_GPU;
+  if (!h->settings.vendor_spmv && !(ctx->gpu_layout && small))
+    p7_matrix_pack(ctx, m);
 }
 
 static void prepare_transfer(p7_context *ctx, const p7_hierarchy *h, p7_transfer *transfer) {
-  const bool vendor = h->settings.vendor_spmv;
-  if (!vendor)
-    p7_matrix_pack(ctx, &transfer->matrix);
-  p7_transfer_prepare(ctx, transfer, h->base.precision, vendor);
+  pack(ctx, h, &transfer->matrix);
+  p7_transfer_prepare(ctx, transfer, h->base.precision, h->settings.vendor_spmv);
 }
 
 /* Adds the transfers and an empty next level, unless this level is the last. A relay has its
@@ -236,8 +249,8 @@ void p7_hierarchy_drop_values(p7_context *ctx, p7_preconditioner *self) {
 }
 
 static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool fresh) {
-  if (level != h->first && !h->settings.vendor_spmv)
-    p7_matrix_pack(ctx, level->matrix);
+  if (level != h->first)
+    pack(ctx, h, level->matrix);
   const int stride =
       fresh && level != h->first ? p7_level_gather(ctx, h, level, &level->prolongation.matrix) : 0;
   level->relay |= stride > 0;

@@ -11,6 +11,9 @@
  * well above the unit roundoff. The higher bound holds where a zero is expected, or where the
  * inverse would magnify the rounding of single-precision vectors. */
 static const double LEAST_PIVOT = 1e-13, LEAST_SAFE_PIVOT = 1e-9;
+/* An inverse whose diagonal is at most this many times the reciprocal of the matrix's keeps four
+ * digits in single precision, which spares the cycle two conversions. */
+static const double MOST_ROUNDED_GAIN = 1e3;
 
 double p7_least_pivot(p7_precision precision, bool singular) {
   return singular || precision == P7_SINGLE ? LEAST_SAFE_PIVOT : LEAST_PIVOT;
@@ -19,10 +22,8 @@ double p7_least_pivot(p7_precision precision, bool singular) {
 /* The whole matrix, row by row, on every rank's host. `device` is zeroed room for its own rows. */
 static double *gather_dense(p7_context *ctx, const p7_matrix *m, double *device) {
   const int64_t n = m->rows.total;
-  const int64_t mark = p7_scratch_mark(ctx);
-  const p7_global_rows rows = p7_matrix_export(ctx, m, NULL, m->rows.count);
-  P7_LAUNCH(ctx, p7_dense_scatter, rows.rows, rows.start, rows.column, rows.value, device, n);
-  p7_scratch_rewind(ctx, mark);
+  P7_LAUNCH(ctx, p7_dense_scatter, m->rows.count, m->local, m->rows.first, m->halo.ghost_id, device,
+            n);
   double *dense = P7_SCRATCH_HOST(ctx, n * n, double);
   if (p7_ok(ctx)) {
     memset(dense, 0, (size_t)(n * n) * sizeof *dense);
@@ -52,8 +53,9 @@ static void eliminate(double *a, size_t n, size_t p) {
 }
 
 /* Takes the largest diagonal pivot left, which keeps a symmetric matrix symmetric. The unknowns of
- * the pivots not taken are held at zero if the matrix is known to be singular, else just scaled. */
-static void invert(double *a, size_t n, double least_pivot, bool singular) {
+ * the pivots not taken are held at zero if the matrix is known to be singular, else just scaled.
+ * Returns the largest product of a diagonal entry with the inverse's. */
+static double invert(double *a, size_t n, double least_pivot, bool singular) {
   double unit[P7_MAX_DIRECT_ROWS];
   bool taken[P7_MAX_DIRECT_ROWS] = {false};
   for (size_t i = 0; i < n; i++)
@@ -75,6 +77,10 @@ static void invert(double *a, size_t n, double least_pivot, bool singular) {
     for (size_t j = 0; j < n; j++)
       if (!taken[i] || !taken[j])
         a[i * n + j] = !singular && i == j && unit[i] > 0 ? 1 / unit[i] : 0;
+  double gain = 0;
+  for (size_t i = 0; i < n; i++)
+    gain = fmax(gain, unit[i] * fabs(a[i * n + i]));
+  return gain;
 }
 
 /* Takes over `value`, the rank's full rows. */
@@ -82,10 +88,10 @@ static void assemble_dense(p7_context *ctx, p7_matrix *m, p7_range rows, double 
   p7_csr csr = {.rows = rows.count, .entries = rows.count * rows.total, .value = {.exact = value}};
   csr.start = P7_ZEROS(ctx, P7_USE_SCRATCH, rows.count + 1, int64_t);
   csr.column = P7_SCRATCH(ctx, csr.entries, int32_t);
-  const int64_t candidates = rows.count > 0 ? rows.total : 0;
-  int64_t *id = P7_SCRATCH(ctx, candidates, int64_t);
-  P7_LAUNCH(ctx, p7_dense_index, csr.entries, .csr = csr, .id = id, .width = rows.total);
-  p7_matrix_assemble(ctx, m, P7_USE_SMOOTHER, &csr, rows, id, candidates);
+  const int32_t ghosts = rows.count > 0 ? (int32_t)(rows.total - rows.count) : 0;
+  int64_t *id = P7_SCRATCH(ctx, ghosts, int64_t);
+  P7_LAUNCH(ctx, p7_dense_index, csr.entries, csr, id, rows.first, rows.total);
+  p7_matrix_assemble_ordered(ctx, m, P7_USE_SMOOTHER, &csr, rows, id, ghosts);
 }
 
 void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, double scale,
@@ -94,23 +100,26 @@ void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, 
   const int64_t n = m->rows.total;
   double *mine = P7_ZEROS(ctx, P7_USE_SCRATCH, m->rows.count * n, double);
   double *dense = gather_dense(ctx, m, mine);
+  double gain = 0;
   if (p7_ok(ctx) && m->rows.count > 0) {
     for (int64_t k = 0; k < n * n; k++)
       dense[k] *= scale;
-    invert(dense, (size_t)n, p7_least_pivot(precision, singular), singular);
+    gain = invert(dense, (size_t)n, p7_least_pivot(precision, singular), singular);
     p7_upload(ctx, mine, dense + m->rows.first * n, (size_t)(m->rows.count * n) * sizeof *dense);
   }
   p7_free(ctx, dense);
-  assemble_dense(ctx, &direct->inverse, m->rows, mine);
-  p7_spmv_plan_create(ctx, &direct->spmv, &direct->inverse, P7_DOUBLE, 1, false);
-  direct->b = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);
-  direct->x = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);
+  assemble_dense(ctx, &direct->inverse.matrix, m->rows, mine);
+  const p7_precision values = p7_all_max(ctx, gain) <= MOST_ROUNDED_GAIN ? precision : P7_DOUBLE;
+  p7_transfer_prepare(ctx, &direct->inverse, values, false);
+  if (values != precision) {
+    direct->b = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);
+    direct->x = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);
+  }
   p7_scratch_rewind(ctx, mark);
 }
 
 void p7_inverse_destroy(p7_context *ctx, p7_inverse *direct) {
-  p7_spmv_plan_destroy(ctx, &direct->spmv);
-  p7_matrix_destroy(ctx, &direct->inverse);
+  p7_transfer_destroy(ctx, &direct->inverse);
   p7_free(ctx, direct->b);
   p7_free(ctx, direct->x);
   *direct = (p7_inverse){0};
@@ -118,8 +127,12 @@ void p7_inverse_destroy(p7_context *ctx, p7_inverse *direct) {
 
 void p7_inverse_solve(p7_context *ctx, p7_inverse *direct, p7_precision precision, const void *b,
                       void *x) {
-  const int32_t n = direct->inverse.rows.count;
-  p7_vector_convert(ctx, n, P7_DOUBLE, direct->b, 1, precision, b);
-  p7_spmv_axpby(ctx, &direct->spmv, direct->x, 0, NULL, 1, direct->b);
-  p7_vector_convert(ctx, n, precision, x, 1, P7_DOUBLE, direct->x);
+  p7_spmv_plan *spmv = &direct->inverse.spmv;
+  if (spmv->values == precision) {
+    p7_spmv_axpby(ctx, spmv, x, 0, NULL, 1, b);
+    return;
+  }
+  p7_vector_convert(ctx, spmv->view.rows, P7_DOUBLE, direct->b, 1, precision, b);
+  p7_spmv_axpby(ctx, spmv, direct->x, 0, NULL, 1, direct->b);
+  p7_vector_convert(ctx, spmv->view.rows, precision, x, 1, P7_DOUBLE, direct->x);
 }

@@ -1,16 +1,15 @@
-/* The exact solve on the last level: a dense inverse, applied in double precision. */
+/* The exact solve on the last level: a dense inverse. */
 #ifndef P7_AMG_INVERSE_H
 #define P7_AMG_INVERSE_H
 
-#include "solver/linalg/spmv_plan.h"
+#include "solver/amg/transfer.h"
 
 /* Each rank that holds rows inverts the whole level: 2 MB and 10^8 operations at this size. */
 enum { P7_MAX_DIRECT_ROWS = 512 };
 
 typedef struct {
-  p7_matrix inverse;
-  p7_spmv_plan spmv;
-  double *b, *x;
+  p7_transfer inverse;
+  double *b, *x; /* if it has more precision than the cycle */
 } p7_inverse;
 
 /* A pivot below this share of the diagonal that it came from is taken for a rounded zero. */

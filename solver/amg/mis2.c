@@ -10,6 +10,8 @@
 /* When one row in this many is open, those not near a root become roots: that saves the long tail
  * of rounds for a few aggregates that are smaller than they might be. */
 enum { FEW_OPEN = 256 };
+/* A 3-D mesh needs so many rounds to get there, so the host does not wait for a count before. */
+enum { UNCOUNTED_ROUNDS = 8 };
 
 /* With more rows than this for each ghost, the smaller aggregates along the ranks' boundaries cost
  * little. Tuminaro and Tong, "Parallel smoothed aggregation multigrid: aggregation strategies on
@@ -25,9 +27,15 @@ static void find_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *args) {
   args->key = P7_SCRATCH(ctx, n + a->halo.ghosts, uint32_t);
   args->near = P7_SCRATCH(ctx, n + a->halo.ghosts, uint32_t);
   p7_launch(ctx, &p7_mis_start_kernel, n, args);
-  for (int64_t open = a->rows.total; open > 0;) {
+  for (int round = 0; round < UNCOUNTED_ROUNDS; round++)
+    p7_mis_round(ctx, a, args);
+  while (!args->last_round) {
+    p7_launch(ctx, &p7_mis_count_open_kernel, n, args);
+    const int64_t open = p7_all_sum(ctx, (int64_t)p7_sum_take(ctx));
+    if (open == 0)
+      break;
     args->last_round = open < a->rows.total / FEW_OPEN;
-    open = p7_all_sum(ctx, (int64_t)p7_mis_round(ctx, a, args));
+    p7_mis_round(ctx, a, args);
   }
   p7_free(ctx, args->near);
 }
@@ -46,8 +54,8 @@ static p7_range number_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *a
   return roots;
 }
 
-void p7_mis2_coarsen(p7_context *ctx, double threshold, bool confined, const p7_matrix *a,
-                     p7_matrix *p) {
+p7_aggregates p7_mis2_aggregate(p7_context *ctx, double threshold, bool confined,
+                                const p7_matrix *a) {
   const int64_t mark = p7_scratch_mark(ctx);
   const int32_t n = a->rows.count;
   p7_mis_args args = {.m = a->local,
@@ -62,7 +70,8 @@ void p7_mis2_coarsen(p7_context *ctx, double threshold, bool confined, const p7_
   p7_launch(ctx, &p7_mis_surround_kernel, n, &args);
   p7_mis_extend(ctx, a, &args, args.inner, sizeof *args.inner);
   p7_launch(ctx, &p7_mis_adopt_kernel, n, &args);
-  p7_free(ctx, args.inner);
-  p7_prolongator_from_aggregates(ctx, args.aggregate, n, roots, p);
+  p7_keep(ctx, args.aggregate, P7_USE_TRANSFER);
   p7_scratch_rewind(ctx, mark);
+  p7_keep(ctx, args.aggregate, P7_USE_SCRATCH);
+  return (p7_aggregates){args.aggregate, roots};
 }

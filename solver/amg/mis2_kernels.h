@@ -18,8 +18,9 @@ typedef struct {
   uint32_t *root_bits;
   int64_t *inner, *aggregate; /* global aggregate numbers, or -1 */
 } p7_mis_args;
-typedef p7_mis_args p7_mis_start_args, p7_mis_spread_args, p7_mis_decide_args, p7_mis_count_args,
-    p7_mis_number_args, p7_mis_surround_args, p7_mis_adopt_args;
+typedef p7_mis_args p7_mis_start_args, p7_mis_spread_args, p7_mis_decide_args,
+    p7_mis_count_open_args, p7_mis_count_args, p7_mis_number_args, p7_mis_surround_args,
+    p7_mis_adopt_args;
 
 P7_INLINE bool p7_mis_reaches(const p7_mis_args *a, p7_entry entry) {
   return !a->confined || entry.column < a->m.columns;
@@ -86,8 +87,7 @@ P7_INLINE uint32_t p7_mis_next_key(uint32_t key, uint32_t highest, bool last_rou
   return highest == P7_MIS_ROOT ? (uint32_t)P7_MIS_OUT : wins ? P7_MIS_ROOT : key;
 }
 
-/* Counts the rows left open. */
-P7_SUM_KERNEL(p7_mis_decide, 1) {
+P7_KERNEL(p7_mis_decide) {
   const uint32_t key = a->key[i];
   if (!p7_mis_is_open(key))
     return;
@@ -95,8 +95,10 @@ P7_SUM_KERNEL(p7_mis_decide, 1) {
       p7_mis_next_key(key, p7_mis_highest(&a->strong, a->near, (int32_t)i), a->last_round);
   if (next != key)
     a->key[i] = next;
-  else
-    sum[0] += 1;
+}
+
+P7_SUM_KERNEL(p7_mis_count_open, 1) {
+  sum[0] += p7_mis_is_open(a->key[i]);
 }
 
 /* Over groups of 32 rows. */

@@ -41,18 +41,16 @@ P7_VECTORISED static void spread_blocks(const void *args, int64_t begin, int64_t
 
 P7_VECTORISED static void decide_blocks(const void *args, int64_t begin, int64_t end, double *sum) {
   const p7_mis_args a = *(const p7_mis_args *)args;
+  (void)sum;
   for (int64_t first = begin; first < end; first += BLOCK) {
     const int count = (int)P7_MIN(BLOCK, end - first);
     uint32_t highest[BLOCK];
     uint32_t *key = a.key + first;
-    int open = 0;
     find_highest(&a.strong, a.near, first, count, highest);
     for (int r = 0; r < count; r++) {
       const uint32_t next = p7_mis_next_key(key[r], highest[r], a.last_round);
       key[r] = p7_mis_is_open(key[r]) ? next : key[r];
-      open += p7_mis_is_open(key[r]);
     }
-    sum[0] += open;
   }
 }
 
@@ -62,7 +60,7 @@ void p7_mis_extend(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args,
     p7_halo_extend(ctx, &a->halo, array, a->rows.count, size);
 }
 
-double p7_mis_round(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args) {
+void p7_mis_round(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args) {
   const int32_t n = a->rows.count;
   p7_kernel spread = p7_mis_spread_kernel;
   p7_kernel decide = p7_mis_decide_kernel;
@@ -74,5 +72,4 @@ double p7_mis_round(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args
   p7_launch(ctx, &spread, n, args);
   p7_mis_extend(ctx, a, args, args->near, sizeof *args->near);
   p7_launch(ctx, &decide, n, args);
-  return p7_sum_take(ctx);
 }

@@ -7,7 +7,7 @@
 /* Collective. Fills the ghosts of an array over a's rows, if the aggregates may reach them. */
 void p7_mis_extend(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args, void *array,
                    size_t size);
-/* Collective. Decides some of the open rows, and returns how many of this rank's are left. */
-double p7_mis_round(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args);
+/* Collective. Decides some of the open rows. */
+void p7_mis_round(p7_context *ctx, const p7_matrix *a, const p7_mis_args *args);
 
 #endif

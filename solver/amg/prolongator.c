@@ -15,16 +15,26 @@ static const double DAMPING = 0.95;
 /* A weight below this part of the heavier ones together would only fill the coarse matrix. */
 static const float LEAST_WEIGHT = 0.05F;
 
-/* Frees the table's arrays. */
+static void list_weights(p7_context *ctx, p7_weight_table_args args) {
+  p7_launch(ctx, &p7_weight_table_list_kernel, args.table.rows, &args);
+  p7_free(ctx, args.table.aggregate);
+  p7_free(ctx, args.table.weight);
+}
+
+/* Frees the table's arrays. A rank that owns all columns need not look for ghosts. */
 static void assemble(p7_context *ctx, p7_weight_table table, p7_range columns, p7_matrix *p) {
   const int32_t rows = (int32_t)table.rows;
   int64_t *start = P7_SCRATCH(ctx, table.rows + 1, int64_t);
   P7_LAUNCH(ctx, p7_weight_table_count, rows, .table = table, .start = start);
-  p7_global_rows global_rows = p7_global_rows_from_counts(ctx, start, rows, table.weight != NULL);
-  P7_LAUNCH(ctx, p7_weight_table_list, rows, table, start, global_rows.column, global_rows.value);
-  p7_free(ctx, table.aggregate);
-  p7_free(ctx, table.weight);
-  p7_matrix_from_global_rows(ctx, p, P7_USE_TRANSFER, &global_rows, columns);
+  if (columns.count == columns.total) {
+    p7_csr csr = p7_csr_from_counts(ctx, start, rows, table.weight != NULL);
+    list_weights(ctx, (p7_weight_table_args){table, start, NULL, csr.column, csr.value.exact});
+    p7_matrix_assemble(ctx, p, P7_USE_TRANSFER, &csr, columns, NULL, 0);
+  } else {
+    p7_global_rows global = p7_global_rows_from_counts(ctx, start, rows, table.weight != NULL);
+    list_weights(ctx, (p7_weight_table_args){table, start, global.column, NULL, global.value});
+    p7_matrix_from_global_rows(ctx, p, P7_USE_TRANSFER, &global, columns);
+  }
 }
 
 void p7_prolongator_from_aggregates(p7_context *ctx, int64_t *aggregate, int32_t rows,
@@ -32,22 +42,19 @@ void p7_prolongator_from_aggregates(p7_context *ctx, int64_t *aggregate, int32_t
   assemble(ctx, (p7_weight_table){.rows = rows, .width = 1, .aggregate = aggregate}, columns, p);
 }
 
-static int64_t *read_aggregates(p7_context *ctx, const p7_matrix *a, const p7_matrix *p) {
-  const int32_t n = a->rows.count;
-  int64_t *aggregate = P7_SCRATCH(ctx, n + a->halo.ghosts, int64_t);
-  const int64_t mark = p7_scratch_mark(ctx);
-  const p7_global_rows rows = p7_matrix_export(ctx, p, NULL, n);
-  P7_LAUNCH(ctx, p7_aggregates_read, n, rows.start, rows.column, aggregate);
-  p7_scratch_rewind(ctx, mark);
-  p7_halo_extend(ctx, &a->halo, aggregate, n, sizeof *aggregate);
-  return aggregate;
+p7_aggregates p7_prolongator_to_aggregates(p7_context *ctx, const p7_matrix *a, p7_matrix *p) {
+  const p7_aggregates aggregates = {P7_SCRATCH(ctx, a->rows.count + a->halo.ghosts, int64_t),
+                                    p->columns};
+  P7_LAUNCH(ctx, p7_aggregates_read, a->rows.count, p->local.rest, p->columns.count,
+            p->columns.first, p->halo.ghost_id, aggregates.of_row);
+  p7_matrix_destroy(ctx, p);
+  return aggregates;
 }
 
 void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, const p7_matrix *a,
-                           p7_matrix *p) {
-  const p7_range columns = p->columns;
-  const int64_t *aggregate = read_aggregates(ctx, a, p);
-  p7_matrix_destroy(ctx, p);
+                           p7_aggregates aggregates, p7_matrix *p) {
+  int64_t *aggregate = aggregates.of_row;
+  p7_halo_extend(ctx, &a->halo, aggregate, a->rows.count, sizeof *aggregate);
   p7_weight_table table = {.rows = a->rows.count,
                            .width = width > 0 ? P7_MIN(width, P7_MAX_WEIGHTS) : P7_MAX_WEIGHTS};
   table.aggregate = P7_SCRATCH(ctx, table.rows * table.width, int64_t);
@@ -56,5 +63,5 @@ void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, const p
             .first = a->rows.first, .threshold = threshold, .damping = DAMPING,
             .least_weight = LEAST_WEIGHT, .table = table);
   p7_free(ctx, aggregate);
-  assemble(ctx, table, columns, p);
+  assemble(ctx, table, aggregates.range, p);
 }

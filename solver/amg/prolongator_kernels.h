@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
   p7_weight_table table;
   int64_t *start, *column;
+  int32_t *local_column; /* in place of `column` */
   double *value;
 } p7_weight_table_args;
 typedef p7_weight_table_args p7_weight_table_count_args, p7_weight_table_list_args;
@@ -25,19 +26,27 @@ P7_KERNEL(p7_weight_table_count) {
 
 P7_KERNEL(p7_weight_table_list) {
   for (int64_t at = a->start[i], from = i; at < a->start[i + 1]; at++, from += a->table.rows) {
-    a->column[at] = a->table.aggregate[from];
+    if (a->column)
+      a->column[at] = a->table.aggregate[from];
+    else
+      a->local_column[at] = (int32_t)a->table.aggregate[from];
     if (a->value)
       a->value[at] = a->table.weight[from];
   }
 }
 
 typedef struct {
-  const int64_t *start, *column;
+  p7_csr p;
+  int32_t owned;
+  int64_t first;
+  const int64_t *ghost_id;
   int64_t *aggregate;
 } p7_aggregates_read_args;
 
 P7_KERNEL(p7_aggregates_read) {
-  a->aggregate[i] = a->start[i + 1] > a->start[i] ? a->column[a->start[i]] : -1;
+  const int64_t at = a->p.start[i];
+  a->aggregate[i] =
+      at < a->p.start[i + 1] ? p7_column_id(a->p.column[at], a->owned, a->first, a->ghost_id) : -1;
 }
 
 typedef struct {

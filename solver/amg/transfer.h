@@ -1,4 +1,5 @@
-/* A matrix that carries vectors from one level to another. Calls are local. */
+/* A matrix that carries vectors from one level to another, or through the last one. Calls are
+ * local. */
 #ifndef P7_AMG_TRANSFER_H
 #define P7_AMG_TRANSFER_H
 

@@ -114,14 +114,19 @@ void p7_fence_copy(p7_context *ctx, void *to, const void *from, size_t bytes) {
     ctx->backend->fence_copy(ctx, to, from, bytes);
 }
 
-int64_t p7_scan(p7_context *ctx, int64_t *counts, int64_t n) {
+void p7_prefix_sums(p7_context *ctx, int64_t *counts, int64_t n) {
   if (!p7_ok(ctx))
-    return 0;
+    return;
   const double begun = p7_work_begin(ctx);
   p7_fill_bytes(ctx, counts + n, 0, sizeof *counts);
-  ctx->backend->scan(ctx, counts, n + 1);
+  if (n > 0)
+    ctx->backend->scan(ctx, counts, n + 1);
   p7_work_end(ctx, "p7_scan", begun);
-  return p7_read_int64(ctx, counts, n);
+}
+
+int64_t p7_scan(p7_context *ctx, int64_t *counts, int64_t n) {
+  p7_prefix_sums(ctx, counts, n);
+  return n > 0 ? p7_read_int64(ctx, counts, n) : 0;
 }
 
 int64_t p7_sort_unique(p7_context *ctx, int64_t *keys, int64_t n) {

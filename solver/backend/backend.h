@@ -50,6 +50,8 @@ void p7_fence_copy(p7_context *ctx, void *to, const void *from, size_t bytes);
 
 /* Replaces counts[0 .. n) by their exclusive prefix sums and counts[n] by the total, returned. */
 int64_t p7_scan(p7_context *ctx, int64_t *counts, int64_t n);
+/* The same without waiting for the total. */
+void p7_prefix_sums(p7_context *ctx, int64_t *counts, int64_t n);
 /* Sorts keys >= 0, moves the distinct ones to the front and returns their number. */
 int64_t p7_sort_unique(p7_context *ctx, int64_t *keys, int64_t n);
 /* A stable sort of pairs by keys in [0, key_limit). */

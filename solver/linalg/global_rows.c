@@ -3,38 +3,58 @@
 #include "solver/backend/backend.h"
 #include "solver/linalg/global_rows_kernels.h"
 
-/* The same neighbours, with their parts counted in entries instead of rows. */
-static p7_peers peers_by_entries(p7_context *ctx, const p7_peers *peers, const int64_t *row_start) {
-  if (peers->count == 0)
-    return *peers;
-  const size_t bytes = (size_t)(peers->count + 1) * sizeof *peers->start;
-  p7_peers result = {peers->count, peers->rank, P7_SCRATCH_HOST(ctx, peers->count + 1, int64_t)};
-  int64_t *start = P7_SCRATCH(ctx, peers->count + 1, int64_t);
-  p7_upload(ctx, start, peers->start, bytes);
-  P7_LAUNCH(ctx, p7_look_up, peers->count + 1, .index = start, .table = row_start);
-  p7_download(ctx, result.start, start, bytes);
-  return p7_ok(ctx) ? result : (p7_peers){0};
+/* Gives the entries before each neighbour's rows, and after the last one's. The rows travel in the
+ * kernel's arguments, since the host would wait for an upload. */
+static void look_up_entries(p7_context *ctx, const p7_peers *peers, const int64_t *row_start,
+                            int64_t *entries) {
+  for (int first = 0; peers->count > 0 && first <= peers->count; first += P7_LOOK_UPS) {
+    p7_look_up_args args = {.table = row_start, .found = entries + first};
+    const int count = P7_MIN(peers->count + 1 - first, P7_LOOK_UPS);
+    memcpy(args.index, peers->start + first, (size_t)count * sizeof *args.index);
+    p7_launch(ctx, &p7_look_up_kernel, count, &args);
+  }
+}
+
+/* Makes the neighbours' parts count entries instead of rows, in scratch that is returned. */
+static int64_t *count_by_entries(p7_context *ctx, p7_peers *to, const int64_t *sent_start,
+                                 p7_peers *from, const int64_t *received_start) {
+  const int count = to->count + from->count + 2;
+  if (to->count + from->count == 0)
+    return NULL;
+  int64_t *start = P7_SCRATCH_HOST(ctx, count, int64_t);
+  int64_t *found = P7_ZEROS(ctx, P7_USE_SCRATCH, count, int64_t);
+  if (found) {
+    look_up_entries(ctx, to, sent_start, found);
+    look_up_entries(ctx, from, received_start, found + to->count + 1);
+    p7_download(ctx, start, found, (size_t)count * sizeof *start);
+    to->start = start;
+    from->start = start + to->count + 1;
+  }
+  p7_free(ctx, found);
+  return start;
 }
 
 p7_global_rows p7_global_rows_move(p7_context *ctx, const p7_halo *halo, p7_direction direction,
                                    const p7_global_rows *global_rows) {
   const bool forward = direction == P7_TO_GHOSTS;
-  const int32_t rows = forward ? halo->ghosts : halo->sends;
-  int64_t *start = P7_SCRATCH(ctx, (int64_t)rows + 1, int64_t);
+  p7_global_rows received = {.rows = forward ? halo->ghosts : halo->sends};
+  received.start = P7_SCRATCH(ctx, (int64_t)received.rows + 1, int64_t);
   int64_t *length = P7_SCRATCH(ctx, global_rows->rows, int64_t);
   P7_LAUNCH(ctx, p7_row_lengths, global_rows->rows, .length = length, .start = global_rows->start);
-  p7_halo_move(ctx, halo, direction, length, start, sizeof *length);
+  p7_halo_move(ctx, halo, direction, length, received.start, sizeof *length);
   p7_free(ctx, length);
-  const p7_global_rows received =
-      p7_global_rows_from_counts(ctx, start, rows, global_rows->value != NULL);
+  p7_prefix_sums(ctx, received.start, received.rows);
 
-  const int64_t mark = p7_scratch_mark(ctx);
-  const p7_peers to = peers_by_entries(ctx, forward ? &halo->to : &halo->from, global_rows->start);
-  const p7_peers from = peers_by_entries(ctx, forward ? &halo->from : &halo->to, start);
+  p7_peers to = forward ? halo->to : halo->from;
+  p7_peers from = forward ? halo->from : halo->to;
+  const int64_t *starts = count_by_entries(ctx, &to, global_rows->start, &from, received.start);
+  received.entries = p7_ok(ctx) ? p7_peers_items(&from) : 0;
+  received.column = P7_SCRATCH(ctx, received.entries, int64_t);
+  received.value = global_rows->value ? P7_SCRATCH(ctx, received.entries, double) : NULL;
   p7_peers_move(ctx, &to, &from, global_rows->column, received.column, sizeof *global_rows->column);
   if (global_rows->value)
     p7_peers_move(ctx, &to, &from, global_rows->value, received.value, sizeof *global_rows->value);
-  p7_scratch_rewind(ctx, mark);
+  p7_free(ctx, starts);
   return received;
 }
 
@@ -61,6 +81,6 @@ void p7_matrix_from_global_rows(p7_context *ctx, p7_matrix *m, p7_use use,
   p7_csr csr = p7_numbering_adopt(ctx, &numbering, global_rows);
   p7_free(ctx, global_rows->column);
   *global_rows = (p7_global_rows){0};
-  p7_matrix_assemble(ctx, m, use, &csr, columns, numbering.id, numbering.count);
+  p7_matrix_assemble_ordered(ctx, m, use, &csr, columns, numbering.id, numbering.count);
   p7_free(ctx, numbering.id);
 }

@@ -9,11 +9,14 @@ P7_KERNEL(p7_row_lengths) {
   a->length[i] = a->start[i + 1] - a->start[i];
 }
 
+enum { P7_LOOK_UPS = 32 }; /* more than a box has neighbours */
+
 typedef struct {
-  int64_t *index;
+  int64_t index[P7_LOOK_UPS];
   const int64_t *table;
+  int64_t *found;
 } p7_look_up_args;
 
 P7_KERNEL(p7_look_up) {
-  a->index[i] = a->table[a->index[i]];
+  a->found[i] = a->table[a->index[i]];
 }

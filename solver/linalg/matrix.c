@@ -62,15 +62,26 @@ static void connect_ghosts(p7_context *ctx, p7_matrix *m, const int64_t *candida
   p7_free(ctx, args.ghost_id);
 }
 
-void p7_matrix_assemble(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr, p7_range columns,
-                        const int64_t *candidate_id, int64_t candidates) {
+static void take_rows(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr, p7_range columns,
+                      int64_t candidates) {
   *m = (p7_matrix){.local = p7_sparse_from_csr(csr, columns.count), .columns = columns, .use = use};
   p7_csr_keep(ctx, csr, use);
   *csr = (p7_csr){0};
   p7_local_count(ctx, columns.count + candidates, "columns");
   m->rows = p7_range_create(ctx, m->local.rows);
   m->nonzeros = p7_all_sum(ctx, m->local.rest.entries);
+}
+
+void p7_matrix_assemble(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr, p7_range columns,
+                        const int64_t *candidate_id, int64_t candidates) {
+  take_rows(ctx, m, use, csr, columns, candidates);
   connect_ghosts(ctx, m, candidate_id, candidates);
+}
+
+void p7_matrix_assemble_ordered(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr,
+                                p7_range columns, const int64_t *ghost_id, int32_t ghosts) {
+  take_rows(ctx, m, use, csr, columns, ghosts);
+  p7_halo_create(ctx, &m->halo, columns, ghost_id, ghosts);
 }
 
 void p7_matrix_destroy(p7_context *ctx, p7_matrix *m) {

@@ -38,6 +38,9 @@ p7_sparse p7_sparse_from_csr(const p7_csr *csr, int32_t owned_columns);
  * stands for candidate_id[k]; that device array may repeat ids and hold unused or owned ones. */
 void p7_matrix_assemble(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr, p7_range columns,
                         const int64_t *candidate_id, int64_t candidates);
+/* The same if the candidates are just the ghosts, in ascending order. */
+void p7_matrix_assemble_ordered(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr,
+                                p7_range columns, const int64_t *ghost_id, int32_t ghosts);
 /* Takes over the arrays of `global_rows`, even on failure. */
 void p7_matrix_from_global_rows(p7_context *ctx, p7_matrix *m, p7_use use,
                                 p7_global_rows *global_rows, p7_range columns);

@@ -63,7 +63,8 @@ p7_csr p7_numbering_adopt(p7_context *ctx, p7_numbering *numbering,
     append_run(ctx, numbering, args.fresh, p7_sort_unique(ctx, args.fresh, fresh));
     p7_free(ctx, args.fresh_count);
     p7_free(ctx, args.fresh);
-    number_columns(ctx, numbering, global_rows, csr.column);
+    args = arguments(numbering, global_rows->column, csr.column);
+    p7_launch(ctx, &p7_columns_complete_kernel, global_rows->entries, &args);
   }
   return csr;
 }

@@ -10,7 +10,8 @@ typedef struct {
   int32_t *local;
   int64_t *fresh, *fresh_count;
 } p7_columns_args;
-typedef p7_columns_args p7_columns_number_args, p7_columns_collect_args, p7_columns_export_args;
+typedef p7_columns_args p7_columns_number_args, p7_columns_collect_args, p7_columns_complete_args,
+    p7_columns_export_args;
 
 /* -1 if the column has no number yet. */
 P7_INLINE int32_t p7_column_number(const p7_columns_args *a, int64_t column) {
@@ -34,6 +35,11 @@ P7_SUM_KERNEL(p7_columns_number, 1) {
 P7_KERNEL(p7_columns_collect) {
   if (a->local[i] < 0)
     a->fresh[p7_atomic_add(a->fresh_count, 1)] = a->global[i];
+}
+
+P7_KERNEL(p7_columns_complete) {
+  if (a->local[i] < 0)
+    a->local[i] = p7_column_number(a, a->global[i]);
 }
 
 P7_KERNEL(p7_columns_export) {

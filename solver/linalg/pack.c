@@ -10,8 +10,12 @@ enum { SHORT_ROW = 8, ROWS_FOR_EACH_ENTRY = 1024, CPU_ROWS_FOR_EACH_ENTRY = 32 }
 /* A slice is at most so many times the mean row and one wide, lest one long row pad 31 others. */
 enum { WIDEST_PER_MEAN = 2 };
 
-/* Like p7_pack_dia. */
-static bool pack_sell(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
+static void clear_rest_bits(p7_context *ctx, p7_sparse *packed) {
+  packed->rest_bits = p7_alloc_zeros(ctx, P7_USE_SCRATCH, 1, p7_rest_bits_size(packed));
+}
+
+/* Like p7_pack_dia, but it makes rest_bits itself, and only if there will be a rest. */
+static bool pack_sell(p7_context *ctx, const p7_csr *csr, bool has_ghosts, p7_sparse *packed) {
   const int64_t mean = p7_divide_up(csr->entries, csr->rows);
   const int64_t enough = ctx->gpu_layout ? ROWS_FOR_EACH_ENTRY : CPU_ROWS_FOR_EACH_ENTRY;
   const bool many = ctx->rows_scale * csr->rows >= (double)(enough * mean);
@@ -19,18 +23,40 @@ static bool pack_sell(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   if (!suits || packed->columns == 0)
     return false;
   const int64_t slices = p7_divide_up(csr->rows, P7_SLICE);
+  const int64_t widest = WIDEST_PER_MEAN * (mean + 1);
+  struct {
+    int64_t stored;
+    double longest;
+  } found; /* lies at the end of slice_start, so that one download gets both */
   packed->form = P7_FORM_SELL;
-  packed->slice_start = P7_SCRATCH(ctx, slices + 1, int64_t);
-  double *largest = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, double);
-  P7_LAUNCH(ctx, p7_slice_measure, slices, .maxima = largest, .csr = *csr, .m = *packed,
-            .widest = (int32_t)(WIDEST_PER_MEAN * (mean + 1)));
-  packed->stored = p7_scan(ctx, packed->slice_start, slices);
-  if ((int64_t)p7_read_double(ctx, largest, 0) * slices == packed->stored)
-    packed->uniform_width = (int32_t)(packed->stored / slices / P7_SLICE);
+  packed->slice_start = P7_ZEROS(ctx, P7_USE_SCRATCH, slices + 2, int64_t);
+  if (!p7_ok(ctx))
+    return false;
+  P7_LAUNCH(ctx, p7_slice_measure, slices, .maxima = (double *)(packed->slice_start + slices + 1),
+            .csr = *csr, .m = *packed, .widest = (int32_t)widest);
+  p7_prefix_sums(ctx, packed->slice_start, slices);
+  p7_download(ctx, &found, packed->slice_start + slices, sizeof found);
+  packed->stored = found.stored;
+  const int64_t width = P7_MIN((int64_t)found.longest, widest);
+  if (width * P7_SLICE * slices == packed->stored)
+    packed->uniform_width = (int32_t)width;
+  if (has_ghosts || (int64_t)found.longest > widest)
+    clear_rest_bits(ctx, packed);
   packed->column = P7_SCRATCH(ctx, packed->stored, int32_t);
   packed->value.exact = csr->value.exact ? P7_SCRATCH(ctx, packed->stored, double) : NULL;
   P7_LAUNCH(ctx, p7_slice_fill, slices * P7_SLICE, .csr = *csr, .m = *packed);
   return true;
+}
+
+static bool pack_dia(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
+  if (!csr->value.exact || packed->rows != packed->columns)
+    return false;
+  clear_rest_bits(ctx, packed);
+  if (p7_pack_dia(ctx, csr, packed))
+    return true;
+  p7_free(ctx, packed->rest_bits);
+  packed->rest_bits = NULL;
+  return false;
 }
 
 static void collect_rest(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
@@ -65,10 +91,9 @@ void p7_matrix_pack(p7_context *ctx, p7_matrix *m) {
     return;
   const int64_t mark = p7_scratch_mark(ctx);
   p7_sparse packed = {.rows = csr->rows, .columns = m->columns.count};
-  packed.rest_bits = p7_alloc_zeros(ctx, P7_USE_SCRATCH, 1, p7_rest_bits_size(&packed));
-  const bool may_be_dia = csr->value.exact && packed.rows == packed.columns;
-  if ((may_be_dia && p7_pack_dia(ctx, csr, &packed)) || pack_sell(ctx, csr, &packed)) {
-    collect_rest(ctx, csr, &packed);
+  if (pack_dia(ctx, csr, &packed) || pack_sell(ctx, csr, m->halo.ghosts > 0, &packed)) {
+    if (packed.rest_bits)
+      collect_rest(ctx, csr, &packed);
     if (p7_ok(ctx)) {
       keep(ctx, &packed, m->use);
       p7_csr_free(ctx, csr);

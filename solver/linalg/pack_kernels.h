@@ -10,14 +10,14 @@ typedef struct {
 typedef p7_pack_args p7_slice_measure_args, p7_slice_fill_args, p7_rest_count_rows_args,
     p7_rest_list_rows_args, p7_rest_copy_args;
 
-/* Over the slices: the elements that each takes, and the most. */
+/* Over the slices: the elements that each takes, and the longest row. */
 P7_MAX_KERNEL(p7_slice_measure, 1) {
   const int64_t end = P7_MIN((i + 1) * P7_SLICE, a->csr.rows);
   int64_t width = 0;
   for (int64_t row = i * P7_SLICE; row < end; row++)
     width = P7_MAX(width, a->csr.start[row + 1] - a->csr.start[row]);
   a->m.slice_start[i] = P7_MIN(width, a->widest) * P7_SLICE;
-  p7_raise(&max[0], (double)a->m.slice_start[i]);
+  p7_raise(&max[0], (double)width);
 }
 
 P7_INLINE void p7_slice_put(const p7_sparse *m, int64_t at, int32_t column, double value) {

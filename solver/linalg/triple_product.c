@@ -17,6 +17,10 @@ enum {
   MOST_SLOW_TEAMS = 256, /* about the blocks that a large GPU runs at once */
   MOST_SLOW_BYTES = 64 << 20 /* so that a few long rows do not set the peak */
 };
+/* A GPU runs about so many rows at once, whatever their tables, so it needs no sample of them. */
+enum { FEW_ROWS = 1024 };
+/* What the passes of one product report, in a zeroed device array. */
+enum { DEFERRED, MISFIT, SAMPLE_DEFERRED, SAMPLE_LONGEST, REPORTS };
 enum { ENTRY_BYTES = sizeof(int32_t) + sizeof(double) };
 
 static double terms_per_team(const p7_triple_args *args) {
@@ -41,7 +45,6 @@ static void run_pass(p7_context *ctx, const p7_kernel *kernel, p7_triple_args *a
     args->teams = (int32_t)P7_MAX(P7_MIN(affordable, P7_MIN(args->items, MOST_SLOW_TEAMS)), 1);
     args->workspace = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_SCRATCH, args->teams, (size_t)bytes);
   }
-  p7_fill_bytes(ctx, args->deferred_count, 0, sizeof *args->deferred_count);
   if (ctx->device) /* whose team size, and so its rounding, depends on the number of items */
     p7_launch(ctx, kernel, args->teams, args);
   else
@@ -49,33 +52,49 @@ static void run_pass(p7_context *ctx, const p7_kernel *kernel, p7_triple_args *a
   p7_free(ctx, args->workspace);
 }
 
+typedef struct {
+  bool deferred, misfit;
+} pass_outcome;
+
 /* Rows that do not fit a pass's tables go on to one with larger ones. */
-static void run_passes(p7_context *ctx, const p7_kernel *kernel, p7_triple_args args) {
+static pass_outcome run_passes(p7_context *ctx, const p7_kernel *kernel, p7_triple_args args) {
   const int64_t mark = p7_scratch_mark(ctx);
+  pass_outcome outcome = {false, false};
   while (args.items > 0 && p7_ok(ctx)) {
+    int64_t report[MISFIT + 1];
     args.deferred = P7_SCRATCH(ctx, args.items, int32_t);
     run_pass(ctx, kernel, &args);
+    p7_download(ctx, report, args.deferred_count, sizeof report);
+    outcome.misfit = report[MISFIT] != 0;
     args.list = args.deferred;
-    args.items = (int32_t)p7_read_int64(ctx, args.deferred_count, 0);
-    if (args.items > 0)
+    args.items = (int32_t)report[DEFERRED];
+    if (args.items > 0) {
+      outcome.deferred = true;
+      p7_fill_bytes(ctx, args.deferred_count, 0, sizeof *args.deferred_count);
       args.slots =
           p7_local_count(ctx, SLOTS_GROWTH * (int64_t)args.slots, "slots for a row of a product");
+    }
   }
   p7_scratch_rewind(ctx, mark);
+  return outcome;
 }
 
 /* Of a few rows. */
 static int64_t find_longest(p7_context *ctx, p7_triple_args args) {
+  if (args.items == 0)
+    return 0;
+  if (ctx->device && args.items <= FEW_ROWS)
+    return p7_triple_capacity(P7_TRIPLE_FAST_SLOTS);
+  double *longest = (double *)(args.deferred_count + SAMPLE_LONGEST);
+  args.deferred_count += SAMPLE_DEFERRED;
   args.stride = (args.items / SAMPLE_ROWS) | 1;
   args.items = (int32_t)p7_divide_up(args.items, args.stride);
   args.slots = SAMPLE_SLOTS;
   args.deferred = P7_SCRATCH(ctx, args.items, int32_t);
   run_pass(ctx, &p7_triple_count_kernel, &args);
-  double *longest = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, double);
   P7_LAUNCH(ctx, p7_longest_row, args.items, .length = args.out.start, .stride = args.stride,
             .maxima = longest);
   const double length = p7_read_double(ctx, longest, 0);
-  p7_free(ctx, longest);
   p7_free(ctx, args.deferred);
   return (int64_t)length;
 }
@@ -108,44 +127,52 @@ static void close_stash(p7_context *ctx, p7_triple_stash *stash) {
   *stash = (p7_triple_stash){0};
 }
 
-/* Returns false if the rows have other lengths than args->out.start says. */
-static bool fill_rows(p7_context *ctx, p7_triple_args *args) {
-  args->out.entries = p7_read_int64(ctx, args->out.start, args->out.rows);
-  args->out.column = P7_SCRATCH(ctx, args->out.entries, int32_t);
-  args->out.value.exact = P7_SCRATCH(ctx, args->out.entries, double);
-  args->misfit = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, int64_t);
-  run_passes(ctx, &p7_triple_fill_kernel, *args);
-  if (p7_read_int64(ctx, args->misfit, 0) == 0)
+static void allocate_entries(p7_context *ctx, p7_csr *out, int64_t entries) {
+  out->entries = entries;
+  out->column = P7_SCRATCH(ctx, entries, int32_t);
+  out->value.exact = P7_SCRATCH(ctx, entries, double);
+}
+
+static size_t start_bytes(const p7_csr *csr) {
+  return ((size_t)csr->rows + 1) * sizeof *csr->start;
+}
+
+/* Returns false if the rows have other lengths than the shape says. */
+static bool fill_shape(p7_context *ctx, p7_triple_args *args, const p7_product_shape *shape) {
+  p7_copy(ctx, args->out.start, shape->start, start_bytes(&args->out));
+  args->slots = shape->slots;
+  allocate_entries(ctx, &args->out, shape->entries);
+  if (!run_passes(ctx, &p7_triple_fill_kernel, *args).misfit)
     return true;
   p7_free(ctx, args->out.column);
   p7_free(ctx, args->out.value.exact);
+  args->out = (p7_csr){.rows = args->out.rows, .start = args->out.start};
   return false;
 }
 
-static void count_and_fill(p7_context *ctx, p7_triple_args *args, p7_product_shape *shape) {
-  const size_t bytes = ((size_t)args->out.rows + 1) * sizeof *args->out.start;
-  if (shape && shape->start) {
-    p7_copy(ctx, args->out.start, shape->start, bytes);
-    args->slots = shape->slots;
-    if (fill_rows(ctx, args))
-      return;
-  }
+static void count_and_fill(p7_context *ctx, p7_triple_args *args) {
   const int64_t longest = find_longest(ctx, *args);
   for (args->slots = LEAST_SLOTS; p7_triple_capacity(args->slots) < longest;)
     args->slots *= 2;
   args->stash = open_stash(ctx, args->out.rows, longest, args->slots);
-  run_passes(ctx, &p7_triple_count_kernel, *args);
+  const bool deferred = run_passes(ctx, &p7_triple_count_kernel, *args).deferred;
   const int64_t entries = p7_scan(ctx, args->out.start, args->out.rows);
-  if (entries * ENTRY_BYTES + (int64_t)bytes > room_below_peak(ctx))
+  if (entries * ENTRY_BYTES + (int64_t)start_bytes(&args->out) > room_below_peak(ctx))
     close_stash(ctx, &args->stash);
-  fill_rows(ctx, args);
+  allocate_entries(ctx, &args->out, entries);
+  if (deferred)
+    run_passes(ctx, &p7_triple_fill_kernel, *args);
+  else /* the same tables hold the same rows again, so the host need not wait to hear of it */
+    run_pass(ctx, &p7_triple_fill_kernel, args);
   close_stash(ctx, &args->stash);
-  if (shape) {
-    if (!shape->start)
-      shape->start = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_TRANSFER, 1, bytes);
-    p7_copy(ctx, shape->start, args->out.start, bytes);
-    shape->slots = args->slots;
-  }
+}
+
+static void record_shape(p7_context *ctx, const p7_triple_args *args, p7_product_shape *shape) {
+  if (!shape->start)
+    shape->start = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_TRANSFER, 1, start_bytes(&args->out));
+  p7_copy(ctx, shape->start, args->out.start, start_bytes(&args->out));
+  shape->entries = args->out.entries;
+  shape->slots = args->slots;
 }
 
 static p7_csr own_product(p7_context *ctx, const p7_triple *triple, p7_product_shape *shape) {
@@ -153,8 +180,16 @@ static p7_csr own_product(p7_context *ctx, const p7_triple *triple, p7_product_s
   p7_triple_args args = {
       .triple = *triple, .out = {.rows = triple->rows}, .items = triple->rows, .stride = 1};
   args.out.start = P7_SCRATCH(ctx, (int64_t)triple->rows + 1, int64_t);
-  args.deferred_count = P7_SCRATCH(ctx, 1, int64_t);
-  count_and_fill(ctx, &args, shape);
+  int64_t *reports = P7_ZEROS(ctx, P7_USE_SCRATCH, REPORTS, int64_t);
+  if (!reports)
+    return (p7_csr){0};
+  args.deferred_count = reports + DEFERRED;
+  args.misfit = reports + MISFIT;
+  if (!shape || !shape->start || !fill_shape(ctx, &args, shape)) {
+    count_and_fill(ctx, &args);
+    if (shape)
+      record_shape(ctx, &args, shape);
+  }
   p7_csr_keep(ctx, &args.out, P7_USE_MATRIX);
   p7_scratch_rewind(ctx, mark);
   p7_csr_keep(ctx, &args.out, P7_USE_SCRATCH);

@@ -9,6 +9,7 @@
  * pass. They are checked. Starts zeroed; the owner frees `start`. */
 typedef struct {
   int64_t *start;
+  int64_t entries;
   int32_t slots;
 } p7_product_shape;
 

@@ -5,23 +5,28 @@
 
 static const double THRESHOLD = 0.25;
 
+static void list_aggregates(p7_context *ctx, bool confined, const p7_matrix *a, p7_matrix *p) {
+  const p7_aggregates aggregates = p7_mis2_aggregate(ctx, THRESHOLD, confined, a);
+  p7_prolongator_from_aggregates(ctx, aggregates.of_row, a->rows.count, aggregates.range, p);
+}
+
 static void tentative(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
                       p7_matrix *p) {
   (void)settings;
-  p7_mis2_coarsen(ctx, THRESHOLD, false, a, p);
+  list_aggregates(ctx, false, a, p);
 }
 
 static void confined(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
                      p7_matrix *p) {
   (void)settings;
-  p7_mis2_coarsen(ctx, THRESHOLD, true, a, p);
+  list_aggregates(ctx, true, a, p);
   assert_int_equal(p->halo.ghosts + p->halo.sends, 0);
 }
 
 static void smoothed(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
                      p7_matrix *p) {
   tentative(ctx, settings, a, p);
-  p7_prolongator_smooth(ctx, THRESHOLD, 3, a, p);
+  p7_prolongator_smooth(ctx, THRESHOLD, 3, a, p7_prolongator_to_aggregates(ctx, a, p), p);
 }
 
 static int aggregate_of(const p7_graph *p, int i) {
