@@ -98,9 +98,9 @@ def test_grids_of_high_contrast(run, tmp_path, ranks, precond):
 
 @pytest.mark.usefixtures("cases")
 def test_an_unmet_error_is_named_with_both_figures(run, ranks):
-    fixed = ("--fixed-iterations", "--max-iters", 32)
+    fixed = ("--fixed-iterations", "--max-iters", 26)
     report = run(*files("grains"), *fixed, ranks=ranks, code=3).report
-    assert report["iterations"] == 32 and report["relative_residual"] < 1e-8
+    assert report["iterations"] == 26 and report["relative_residual"] < 1e-8
     assert re.search("relative residual of .* estimated relative error", report["message"])
 
 
