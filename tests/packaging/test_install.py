@@ -101,6 +101,27 @@ def test_an_amgx_client_links_as_the_manual_shows(prefix, tmp_path):
     assert "status 0" in sh(tmp_path / "amgx_laplace")
 
 
+@pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
+def test_a_fortran_client_links_as_the_manual_shows(prefixes, tmp_path):
+    (description,) = (prefixes / "package").rglob("poisson7.pc")
+    where = {"PKG_CONFIG_PATH": str(description.parent)}
+    module, libraries = (
+        shlex.split(sh("pkg-config", question, "poisson7", env=where))
+        for question in ("--variable=fortran_module", "--libs")
+    )
+    example = prefixes / "package/share/poisson7/examples/laplace.f90"
+    sh("mpif90", *module, example, *libraries, "-o", "laplace", cwd=tmp_path)
+    assert "13824 unknowns" in sh("mpiexec", "-n", 1, tmp_path / "laplace")
+
+
+def test_the_installed_plug_in_loads_into_petsc(prefixes, build_folder):
+    client, plugin = build_folder / "p7_petsc_client", prefixes / "package/lib/libpoisson7_petsc.so"
+    if not client.exists():
+        pytest.skip("the build found no PETSc")
+    shown = sh(client, "-dll_append", plugin, "-solvers", "a_", "-a_pc_type", "poisson7")
+    assert json.loads(shown)["residual"] < 1e-4
+
+
 def test_the_shared_library_exports_its_headers_alone(prefix):
     (library,) = prefix.rglob("libpoisson7.so")
     headers = "".join(path.read_text() for path in (prefix / "include").glob("*.h"))

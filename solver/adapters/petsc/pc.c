@@ -178,9 +178,31 @@ static PetscErrorCode create(PC pc) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The plug-in fills PETSc's private structures, whose layout differs from build to build. If it has
+ * brought a second PETSc into the process, that one has no communicator. */
+static PetscErrorCode check_petsc(void) {
+  const bool running = PETSC_COMM_WORLD != MPI_COMM_NULL;
+  size_t index_bytes = 0;
+  union {
+    PetscInt own;
+    int64_t widest;
+  } major = {.widest = 0}, minor = {.widest = 0};
+  PetscFunctionBegin;
+  PetscCall(PetscDataTypeGetSize(PETSC_INT, &index_bytes));
+  PetscCall(PetscGetVersionNumber(&major.own, &minor.own, NULL, NULL));
+  PetscCheck(running && index_bytes == sizeof(PetscInt) && major.own == PETSC_VERSION_MAJOR &&
+                 minor.own == PETSC_VERSION_MINOR,
+             MPI_COMM_SELF, PETSC_ERR_LIB,
+             "poisson7: the plug-in was built for PETSc %d.%d with indices of %d bits, but this "
+             "program uses another PETSc: build it again for that one",
+             PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, 8 * (int)sizeof(PetscInt));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* PETSc finds this function by the name of the library's file. */
 P7_API PetscErrorCode PetscDLLibraryRegister_poisson7_petsc(void) {
   PetscFunctionBegin;
+  PetscCall(check_petsc());
   PetscCall(PCRegister("poisson7", create));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
