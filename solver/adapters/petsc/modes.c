@@ -12,7 +12,8 @@ PetscErrorCode p7_pc_set_coordinates(PC pc, PetscInt dimension, PetscInt count, 
              "points that is not negative, and an array of them");
   PetscCall(PetscFree(self->coordinates.values));
   PetscCall(PetscMalloc1((size_t)dimension * count, &self->coordinates.values));
-  PetscCall(PetscArraycpy(self->coordinates.values, values, (size_t)dimension * count));
+  if (values)
+    PetscCall(PetscArraycpy(self->coordinates.values, values, (size_t)dimension * count));
   self->coordinates.dimension = dimension;
   self->coordinates.count = count;
   self->ready = false;

@@ -27,7 +27,7 @@ static PetscErrorCode read_option(PC pc, p7_pc_items PetscOptionsObject, const p
     const bool on_by_default = !was_named && !strcmp(option->name, "all-double");
     PetscBool value = on_by_default || p7_pc_is_on(self, option->name) ? PETSC_TRUE : PETSC_FALSE;
     PetscCall(PetscOptionsBool(name.text, explained.text, "poisson7", value, &value, &given));
-    strcpy(text, value ? "true" : "false");
+    snprintf(text, sizeof text, "%s", value ? "true" : "false");
   } else {
     PetscCall(PetscOptionsString(name.text, explained.text, "poisson7", before, text, sizeof text,
                                  &given));

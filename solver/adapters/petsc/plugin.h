@@ -47,11 +47,11 @@ p7_pc_text p7_pc_option_name(const char *name);
 /* The text with each "--name" of the solver replaced by this instance's option. */
 p7_pc_text p7_pc_translate(PC pc, const char *text);
 PetscErrorCode p7_pc_check(PC pc, p7_status status);
-/* A p7_log_function for a PC. */
-void p7_pc_log(void *pc, p7_log_level level, const char *line);
+/* A p7_log_function whose `user` is a PC. */
+void p7_pc_log(void *user, p7_log_level level, const char *line);
 
 /* options.c */
-PetscErrorCode p7_pc_set_from_options(PC pc, p7_pc_items items);
+PetscErrorCode p7_pc_set_from_options(PC pc, p7_pc_items PetscOptionsObject);
 bool p7_pc_is_on(const p7_pc *self, const char *flag);
 /* Replaces the solver by one with the present options, placed where the matrix lies. */
 PetscErrorCode p7_pc_create_solver(PC pc);

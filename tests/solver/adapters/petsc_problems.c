@@ -40,7 +40,8 @@ static PetscErrorCode add_spring(const lattice *box, Mat matrix, PetscInt node,
       box->scale * ((step[0] ? 1 / box->weakness : 1) + (step[0] < 0 ? box->drift : 0));
   PetscScalar own[9], coupling[9];
   for (PetscInt k = 0; k < size * size; k++) {
-    own[k] = size == 1 ? stiffness : stiffness * step[k / 3] * step[k % 3] / (squared * squared);
+    const PetscInt direction = step[k / 3] * step[k % 3];
+    own[k] = size == 1 ? stiffness : stiffness * direction / (squared * squared);
     coupling[k] = -own[k];
   }
   PetscCall(MatSetValuesBlocked(matrix, 1, &node, 1, &node, own, ADD_VALUES));
