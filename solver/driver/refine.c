@@ -199,8 +199,8 @@ static p7_refinement refine(refinement *self, double aim) {
 static p7_refinement allow_for_closed_parts(refinement *self, p7_refinement refined) {
   p7_context *ctx = self->engine->ctx;
   const p7_null_space *null_space = self->engine->op->null_space;
-  const double constant =
-      noise_factor * self->record->error.x_norm / sqrt((double)self->op.total_rows);
+  const double x_norm = norm_of(self, self->task->x, p7_unit_scale(self->record->error.x_norm));
+  const double constant = noise_factor * x_norm / sqrt((double)self->op.total_rows);
   p7_parts_spread(ctx, &null_space->parts, self->d, 0, constant, null_space->right,
                   null_space->right_sums, null_space->right_sums);
   accurate_product(self, P7_DOUBLE, self->d, NULL, self->r);

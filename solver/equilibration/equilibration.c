@@ -1,3 +1,9 @@
+/* Equilibration to a unit diagonal, with D = diag(A):
+ *
+ *   symmetric A:  R = |D|^(-1/2), L = (D R)^-1      otherwise:  R = I, L = D^-1
+ *
+ * Multigrid M is built for L A R, and R M L approximates the inverse of A. For a definite matrix
+ * this scaling is close to the best diagonal one (van der Sluis, Numer. Math. 14, 1969). */
 #include "solver/equilibration/equilibration.h"
 
 #include "solver/amg/amg.h"

@@ -2,6 +2,9 @@
  * preconditioner twice. */
 #include "solver/krylov/monitor.h"
 
+/* At a cosine below the rounding of one product, r . shadow is noise: a breakdown. */
+static const double orthogonal = 1e-16;
+
 typedef struct {
   double *shadow, *p, *v, *z, *t;
   double rho, shadow_norm;
@@ -71,7 +74,7 @@ static void step(p7_krylov_run *run) {
 
   p7_run_dots(run, (double *[]){run->r, w->shadow}, 2, run->r, dots);
   p7_monitor_count(run, dots[0], &dots[1], 1);
-  const double rho = fabs(dots[1]) < 1e-16 * w->shadow_norm * run->now.l2 ? 0 : dots[1];
+  const double rho = fabs(dots[1]) < orthogonal * w->shadow_norm * run->now.l2 ? 0 : dots[1];
   if (p7_monitor_due(run) || !p7_monitor_divisor(run, "the step omega", omega) ||
       !p7_monitor_divisor(run, "the product of the shadow residual and r", rho))
     return;

@@ -1,4 +1,4 @@
-/* The preconditioner alone: x += M (b - A x). */
+/* The preconditioner alone (Richardson, 1911): x += M (b - A x). */
 #include "solver/krylov/monitor.h"
 
 /* Iterations between two looks for stagnation. */

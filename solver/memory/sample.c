@@ -62,10 +62,11 @@ p7_grid p7_model_largest_sample(const p7_grid *grid) {
 }
 
 /* Whether algebraic multigrid will turn to double precision. The least of n normal numbers is about
- * -sqrt(2 ln n), and a large diagonal needs two neighbours that reach 0.6 of that upwards. */
+ * -sqrt(2 ln n), and a large diagonal needs two neighbours that reach a share of that upwards. */
+static const double NEIGHBOURS_REACH = 0.6;
 static bool is_too_wide_for_single(const p7_model_problem *problem) {
   const double least = problem->log_deviation * sqrt(2 * log(p7_grid_rows(&problem->grid)));
-  return !problem->stencil && 1.6 * least > log(P7_WIDEST_SINGLE_RANGE);
+  return !problem->stencil && (1 + NEIGHBOURS_REACH) * least > log(P7_WIDEST_SINGLE_RANGE);
 }
 
 static p7_settings settings_for(const p7_settings *asked, const p7_model_problem *problem,

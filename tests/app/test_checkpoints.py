@@ -12,7 +12,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from background import ENDLESS, wait_until
+from matrix_kinds import diffusion
+from system_files import write_market
 
 SAMPLES = Path(__file__).parent.parent / "io" / "samples"
 SMALL = ("-p", 17, 19, 23)
@@ -369,6 +372,18 @@ def test_deadlines_stop_in_time(run, tmp_path):
     report = run(*ENDLESS, *INTO, ranks=2, code=5, env=ending).report
     assert "Slurm" in report["message"]
     assert_only_sound_checkpoints(tmp_path)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_penalty_rows_do_not_hide_a_solve_from_its_limit(run, tmp_path, ranks):
+    """The residual meets its test at once, and all the work is for the error in x."""
+    penalty = 1e20 * (np.arange(400 * 400) < 400)
+    a = write_market(tmp_path / "a.mtx", diffusion(np.ones((400, 400, 1))) + sp.diags(penalty))
+    b = write_market(tmp_path / "b.mtx", penalty + 1e-3)
+    method = ("--precond", "jacobi", "--solver", "gmres", "--max-iters", 10**6, "--share-gpu")
+    began = time.monotonic()
+    run("-m", a, "--rhs", b, *method, *INTO, "--time-limit", "3s", ranks=ranks, code=5)
+    assert time.monotonic() - began < 30 and checkpoints(tmp_path)
 
 
 DIVERGING = ("--solver", "richardson", "--precond", "none")

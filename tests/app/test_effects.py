@@ -156,8 +156,24 @@ def test_only_a_cycle_that_the_user_named_forbids_fallbacks(run, tmp_path):
         assert bool(done.report["fallbacks"]) == (code == 0)
 
 
-def test_a_named_cycle_runs_out_of_memory(run):
-    assert not run("-p", 48, 48, 48, "--cycle", "v", "--arena", "8MB", code=4).report["fallbacks"]
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_named_cycle_runs_out_of_memory(run, ranks):
+    line = ("-p", 48, 48, 48, "--cycle", "v", "--arena", 8_000_000 // ranks, "--share-gpu")
+    assert not run(*line, ranks=ranks, code=4).report["fallbacks"]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize(
+    ("method", "unused"),
+    [
+        ("--selector pairwise", "--degree=100 --strength=0.5"),
+        ("--precond ilu0", "--precond-repeats=2"),
+        ("--precond structured", "--cycle=w --gpu-map=0 --precond-repeats=2"),
+    ],
+)
+def test_what_a_method_ignores_is_named(run, method, unused, ranks):
+    done = run(*GRID.split(), "--backend=cpu", *method.split(), *unused.split(), ranks=ranks)
+    assert named(done) == re.findall(r"--([\w-]+)", unused)
 
 
 def test_an_edited_saved_file_counts_as_named(run, tmp_path):

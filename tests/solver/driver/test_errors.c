@@ -94,5 +94,21 @@ static void no_named_method_calls_a_wrong_x_converged(void **state) {
   }
 }
 
-P7_SUITE(errors, P7_TEST(the_defaults_solve_what_can_be_solved),
+/* In these the first x that meets the residual's test is many decades too large. */
+static void a_closed_part_is_judged_by_the_refined_x(void **state) {
+  (void)state;
+  static const uint64_t seeds[] = {1124, 1330, 3039};
+  p7_solver *solver = P7_TEST_SOLVER(NULL);
+  for (int k = 0; k < P7_COUNT_OF(seeds); k++) {
+    p7_network network = p7_network_create(seeds[k]);
+    const attempt done = solve(solver, &network);
+    assert_solver_ok(solver, done.status);
+    assert_true(done.error < 1e-5);
+    p7_network_destroy(&network);
+  }
+  p7_solver_destroy(solver);
+}
+
+P7_SUITE(errors, P7_TEST(a_closed_part_is_judged_by_the_refined_x),
+         P7_TEST(the_defaults_solve_what_can_be_solved),
          P7_TEST(no_named_method_calls_a_wrong_x_converged))

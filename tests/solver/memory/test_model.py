@@ -68,8 +68,9 @@ def test_random_options_are_within_15_percent(run, seed):
 @pytest.mark.parametrize(
     "line", [PAIRS, "--precond parilut --ilu-fill 6", "--coeff lognormal:1 --strength 0.9"]
 )
-def test_heavy_hierarchies_are_within_15_percent(run, line):
-    assert compare(run, *CUBE, *line.split(), *AT_ONCE) == pytest.approx(1, abs=0.15)
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_heavy_hierarchies_are_within_15_percent(run, line, ranks):
+    assert compare(run, *CUBE, *line.split(), *AT_ONCE, ranks=ranks) == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.parametrize("ranks", [1, 3, 4])
@@ -189,6 +190,7 @@ def test_what_the_message_offers_does_fit(run):
     ("grid", "line", "arena", "ranks"),
     [
         ((48, 48, 48), PAIRS, "30MB", 1),
+        ((48, 48, 48), PAIRS, "10MB", 3),
         ((48, 48, 48), "--precond parilut --ilu-fill 3 --solver bicgstab", "20MB", 2),
         ((400, 300, 1), "--coeff lognormal:2 --precond classical --steps 2", "4MB", 3),
     ],
