@@ -29,6 +29,8 @@ enum {
 static const double LONGEST_OVER_USUAL = 1.25;
 /* Of the ranks' entries of a small level. */
 static const double FULLEST_OVER_MEAN = 1.1;
+/* In coarse spacings. However wide the stencil, P keeps only the weights of the nearest points. */
+static const double FARTHEST_WEIGHT = 1.5;
 
 static int buffers_of(const p7_memory_sample *sample) {
   return sample->precision == P7_SINGLE ? SINGLE_BUFFERS : DOUBLE_BUFFERS;
@@ -84,7 +86,7 @@ static void find_reach(const p7_settings *settings, int l, const p7_lattice *fin
   confined &= selector == P7_SELECTOR_MIS2 && l < settings->amg.plain_levels;
   for (int d = 0; d < 3; d++) {
     const double h = fine->side[d] / fine[1].side[d];
-    reach[d] = (confined ? 0 : (h - 1) / 8) + (h > 1 ? added : 0);
+    reach[d] = (confined ? 0 : (h - 1) / 8) + (h > 1 ? fmin(added, FARTHEST_WEIGHT * h) : 0);
   }
 }
 
