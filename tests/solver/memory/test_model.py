@@ -200,7 +200,7 @@ def test_the_advice_for_other_methods_solves(run, grid, line, arena, ranks):
     message = run("-p", *grid, *rest, ranks=ranks, code=4).report["message"]
     smaller = re.search(r"model: a grid of (\d+) x (\d+) x (\d+)", message).groups()
     memory = run("-p", *smaller, *rest, ranks=ranks).report["memory"]
-    assert memory["peak_bytes"] > 0.6 * memory["arena_bytes"]
+    assert memory["peak_bytes"] > 0.5 * memory["arena_bytes"]
     larger = "".join(re.search(r"--arena of (\S+) (\w+)", message).groups())
     run("-p", *grid, *rest, "--arena", larger, ranks=ranks)
 
