@@ -42,13 +42,16 @@ static int64_t room_of(const p7_budget *budget) {
 
 static void fail_short(p7_context *ctx, const p7_block *block, const char *limit) {
   p7_budget *budget = budget_of(ctx, block->space);
-  p7_fail(ctx, P7_OUT_OF_MEMORY,
-          "out of memory on rank %d (%s) in phase %s, level %d: wanted %s for %s with %s in use, "
-          "%s free of %s allowed; %s",
-          ctx->caller_rank, is_beside_gpu(ctx, block->space) ? "host memory" : ctx->device_name,
-          p7_phase_name(ctx->phase), ctx->level, p7_bytes(block->bytes).text,
-          p7_use_name(block->use), p7_bytes(held_of(budget)).text, p7_bytes(room_of(budget)).text,
-          p7_bytes(budget->cap).text, limit);
+  char room[3 * sizeof(p7_bytes_text)] = "";
+  if (budget->cap < INT64_MAX)
+    snprintf(room, sizeof room, ", %s free of %s allowed", p7_bytes(room_of(budget)).text,
+             p7_bytes(budget->cap).text);
+  p7_fail(
+      ctx, P7_OUT_OF_MEMORY,
+      "out of memory on rank %d (%s) in phase %s, level %d: wanted %s for %s with %s in use%s; %s",
+      ctx->caller_rank, is_beside_gpu(ctx, block->space) ? "host memory" : ctx->device_name,
+      p7_phase_name(ctx->phase), ctx->level, p7_bytes(block->bytes).text, p7_use_name(block->use),
+      p7_bytes(held_of(budget)).text, room, limit);
   ctx->failure.wanted = block->bytes;
   if (block->bytes <= room_of(budget))
     budget->refused_at = P7_MAX(held_of(budget), 1);

@@ -143,8 +143,12 @@ static void open_gpu(p7x_call *call, p7x_resources *resources) {
     return;
   call->on_gpu = true;
   resources->gpu = p7_context_create_on_gpu(resources->comm, resources->device);
-  if (p7x_allocated(call, resources->gpu != NULL))
-    p7x_take_status(call, p7_context_status(resources->gpu), p7_context_message(resources->gpu));
+  const p7_status status =
+      p7x_allocated(call, resources->gpu != NULL) ? p7_context_status(resources->gpu) : P7_OK;
+  if (status)
+    p7x_fail(call, status == P7_OUT_OF_MEMORY ? AMGX_RC_NO_MEMORY : AMGX_RC_CUDA_FAILURE,
+             "GPU %d, which the resources name, cannot be used: %s", resources->device,
+             p7_context_message(resources->gpu));
   if (!p7x_ok(call))
     close_gpu(resources);
 }

@@ -1,5 +1,6 @@
 /* Wrong handles, sizes and arrays give a code and a message, and the objects stay usable. */
 #include "client.h"
+#include "gpu.h"
 
 #define FORM(...) ((system_form){.mode = AMGX_mode_dDDI, .block = 1, .on_gpu = true, __VA_ARGS__})
 #define BAD(call) REFUSED(call, "handle is")
@@ -281,6 +282,19 @@ static void maps_that_do_not_fit_are_refused(void **state) {
   finish_with_a_solve(c);
 }
 
+static void a_gpu_that_does_not_exist_is_named(void **state) {
+  (void)state;
+  if (!gpu_is_used())
+    skip();
+  amgx_client *c = client_ready(FORM(.route = ALONE), "");
+  AMGX_resources_handle resources = NULL;
+  OK(AMGX_resources_create(&resources, c->config, NULL, 1, &(int){1000}));
+  FAILS(AMGX_vector_create(&(AMGX_vector_handle){NULL}, resources, AMGX_mode_dDDI),
+        AMGX_RC_CUDA_FAILURE, "GPU 1000, which the resources name");
+  OK(AMGX_resources_destroy(resources));
+  finish_with_a_solve(c);
+}
+
 int test_refusals(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(null_stale_and_foreign_handles_are_refused),
@@ -288,6 +302,7 @@ int test_refusals(void) {
       cmocka_unit_test(null_pointers_are_refused),
       cmocka_unit_test(wrong_sizes_on_one_rank_are_refused_on_all),
       cmocka_unit_test(wrong_arrays_on_one_rank_are_refused_on_all),
-      cmocka_unit_test(maps_that_do_not_fit_are_refused)};
+      cmocka_unit_test(maps_that_do_not_fit_are_refused),
+      cmocka_unit_test(a_gpu_that_does_not_exist_is_named)};
   return cmocka_run_group_tests_name("refusals", tests, NULL, NULL);
 }

@@ -44,7 +44,8 @@ static bool refuse_one(const trial *t, int nth) {
   ledger_refuse(0);
   if (code && !(happened && code == AMGX_RC_NO_MEMORY))
     fail_msg("allocation %d gave the code %d: %s", nth, code, client_printed());
-  if (!code && t->run == load_and_solve) /* perhaps by a method that needs less */
+  assert_null(strstr(client_printed(), "EB allowed")); /* a limit is shown only if there is one */
+  if (!code && t->run == load_and_solve)               /* perhaps by a method that needs less */
     client_assert_solved(&client);
   if (t->run && nth % 4 == 0) {
     OK(load_and_solve(&client));
