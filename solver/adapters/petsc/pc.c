@@ -190,12 +190,16 @@ static PetscErrorCode check_petsc(void) {
   PetscFunctionBegin;
   PetscCall(PetscDataTypeGetSize(PETSC_INT, &index_bytes));
   PetscCall(PetscGetVersionNumber(&major.own, &minor.own, NULL, NULL));
+  char message[P7_MESSAGE_SIZE];
+  snprintf(message, sizeof message,
+           "poisson7: the plug-in was built for PETSc %d.%d with indices of %d bits, but this "
+           "program uses another PETSc: build it again for that one",
+           PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, 8 * (int)sizeof(PetscInt));
+  if (!running) /* the second PETSc would print nothing */
+    fprintf(stderr, "%s\n", message);
   PetscCheck(running && index_bytes == sizeof(PetscInt) && major.own == PETSC_VERSION_MAJOR &&
                  minor.own == PETSC_VERSION_MINOR,
-             MPI_COMM_SELF, PETSC_ERR_LIB,
-             "poisson7: the plug-in was built for PETSc %d.%d with indices of %d bits, but this "
-             "program uses another PETSc: build it again for that one",
-             PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, 8 * (int)sizeof(PetscInt));
+             MPI_COMM_SELF, PETSC_ERR_LIB, "%s", message);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
