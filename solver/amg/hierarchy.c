@@ -155,17 +155,16 @@ static void form_next_matrix(p7_context *ctx, const p7_hierarchy *h, p7_level *l
   p7_matrix_destroy(ctx, &product);
 }
 
-/* Costly coarse levels halve the degree. Cheap ones raise it by half, unless their time goes to
- * exchanges. With modes they double it, which saves more iterations there. */
+/* Costly coarse levels halve the degree, and cheap ones double it unless their time goes to
+ * exchanges. A level with modes has long rows, and loses too many iterations to a lower degree. */
 static int coarse_degree(const p7_hierarchy *h, const p7_level *level) {
   const int degree = h->settings.smoother.degree;
   const double entries = (double)level->matrix->nonzeros;
   const int sharers = level->copies ? 1 : h->base.levels[level->depth].ranks;
   if (entries >= CHEAP_LEVEL * (double)h->system->matrix.nonzeros)
     return (degree + 1) / 2;
-  if (level->nodes.modes)
-    return 2 * degree;
-  return sharers > 1 && entries < EXCHANGE_ENTRIES * sharers ? degree : degree + (degree + 1) / 2;
+  const bool exchanges = sharers > 1 && entries < EXCHANGE_ENTRIES * sharers;
+  return exchanges && !level->nodes.modes ? degree : 2 * degree;
 }
 
 /* Where the spectral radius is known the automatic smoother divides by the diagonal: the l1 norms
