@@ -25,8 +25,8 @@ typedef struct {
  * that their pattern needs no messages. */
 p7_aggregates p7_mis2_aggregate(p7_context *ctx, double threshold, bool confined,
                                 const p7_matrix *a);
-/* Local. Is that worth while for a tentative prolongator, with so many rows and ghosts? */
-bool p7_mis2_is_confined(double rows, double ghosts);
+/* Local. Are a level's aggregates confined, if it has so many rows and ghosts? */
+bool p7_amg_confines(const p7_amg_settings *amg, int depth, double rows, double ghosts);
 
 /* The pattern of ones for each row's global aggregate, or -1. Frees `aggregate`. */
 void p7_prolongator_from_aggregates(p7_context *ctx, int64_t *aggregate, int32_t rows,

@@ -10,6 +10,7 @@
 #include "solver/amg/gather.h"
 #include "solver/amg/nodes.h"
 #include "solver/amg/replica.h"
+#include "solver/amg/self_halos.h"
 #include "solver/linalg/vector.h"
 
 /* Coarsening that keeps more of the rows than this has stalled: the levels would together
@@ -47,9 +48,8 @@ static void aggregate(p7_context *ctx, const p7_settings *settings, double thres
       return;
     aggregates = p7_prolongator_to_aggregates(ctx, a, p);
   } else {
-    const bool confined =
-        depth < settings->amg.plain_levels &&
-        p7_mis2_is_confined((double)a->rows.total, (double)p7_all_sum(ctx, a->halo.ghosts));
+    const bool confined = p7_amg_confines(&settings->amg, depth, (double)a->rows.total,
+                                          (double)p7_all_sum(ctx, a->halo.ghosts));
     aggregates = p7_mis2_aggregate(ctx, threshold, confined, a);
   }
   if (smoothed && aggregates.range.total > 0)
@@ -160,10 +160,11 @@ static void form_next_matrix(p7_context *ctx, const p7_hierarchy *h, p7_level *l
 static int coarse_degree(const p7_hierarchy *h, const p7_level *level) {
   const int degree = h->settings.smoother.degree;
   const double entries = (double)level->matrix->nonzeros;
-  const int sharers = level->copies ? 1 : h->base.levels[level->depth].ranks;
+  const int holders = h->base.levels[level->depth].ranks;
+  const bool shared = !level->copies && (holders > 1 || p7_system_is_wrapped(h->system));
   if (entries >= CHEAP_LEVEL * (double)h->system->matrix.nonzeros)
     return (degree + 1) / 2;
-  const bool exchanges = sharers > 1 && entries < EXCHANGE_ENTRIES * sharers;
+  const bool exchanges = shared && entries < EXCHANGE_ENTRIES * holders;
   return exchanges && !level->nodes.modes ? degree : 2 * degree;
 }
 
@@ -196,7 +197,9 @@ static void prepare_operators(p7_context *ctx, p7_hierarchy *h, p7_level *level)
   }
   if (!first && precision == P7_SINGLE)
     p7_matrix_narrow(ctx, m, h->base.scale);
-  p7_spmv_plan_create(ctx, &level->a, m, precision, h->base.scale, settings->vendor_spmv);
+  p7_spmv_plan_create(ctx, &level->a,
+                      first && p7_system_is_wrapped(h->system) ? &h->system->wrapped : m, precision,
+                      h->base.scale, settings->vendor_spmv);
 }
 
 static void allocate_vectors(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
@@ -230,6 +233,7 @@ static void release_values(p7_context *ctx, p7_level *level) {
   p7_smoother_destroy(ctx, &level->smoother);
   p7_inverse_destroy(ctx, &level->direct);
   p7_spmv_plan_destroy(ctx, &level->a);
+  p7_wrapped_destroy(ctx, &level->wrapped);
   p7_matrix_destroy(ctx, &level->coarse_matrix);
   p7_free(ctx, level->b);
   p7_free(ctx, level->x);
@@ -295,6 +299,8 @@ void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *h) {
       build_level(ctx, h, level, fresh);
     p7_trace_pop(ctx);
   }
+  if (p7_system_is_wrapped(h->system))
+    p7_hierarchy_wrap(ctx, h, fresh);
   for (p7_level *level = h->first; level && p7_ok(ctx); level = level->next) {
     ctx->level = level->depth;
     allocate_vectors(ctx, h, level);

@@ -38,6 +38,7 @@ struct p7_level {
   p7_matrix *matrix; /* that, or on the first level the system's */
   double radius;     /* of D^-1 A, where it is estimated; else 0 */
   p7_spmv_plan a;
+  p7_matrix wrapped; /* what that applies on a coarse level under --self-halos */
   p7_smoother smoother;
   p7_inverse direct;
 

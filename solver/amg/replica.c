@@ -10,6 +10,7 @@
 
 #include "solver/amg/coarsen.h"
 #include "solver/amg/replica_kernels.h"
+#include "solver/amg/self_halos.h"
 #include "solver/backend/backend.h"
 
 /* A product with so many entries takes about as long as an exchange or two. */
@@ -101,13 +102,15 @@ static void create_transfers(p7_context *ctx, p7_replica *replica, const p7_matr
 
 void p7_level_replicate(p7_context *ctx, const p7_hierarchy *h, p7_level *level, bool fresh) {
   p7_level *next = level->next;
-  if (ctx->ranks == 1 || !(fresh || next->copies))
+  const int alike = p7_system_is_wrapped(h->system) ? P7_SELF_HALO_RANKS : 1;
+  const int ranks = alike * ctx->ranks;
+  if (ranks == 1 || level->copies || !(fresh || next->copies))
     return;
   int64_t most[2] = {next->matrix->rows.count, next->matrix->local.rest.entries};
   p7_all_reduce(ctx, most, 2, MPI_INT64_T, MPI_MAX);
-  const double system_entries = (double)h->system->matrix.nonzeros;
-  if (fresh && !p7_amg_replicates(ctx->ranks, ctx->gpu_layout, system_entries,
-                                  (double)P7_MAX(most[0], most[1])))
+  const double system_entries = alike * (double)h->system->matrix.nonzeros;
+  if (fresh &&
+      !p7_amg_replicates(ranks, ctx->gpu_layout, system_entries, (double)P7_MAX(most[0], most[1])))
     return;
   if (fresh)
     create_transfers(ctx, &level->replica, &level->prolongation.matrix, h->base.precision);

@@ -37,7 +37,8 @@ struct p7_context {
   const struct p7_backend *backend;
   struct p7_device *device; /* NULL on the CPU */
   const struct p7_transport *transport;
-  void *link; /* what the transport keeps between exchanges */
+  void *link;      /* what the transport keeps between exchanges */
+  bool self_halos; /* the only rank sends itself what couples across periodic faces */
   char device_name[128];
   int threads;
   bool gpu_layout;   /* allocates as a GPU does: on one, or in the memory model's sample of one */

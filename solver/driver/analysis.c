@@ -146,6 +146,8 @@ void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *
   system->conserves = grid != NULL;
   system->symmetric = engine->traits.symmetric;
   find_nodes(engine, system);
+  if (grid && ctx->self_halos)
+    p7_system_wrap(ctx, system, grid, engine->asked.vendor_spmv);
   if (grid)
     check_grid(engine, &system->op, grid, facts->magnitude_min);
   else if (p7_agree(ctx))

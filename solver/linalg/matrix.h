@@ -61,6 +61,8 @@ p7_sparse p7_pattern_create(p7_context *ctx, const p7_sparse *m);
 
 /* Local. Replaces CSR by the storage that the entries allow, without changing a value. */
 void p7_matrix_pack(p7_context *ctx, p7_matrix *m);
+/* Local. Makes rest_row and rest_before from rest_bits, and returns how many rows are flagged. */
+int32_t p7_sparse_list_rest(p7_context *ctx, p7_sparse *m, p7_use use);
 
 /* Local. Replaces exact values by those of scale * m in single precision. */
 void p7_matrix_narrow(p7_context *ctx, p7_matrix *m, double scale);

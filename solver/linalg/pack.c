@@ -59,18 +59,24 @@ static bool pack_dia(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   return false;
 }
 
-static void collect_rest(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
-  const int64_t words = p7_divide_up(csr->rows, 32);
+int32_t p7_sparse_list_rest(p7_context *ctx, p7_sparse *m, p7_use use) {
+  const int64_t words = p7_divide_up(m->rows, 32);
   int64_t *count = P7_SCRATCH(ctx, words + 1, int64_t);
-  P7_LAUNCH(ctx, p7_rest_count_rows, words, .m = *packed, .count = count);
+  P7_LAUNCH(ctx, p7_rest_count_rows, words, .m = *m, .count = count);
   const int32_t rows = (int32_t)p7_scan(ctx, count, words);
+  m->rest_row = rows > 0 ? P7_NEW(ctx, use, rows, int32_t) : NULL;
+  m->rest_before = rows > 0 ? P7_NEW(ctx, use, words, int32_t) : NULL;
+  P7_LAUNCH(ctx, p7_rest_list_rows, rows > 0 ? words : 0, .m = *m, .count = count);
+  p7_free(ctx, count);
+  return rows;
+}
+
+static void collect_rest(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
+  const int32_t rows = p7_sparse_list_rest(ctx, packed, P7_USE_SCRATCH);
   if (rows == 0) {
     packed->rest_bits = NULL;
     return;
   }
-  packed->rest_row = P7_SCRATCH(ctx, rows, int32_t);
-  packed->rest_before = P7_SCRATCH(ctx, words, int32_t);
-  P7_LAUNCH(ctx, p7_rest_list_rows, words, .m = *packed, .count = count);
   packed->rest.start = P7_SCRATCH(ctx, (int64_t)rows + 1, int64_t);
   P7_LAUNCH(ctx, p7_rest_copy, rows, .csr = *csr, .m = *packed);
   packed->rest = p7_csr_from_counts(ctx, packed->rest.start, rows, csr->value.exact != NULL);

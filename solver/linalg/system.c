@@ -34,7 +34,8 @@ static void measure_rows(p7_context *ctx, p7_operator *self, double *m) {
 static void multiply_accurately(p7_context *ctx, p7_operator *self, p7_precision precision,
                                 const void *x, const double *b, double *y) {
   p7_system *system = (p7_system *)self;
-  const p7_halo *halo = &system->matrix.halo;
+  const p7_matrix *m = system->spmv.matrix;
+  const p7_halo *halo = &m->halo;
   p7_channel *channel = &system->spmv.channel[precision];
   if (ctx->agreed)
     return;
@@ -42,8 +43,8 @@ static void multiply_accurately(p7_context *ctx, p7_operator *self, p7_precision
                    halo->send_row);
   p7_channel_begin(ctx, channel);
   p7_channel_finish(ctx, channel);
-  P7_LAUNCH_REAL(ctx, precision, p7_accurate_product, self->rows, system->matrix.local, x,
-                 channel->receive, b, y, system->conserves);
+  P7_LAUNCH_REAL(ctx, precision, p7_accurate_product, self->rows, m->local, x, channel->receive, b,
+                 y, system->conserves);
 }
 
 void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
@@ -67,8 +68,17 @@ void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
                              .multiply_accurately = multiply_accurately};
 }
 
+void p7_system_wrap(p7_context *ctx, p7_system *system, const p7_grid *grid, bool vendor_spmv) {
+  p7_spmv_plan_destroy(ctx, &system->spmv);
+  p7_wrapped_destroy(ctx, &system->wrapped);
+  system->places = p7_places_of_cells(grid);
+  p7_matrix_wrap(ctx, &system->matrix, system->places, system->places, &system->wrapped);
+  p7_spmv_plan_create(ctx, &system->spmv, &system->wrapped, P7_DOUBLE, 1, vendor_spmv);
+}
+
 void p7_system_destroy(p7_context *ctx, p7_system *system) {
   p7_spmv_plan_destroy(ctx, &system->spmv);
+  p7_wrapped_destroy(ctx, &system->wrapped);
   p7_matrix_destroy(ctx, &system->matrix);
   *system = (p7_system){0};
 }

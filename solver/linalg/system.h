@@ -4,6 +4,7 @@
 
 #include "solver/linalg/operator.h"
 #include "solver/linalg/spmv_plan.h"
+#include "solver/linalg/wrap.h"
 
 /* The unknowns of a node, and the vectors that a matrix maps to nearly zero. */
 typedef struct {
@@ -17,14 +18,24 @@ typedef struct {
   p7_matrix matrix; /* owned */
   p7_matrix_facts facts;
   bool symmetric;
-  bool conserves; /* row sums that are only rounding are known to stand for zeros */
-  p7_nodes nodes; /* borrowed; without modes, the matrix is coarsened row by row */
-  p7_spmv_plan spmv;
+  bool conserves;    /* row sums that are only rounding are known to stand for zeros */
+  p7_nodes nodes;    /* borrowed; without modes, the matrix is coarsened row by row */
+  p7_spmv_plan spmv; /* of `matrix`, or under --self-halos of `wrapped` */
+  p7_matrix wrapped;
+  p7_places places;
 } p7_system;
 
 /* Collective. Packs and surveys `system->matrix`, which the caller has assembled, and fills in the
  * rest. Refuses values that are not finite. The system must not move afterwards. */
 void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv);
+/* Local, on a single rank. Sends a prepared system's couplings across the periodic faces of its
+ * grid through the transport. */
+void p7_system_wrap(p7_context *ctx, p7_system *system, const p7_grid *grid, bool vendor_spmv);
+
+static inline bool p7_system_is_wrapped(const p7_system *system) {
+  return system->wrapped.halo.ghosts > 0;
+}
+
 /* Local. Accepts a zeroed or half-built system, and zeroes it. */
 void p7_system_destroy(p7_context *ctx, p7_system *system);
 

@@ -83,7 +83,6 @@ static void find_reach(const p7_settings *settings, int l, const p7_lattice *fin
   const double added = classical                         ? fine->width / 4
                        : l >= settings->amg.plain_levels ? fine->width / 2
                                                          : 0;
-  confined &= selector == P7_SELECTOR_MIS2 && l < settings->amg.plain_levels;
   for (int d = 0; d < 3; d++) {
     const double h = fine->side[d] / fine[1].side[d];
     reach[d] = (confined ? 0 : (h - 1) / 8) + (h > 1 ? fmin(added, FARTHEST_WEIGHT * h) : 0);
@@ -151,7 +150,8 @@ p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, cons
       share.fetched[l - 1] =
           fmax(share.fetched[l - 1], ENTRY * ranks * most_entries + b.rows * row_bytes);
     if (l + 1 < all.count) {
-      add_transfers(&share, sample, grid, l, lattice, &b, p7_mis2_is_confined(b.rows, ghosts));
+      add_transfers(&share, sample, grid, l, lattice, &b,
+                    p7_amg_confines(&sample->settings.amg, l, b.rows, ghosts));
     } else if (amg->direct_coarse && lattice->rows <= P7_MAX_DIRECT_ROWS) {
       share.inverse = ENTRY * b.rows * lattice->rows;
       share.inverting = sizeof(double) * lattice->rows * lattice->rows;

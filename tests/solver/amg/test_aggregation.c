@@ -131,6 +131,54 @@ static void fixed_cycles_are_symmetric_and_positive(void **state) {
   p7_system_destroy(ctx, &system);
 }
 
-P7_SUITE(aggregation, P7_TEST(aggregates_follow_the_strong_axis),
+/* Of a cycle that has been refreshed. Gives the exchanges of one application. */
+static double cycle_on(p7_context *ctx, const p7_settings *s, p7_system *system, p7_tally *counts) {
+  p7_preconditioner *m = p7_amg_create(ctx, s, system);
+  assert_ok(ctx);
+  m->drop_values(ctx, m);
+  m->refresh(ctx, m);
+  p7_timers_clear(&ctx->timers);
+  const double product = bilinear(ctx, m, system->matrix.rows, 1, 2);
+  *counts = p7_timers_counts(ctx);
+  m->destroy(ctx, m);
+  return product;
+}
+
+static void self_halos_leave_the_cycle_as_it_is(void **state) {
+  enum { SIDE = 12, PLANE = SIDE * SIDE };
+  p7_context *ctx = *state;
+  const p7_membership membership = p7_alone_begin(ctx);
+  const p7_grid grid = {.cells = {SIDE, SIDE, SIDE},
+                        .boundary = {P7_PERIODIC, P7_DIRICHLET, P7_PERIODIC}};
+  const p7_graph g = p7_graph_cube(ctx, SIDE, (double[]){1, 2, 1});
+  for (int k = 0; k < PLANE; k++) {
+    p7_graph_connect(&g, k * SIDE, k * SIDE + SIDE - 1, 1);
+    p7_graph_connect(&g, k, k + (SIDE - 1) * PLANE, 0.5 + p7_hash_unit((uint64_t)k));
+  }
+  for (int variant = 0; variant < 3; variant++) {
+    p7_settings s = p7_settings_default();
+    s.precond = variant == 2 ? P7_PRECOND_CLASSICAL : P7_PRECOND_AMG;
+    s.amg.plain_levels = variant;
+    s.amg.coarse_rows = 8;
+    s.smoother.kind = P7_SMOOTHER_L1_CHEBYSHEV;
+    s.all_double = true;
+    p7_amg_resolve(&s);
+    p7_system system = {.matrix = p7_graph_scatter(ctx, &g, false)};
+    p7_system_prepare(ctx, &system, false);
+    p7_tally plain, wrapped;
+    const double expected = cycle_on(ctx, &s, &system, &plain);
+    p7_system_wrap(ctx, &system, &grid, false);
+    assert_int_equal(system.wrapped.halo.ghosts, 4 * PLANE);
+    assert_int_equal(system.wrapped.halo.to.count, 4);
+    assert_close(cycle_on(ctx, &s, &system, &wrapped), expected, 1e-11 * fabs(expected));
+    assert_int_equal(plain.exchanges, 0);
+    assert_in_range(wrapped.exchanges, 4 + 2 + 4 + 1, 4 + 2 * (2 + 4) + 1);
+    p7_system_destroy(ctx, &system);
+  }
+  p7_alone_end(ctx, membership);
+}
+
+P7_SUITE(aggregation, P7_TEST(self_halos_leave_the_cycle_as_it_is),
+         P7_TEST(aggregates_follow_the_strong_axis),
          P7_TEST(prolongators_keep_the_constant_on_any_partition),
          P7_TEST(a_failed_allocation_unwinds), P7_TEST(fixed_cycles_are_symmetric_and_positive))
