@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char kind[] = "poisson7 solution", unconverged[] = "not_converged";
@@ -57,8 +58,8 @@ static void move_aside(p7_context *ctx, const char *path) {
     p7_fail(ctx, P7_ERROR, "cannot move %s out of the way of an unconverged x: %s", path,
             strerror(errno));
   else
-    p7_log(ctx, P7_LOG_WARNING, "x has not converged, so the earlier solution in %s is kept as %s",
-           path, aside.text);
+    p7_log(ctx, P7_LOG_WARNING, "x has not converged, so the earlier %s is kept as %s", path,
+           aside.text);
 }
 
 /* The XDMF file goes first, so that no kill leaves it beside a solution of another shape. */
@@ -67,9 +68,9 @@ static void make_way(p7_context *ctx, const char *path, const void *user) {
   if (p7_path_is_protected(path))
     return;
   p7_xdmf_remove(ctx, path);
-  const found_solution old = look_at(path);
-  if (old.shape.dimensions && strcmp(old.status, unconverged) != 0 &&
-      !strcmp(label->status, unconverged))
+  struct stat old;
+  if (!strcmp(label->status, unconverged) && !stat(path, &old) && old.st_size > 0 &&
+      strcmp(look_at(path).status, unconverged) != 0)
     move_aside(ctx, p7_path_target(path).text);
 }
 

@@ -56,6 +56,9 @@ def test_an_unconverged_x_says_so_and_costs_no_converged_one(run, tmp_path, rank
     assert (tmp_path / "x.previous-2.h5").read_bytes() == good
     assert (tmp_path / "x.previous.h5").read_text() == "mine"
     assert names(tmp_path) == ["x.h5", "x.previous-2.h5", "x.previous.h5", "x.xmf"]
+    (tmp_path / "x.h5").write_text("no solution at all")
+    run(*GRID, "--output", "x.h5", "--max-iters", 1, ranks=ranks, code=3)
+    assert (tmp_path / "x.previous-3.h5").read_text() == "no solution at all"
 
 
 @on_1_and_3_ranks
