@@ -44,6 +44,14 @@ void p7_sums_take(p7_context *ctx, double *sums, int count) {
   memcpy(sums, all, (size_t)count * sizeof *sums);
 }
 
+double *p7_sums(p7_context *ctx) {
+  return ctx->backend->sums(ctx);
+}
+
+void *p7_mailbox(p7_context *ctx) {
+  return ctx->backend->mailbox(ctx);
+}
+
 void p7_forget_failure(p7_context *ctx) {
   p7_recover(ctx);
   p7_sum_take(ctx);

@@ -28,6 +28,11 @@ void p7_launch(p7_context *ctx, const p7_kernel *kernel, int64_t n, const void *
  * of this rank, and clears them all. */
 void p7_sums_take(p7_context *ctx, double *sums, int count);
 double p7_sum_take(p7_context *ctx);
+/* The accumulators themselves, for a kernel of one index to read and set. */
+double *p7_sums(p7_context *ctx);
+/* P7_MAILBOX_BYTES of host memory that kernels can read and write too, slowly. The host must wait
+ * for them before it does either. */
+void *p7_mailbox(p7_context *ctx);
 
 /* After an agreement, on all ranks: p7_recover, and no stale sums or level. */
 void p7_forget_failure(p7_context *ctx);

@@ -77,7 +77,7 @@ void p7_channel_create_to_all(p7_context *ctx, p7_channel *channel, size_t bytes
 }
 
 void p7_channel_destroy(p7_context *ctx, p7_channel *channel) {
-  if (is_open(channel))
+  if (is_open(channel) && ctx->transport->detach)
     ctx->transport->detach(ctx, channel);
   p7_free(ctx, channel->receive);
   p7_free(ctx, channel->send);

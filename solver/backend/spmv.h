@@ -8,6 +8,7 @@
 #define P7_BACKEND_SPMV_H
 
 #include "solver/backend/sparse.h"
+#include "solver/backend/step_length.h"
 
 P7_BEGIN_C
 
@@ -31,10 +32,10 @@ typedef struct {
   p7_sparse matrix;
   p7_fused_spmv fused;
   const void *ghost; /* x at the ghost columns */
-  /* The advance of CG, with x = p, y = b = r and delta = -alpha. */
+  /* The advance of CG, with x = p, y = b = r, and -length->alpha in the place of delta. */
   double *solution;
   void *scaled;
-  double scale;
+  const p7_step_length *length;
 } p7_spmv_args;
 
 /* Over groups of P7_SLICE rows: the formula with the main part. */

@@ -25,6 +25,13 @@ typedef struct p7_backend {
   void (*scan)(p7_context *ctx, int64_t *counts, int64_t n);
   int64_t (*sort_unique)(p7_context *ctx, int64_t *keys, int64_t n);
   void (*sort_pairs)(p7_context *ctx, int32_t *keys, int32_t *items, int32_t n, int32_t key_limit);
+  double *(*sums)(p7_context *ctx);
+  void *(*mailbox)(p7_context *ctx);
+  /* A GPU's. From `record` to `keep_recording`, work is recorded and does not run. Both may refuse,
+   * which is no failure. */
+  bool (*record)(p7_context *ctx);
+  bool (*keep_recording)(p7_context *ctx, int slot);
+  void (*replay)(p7_context *ctx, int slot);
 } p7_backend;
 
 extern const p7_backend p7_cpu_backend, p7_cuda_backend;
@@ -40,6 +47,11 @@ void p7_cpu_sort_pairs(p7_context *ctx, int32_t *keys, int32_t *items, int32_t n
 void p7_cuda_scan(p7_context *ctx, int64_t *counts, int64_t n);
 int64_t p7_cuda_sort_unique(p7_context *ctx, int64_t *keys, int64_t n);
 void p7_cuda_sort_pairs(p7_context *ctx, int32_t *keys, int32_t *items, int32_t n, int32_t limit);
+
+bool p7_cuda_record(p7_context *ctx);
+bool p7_cuda_keep_recording(p7_context *ctx, int slot);
+void p7_cuda_replay(p7_context *ctx, int slot);
+void p7_cuda_discard_recordings(struct p7_device *device);
 
 /* Blocks of P7_SPACE_EXPOSED, which go back to the driver only with the device. The first returns a
  * cudaError_t. */

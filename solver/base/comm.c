@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static int tree_width(int ranks) {
+int p7_sum_tree_width(int ranks) {
   int width = 1;
   while (width <= ranks / 2)
     width *= 2;
@@ -18,7 +18,7 @@ static void add(double *sums, const double *terms, int count) {
 
 void p7_sum_in_order(double *terms, int ranks, int count) {
   const size_t row = (size_t)count;
-  const int width = tree_width(ranks);
+  const int width = p7_sum_tree_width(ranks);
   add(terms, terms + (size_t)width * row, (ranks - width) * count);
   for (int step = 1; step < width; step *= 2)
     for (int rank = 0; rank < width; rank += 2 * step)
@@ -29,7 +29,7 @@ void p7_sum_in_order(double *terms, int ranks, int count) {
  * communication operations in MPICH", IJHPCA 2005. MPI_Allreduce promises no order. */
 static void sum_by_doubling(const p7_context *ctx, double *values, int count) {
   double other[P7_MAX_FUSED_SUMS + 1];
-  const int width = tree_width(ctx->ranks), twin = ctx->rank ^ width;
+  const int width = p7_sum_tree_width(ctx->ranks), twin = ctx->rank ^ width;
   if (ctx->rank >= width) {
     MPI_Send(values, count, MPI_DOUBLE, twin, P7_TAG_SUM, ctx->comm);
     MPI_Recv(values, count, MPI_DOUBLE, twin, P7_TAG_SUM, ctx->comm, MPI_STATUS_IGNORE);
@@ -65,7 +65,7 @@ static void reduce_timed(p7_context *ctx, void *values, int count, MPI_Datatype 
 }
 
 static bool sum_over_transport(p7_context *ctx, double *values, int count) {
-  if (ctx->ranks == 1 || !ctx->transport || !ctx->transport->sum) {
+  if (!p7_has_peers(ctx) || !ctx->transport || !ctx->transport->sum) {
     reduce_timed(ctx, values, count, MPI_DOUBLE, MPI_SUM);
     return true;
   }

@@ -40,6 +40,8 @@ bool p7_all_sum_fused(p7_context *ctx, double *values, int count);
  * With P the largest power of two up to `ranks`, rank r + P is added to rank r, and the first P
  * ranks are then added in a balanced tree, neighbours first. */
 void p7_sum_in_order(double *terms, int ranks, int count);
+/* Local. That P. */
+int p7_sum_tree_width(int ranks);
 
 /* Local. Between these two the context acts as the only rank, so collective calls do not
  * communicate. The other ranks learn of a failure in there at the next agreement. */

@@ -12,8 +12,6 @@
 
 P7_BEGIN_C
 
-enum { P7_MAX_SUMS = 8 };
-
 typedef struct {
   p7_status status;
   char message[P7_MESSAGE_SIZE];
@@ -44,7 +42,8 @@ struct p7_context {
   bool gpu_layout;   /* allocates as a GPU does: on one, or in the memory model's sample of one */
   double rows_scale; /* 1; in a sample, the rows of the real matrix that one row stands for */
   bool checking;     /* NaN-filled allocations, one block each, shuffled CPU loops */
-  double sums[P7_MAX_SUMS]; /* the CPU's accumulators: see p7_sums_take */
+  double sums[P7_MAX_SUMS];                          /* the CPU's accumulators: see p7_sums_take */
+  double mailbox[P7_MAILBOX_BYTES / sizeof(double)]; /* the CPU's: see p7_mailbox */
 
   p7_log_function log;
   void *log_user;
@@ -56,6 +55,11 @@ struct p7_context {
 
 /* Local. Leaves the context without a back end: see p7_backend_open_cpu. */
 void p7_context_init(p7_context *ctx, MPI_Comm comm);
+
+/* Whether anything travels over the transport. */
+static inline bool p7_has_peers(const p7_context *ctx) {
+  return ctx->ranks > 1 || ctx->self_halos;
+}
 
 /* Appends to the message, as far as there is room. */
 void p7_failure_add(p7_failure *failure, const char *format, ...) P7_PRINTF(2);

@@ -20,6 +20,9 @@
 #define P7_END_C
 #endif
 
+/* The accumulators of the sum kernels, the bytes of p7_mailbox, and the recordings of replay.h. */
+enum { P7_MAX_SUMS = 8, P7_MAILBOX_BYTES = 256, P7_REPLAY_SLOTS = 2 };
+
 P7_INLINE size_t p7_precision_size(p7_precision precision) {
   return precision == P7_SINGLE ? sizeof(float) : sizeof(double);
 }

@@ -57,6 +57,9 @@ typedef struct p7_transport {
   /* Local. Precedes each wait for the device. It returns when no exchange is queued there any more,
    * even if a peer's GPU has died. */
   void (*await)(p7_context *ctx);
+  /* Local. A rank that has failed and cannot keep step ends the transport for all. */
+  void (*abandon)(p7_context *ctx);
+  bool queued; /* exchanges are work on the device, for which the host does not wait */
 } p7_transport;
 
 /* Also for the calls in which CUDA waits of itself: frees, and copies of pageable memory. */

@@ -171,6 +171,8 @@ void p7_krylov_iterate(p7_context *ctx, const p7_krylov_task *task, p7_krylov_re
   if (p7_run_sum(&run, NULL, 0))
     record->target = p7_monitor_target(&run);
   p7_record_close(&run);
+  if (run.work && run.method->destroy)
+    run.method->destroy(&run);
   p7_arena_rewind(ctx, mark, P7_USE_KRYLOV);
 }
 

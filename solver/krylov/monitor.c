@@ -114,11 +114,13 @@ void p7_monitor_begin(p7_krylov_run *run, p7_norms residual) {
     p7_record_best(run);
 }
 
-void p7_monitor_share(p7_krylov_run *run, double *values, int count) {
-  p7_requests wish = {0};
+p7_requests p7_monitor_poll(const p7_krylov_run *run) {
   const p7_krylov_hooks *hooks = &run->task->hooks;
-  if (hooks->poll)
-    wish = hooks->poll(hooks->user, run->state.iteration + 1);
+  return hooks->poll ? hooks->poll(hooks->user, run->state.iteration + 1) : (p7_requests){0};
+}
+
+void p7_monitor_share(p7_krylov_run *run, double *values, int count) {
+  const p7_requests wish = p7_monitor_poll(run);
   values[count] = wish.save;
   values[count + 1] = wish.stop;
   p7_run_sum(run, values, count + 2);
@@ -157,6 +159,11 @@ bool p7_monitor_divisor(p7_krylov_run *run, const char *name, double value) {
 
 bool p7_monitor_expects_end(const p7_krylov_run *run) {
   return run->now.norm * run->now.rate * run->now.rate <= aim(run);
+}
+
+void p7_monitor_bounds(const p7_krylov_run *run, double *least, double *most) {
+  *least = aim(run);
+  *most = fatal_growth * run->now.initial;
 }
 
 bool p7_monitor_due(const p7_krylov_run *run) {

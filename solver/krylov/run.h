@@ -35,6 +35,8 @@ typedef struct {
   int64_t (*workspace)(const p7_krylov_run *run);
   /* Local. Allocates, and lists in run->state what a checkpoint needs besides x. */
   void (*create)(p7_krylov_run *run);
+  /* Optional and local. Ends what is not a block of use P7_USE_KRYLOV. */
+  void (*destroy)(p7_krylov_run *run);
   /* Begins the recurrence from x and its true residual r. */
   void (*start)(p7_krylov_run *run);
   /* Optional: goes on from the restored vectors instead. */

@@ -4,16 +4,16 @@
 #ifndef P7_LINALG_OPERATOR_H
 #define P7_LINALG_OPERATOR_H
 
+#include "solver/backend/step_length.h"
 #include "solver/base/comm.h"
 
 /* One step of CG along p. */
 typedef struct {
   p7_precision precision; /* of p and scaled */
   const void *p;
-  double alpha;
-  double *x, *r; /* x += alpha p; r -= alpha A p; accumulator 0 += r . r */
-  void *scaled;  /* = scale * r */
-  double scale;
+  const p7_step_length *length; /* device */
+  double *x, *r;                /* x += alpha p; r -= alpha A p; accumulator 0 += r . r */
+  void *scaled;                 /* = scale * r */
 } p7_advance;
 
 typedef struct p7_operator p7_operator;
@@ -48,7 +48,8 @@ struct p7_preconditioner {
   bool varies;            /* not a fixed symmetric linear map: CG must be flexible */
   int level_count;
   p7_level_facts levels[P7_MAX_LEVELS];
-  /* z = M r, with z != r; accumulator 0 += r . z if `dot`. The accumulators are clear on entry. */
+  /* z = M r, with z != r; accumulator 0 += r . z if `dot`. Accumulators 0 and 1 are clear on entry.
+   * Unless it `varies`, it only queues work, the same each time: see solver/backend/replay.h. */
   void (*apply)(p7_context *ctx, p7_preconditioner *self, const void *r, void *z, bool dot);
   /* Optional, as a pair, for a system whose values change. The first is local and frees all but the
    * structure; the second is collective and fills that in again. */

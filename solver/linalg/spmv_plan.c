@@ -104,14 +104,14 @@ void p7_spmv_apply(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv fused) {
 
 /* The rest goes first, so that the main part's kernel sees the final r. */
 void p7_spmv_cg_advance(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv fused, double *solution,
-                        void *scaled, double scale) {
+                        void *scaled, const p7_step_length *length) {
   const p7_precision precision = precision_of_x(&fused);
   const p7_spmv_args args = {.matrix = spmv->view,
                              .fused = fused,
                              .ghost = spmv->channel[precision].receive,
                              .solution = solution,
                              .scaled = scaled,
-                             .scale = scale};
+                             .length = length};
   p7_launch(ctx, &p7_spmv_rest_kernel, args.matrix.rest.rows, &args);
   const size_t row_bytes = 2 * sizeof *solution + (scaled ? p7_precision_size(precision) : 0);
   ctx->timers.next_bytes = least_traffic(spmv, &fused) + (double)row_bytes * args.matrix.rows;

@@ -30,6 +30,6 @@ void p7_spmv_apply(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv fused);
 
 /* The advance of CG for a coded DIA matrix, with the ghosts of the last p7_spmv_apply. */
 void p7_spmv_cg_advance(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv fused, double *solution,
-                        void *scaled, double scale);
+                        void *scaled, const p7_step_length *length);
 
 #endif

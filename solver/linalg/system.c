@@ -22,9 +22,8 @@ static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) 
                                .x = step->p,
                                .y = step->r,
                                .b = step->r,
-                               .gamma = 1,
-                               .delta = -step->alpha};
-  p7_spmv_cg_advance(ctx, &((p7_system *)self)->spmv, sweep, step->x, step->scaled, step->scale);
+                               .gamma = 1};
+  p7_spmv_cg_advance(ctx, &((p7_system *)self)->spmv, sweep, step->x, step->scaled, step->length);
 }
 
 static void measure_rows(p7_context *ctx, p7_operator *self, double *m) {

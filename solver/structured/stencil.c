@@ -35,8 +35,7 @@ static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) 
                                   .x = step->x,
                                   .r = step->r,
                                   .scaled = step->scaled,
-                                  .alpha = step->alpha,
-                                  .scale = step->scale};
+                                  .length = step->length};
   const size_t bytes = 2 * p7_precision_size(step->precision) + 4 * sizeof(double);
   p7_route_run(ctx, halo, NULL,
                (p7_pass){P7_KERNEL_OF(p7_stencil_advance, step->precision), &args.walk,

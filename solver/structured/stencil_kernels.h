@@ -1,5 +1,6 @@
 /* The grid's operator, in double precision for vectors of either precision. */
 #include "solver/backend/stencil.h"
+#include "solver/backend/step_length.h"
 
 typedef double p7_math;
 #include "solver/structured/flux.h"
@@ -57,20 +58,22 @@ typedef struct {
   p7_field p;
   double *x, *r;
   void *scaled;
-  double alpha, scale;
+  const p7_step_length *length;
 } p7_stencil_advance_args;
 
 P7_INLINE p7_found p7_stencil_advance_find(const p7_stencil_advance_args *a, p7_cell cell) {
   const double r = a->r[cell.index], x = a->x[cell.index];
   const p7_flux flux = p7_flux_at(&a->weights, cell.variant, &a->p, cell);
-  return p7_found_pair(r - a->alpha * flux.product, x + a->alpha * flux.centre);
+  const double alpha = a->length->alpha;
+  return p7_found_pair(p7_step_along(r, -alpha, flux.product),
+                       p7_step_along(x, alpha, flux.centre));
 }
 
 P7_INLINE double p7_stencil_advance_put(const p7_stencil_advance_args *a, p7_cell cell,
                                         p7_found moved) {
   a->x[cell.index] = moved.other;
   a->r[cell.index] = moved.value;
-  ((p7_real *)a->scaled)[cell.index] = (p7_real)(a->scale * moved.value);
+  ((p7_real *)a->scaled)[cell.index] = (p7_real)(a->length->scale * moved.value);
   return moved.value * moved.value;
 }
 

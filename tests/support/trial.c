@@ -30,9 +30,13 @@ static void multiply(p7_context *ctx, p7_operator *self, p7_precision precision,
 
 static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) {
   const p7_trial *t = (const p7_trial *)self;
-  p7_vector_combine(ctx, P7_DOUBLE, self->rows, step->x, step->alpha, t->wide, 1);
-  p7_vector_combine(ctx, P7_DOUBLE, self->rows, step->r, -step->alpha, t->image, 1);
-  p7_vector_convert(ctx, self->rows, step->precision, step->scaled, step->scale, P7_DOUBLE,
+  p7_step_length length;
+  p7_download(ctx, &length, step->length, sizeof length);
+  if (length.alpha != 0) {
+    p7_vector_combine(ctx, P7_DOUBLE, self->rows, step->x, length.alpha, t->wide, 1);
+    p7_vector_combine(ctx, P7_DOUBLE, self->rows, step->r, -length.alpha, t->image, 1);
+  }
+  p7_vector_convert(ctx, self->rows, step->precision, step->scaled, length.scale, P7_DOUBLE,
                     step->r);
   p7_vector_dot(ctx, P7_DOUBLE, self->rows, step->r, step->r, 0);
 }

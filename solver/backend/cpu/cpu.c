@@ -38,6 +38,14 @@ static void take_sums(p7_context *ctx, double sums[P7_MAX_SUMS]) {
   memset(ctx->sums, 0, sizeof ctx->sums);
 }
 
+static double *sums_of(p7_context *ctx) {
+  return ctx->sums;
+}
+
+static void *mailbox_of(p7_context *ctx) {
+  return ctx->mailbox;
+}
+
 typedef struct {
   char *to;
   const char *from; /* NULL: fill with `byte` */
@@ -75,4 +83,6 @@ const p7_backend p7_cpu_backend = {.open = open_cpu,
                                    .fence_copy = copy,
                                    .scan = p7_cpu_scan,
                                    .sort_unique = p7_cpu_sort_unique,
-                                   .sort_pairs = p7_cpu_sort_pairs};
+                                   .sort_pairs = p7_cpu_sort_pairs,
+                                   .sums = sums_of,
+                                   .mailbox = mailbox_of};

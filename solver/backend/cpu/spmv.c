@@ -48,8 +48,10 @@ typedef void typed_spmv(const p7_spmv_args *a, int64_t begin, int64_t end, doubl
     static typed_spmv *const typed[] = {[P7_SPMV_DOUBLE] = word##_double,                          \
                                         [P7_SPMV_SINGLE] = word##_single,                          \
                                         [P7_SPMV_MIXED] = word##_mixed};                           \
-    const p7_spmv_args a = *(const p7_spmv_args *)args;                                            \
-    typed[a.fused.precision](&a, begin * (unit), P7_MIN(end * (unit), a.matrix.limit), sum);       \
+    p7_spmv_args a = *(const p7_spmv_args *)args;                                                  \
+    a.fused.delta = a.length ? -a.length->alpha : a.fused.delta;                                   \
+    if (!a.length || a.fused.delta != 0)                                                           \
+      typed[a.fused.precision](&a, begin * (unit), P7_MIN(end * (unit), a.matrix.limit), sum);     \
   }                                                                                                \
   p7_cuda_entry p7_spmv_##word##_cuda;                                                             \
   const p7_kernel p7_spmv_##word##_kernel = {profiled, word, P7_IF_CUDA(p7_spmv_##word##_cuda),    \

@@ -111,7 +111,7 @@ P7_VECTORISED static void NAME(advance)(const p7_spmv_args *a, int64_t begin, in
                                         double *sum) {
   const IN *p = a->fused.x;
   const double alpha = -a->fused.delta;
-  const double scale = a->scale;
+  const double scale = a->length->scale;
   REAL y[BLOCK];
   for (int64_t first = begin; first < end; first += BLOCK) {
     const int count = (int)P7_MIN(BLOCK, end - first);

@@ -9,29 +9,18 @@
 #include <cstdio>
 #include <cstdlib>
 
-static_assert(p7_sum_slots == P7_MAX_SUMS, "the accumulators differ from the context's");
-constexpr size_t mailbox_bytes = 4096;
+constexpr size_t landing_bytes = 4096;
+// Graphs can hold early starts from this version of CUDA on.
+constexpr int early_start_version = 12030;
 
-// Block k adds up the partial sums of accumulator k.
-static __global__ void finish_sums(const double *partials, int blocks, double *sums) {
-  __shared__ double warps[32];
-  double sum = 0;
-  for (int b = (int)threadIdx.x; b < blocks; b += (int)blockDim.x)
-    sum += partials[blockIdx.x * p7_max_sum_blocks + b];
-  for (int step = 16; step > 0; step /= 2)
-    sum += __shfl_down_sync(~0U, sum, step);
-  if (threadIdx.x % 32 == 0)
-    warps[threadIdx.x / 32] = sum;
-  __syncthreads();
-  if (threadIdx.x == 0) {
-    for (unsigned w = 1; w < blockDim.x / 32; w++)
-      sum += warps[w];
-    sums[blockIdx.x] += sum;
-  }
+static __global__ void finish_sums(p7_device_sums *sums, int blocks) {
+  p7_await_turn();
+  p7_add_partials<1>(sums, (int)blockIdx.x, blocks);
 }
 
 void p7_finish_sums(p7_device *device, int count, int blocks) {
-  finish_sums<<<count, 1024, 0, device->stream>>>(device->partials, blocks, device->sums);
+  if (blocks > p7_few_sum_blocks)
+    p7_queue(device, finish_sums, count, 1024, device->sums, blocks);
 }
 
 // Freed blocks stay in the pool, which remaps them as needed, so rounds after the first take
@@ -62,7 +51,8 @@ static void open_cuda(p7_context *ctx, int ordinal) {
   snprintf(ctx->device_name, sizeof ctx->device_name, "GPU %d, %.80s", ordinal, card.name);
   device->multiprocessors = card.multiProcessorCount;
   device->architecture = 10 * card.major + card.minor;
-  const size_t sum_bytes = sizeof(double) * p7_sum_slots * (1 + p7_max_sum_blocks);
+  const size_t sum_bytes = sizeof *device->sums;
+  int driver = 0;
   cudaFuncAttributes probe;
   // The main stream waits for the legacy default stream, where a caller's data may be in the
   // making.
@@ -71,13 +61,15 @@ static void open_cuda(p7_context *ctx, int ordinal) {
       !started(cudaStreamCreateWithFlags(&device->side, cudaStreamNonBlocking)) ||
       !started(cudaEventCreateWithFlags(&device->fence, cudaEventDisableTiming)) ||
       !started(cudaMalloc(&device->sums, sum_bytes)) ||
-      !started(cudaMemsetAsync(device->sums, 0, sum_bytes, device->stream)))
+      !started(cudaMemsetAsync(device->sums, 0, sum_bytes, device->stream)) ||
+      !started(cudaMallocHost(&device->pinned, P7_MAILBOX_BYTES + landing_bytes)) ||
+      !started(cudaDriverGetVersion(&driver)))
     return;
-  device->partials = device->sums + p7_sum_slots;
+  device->starts_early = probe.ptxVersion >= 90 &&
+                         P7_MIN(driver, CUDART_VERSION) >= early_start_version &&
+                         !getenv("P7_X_NOPDL");
   if (card.memoryPoolsSupported)
     started(create_pool(device));
-  if (cudaMallocHost(&device->mailbox, mailbox_bytes) != cudaSuccess)
-    cudaGetLastError();
 }
 
 static void close_cuda(p7_context *ctx) {
@@ -85,6 +77,7 @@ static void close_cuda(p7_context *ctx) {
   if (!device)
     return;
   p7_vendor_close(ctx);
+  p7_cuda_discard_recordings(device);
   if (device->stream) {
     cudaStreamSynchronize(device->stream);
     cudaStreamDestroy(device->stream);
@@ -98,8 +91,8 @@ static void close_cuda(p7_context *ctx) {
     cudaMemPoolDestroy(device->pool);
   if (device->sums)
     cudaFree(device->sums);
-  if (device->mailbox)
-    cudaFreeHost(device->mailbox);
+  if (device->pinned)
+    cudaFreeHost(device->pinned);
   cudaGetLastError();
   free(device);
   ctx->device = nullptr;
@@ -187,7 +180,7 @@ static void copy(p7_context *ctx, void *to, const void *from, size_t bytes) {
 }
 
 static void download(p7_context *ctx, void *to, const void *from, size_t bytes) {
-  void *landing = bytes <= mailbox_bytes && ctx->device->mailbox ? ctx->device->mailbox : to;
+  void *landing = bytes <= landing_bytes ? ctx->device->pinned + P7_MAILBOX_BYTES : to;
   if (landing == to)
     p7_transport_await(ctx);
   copy(ctx, landing, from, bytes);
@@ -200,9 +193,26 @@ static void fill(p7_context *ctx, void *to, int byte, size_t bytes) {
   p7_cuda_check(ctx, cudaMemsetAsync(to, byte, bytes, ctx->device->stream), "a fill");
 }
 
+static double *sums_of(p7_context *ctx) {
+  return ctx->device->sums->total;
+}
+
+static void *mailbox_of(p7_context *ctx) {
+  return ctx->device->pinned;
+}
+
+static __global__ void hand_over_sums(double *total, double *landing) {
+  p7_await_turn();
+  landing[threadIdx.x] = total[threadIdx.x];
+  total[threadIdx.x] = 0;
+}
+
 static void take_sums(p7_context *ctx, double *sums) {
-  download(ctx, sums, ctx->device->sums, sizeof(double) * p7_sum_slots);
-  fill(ctx, ctx->device->sums, 0, sizeof(double) * p7_sum_slots);
+  auto *landing = reinterpret_cast<double *>(ctx->device->pinned + P7_MAILBOX_BYTES);
+  p7_queue(ctx->device, hand_over_sums, 1, P7_MAX_SUMS, sums_of(ctx), landing);
+  p7_cuda_check(ctx, cudaGetLastError(), "a sum");
+  synchronize(ctx);
+  memcpy(sums, landing, P7_MAX_SUMS * sizeof *sums);
 }
 
 static void fence(p7_context *ctx) {
@@ -239,4 +249,9 @@ const p7_backend p7_cuda_backend = {open_cuda,
                                     trace,
                                     p7_cuda_scan,
                                     p7_cuda_sort_unique,
-                                    p7_cuda_sort_pairs};
+                                    p7_cuda_sort_pairs,
+                                    sums_of,
+                                    mailbox_of,
+                                    p7_cuda_record,
+                                    p7_cuda_keep_recording,
+                                    p7_cuda_replay};

@@ -21,32 +21,35 @@ inline int p7_tile_size(int64_t n) {
 #define P7_EMIT_MAP(name, suffix, attributes)                                                      \
   static __global__ void __launch_bounds__(p7_block_threads)                                       \
       name##_gpu##suffix(const __grid_constant__ name##_args a, int64_t n, int tile) {             \
+    p7_await_turn();                                                                               \
     P7_FOR_TILES(n, tile, i) name##_body(&a, i);                                                   \
   }                                                                                                \
   extern "C" void name##_cuda##suffix(p7_device *device, const void *args, int64_t n) {            \
     const int tile = p7_tile_size(n);                                                              \
-    name##_gpu##suffix<<<(unsigned)p7_divide_up(n, tile), p7_block_threads, 0, device->stream>>>(  \
-        *(const name##_args *)args, n, tile);                                                      \
+    p7_queue(device, name##_gpu##suffix, p7_divide_up(n, tile), p7_block_threads,                  \
+             *(const name##_args *)args, n, tile);                                                 \
   }
 
 #define P7_EMIT_SUM(name, suffix, attributes, count)                                               \
   static __global__ void __launch_bounds__(p7_block_threads) name##_gpu##suffix(                   \
-      const __grid_constant__ name##_args a, int64_t n, int tile, double *partials) {              \
+      const __grid_constant__ name##_args a, int64_t n, int tile, p7_device_sums *sums) {          \
+    p7_await_turn();                                                                               \
     double sum[count] = {0};                                                                       \
     P7_FOR_TILES(n, tile, i) name##_body(&a, i, sum);                                              \
-    p7_store_block_sums<count>(sum, partials);                                                     \
+    p7_store_block_sums<count>(sum, sums);                                                         \
   }                                                                                                \
   extern "C" void name##_cuda##suffix(p7_device *device, const void *args, int64_t n) {            \
     const int tile = p7_tile_size(n);                                                              \
     const int blocks = (int)P7_MIN(p7_divide_up(n, tile), p7_max_sum_blocks);                      \
-    name##_gpu##suffix<<<blocks, p7_block_threads, 0, device->stream>>>(                           \
-        *(const name##_args *)args, n, tile, device->partials);                                    \
+    p7_queue(device, name##_gpu##suffix, blocks, p7_block_threads, *(const name##_args *)args, n,  \
+             tile, device->sums);                                                                  \
     p7_finish_sums(device, count, blocks);                                                         \
   }
 
 #define P7_EMIT_MAX(name, count)                                                                   \
   static __global__ void __launch_bounds__(p7_block_threads)                                       \
       name##_gpu(const __grid_constant__ name##_args a, int64_t n, int tile) {                     \
+    p7_await_turn();                                                                               \
     double local[count] = {0};                                                                     \
     P7_FOR_TILES(n, tile, i) name##_body(&a, i, local);                                            \
     p7_merge_maxima<count>(local, a.maxima);                                                       \
@@ -54,8 +57,7 @@ inline int p7_tile_size(int64_t n) {
   extern "C" void name##_cuda(p7_device *device, const void *args, int64_t n) {                    \
     const int tile = p7_tile_size(n);                                                              \
     const int blocks = (int)P7_MIN(p7_divide_up(n, tile), p7_max_sum_blocks);                      \
-    name##_gpu<<<blocks, p7_block_threads, 0, device->stream>>>(*(const name##_args *)args, n,     \
-                                                                tile);                             \
+    p7_queue(device, name##_gpu, blocks, p7_block_threads, *(const name##_args *)args, n, tile);   \
   }
 
 #include "solver/backend/kernel.h"

@@ -24,6 +24,7 @@ const p7_transport *p7_nccl_load(const char **absence) {
 #include <unistd.h>
 
 #include <cstdlib>
+#include <initializer_list>
 
 constexpr int oldest_version = 21800;    // older ones can hang when they are aborted
 constexpr int64_t start_bytes = 1 << 30; // NCCL was seen to take 500 to 920 MB at its start
@@ -48,7 +49,7 @@ struct nccl_link {
   ncclComm_t comm; // null once it is aborted
   cudaStream_t stream;
   cudaEvent_t packed, arrived;
-  bool queued;             // `arrived` has been recorded and not yet seen
+  cudaEvent_t drained;     // of the main stream, which waits for each exchange
   double *terms, *landing; // [rank][value] of a sum: on the device, and pinned
   p7_alarm alarm;
   double deadline; // of the start; else 0
@@ -74,16 +75,17 @@ static bool cuda_check(p7_context *ctx, cudaError_t error) {
   return p7_cuda_check(ctx, error, "an exchange or the kernels before it");
 }
 
-// Aborting ends the kernels that wait for peers.
+// Aborting ends the kernels that wait for peers. Like any end of NCCL, it waits for the graphs that
+// hold its kernels to be gone.
 static void break_down(p7_context *ctx) {
   nccl_link *link = link_of(ctx);
   p7_fail(ctx, P7_ERROR, "NCCL was shut down after an earlier failure");
   if (!link->alarm.heard)
     p7_alarm_raise(ctx, &link->alarm);
+  p7_cuda_discard_recordings(ctx->device);
   if (link->comm)
     nccl.CommAbort(link->comm);
   link->comm = nullptr;
-  link->queued = false;
 }
 
 static bool is_worth_waiting(p7_context *ctx) {
@@ -102,24 +104,32 @@ static bool is_sound(p7_context *ctx) {
 
 static void await(p7_context *ctx) {
   nccl_link *link = link_of(ctx);
+  if (!link->comm || link->abandoned)
+    return;
   double listened = MPI_Wtime();
-  while (link->queued) {
-    const cudaError_t state = cudaEventQuery(link->arrived);
-    link->queued = state == cudaErrorNotReady;
-    if (!link->queued && !cuda_check(ctx, state))
-      break_down(ctx);
-    if (link->queued && MPI_Wtime() > listened + listen_seconds) {
+  cudaError_t state = cudaEventRecord(link->drained, ctx->device->stream);
+  for (state = state ? state : cudaErrorNotReady; state == cudaErrorNotReady;) {
+    if (MPI_Wtime() > listened + listen_seconds) {
       if (!is_worth_waiting(ctx) || !is_sound(ctx))
-        break_down(ctx);
+        return break_down(ctx);
       listened = MPI_Wtime();
     }
+    state = cudaEventQuery(link->drained);
   }
+  if (!cuda_check(ctx, state))
+    break_down(ctx);
 }
 
-static bool mark_end(p7_context *ctx) {
+static void finish(p7_context *ctx, p7_channel *) {
   nccl_link *link = link_of(ctx);
-  link->queued = true;
-  return cuda_check(ctx, cudaEventRecord(link->arrived, link->stream));
+  if (link->comm && (!cuda_check(ctx, cudaEventRecord(link->arrived, link->stream)) ||
+                     !cuda_check(ctx, cudaStreamWaitEvent(ctx->device->stream, link->arrived))))
+    break_down(ctx);
+}
+
+static void finish_and_await(p7_context *ctx) {
+  finish(ctx, nullptr);
+  await(ctx);
 }
 
 static ncclResult_t queue_messages(const nccl_link *link, const p7_channel *channel) {
@@ -145,17 +155,11 @@ static void begin(p7_context *ctx, p7_channel *channel) {
   const double begun = MPI_Wtime();
   if (!link->comm || !cuda_check(ctx, cudaEventRecord(link->packed, ctx->device->stream)) ||
       !cuda_check(ctx, cudaStreamWaitEvent(link->stream, link->packed)) ||
-      !nccl_check(ctx, queue_messages(link, channel)) || !mark_end(ctx))
+      !nccl_check(ctx, queue_messages(link, channel)))
     break_down(ctx);
   if (ctx->timers.profile)
-    await(ctx);
+    finish_and_await(ctx);
   p7_timers_add_halo(ctx, begun);
-}
-
-static void finish(p7_context *ctx, p7_channel *) {
-  nccl_link *link = link_of(ctx);
-  if (link->queued && !cuda_check(ctx, cudaStreamWaitEvent(ctx->device->stream, link->arrived)))
-    break_down(ctx);
 }
 
 static void move(p7_context *ctx, p7_channel *channel) {
@@ -163,10 +167,6 @@ static void move(p7_context *ctx, p7_channel *channel) {
     begin(ctx, channel);
     finish(ctx, channel);
   }
-}
-
-static void detach(p7_context *ctx, p7_channel *) {
-  await(ctx);
 }
 
 // NCCL's own reductions add in an order that depends on the network, so the terms are gathered.
@@ -181,9 +181,9 @@ static bool sum(p7_context *ctx, double *values, int count) {
   if (!link->comm || !copy(own, link->landing, bytes) ||
       !nccl_check(ctx,
                   nccl.AllGather(own, link->terms, bytes, ncclChar, link->comm, link->stream)) ||
-      !copy(link->landing, link->terms, bytes * (size_t)ctx->ranks) || !mark_end(ctx))
+      !copy(link->landing, link->terms, bytes * (size_t)ctx->ranks))
     break_down(ctx);
-  await(ctx);
+  finish_and_await(ctx);
   p7_timers_current(ctx)->host_waits++;
   if (!link->comm)
     return false;
@@ -244,9 +244,9 @@ static void connect_in_time(p7_context *ctx) {
     }
     usleep(1000);
   }
-  if (!nccl_check(ctx, link->connected) || !mark_end(ctx))
+  if (!nccl_check(ctx, link->connected))
     break_down(ctx);
-  await(ctx);
+  finish_and_await(ctx);
   link->deadline = 0;
 }
 
@@ -269,6 +269,7 @@ static void prepare(p7_context *ctx, nccl_link *link) {
       started(cudaStreamCreateWithPriority(&link->stream, cudaStreamNonBlocking, highest)) &&
       started(cudaEventCreateWithFlags(&link->packed, cudaEventDisableTiming)) &&
       started(cudaEventCreateWithFlags(&link->arrived, cudaEventDisableTiming)) &&
+      started(cudaEventCreateWithFlags(&link->drained, cudaEventDisableTiming)) &&
       started(cudaMalloc(&link->terms, 2 * bytes)) &&
       started(cudaMallocHost(&link->landing, bytes)) && ctx->rank == 0)
     nccl_check(ctx, nccl.GetUniqueId(&link->id));
@@ -297,14 +298,14 @@ static void close_link(p7_context *ctx) {
   p7_alarm_close(&link->alarm);
   if (link->abandoned)
     return;
+  p7_cuda_discard_recordings(ctx->device);
   if (link->comm)
     (link->alarm.heard ? nccl.CommAbort : nccl.CommDestroy)(link->comm);
   cudaFree(link->terms);
   cudaFreeHost(link->landing);
-  if (link->arrived)
-    cudaEventDestroy(link->arrived);
-  if (link->packed)
-    cudaEventDestroy(link->packed);
+  for (cudaEvent_t event : {link->packed, link->arrived, link->drained})
+    if (event)
+      cudaEventDestroy(event);
   if (link->stream)
     cudaStreamDestroy(link->stream);
   cudaGetLastError();
@@ -328,8 +329,8 @@ static const char *load_library() {
 
 const p7_transport *p7_nccl_load(const char **absence) {
   static const p7_transport transport = {
-      "nccl", P7_SPACE_DEVICE, later_bytes, open_link, close_link, nullptr,
-      detach, begin,           finish,      move,      sum,        await};
+      "nccl", P7_SPACE_DEVICE, later_bytes, open_link, close_link, nullptr,    nullptr,
+      begin,  finish,          move,        sum,       await,      break_down, true};
   static const char *const failure = load_library();
   *absence = failure;
   return failure ? nullptr : &transport;

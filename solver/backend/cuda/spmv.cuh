@@ -26,7 +26,7 @@ template <class In, class Real> struct Fused {
   Real *y;
   Real alpha, gamma, delta;
   bool needs_own_x, dot_with_x, dot_with_b;
-  double *partials; // null without a sum
+  p7_device_sums *sums; // null without a sum
 
   Fused(const p7_device *device, const p7_spmv_args &a, bool summing)
       : args(a), x(static_cast<const In *>(a.fused.x)), b(static_cast<const Real *>(a.fused.b)),
@@ -34,7 +34,7 @@ template <class In, class Real> struct Fused {
         alpha((Real)a.fused.alpha), gamma((Real)a.fused.gamma), delta((Real)a.fused.delta),
         needs_own_x(a.fused.alpha != 0 || a.fused.dot_with == a.fused.x),
         dot_with_x(a.fused.dot_with == a.fused.x), dot_with_b(a.fused.dot_with && !dot_with_x),
-        partials(summing ? device->partials : nullptr) {
+        sums(summing ? device->sums : nullptr) {
     if (a.fused.b == a.fused.x &&
         !weight) { // as in a first smoothing step from zero: spare the load
       alpha += gamma;
@@ -64,9 +64,9 @@ template <class In, class Real> struct Formula {
 template <class Kernel, class In, class Real, class... Others>
 void launch(p7_device *device, int64_t tiles, Kernel kernel, const Fused<In, Real> &s,
             const Others &...others) {
-  const int blocks = (int)(s.partials ? P7_MIN(tiles, p7_max_sum_blocks) : tiles);
-  kernel<<<blocks, threads, 0, device->stream>>>(s, others...);
-  if (s.partials)
+  const int blocks = (int)(s.sums ? P7_MIN(tiles, p7_max_sum_blocks) : tiles);
+  p7_queue(device, kernel, blocks, threads, s, others...);
+  if (s.sums)
     p7_finish_sums(device, 1, blocks);
 }
 

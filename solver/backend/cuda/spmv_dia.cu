@@ -37,11 +37,12 @@ template <class In> struct Advance {
   }
 
   __device__ double store(const Fused<In, double> &s, int i, double p, double product) const {
-    const double next = r + s.delta * product;
+    const double alpha = __ldg(&s.args.length->alpha), scale = __ldg(&s.args.length->scale);
+    const double next = p7_step_along(r, -alpha, product);
     __stcs(s.y + i, next);
-    __stcs(s.args.solution + i, solution - s.delta * p);
+    __stcs(s.args.solution + i, p7_step_along(solution, alpha, p));
     if (s.args.scaled)
-      __stcs(static_cast<In *>(s.args.scaled) + i, (In)(s.args.scale * next));
+      __stcs(static_cast<In *>(s.args.scaled) + i, (In)(scale * next));
     return next * next;
   }
 };
@@ -125,6 +126,7 @@ __device__ __noinline__ Real outer_row(const Fused<In, Real> &s, int i) {
 template <class In, class Real, class Finish, bool Coded, int Diagonals>
 __global__ void __launch_bounds__(threads, Diagonals ? 4 : 3)
     dia(const __grid_constant__ Fused<In, Real> s, const __grid_constant__ Plan<Real> plan) {
+  p7_await_turn();
   const p7_sparse &m = s.args.matrix;
   const int64_t lowest = -m.offset[0], highest = (int64_t)m.rows - tile - m.offset[m.diagonals - 1];
   double sum = 0;
@@ -144,8 +146,8 @@ __global__ void __launch_bounds__(threads, Diagonals ? 4 : 3)
           sum += outer_row<In, Real, Finish, Coded>(s, (int)i);
     }
   }
-  if (s.partials)
-    p7_store_block_sums<1>(&sum, s.partials);
+  if (s.sums)
+    p7_store_block_sums<1>(&sum, s.sums);
 }
 
 template <class Finish, bool Coded, class In, class Real>

@@ -50,12 +50,13 @@ __device__ Real sell_rows(const Fused<In, Real> &s, int64_t i) {
 
 template <class In, class Real, int Rows, int Depth>
 __global__ void __launch_bounds__(threads, 4) sell(const __grid_constant__ Fused<In, Real> s) {
+  p7_await_turn();
   constexpr int64_t tile = Rows * threads;
   double sum = 0;
   for (int64_t first = blockIdx.x * tile; first < s.args.matrix.rows; first += gridDim.x * tile)
     sum += sell_rows<In, Real, Rows, Depth>(s, first + threadIdx.x);
-  if (s.partials)
-    p7_store_block_sums<1>(&sum, s.partials);
+  if (s.sums)
+    p7_store_block_sums<1>(&sum, s.sums);
 }
 
 // Every slice has one column of ones, as in the tentative prolongator: no starts to
@@ -63,6 +64,7 @@ __global__ void __launch_bounds__(threads, 4) sell(const __grid_constant__ Fused
 template <class In, class Real, int Rows>
 __global__ void __launch_bounds__(threads)
     single_column(const __grid_constant__ Fused<In, Real> s) {
+  p7_await_turn();
   const p7_sparse &m = s.args.matrix;
   const int64_t i = (int64_t)blockIdx.x * Rows * threads + threadIdx.x;
   Formula<In, Real> finish[Rows];
@@ -86,7 +88,7 @@ __global__ void __launch_bounds__(threads)
 template <class In, class Real> void launch_sell(p7_device *device, const Fused<In, Real> &s) {
   const p7_sparse &m = s.args.matrix;
   const bool ones = !values_of<Real>(m.value);
-  if (m.uniform_width == 1 && ones && !s.needs_own_x && !s.partials)
+  if (m.uniform_width == 1 && ones && !s.needs_own_x && !s.sums)
     launch(device, p7_divide_up(m.rows, batch * threads), single_column<In, Real, batch>, s);
   else if (m.stored <= short_row * (int64_t)m.rows)
     launch(device, p7_divide_up(m.rows, 2 * threads), sell<In, Real, 2, batch>, s);
@@ -104,7 +106,8 @@ __device__ Real finish_rest(const Fused<In, Real> &s, int slot, Real product) {
   formula.load(s, i);
   if (whole)
     return formula.store(s, i, own, product);
-  const Real change = formula.weight * s.delta * product;
+  const Real change = s.args.length ? (Real)p7_step_along(0, -s.args.length->alpha, product)
+                                    : formula.weight * s.delta * product;
   if (s.y)
     s.y[i] += change;
   return change * (s.dot_with_b ? formula.b : own);
@@ -114,6 +117,7 @@ __device__ Real finish_rest(const Fused<In, Real> &s, int slot, Real product) {
 template <class In, class Real>
 __global__ void __launch_bounds__(threads)
     rest(const __grid_constant__ Fused<In, Real> s, int shift) {
+  p7_await_turn();
   const p7_csr &m = s.args.matrix.rest;
   const Real *values = values_of<Real>(m.value);
   const In *ghost = static_cast<const In *>(s.args.ghost);
@@ -136,8 +140,8 @@ __global__ void __launch_bounds__(threads)
     if (slot < m.rows && lane == 0)
       sum += finish_rest(s, (int)slot, product);
   }
-  if (s.partials)
-    p7_store_block_sums<1>(&sum, s.partials);
+  if (s.sums)
+    p7_store_block_sums<1>(&sum, s.sums);
 }
 
 template <class In, class Real> void launch_rest(p7_device *device, const Fused<In, Real> &s) {

@@ -63,7 +63,8 @@ __device__ __forceinline__ double p7_march(const typename Body::args &a, int i, 
 
 template <class Body, int Variant, int Group>
 __global__ void __launch_bounds__(p7_block_threads, Group > 1 ? 3 : 2)
-    p7_walk_bulk(const __grid_constant__ typename Body::args a, p7_tiling t, double *partials) {
+    p7_walk_bulk(const __grid_constant__ typename Body::args a, p7_tiling t, p7_device_sums *sums) {
+  p7_await_turn();
   const p7_walk &walk = a.walk;
   const int thread = (int)threadIdx.x, plane_bits = t.width_bits + t.height_bits;
   double total = 0;
@@ -80,19 +81,20 @@ __global__ void __launch_bounds__(p7_block_threads, Group > 1 ? 3 : 2)
                                          walk.first[2] + P7_MIN(k + t.depth, walk.count[2]));
   }
   if (walk.sum)
-    p7_store_block_sums<1>(&total, partials);
+    p7_store_block_sums<1>(&total, sums);
 }
 
 template <class Body, int Variant>
 __global__ void __launch_bounds__(p7_block_threads)
-    p7_walk_shell(const __grid_constant__ typename Body::args a, int64_t n, double *partials) {
+    p7_walk_shell(const __grid_constant__ typename Body::args a, int64_t n, p7_device_sums *sums) {
+  p7_await_turn();
   double total = 0;
   P7_FOR_TILES(n, p7_block_threads, i) {
     const p7_cell cell = p7_shell_cell(&a.walk, i, Variant);
     total += Body::put(&a, cell, Body::find(&a, cell));
   }
   if (a.walk.sum)
-    p7_store_block_sums<1>(&total, partials);
+    p7_store_block_sums<1>(&total, sums);
 }
 
 // Tries the variants from Variant down.
@@ -107,11 +109,10 @@ void p7_walk_launch(p7_device *device, const typename Body::args &a, int64_t n) 
                                      : (int64_t)tiling.tiles[0] * tiling.tiles[1] * tiling.tiles[2];
   const int blocks = (int)P7_MIN(tiles, a.walk.sum ? p7_max_sum_blocks : INT32_MAX);
   if (a.walk.shell)
-    p7_walk_shell<Body, Variant>
-        <<<blocks, p7_block_threads, 0, device->stream>>>(a, n, device->partials);
+    p7_queue(device, p7_walk_shell<Body, Variant>, blocks, p7_block_threads, a, n, device->sums);
   else
-    p7_walk_bulk<Body, Variant, group>
-        <<<blocks, p7_block_threads, 0, device->stream>>>(a, tiling, device->partials);
+    p7_queue(device, p7_walk_bulk<Body, Variant, group>, blocks, p7_block_threads, a, tiling,
+             device->sums);
   if (a.walk.sum)
     p7_finish_sums(device, 1, blocks);
 }

@@ -31,9 +31,10 @@ cusparseHandle_t p7_vendor_handle(p7_context *ctx) {
     if (!p7_vendor_check(ctx, cusparseCreate(&handle), "the start of cuSPARSE"))
       return nullptr;
     device->vendor = handle;
-    cusparseSetStream(handle, device->stream);
   }
-  return static_cast<cusparseHandle_t>(device->vendor);
+  const auto handle = static_cast<cusparseHandle_t>(device->vendor);
+  cusparseSetStream(handle, device->stream); // which is another while work is recorded
+  return handle;
 }
 
 void p7_vendor_close(p7_context *ctx) {

@@ -37,12 +37,12 @@ static void *take(const product &p, size_t bytes) {
 
 // Adds to sum[0]; whole numbers below 2^53 add exactly.
 static __global__ void add_terms(const int32_t *a_column, int64_t entries, const int64_t *b_start,
-                                 double *partials) {
+                                 p7_device_sums *sums) {
   double sum = 0;
   for (int64_t k = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; k < entries;
        k += (int64_t)gridDim.x * blockDim.x)
     sum += (double)(b_start[a_column[k] + 1] - b_start[a_column[k]]);
-  p7_store_block_sums<1>(&sum, partials);
+  p7_store_block_sums<1>(&sum, sums);
 }
 
 static int64_t count_terms(const product &p, const p7_csr *a, const p7_csr *b) {
@@ -52,7 +52,7 @@ static int64_t count_terms(const product &p, const p7_csr *a, const p7_csr *b) {
   const int blocks = (int)P7_MIN(p7_divide_up(p.a.entries, p7_block_threads), p7_max_sum_blocks);
   const int32_t *columns = a->column + p7_read_int64(p.ctx, a->start, 0);
   add_terms<<<blocks, p7_block_threads, 0, device->stream>>>(columns, p.a.entries, b->start,
-                                                             device->partials);
+                                                             device->sums);
   p7_finish_sums(device, 1, blocks);
   p7_cuda_check(p.ctx, cudaGetLastError(), p.name);
   return (int64_t)p7_sum_take(p.ctx);

@@ -173,14 +173,15 @@ static void the_advance_of_cg_equals_its_parts(void **state) {
   p7_system_prepare(ctx, &system, false);
   assert_non_null(system.op.advance);
   const p7_range rows = system.matrix.rows;
+  p7_step_length *length = P7_SCRATCH(ctx, 1, p7_step_length);
+  p7_upload(ctx, length, &(p7_step_length){0.25, 8}, sizeof *length);
   for (p7_precision precision = P7_DOUBLE; precision <= P7_SINGLE; precision++) {
     const p7_advance step = {precision,
                              device_vector(ctx, X, rows, precision),
-                             0.25,
+                             length,
                              device_vector(ctx, WEIGHT, rows, P7_DOUBLE),
                              device_vector(ctx, B, rows, P7_DOUBLE),
-                             p7_vector_new(ctx, P7_USE_SCRATCH, precision, rows.count),
-                             8};
+                             p7_vector_new(ctx, P7_USE_SCRATCH, precision, rows.count)};
     system.op.multiply(ctx, &system.op, precision, step.p, NULL, true);
     double energy = p7_sum_take(ctx);
     system.op.advance(ctx, &system.op, &step);

@@ -172,19 +172,23 @@ static p7_preconditioner *new_cycle(p7_context *ctx, p7_operator *stencil, p7_pr
 static void check_advance(p7_context *ctx, const problem *p, p7_operator *op, p7_advance step,
                           const double *direction, const double *product) {
   double *x = random_vector(p, 2), *r = random_vector(p, 3);
+  const p7_step_length length = {.alpha = 0.3, .scale = 4};
+  p7_step_length *on_device = P7_SCRATCH(ctx, 1, p7_step_length);
+  p7_upload(ctx, on_device, &length, sizeof length);
+  step.length = on_device;
   step.x = distribute(ctx, p, x, P7_DOUBLE);
   step.r = distribute(ctx, p, r, P7_DOUBLE);
   step.scaled = p7_vector_new(ctx, P7_USE_SCRATCH, step.precision, op->rows);
   op->advance(ctx, op, &step);
   for (int64_t i = 0; i < cells_of(p); i++) {
-    x[i] += step.alpha * direction[i];
-    r[i] -= step.alpha * product[i];
+    x[i] += length.alpha * direction[i];
+    r[i] -= length.alpha * product[i];
   }
   assert_close(total_sum(ctx), dot(p, r, r), 1e-11 * dot(p, r, r));
   assert_same(p, collect(ctx, p, step.x, P7_DOUBLE), x, 1e-13);
   assert_same(p, collect(ctx, p, step.r, P7_DOUBLE), r, 1e-12);
   for (int64_t i = 0; i < cells_of(p); i++)
-    r[i] *= step.scale;
+    r[i] *= length.scale;
   assert_same(p, collect(ctx, p, step.scaled, step.precision), r, 1e-6);
   free(x);
   free(r);
@@ -201,7 +205,7 @@ static void check_stencil(p7_context *ctx, problem p, p7_precision precision) {
   assert_same(&p, collect(ctx, &p, y, P7_DOUBLE), expected, 1e-12);
   op->multiply(ctx, op, precision, part, NULL, true);
   assert_close(total_sum(ctx), energy, 1e-11 * energy);
-  check_advance(ctx, &p, op, (p7_advance){precision, part, .alpha = 0.3, .scale = 4}, x, expected);
+  check_advance(ctx, &p, op, (p7_advance){.precision = precision, .p = part}, x, expected);
   p7_stencil_destroy(ctx, op);
   p7_scratch_rewind(ctx, mark);
   free(x);
