@@ -42,7 +42,7 @@ void p7_summary_placement(const p7_run *run) {
     print_binding(run, json_array_get(binding, rank));
   if (ranks > LISTED_RANKS)
     p7_say(run, "  and %d more, which --json lists", ranks - LISTED_RANKS);
-  if (on_gpu && computing > 1)
+  if (p7_solver_placement(run->solver)->connect_seconds > 0)
     p7_say(run, "Halos go %s: %s", way_of_halos(p7_report_text(report, "halos.path")),
            p7_report_text(report, "halos.reason"));
 }

@@ -8,7 +8,7 @@
 
 typedef struct {
   const p7_settings *settings; /* with the automatic choices made */
-  bool sets_up, solves, on_gpu, is_stencil;
+  bool sets_up, solves, on_gpu, is_stencil, is_periodic;
   int levels;        /* the most there can be, if no hierarchy was built */
   int64_t last_rows; /* of the last level, likewise */
 } situation;
@@ -39,6 +39,8 @@ static void judge_method(const situation *at, condition *c) {
   c[P7_IF_SOLVED] = (condition){at->solves, "in a dry run"};
   c[P7_IF_SOLVED_OR_BASIS] = (condition){at->solves || gmres, "in a dry run"};
   c[P7_IF_GPU] = (condition){at->on_gpu, "on the CPU"};
+  c[P7_IF_PERIODIC] =
+      (condition){at->is_periodic, "unless the system is a grid with periodic faces"};
   c[P7_IF_MATRIX] = (condition){!at->is_stencil, "on a stencil, which stores no matrix"};
   c[P7_IF_COMBINED_RULE] =
       (condition){s->krylov.stop_rule == P7_STOP_COMBINED, "unless the stopping rule is combined"};
@@ -141,6 +143,12 @@ static void warn(p7_solver *solver, const p7_settings *asked, const situation *a
   }
 }
 
+static bool is_periodic(const p7_solver *solver) {
+  const p7_boundary *kind = solver->grid.boundary;
+  return solver->has_grid &&
+         (kind[0] == P7_PERIODIC || kind[1] == P7_PERIODIC || kind[2] == P7_PERIODIC);
+}
+
 void p7_warn_unused(p7_solver *solver) {
   const p7_outcome *outcome = p7_solver_outcome(solver);
   warn(solver, &solver->engine.asked,
@@ -149,6 +157,7 @@ void p7_warn_unused(p7_solver *solver) {
                     .solves = true,
                     .on_gpu = p7_solver_placement(solver)->on_gpu,
                     .is_stencil = solver->is_stencil,
+                    .is_periodic = is_periodic(solver),
                     .levels = outcome->level_count,
                     .last_rows = outcome->levels[outcome->level_count - 1].rows});
 }

@@ -56,15 +56,19 @@ void p7_connect(p7_context *ctx, p7_halo_choice choice, p7_gpu_access access, in
       p7_transport_choose(ctx, choice, (p7_awareness)facts[0], (p7_gpu_access)facts[1]);
   snprintf(reason, P7_MESSAGE_SIZE, "%s", mpi.reason);
   const p7_transport *asked = mpi.direct ? &p7_direct_transport : &p7_host_transport;
+  const char *absence = NULL;
+  if (choice == P7_HALOS_AUTO && ctx->self_halos && p7_nccl_load(&absence)) {
+    choice = P7_HALOS_NCCL;
+    snprintf(reason, P7_MESSAGE_SIZE, "--self-halos measures it");
+  }
   if (choice == P7_HALOS_NCCL) {
-    const char *absence = NULL;
     asked = find_nccl(ctx, choice, sharers, &absence);
     if (!asked)
       p7_fail(ctx, P7_BAD_INPUT, "--halos nccl cannot be used: %s", absence);
   }
   if (!p7_agree(ctx))
     return;
-  if (ctx->ranks == 1)
+  if (!p7_has_peers(ctx))
     ctx->transport = asked;
   else if (choice == P7_HALOS_AUTO)
     connect_fastest(ctx, mpi, sharers, reason);

@@ -11,7 +11,9 @@
  * A P7_REAL_KERNEL is built with p7_real as float and as double; its arrays are passed as void *.
  * A P7_SUM_KERNEL also adds to sum[0 .. count), in an order that repeats: see p7_sums_take.
  * A P7_MAX_KERNEL calls p7_raise on max[0 .. count); the results are merged into the zeroed device
- * array a->maxima. */
+ * array a->maxima.
+ * A P7_REAL_TEAM_KERNEL is launched with n = 1. Its body runs in each thread of one `team`, which
+ * is a block on a GPU and a single thread on the CPU, and may call p7_team_wait. */
 #ifndef P7_BACKEND_KERNEL_H
 #define P7_BACKEND_KERNEL_H
 
@@ -57,22 +59,46 @@ typedef double p7_real;
 #define P7_MAP_BODY(name) P7_INLINE void name##_body(const name##_args *a, int64_t i)
 #define P7_SUM_BODY(name) P7_INLINE void name##_body(const name##_args *a, int64_t i, double *sum)
 #define P7_MAX_BODY(name) P7_INLINE void name##_body(const name##_args *a, int64_t i, double *max)
+#define P7_TEAM_BODY(name) P7_INLINE void name##_body(const name##_args *a, p7_team_thread team)
+
+typedef struct {
+  int thread, threads;
+} p7_team_thread;
+
+/* Returns when all threads of the team have called it, and shows each what the others stored. */
+P7_INLINE void p7_team_wait(void) {
+#ifdef __CUDA_ARCH__
+  __syncthreads();
+#endif
+}
+
+/* An initialiser of zeros that neither language warns of. */
+#ifdef __cplusplus
+#define P7_ZEROED                                                                                  \
+  {}
+#else
+#define P7_ZEROED                                                                                  \
+  { 0 }
+#endif
 
 /* cpu/expand.h and cuda/expand.cuh define these to emit code. */
 #ifndef P7_EMIT_MAP
 #define P7_EMIT_MAP(name, suffix, attributes)
 #define P7_EMIT_SUM(name, suffix, attributes, count)
 #define P7_EMIT_MAX(name, count)
+#define P7_EMIT_TEAM(name, suffix)
 #endif
 
 #ifdef P7_EXPAND_SINGLE
 #define P7_EMIT_ONCE(code)
 #define P7_EMIT_REAL_MAP(name) P7_EMIT_MAP(name, _single, P7_VECTORISED)
 #define P7_EMIT_REAL_SUM(name, count) P7_EMIT_SUM(name, _single, P7_VECTORISED, count)
+#define P7_EMIT_REAL_TEAM(name) P7_EMIT_TEAM(name, _single)
 #else
 #define P7_EMIT_ONCE(code) code
 #define P7_EMIT_REAL_MAP(name) P7_EMIT_MAP(name, _double, P7_VECTORISED)
 #define P7_EMIT_REAL_SUM(name, count) P7_EMIT_SUM(name, _double, P7_VECTORISED, count)
+#define P7_EMIT_REAL_TEAM(name) P7_EMIT_TEAM(name, _double)
 #endif
 
 // clang-format off
@@ -91,6 +117,9 @@ typedef double p7_real;
 #define P7_REAL_SUM_KERNEL(name, count) \
   extern const p7_kernel name##_kernel_single, name##_kernel_double; \
   P7_SUM_BODY(name); P7_EMIT_REAL_SUM(name, count) P7_SUM_BODY(name)
+#define P7_REAL_TEAM_KERNEL(name) \
+  extern const p7_kernel name##_kernel_single, name##_kernel_double; \
+  P7_TEAM_BODY(name); P7_EMIT_REAL_TEAM(name) P7_TEAM_BODY(name)
 // clang-format on
 
 /* Passes over NaN. */

@@ -127,6 +127,9 @@ static void open_backend(startup *o) {
   ctx->checking = o->settings->checking;
   ctx->timers.profile = o->settings->profile;
   ctx->threads = o->own.threads;
+  ctx->self_halos = o->settings->self_halos;
+  if (ctx->self_halos && ctx->ranks > 1)
+    p7_fail(ctx, P7_BAD_INPUT, "--self-halos is for one rank, and this run has %d", ctx->ranks);
   if (o->card && o->placement->computes)
     p7_backend_open_cuda(ctx, o->own.device);
   else
@@ -147,7 +150,7 @@ static void connect_computing(startup *o) {
   const double begun = MPI_Wtime();
   p7_connect(ctx, o->settings->halos, find_access(o), o->binding.sharers, placement->halo_reason);
   snprintf(placement->transport, sizeof placement->transport, "%s", ctx->transport->name);
-  if (ctx->ranks == 1)
+  if (!p7_has_peers(ctx))
     return;
   placement->connect_seconds = p7_all_max(ctx, MPI_Wtime() - begun);
   o->transport_bytes = P7_MAX(free_before - p7_device_free_bytes(ctx), 0);

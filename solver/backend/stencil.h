@@ -7,7 +7,7 @@
  *   P7_REAL_BOX_KERNEL(p7_blur, variants, group)
  *
  * `find` only reads, so that a thread can have the loads of several cells in flight. `put` stores
- * the cell's result and returns its term of a sum. The including file defines the type p7_found. */
+ * the cell's result and returns its term of a sum. p7_found may be any type. */
 #ifndef P7_BACKEND_STENCIL_H
 #define P7_BACKEND_STENCIL_H
 

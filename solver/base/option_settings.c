@@ -61,6 +61,9 @@ static const p7_option options[] = {
     {CHOICE("halos", "auto|host|direct|nccl", platform.halos), .needs = IF(SOLVED) | IF(GPU),
      .help =
          "Exchange through host buffers, a CUDA-aware MPI or NCCL; auto tests which is fastest"},
+    {FLAG("self-halos", platform.self_halos), .needs = IF(SOLVED) | IF(PERIODIC),
+     .help = "On one rank, send the couplings across periodic faces through the transport, to "
+             "measure what several ranks cost apart from the network"},
     {INTEGER("threads", platform.threads), .least = 1, .most = 4096, .automatic = true,
      .help = "OpenMP threads of a rank; auto is its share of the cores"},
     {FLAG("vendor-spmv", vendor_spmv), .needs = IF(MATRIX), .help = "Apply matrices with cuSPARSE"},

@@ -20,6 +20,7 @@ typedef struct {
   bool share_gpu;
   char gpu_map[256]; /* device numbers by node-local rank, separated by commas; empty: automatic */
   p7_halo_choice halos;
+  bool self_halos;
   int threads; /* P7_AUTO: this rank's share of its cores */
   p7_size arena, reserve;
   bool checking, profile;

@@ -59,7 +59,7 @@ static void create(p7_krylov_run *run) {
   cg->scaled = p7_run_vector(run, cg->precision);
   if (cg->flexible)
     cg->previous = p7_run_vector(run, cg->precision);
-  cg->scalars = P7_NEW(run->ctx, P7_USE_KRYLOV, 1, cg_scalars);
+  cg->scalars = P7_NEW(run->ctx, P7_USE_VECTORS, 1, cg_scalars);
   cg->post = p7_mailbox(run->ctx);
   p7_shared_sums_open(run->ctx, &cg->sums);
   /* The flexible method trades its vectors, and a preconditioner that varies may wait for sums. */
@@ -71,7 +71,9 @@ static void create(p7_krylov_run *run) {
 }
 
 static void destroy(p7_krylov_run *run) {
-  p7_channel_destroy(run->ctx, &((cg_work *)run->work)->sums);
+  cg_work *cg = run->work;
+  p7_channel_destroy(run->ctx, &cg->sums);
+  p7_free(run->ctx, cg->scalars);
 }
 
 /* With a landing, the kernel gets the accumulators' totals over the ranks. */

@@ -15,8 +15,9 @@ typedef struct {
   int finest; /* cells before any halving */
   int halvings;
   p7_boundary boundary;
-  int parts;  /* of the process grid */
-  int stride; /* every stride-th part holds the cells of those that follow it too */
+  int parts;   /* of the process grid */
+  int stride;  /* every stride-th part holds the cells of those that follow it too */
+  bool looped; /* its only holder sends itself the halos across the periodic ends */
 } p7_axis;
 
 P7_INLINE int p7_axis_cells(p7_axis axis) {
@@ -49,6 +50,30 @@ P7_INLINE int p7_axis_kept_before(p7_axis axis, int point) {
 
 P7_INLINE bool p7_axis_keeps(p7_axis axis, int point) {
   return p7_axis_kept_before(axis, point + 1) > p7_axis_kept_before(axis, point);
+}
+
+/* The first point of a part, or the end. */
+P7_INLINE int p7_axis_cut(p7_axis axis, int part) {
+  int point = (int)((int64_t)P7_MIN(part, axis.parts) * axis.finest / axis.parts);
+  const int halvings = axis.halvings;
+  for (axis.halvings = 0; axis.halvings < halvings; axis.halvings++)
+    point = p7_axis_kept_before(axis, point);
+  return point;
+}
+
+/* The point that one up to a period beyond the ends of a periodic axis stands for. */
+P7_INLINE int p7_axis_image(p7_axis axis, int point) {
+  return axis.boundary == P7_PERIODIC ? (point + p7_axis_cells(axis)) % p7_axis_cells(axis) : point;
+}
+
+/* A point's interpolation weight of the value below it, from its couplings to the two sides. A kept
+ * point has 1, but the extra one 0: so no kept point contributes to its kept neighbour. */
+P7_INLINE double p7_interpolation_weight(p7_axis axis, int point, double below, double above) {
+  if (p7_axis_keeps(axis, point))
+    return point != p7_axis_extra(axis);
+  if (axis.boundary == P7_NEUMANN && (point == 0 || point == p7_axis_cells(axis) - 1))
+    return point != 0;
+  return below + above > 0 ? below / (below + above) : 0.5;
 }
 
 /* Where a point lies on the finest grid. Points -1 and `cells` stand for a Dirichlet wall, the

@@ -4,8 +4,7 @@
  *
  * where c is the sum of its weights towards that side, and the coarse operator is P^T A P.
  * Alcouffe, Brandt, Dendy and Painter, "The multi-grid method for the diffusion equation with
- * strongly discontinuous coefficients", SIAM J. Sci. Stat. Comput. 2, 1981. For constant k, w is
- * linear interpolation and the product's masses are lumped, which keeps 7 points. */
+ * strongly discontinuous coefficients", SIAM J. Sci. Stat. Comput. 2, 1981. */
 #include "solver/structured/coarsen.h"
 
 #include "solver/linalg/vector.h"
@@ -69,26 +68,6 @@ p7_grid_couplings p7_grid_stage_survey(p7_context *ctx, p7_precision precision,
                              sqrt(sums[3] / (double)samples) * sums[4] / (double)samples};
 }
 
-void p7_grid_stage_tabulate(p7_context *ctx, p7_precision precision, p7_grid_stage *level) {
-  const p7_axis *axes = level->layout.axes;
-  const int *size = level->weights.brick.size;
-  if (level->weights.kind != P7_WEIGHTS_TENSOR || p7_volume(size) == 0)
-    return;
-  level->weights.values = p7_vector_new(ctx, P7_USE_MATRIX, precision, p7_tensor_start(size, 3));
-  P7_LAUNCH_REAL(ctx, precision, p7_tensor_fill, p7_tensor_start(size, 3),
-                 .axes = {axes[0], axes[1], axes[2]}, .weights = level->weights);
-}
-
-static void tabulate_interpolation(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
-  const p7_brick *brick = &stage->weights.brick;
-  const int points = brick->size[stage->move] + 2;
-  void *interpolation = p7_vector_new(ctx, P7_USE_TRANSFER, precision, points);
-  P7_LAUNCH_REAL(ctx, precision, p7_interpolation_tabulate, points,
-                 .axis = stage->layout.axes[stage->move], .first = brick->first[stage->move] - 1,
-                 .interpolation = interpolation);
-  stage->interpolation.data = interpolation;
-}
-
 static void derive_interpolation(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   const int64_t cells = p7_volume(stage->weights.brick.size);
   void *interpolation = p7_vector_new(ctx, P7_USE_TRANSFER, precision, cells);
@@ -140,8 +119,6 @@ void p7_grid_stage_coarsen(p7_context *ctx, p7_precision precision, p7_grid_stag
   next->kind = varies(stage) ? P7_WEIGHTS_STORED : P7_WEIGHTS_TENSOR;
   if (!varies(stage)) {
     memcpy(next->axis, stage->weights.axis, sizeof next->axis);
-    if (stage->move != P7_MOVE_GATHER)
-      tabulate_interpolation(ctx, precision, stage);
     return;
   }
   const int64_t mark = p7_scratch_mark(ctx);

@@ -14,10 +14,8 @@ typedef struct {
 } p7_grid_couplings;
 p7_grid_couplings p7_grid_stage_survey(p7_context *ctx, p7_precision precision,
                                        const p7_grid_stage *level);
-/* Makes the stage's interpolation weights and, for variable coefficients, the next stage's weights.
+/* For variable coefficients, makes the stage's interpolation weights and the next stage's weights.
  */
 void p7_grid_stage_coarsen(p7_context *ctx, p7_precision precision, p7_grid_stage *stage);
-/* Local. Makes a level's weights for constant coefficients. */
-void p7_grid_stage_tabulate(p7_context *ctx, p7_precision precision, p7_grid_stage *level);
 
 #endif

@@ -1,57 +1,10 @@
-/* The multigrid's set-up: interpolation and coarse operators. */
+/* The multigrid's set-up for variable coefficients: interpolation and coarse operators. */
 #include "solver/structured/axis.h"
 
 #include "solver/backend/stencil.h"
 
 typedef p7_real p7_math;
 #include "solver/structured/flux.h"
-
-/* Constant coefficients: linear elements on the points that are left, with lumped masses. */
-
-typedef struct {
-  p7_axis axes[3];
-  p7_weights weights;
-} p7_tensor_fill_args;
-
-P7_REAL_KERNEL(p7_tensor_fill) {
-  const p7_brick *brick = &a->weights.brick;
-  const int d = (i >= p7_tensor_start(brick->size, 1)) + (i >= p7_tensor_start(brick->size, 2));
-  const int entry = (int)(i - p7_tensor_start(brick->size, d));
-  const bool mass = entry > brick->size[d];
-  const p7_axis axis = a->axes[d];
-  const int point = brick->first[d] + (mass ? entry - brick->size[d] - 1 : entry);
-  const double length = p7_axis_position(axis, point + mass) - p7_axis_position(axis, point - 1);
-  const bool closed = p7_axis_boundary(axis) == P7_NEUMANN && point % p7_axis_cells(axis) == 0;
-  ((p7_real *)a->weights.values)[i] = (p7_real)(mass     ? length / 2
-                                                : closed ? 0
-                                                         : a->weights.axis[d].wide / length);
-}
-
-/* A point's interpolation weight of the value below it, from its couplings to the two sides. A kept
- * point has 1, but the extra one 0: so no kept point contributes to its kept neighbour. */
-P7_INLINE p7_real p7_interpolation_weight(p7_axis axis, int point, double below, double above) {
-  if (p7_axis_keeps(axis, point))
-    return point != p7_axis_extra(axis);
-  if (axis.boundary == P7_NEUMANN && (point == 0 || point == p7_axis_cells(axis) - 1))
-    return point != 0;
-  return (p7_real)(below + above > 0 ? below / (below + above) : 0.5);
-}
-
-typedef struct {
-  p7_axis axis;
-  int first; /* the point before the box */
-  void *interpolation;
-} p7_interpolation_tabulate_args;
-
-P7_REAL_KERNEL(p7_interpolation_tabulate) {
-  const int cells = p7_axis_cells(a->axis), point = (int)((a->first + i + cells) % cells);
-  const double here = p7_axis_position(a->axis, point);
-  ((p7_real *)a->interpolation)[i] =
-      p7_interpolation_weight(a->axis, point, 1 / (here - p7_axis_position(a->axis, point - 1)),
-                              1 / (p7_axis_position(a->axis, point + 1) - here));
-}
-
-/* Variable coefficients. */
 
 typedef struct {
   void *to;
@@ -158,7 +111,7 @@ P7_REAL_KERNEL(p7_interpolation_derive) {
     below = p7_side_coupling(&a->weights, p7_setup_cell(brick, at), a->d, -1);
     above = p7_side_coupling(&a->weights, p7_setup_cell(brick, at), a->d, 1);
   }
-  ((p7_real *)a->interpolation)[i] = p7_interpolation_weight(a->axis, point, below, above);
+  ((p7_real *)a->interpolation)[i] = (p7_real)p7_interpolation_weight(a->axis, point, below, above);
 }
 
 /* A backward weight is left to the neighbour, if that is in the box. */

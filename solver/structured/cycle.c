@@ -1,28 +1,12 @@
-/* The V-cycle. Its smoothers are Chebyshev polynomials in D^-1 A, so it is symmetric and gives the
- * same result on any partition. Above degree 2 they are of the fourth kind: step k = 0, 1, ... is
+/* The V-cycle. A visit to a level does
  *
- *   u += (2k - 1) / (2k + 3) (u - the u before) + (4k + 2) / (2k + 3) D^-1 (f - A u),
- *
- * without the first term for k = 0. Lottes, "Optimal polynomial smoothers for multigrid V-cycles",
- * Numer. Linear Algebra Appl. 30, 2023. */
+ *   u = smooth(0),   u += P (the next level's u for P^T (f - A u)),   u = smooth(u). */
 #include "solver/structured/cycle.h"
 
+#include "solver/structured/bottom.h"
+#include "solver/structured/chebyshev.h"
 #include "solver/structured/cycle_kernels.h"
-
-typedef struct {
-  double keep, back, step;
-} relaxation;
-
-/* Degree 2 damps the eigenvalues in [0.3, 2] by its two roots. None is above 2, and in 3-D the
- * modes that a halved grid cannot hold begin at 1/3. */
-static const double centre = 1.15, radius = 0.85;
-
-static relaxation chebyshev_step(int degree, int k) {
-  if (degree == 2)
-    return (relaxation){1, 0, 1 / (centre + (k == 0 ? radius : -radius) * M_SQRT1_2)};
-  const double momentum = k == 0 ? 0 : (2 * k - 1.0) / (2 * k + 3);
-  return (relaxation){1 + momentum, momentum, (4 * k + 2.0) / (2 * k + 3)};
-}
+#include "solver/structured/tensor.h"
 
 /* 1 / the largest diagonal entry of uniform weights; 0 if they have none. */
 static double uniform_inverse(const p7_grid_stage *level) {
@@ -55,7 +39,7 @@ static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args) {
   if (!u)
     args->u.data = args->f;
   p7_route_run(
-      ctx, &level->halo, u,
+      ctx, &level->halo, level->overlap > 0 ? NULL : u,
       (p7_pass){u ? P7_KERNEL_OF(p7_relax, precision) : P7_KERNEL_OF(p7_relax_start, precision),
                 &args->walk, &level->weights.brick, P7_ALL_AXES,
                 reals * (double)p7_precision_size(precision)});
@@ -65,10 +49,9 @@ static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args) {
 static void smooth(p7_context *ctx, const p7_structured *self, p7_grid_stage *level, const void *f,
                    void *u, bool from_zero, bool dot) {
   const bool uniform = level->weights.kind == P7_WEIGHTS_UNIFORM;
-  const bool null = self->stencil->op.singular && p7_layout_cells(&level->layout) == 1;
-  const double factor = uniform ? uniform_inverse(level) : !null;
+  const double factor = uniform ? uniform_inverse(level) : !p7_grid_stage_is_null(self, level);
   for (int k = uniform && from_zero; k < level->degree; k++) {
-    const relaxation now = chebyshev_step(level->degree, k);
+    const p7_relaxation now = p7_chebyshev_step(level->degree, k);
     void *in = k % 2 ? self->spare : u, *out = k % 2 ? u : self->spare;
     p7_relax_args args = relax_args(level, f, from_zero && k == 0 ? NULL : in, out);
     args.walk.sum = dot && k == level->degree - 1;
@@ -80,7 +63,7 @@ static void smooth(p7_context *ctx, const p7_structured *self, p7_grid_stage *le
     }
     if (uniform && from_zero) { /* the first step's result is a multiple of f */
       args.old = args.u.data = f;
-      args.keep = args.gain = p7_scalar_of(factor * chebyshev_step(level->degree, 0).step);
+      args.keep = args.gain = p7_scalar_of(factor * p7_chebyshev_step(level->degree, 0).step);
     }
     relax(ctx, level, &args);
   }
@@ -92,9 +75,15 @@ static void transfer(p7_context *ctx, p7_grid_stage *stage, bool down, const voi
     p7_route_move(ctx, down ? &stage->gather : &stage->scatter, from, to, adding);
     return;
   }
+  if (stage->next->weights.kind == P7_WEIGHTS_TENSOR) {
+    if (down)
+      p7_tensor_descend(ctx, stage, from);
+    else
+      p7_tensor_ascend(ctx, stage, to);
+    return;
+  }
   p7_route *halo = down ? &stage->halo : &stage->next->halo;
-  const bool vary = stage->next->weights.kind == P7_WEIGHTS_STORED;
-  p7_restrict_args args = {.walk.variant = stage->move + (vary ? P7_INTERPOLATION_VARIES : 0),
+  p7_restrict_args args = {.walk.variant = stage->move,
                            .fine = stage->weights.brick,
                            .coarse = stage->next->weights.brick,
                            .offset = p7_grid_stage_offset(stage),
@@ -102,7 +91,7 @@ static void transfer(p7_context *ctx, p7_grid_stage *stage, bool down, const voi
                            .from = p7_route_field(halo, from, halo->channel.receive),
                            .adding = adding,
                            .to = to};
-  const double reals = down ? 3 + vary : 1.5 + vary + adding;
+  const double reals = down ? 4 : 2.5 + adding;
   p7_route_run(ctx, halo, from,
                (p7_pass){down ? P7_KERNEL_OF(p7_restrict, halo->precision)
                               : P7_KERNEL_OF(p7_prolong, halo->precision),
@@ -116,6 +105,10 @@ static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *sta
   if (p7_volume(stage->weights.brick.size) == 0)
     return;
   ctx->level = stage->level;
+  if (p7_structured_bottom(ctx, self, stage))
+    return;
+  if (stage->overlap > 0 && stage->degree > 0)
+    p7_route_move(ctx, &stage->halo, f, stage->f, false);
   smooth(ctx, self, stage, f, u, true, false);
   if (next && stage->degree > 0) {
     p7_relax_args residual = relax_args(stage, f, u, self->spare);
@@ -128,6 +121,8 @@ static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *sta
     ctx->level = stage->level;
     transfer(ctx, stage, false, next->u, u);
   }
+  if (stage->overlap > 0)
+    p7_route_move(ctx, &stage->halo, u, u, false);
   smooth(ctx, self, stage, f, u, false, dot);
 }
 

@@ -1,24 +1,25 @@
 /* The set-up of the structured multigrid. From one level to the next the strongly coupled axes are
- * halved, one at a time, down to one cell. Ashby and Falgout, "A parallel multigrid preconditioned
+ * halved, down to one cell. Ashby and Falgout, "A parallel multigrid preconditioned
  * conjugate gradient algorithm for groundwater flow simulations", Nucl. Sci. Eng. 124, 1996. */
+#include "solver/structured/chebyshev.h"
 #include "solver/structured/coarsen.h"
 #include "solver/structured/cycle.h"
+#include "solver/structured/tensor.h"
 
 #include "solver/linalg/vector.h"
 
-enum {
-  FINEST_DEGREE = 2,  /* degrees are even, so that the last step lands in u */
-  TENSOR_DEGREE = 4,  /* lumped masses make a coarse solve less exact, which this mends */
-  HIGHEST_DEGREE = 64 /* each step is a launch and a halo update, however small the level */
-};
+/* Each step is a launch and a halo update, however small the level. */
+enum { HIGHEST_DEGREE = 64 };
 /* The degree may grow as this power of the level's shrinking, and the cycle's work stay linear. */
 static const double AFFORDABLE_POWER = 2.0 / 3;
 
 static p7_grid_stage *new_stage(p7_context *ctx, const p7_layout *layout) {
   p7_grid_stage *stage = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_grid_stage);
+  const p7_brick own = p7_brick_claim(ctx, layout);
   if (stage)
     *stage = (p7_grid_stage){.layout = *layout,
-                             .weights.brick = p7_brick_claim(ctx, layout),
+                             .own = own,
+                             .weights.brick = own,
                              .level = ctx->level,
                              .move = P7_MOVE_NONE};
   return stage;
@@ -29,10 +30,11 @@ static p7_grid_stage *new_stage(p7_context *ctx, const p7_layout *layout) {
  * polynomial need not reach further than twice across the level. */
 static int choose_degree(const p7_structured *self, const p7_grid_stage *level, double contrast) {
   const double cells = (double)p7_layout_cells(&level->layout);
-  const double needed =
-      level->weights.kind == P7_WEIGHTS_TENSOR ? TENSOR_DEGREE : FINEST_DEGREE * sqrt(contrast);
+  const double needed = level->weights.kind == P7_WEIGHTS_TENSOR
+                            ? P7_TENSOR_DEGREE
+                            : P7_FINEST_DEGREE * sqrt(contrast);
   const double affordable =
-      FINEST_DEGREE * pow((double)self->stencil->op.total_rows / cells, AFFORDABLE_POWER);
+      P7_FINEST_DEGREE * pow((double)self->stencil->op.total_rows / cells, AFFORDABLE_POWER);
   const double useful = fmin(2 * cbrt(cells), HIGHEST_DEGREE);
   return 2 * (int)fmax(1, round(fmin(needed, fmin(affordable, useful)) / 2));
 }
@@ -43,34 +45,62 @@ static void make_level(p7_context *ctx, p7_structured *self, p7_grid_stage *stag
   const p7_weights_kind kind = stage->weights.kind;
   stage->level = ctx->level = self->base.level_count++;
   stage->degree = choose_degree(self, stage, contrast);
-  p7_grid_stage_tabulate(ctx, self->base.precision, stage);
-  self->base.levels[stage->level] =
-      (p7_level_facts){.rows = p7_layout_cells(&stage->layout),
-                       .nonzeros = p7_layout_nonzeros(&stage->layout, kind == P7_WEIGHTS_STORED),
-                       .ranks = p7_layout_holders(&stage->layout),
-                       .storage = storage[kind]};
+  self->base.levels[stage->level] = (p7_level_facts){
+      .rows = p7_layout_cells(&stage->layout),
+      .nonzeros = p7_layout_nonzeros(&stage->layout, kind == P7_WEIGHTS_STORED),
+      .ranks = stage->layout.everywhere ? ctx->ranks : p7_layout_holders(&stage->layout),
+      .storage = storage[kind]};
 }
 
 /* Appends the stages that halve `axes`, and returns the last; NULL on failure. */
-static p7_grid_stage *descend(p7_context *ctx, p7_precision precision, p7_grid_stage *stage,
+static p7_grid_stage *descend(p7_context *ctx, const p7_structured *self, p7_grid_stage *stage,
                               int axes) {
-  p7_layout layout = stage->layout;
-  for (int move; (move = p7_layout_advance(&layout, &axes)) != P7_MOVE_NONE; stage = stage->next) {
+  const bool uniform = self->finest->weights.kind == P7_WEIGHTS_UNIFORM;
+  for (p7_layout layout = stage->layout;; stage = stage->next) {
+    const int move = uniform ? p7_layout_advance_together(&layout, &axes, ctx->ranks)
+                             : p7_layout_advance(&layout, &axes);
+    if (move == P7_MOVE_NONE)
+      return stage;
     stage->next = new_stage(ctx, &layout);
     if (!stage->next)
       return NULL;
     stage->move = move;
-    if (move == P7_MOVE_GATHER) {
+    if (move == P7_MOVE_GATHER)
       stage->gather = p7_route_gather(&stage->layout, &layout, ctx->rank);
-      stage->scatter = p7_route_reversed(&stage->gather);
-    }
-    p7_grid_stage_coarsen(ctx, precision, stage);
+    p7_grid_stage_coarsen(ctx, self->base.precision, stage);
     if (stage->degree == 0) {
       p7_free(ctx, stage->weights.values);
       stage->weights.values = NULL;
     }
   }
-  return stage;
+}
+
+/* Coarse levels of constant coefficients overlap. So, by one layer, does a stage that is gathered
+ * after a halving, since it is interpolated. */
+static void plan_halo(const p7_context *ctx, p7_grid_stage *stage, int arrival) {
+  const bool level = stage->degree > 0;
+  const p7_weights_kind kind = stage->weights.kind;
+  if (kind != P7_WEIGHTS_TENSOR) {
+    const int axes = P7_ALL_AXES & (level ? P7_ALL_AXES : 1 << arrival | 1 << stage->move);
+    stage->halo =
+        p7_route_halo(&stage->layout, ctx->rank, axes, level && kind == P7_WEIGHTS_STORED);
+  } else if (level || (arrival == P7_MOVE_HALVE_TOGETHER && stage->move == P7_MOVE_GATHER)) {
+    stage->overlap = P7_OVERLAP(stage->degree);
+    stage->weights.brick = p7_brick_overlapping(stage->own, stage->overlap);
+    stage->halo = p7_route_overlap(&stage->layout, ctx->rank, stage->overlap);
+  }
+}
+
+static void open_routes(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
+  if (stage->move == P7_MOVE_GATHER) {
+    p7_regions_embed(&stage->gather.out, &stage->own, &stage->weights.brick);
+    p7_regions_embed(&stage->gather.in, &stage->next->own, &stage->next->weights.brick);
+    stage->scatter = p7_route_reversed(&stage->gather);
+  }
+  p7_route_open(ctx, &stage->halo, precision);
+  p7_route_open(ctx, &stage->border, precision);
+  p7_route_open(ctx, &stage->gather, precision);
+  p7_route_open(ctx, &stage->scatter, precision);
 }
 
 /* Makes the vectors and message buffers. */
@@ -78,18 +108,16 @@ static void equip(p7_context *ctx, p7_structured *self) {
   const p7_precision precision = self->base.precision;
   int64_t largest = 0;
   int arrival = P7_MOVE_NONE;
-  for (p7_grid_stage *stage = self->finest; stage; arrival = stage->move, stage = stage->next) {
+  for (p7_grid_stage *stage = self->finest; stage; arrival = stage->move, stage = stage->next)
+    plan_halo(ctx, stage, arrival);
+  for (p7_grid_stage *stage = self->finest; stage && p7_ok(ctx); stage = stage->next) {
     const int64_t cells = p7_volume(stage->weights.brick.size);
     const bool level = stage->degree > 0;
-    const int axes = P7_ALL_AXES & (level ? P7_ALL_AXES : 1 << arrival | 1 << stage->move);
     ctx->level = stage->level;
-    stage->halo = p7_route_halo(&stage->layout, ctx->rank, axes,
-                                level && stage->weights.kind == P7_WEIGHTS_STORED);
-    p7_route_open(ctx, &stage->halo, precision);
-    p7_route_open(ctx, &stage->gather, precision);
-    p7_route_open(ctx, &stage->scatter, precision);
+    p7_tensor_equip(ctx, precision, stage);
+    open_routes(ctx, precision, stage);
     largest = P7_MAX(largest, level ? cells : 0);
-    if (stage != self->finest) {
+    if (stage != self->finest && stage->move != P7_MOVE_REPLICATE) {
       stage->f = p7_vector_new(ctx, P7_USE_VECTORS, precision, cells);
       stage->u = level ? p7_vector_new(ctx, P7_USE_VECTORS, precision, cells) : stage->f;
     }
@@ -108,7 +136,7 @@ static void build(p7_context *ctx, p7_structured *self) {
     const p7_grid_couplings survey = p7_grid_stage_survey(ctx, precision, stage);
     make_level(ctx, self, stage, survey.contrast);
     const bool last = survey.axes == 0 || self->base.level_count == P7_MAX_LEVELS;
-    stage = last ? NULL : descend(ctx, precision, stage, survey.axes);
+    stage = last ? NULL : descend(ctx, self, stage, survey.axes);
   }
   equip(ctx, self);
 }
@@ -122,7 +150,12 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
     p7_free(ctx, stage->f);
     p7_route_close(ctx, &stage->scatter);
     p7_route_close(ctx, &stage->gather);
+    p7_route_close(ctx, &stage->border);
     p7_route_close(ctx, &stage->halo);
+    p7_channel_destroy(ctx, &stage->replicas);
+    p7_free(ctx, stage->replica_source);
+    p7_free(ctx, stage->tables.share);
+    p7_free(ctx, stage->tables.index);
     p7_field_destroy(ctx, &stage->interpolation);
     p7_field_destroy(ctx, &stage->weights.resistance);
     p7_free(ctx, stage->weights.values);

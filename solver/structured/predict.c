@@ -1,5 +1,6 @@
 /* A model of the memory that hierarchy.c takes. For variable coefficients it assumes that the axes
  * are halved as the axis weights alone would have it. */
+#include "solver/structured/chebyshev.h"
 #include "solver/structured/stage.h"
 
 typedef struct {
@@ -12,11 +13,38 @@ static double halo_reals(const p7_layout *layout, int rank, int axes) {
   return (double)p7_regions_items(&halo.in);
 }
 
+/* Each stage after the first has a vector, and a level two and an overlap. */
+static tally walk_uniform(const p7_grid *grid, int rank, double index_reals) {
+  p7_layout layout = p7_layout_of(grid, false);
+  const int ranks = p7_layout_holders(&layout);
+  p7_brick own = p7_layout_brick(&layout, rank);
+  double held = (double)p7_volume(own.size) + 4 * halo_reals(&layout, rank, P7_ALL_AXES);
+  int stages = 1;
+  for (int axes; (axes = p7_layout_uniform_axes(&layout, grid->weight)) != 0;) {
+    for (int move; (move = p7_layout_advance_together(&layout, &axes, ranks)) != P7_MOVE_NONE;
+         stages++) {
+      const double before = (double)p7_volume(own.size);
+      own = p7_layout_brick(&layout, rank);
+      const double cells = (double)p7_volume(own.size);
+      if (move == P7_MOVE_HALVE_TOGETHER)
+        held += (P7_SHARE_ROWS + P7_INDEX_ROWS * index_reals) *
+                ((double)own.size[0] + own.size[1] + own.size[2]);
+      else
+        held +=
+            move == P7_MOVE_GATHER ? 3 * before + 2 * cells : before + (1 + index_reals) * cells;
+    }
+    const p7_brick box = p7_brick_overlapping(own, P7_OVERLAP(P7_TENSOR_DEGREE));
+    held +=
+        (double)(4 * p7_volume(box.size) - 2 * p7_volume(own.size) + p7_tensor_start(box.size, 3));
+  }
+  return (tally){held, held, stages};
+}
+
 /* The weights of the stages between levels pass; the vectors come when those are gone. */
-static tally walk_stages(const p7_grid *grid, int rank, bool variable) {
-  p7_layout layout = p7_layout_of(grid);
+static tally walk_variable(const p7_grid *grid, int rank) {
+  p7_layout layout = p7_layout_of(grid, false);
   p7_brick brick = p7_layout_brick(&layout, rank);
-  double lasting = variable ? (double)p7_volume(brick.size) : 0, peak = 0;
+  double lasting = (double)p7_volume(brick.size), peak = 0;
   double vectors = (double)p7_volume(brick.size) + 2 * halo_reals(&layout, rank, P7_ALL_AXES);
   int stages = 1;
   for (int axes; (axes = p7_layout_uniform_axes(&layout, grid->weight)) != 0;) {
@@ -24,19 +52,18 @@ static tally walk_stages(const p7_grid *grid, int rank, bool variable) {
     for (int move; (move = p7_layout_advance(&layout, &axes)) != P7_MOVE_NONE; stages++) {
       const double before = (double)p7_volume(brick.size);
       if (move != P7_MOVE_GATHER)
-        lasting += variable ? before : brick.size[move];
+        lasting += before;
       else
         vectors += 2 * before;
       brick = p7_layout_brick(&layout, rank);
       const double cells = (double)p7_volume(brick.size);
-      const double weights =
-          (double)(variable ? p7_stored_count(brick.size) : p7_tensor_start(brick.size, 3));
+      const double weights = (double)p7_stored_count(brick.size);
       vectors +=
           (move == P7_MOVE_GATHER ? 3 : 1) * cells + 2 * halo_reals(&layout, rank, P7_ALL_AXES);
       /* Whole rows of the stencil are sent and received: all of a gathered box, else one layer. */
       const double moved =
           move == P7_MOVE_GATHER ? before + cells : 2 * halo_reals(&layout, rank, 1 << move);
-      peak = fmax(peak, lasting + passing + weights + (variable ? P7_DIRECTIONS * moved : 0));
+      peak = fmax(peak, lasting + passing + weights + P7_DIRECTIONS * moved);
       passing = weights;
     }
     lasting += passing;
@@ -54,7 +81,7 @@ p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool variable,
     within.cells[d] = P7_MIN(grid->cells[d], P7_MAX_AXIS_CELLS);
     excess *= (double)grid->cells[d] / (double)within.cells[d];
   }
-  const p7_layout layout = p7_layout_of(&within);
+  const p7_layout layout = p7_layout_of(&within, false);
   const double size = (double)p7_precision_size(precision);
   const int ranks[2] = {0, p7_layout_holders(&layout) - 1};
   p7_structured_bytes most = {0, 0};
@@ -63,7 +90,8 @@ p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool variable,
     const double ghosts = halo_reals(&layout, ranks[k], P7_ALL_AXES);
     const double stencil = 2 * ghosts * (sizeof(float) + sizeof(double)) +
                            (variable ? (double)p7_volume(brick.size) + ghosts : 0) * sizeof(double);
-    const tally cycle = walk_stages(&within, ranks[k], variable);
+    const tally cycle = variable ? walk_variable(&within, ranks[k])
+                                 : walk_uniform(&within, ranks[k], sizeof(int) / size);
     const size_t records = on_gpu ? 0
                                   : sizeof(p7_stencil) + sizeof(p7_structured) +
                                         (size_t)cycle.stages * sizeof(p7_grid_stage);

@@ -10,34 +10,61 @@ static void add_region(p7_regions *regions, int rank, const int first[3], const 
   regions->start[k + 1] = regions->start[k] + p7_volume(size);
 }
 
-/* Adds the box's outermost cells in a direction, if the halo has a neighbour there. */
+typedef struct {
+  int axes;
+  bool diagonals;
+  int depth;
+} halo_shape;
+
+/* Adds the layers just inside the box or just outside it in a direction, if the halo has a
+ * neighbour there. */
 static void add_border(p7_regions *regions, const p7_layout *layout, int rank, int direction,
-                       int axes, bool diagonals) {
+                       halo_shape shape, bool outside) {
   const p7_brick brick = p7_layout_brick(layout, rank);
   int step[3], first[3], size[3], crossed = 0;
   memcpy(regions->box, brick.size, sizeof brick.size);
   for (int d = 0; d < 3; d++) {
     step[d] = p7_direction_step(direction, d);
-    if (step[d] != 0 && !((axes >> d & 1) && brick.remote[d][step[d] > 0]))
+    if (step[d] != 0 && !((shape.axes >> d & 1) && brick.remote[d][step[d] > 0]))
       return;
     crossed += step[d] != 0;
-    first[d] = step[d] > 0 ? brick.size[d] - 1 : 0;
-    size[d] = step[d] != 0 ? 1 : brick.size[d];
+    first[d] = (step[d] > 0 ? brick.size[d] - shape.depth : 0) + outside * step[d] * shape.depth;
+    size[d] = step[d] != 0 ? shape.depth : brick.size[d];
   }
-  if (crossed == 1 || (crossed > 1 && diagonals))
+  if (crossed == 1 || (crossed > 1 && shape.diagonals))
     add_region(regions, p7_layout_neighbour(layout, rank, step), first, size);
 }
 
 /* Both lists follow the direction of travel, so several messages between two ranks match. */
-p7_route p7_route_halo(const p7_layout *layout, int rank, int axes, bool diagonals) {
+static p7_route route_around(const p7_layout *layout, int rank, halo_shape shape) {
   p7_route route = {0};
-  for (int travel = 0; travel < P7_DIRECTIONS && p7_layout_holders(layout) > 1; travel++) {
+  for (int travel = 0; travel < P7_DIRECTIONS && p7_layout_is_spread(layout); travel++) {
     const int origin = P7_DIRECTIONS - 1 - travel;
     route.ghost_start[origin] = p7_regions_items(&route.in);
-    add_border(&route.out, layout, rank, travel, axes, diagonals);
-    add_border(&route.in, layout, rank, origin, axes, diagonals);
+    add_border(&route.out, layout, rank, travel, shape, false);
+    add_border(&route.in, layout, rank, origin, shape, true);
   }
   return route;
+}
+
+p7_route p7_route_halo(const p7_layout *layout, int rank, int axes, bool diagonals) {
+  return route_around(layout, rank, (halo_shape){axes, diagonals, 1});
+}
+
+p7_route p7_route_overlap(const p7_layout *layout, int rank, int depth) {
+  const p7_brick own = p7_layout_brick(layout, rank), held = p7_brick_overlapping(own, depth);
+  p7_route route = route_around(layout, rank, (halo_shape){P7_ALL_AXES, true, depth});
+  p7_regions_embed(&route.out, &own, &held);
+  p7_regions_embed(&route.in, &own, &held);
+  return route;
+}
+
+void p7_regions_embed(p7_regions *regions, const p7_brick *own, const p7_brick *held) {
+  for (int d = 0; d < 3; d++) {
+    regions->box[d] = held->size[d];
+    for (int k = 0; k < regions->count; k++)
+      regions->first[k][d] += own->first[d] - held->first[d];
+  }
 }
 
 /* A gathering joins at most two boxes along each axis. */

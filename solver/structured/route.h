@@ -18,8 +18,12 @@ typedef struct {
 /* Plans, which hold no memory. A halo has the faces across `axes`, and with `diagonals` the edges
  * and corners between them. */
 p7_route p7_route_halo(const p7_layout *layout, int rank, int axes, bool diagonals);
+/* Fills the layers of p7_brick_overlapping, by p7_route_move from a vector to itself. */
+p7_route p7_route_overlap(const p7_layout *layout, int rank, int depth);
 p7_route p7_route_gather(const p7_layout *spread, const p7_layout *gathered, int rank);
 p7_route p7_route_reversed(const p7_route *route);
+/* Makes the regions of a rank's own box refer to a vector that holds a larger box. */
+void p7_regions_embed(p7_regions *regions, const p7_brick *own, const p7_brick *held);
 
 p7_field p7_route_field(const p7_route *halo, const void *data, const void *ghosts);
 
@@ -34,7 +38,7 @@ void p7_field_destroy(p7_context *ctx, p7_field *field);
 /* Local. Makes the buffers that the solve phase needs. */
 void p7_route_open(p7_context *ctx, p7_route *route, p7_precision precision);
 void p7_route_close(p7_context *ctx, p7_route *route);
-/* Solve phase: a gathering or its reverse. */
+/* Solve phase: a gathering, its reverse, or the update of an overlap. */
 void p7_route_move(p7_context *ctx, p7_route *route, const void *from, void *to, bool adding);
 
 /* One launch of a box kernel that reads a field across `axes`. */

@@ -4,11 +4,18 @@
 #define P7_STRUCTURED_STAGE_H
 
 #include "solver/structured/stencil.h"
+#include "solver/structured/tensor_tables.h"
 
 typedef struct p7_grid_stage p7_grid_stage;
 struct p7_grid_stage {
   p7_layout layout;
-  p7_weights weights; /* a stage between levels drops the arrays once the next has its own */
+  p7_brick own;
+  /* If this is not 0, the vectors hold so many layers of the neighbours' cells as well, and `halo`
+   * updates those. Several passes then follow one exchange. */
+  int overlap;
+  /* Its brick is the box of the vectors. A stage between levels drops the arrays once the next has
+   * its own. */
+  p7_weights weights;
   int level;
   int degree; /* smoothing steps each way, an even number; 0 between levels */
   p7_route halo;
@@ -16,8 +23,12 @@ struct p7_grid_stage {
 
   int move; /* to the next stage */
   p7_grid_stage *next;
-  p7_field interpolation; /* of a halving: see p7_interpolation_weight */
+  p7_field interpolation;  /* of one axis's halving: see p7_interpolation_weight */
+  p7_tensor_tables tables; /* of a halving of several axes, */
+  p7_route border;         /* and its halo if there is no overlap */
   p7_route gather, scatter;
+  p7_channel replicas;     /* of a replication, */
+  int32_t *replica_source; /* and where each cell arrives in it */
 };
 
 typedef struct {
@@ -26,6 +37,11 @@ typedef struct {
   p7_grid_stage *finest;
   void *spare; /* a vector for any level */
 } p7_structured;
+
+/* The single cell of a singular problem has nothing to solve. */
+static inline bool p7_grid_stage_is_null(const p7_structured *self, const p7_grid_stage *stage) {
+  return self->stencil->op.singular && p7_layout_cells(&stage->layout) == 1;
+}
 
 /* The first point of a stage's box that its halving keeps. */
 static inline int p7_grid_stage_offset(const p7_grid_stage *stage) {

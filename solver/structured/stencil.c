@@ -69,7 +69,7 @@ p7_brick p7_brick_claim(p7_context *ctx, const p7_layout *layout) {
 }
 
 static void describe(p7_context *ctx, p7_stencil *stencil, const p7_grid *grid) {
-  stencil->layout = p7_layout_of(grid);
+  stencil->layout = p7_layout_of(grid, ctx->self_halos);
   stencil->weights.brick = p7_brick_claim(ctx, &stencil->layout);
   stencil->op = (p7_operator){.rows = p7_volume(stencil->weights.brick.size),
                               .total_rows = p7_layout_cells(&stencil->layout),

@@ -30,6 +30,10 @@
     double local[count] = {0}; \
     for (int64_t i = begin; i < end; i++) name##_body(&copy, i, local); \
     for (int k = 0; k < (count); k++) p7_atomic_max_abs(&copy.maxima[k], local[k]);)
+
+#define P7_EMIT_TEAM(name, suffix) \
+  P7_EMIT_LOOP(name, suffix, , \
+    if (begin < end) name##_body(&copy, (p7_team_thread){0, 1});)
 // clang-format on
 
 #include "solver/backend/kernel.h"

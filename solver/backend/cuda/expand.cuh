@@ -60,6 +60,18 @@ inline int p7_tile_size(int64_t n) {
     p7_queue(device, name##_gpu, blocks, p7_block_threads, *(const name##_args *)args, n, tile);   \
   }
 
+constexpr int p7_team_threads = 512;
+
+#define P7_EMIT_TEAM(name, suffix)                                                                 \
+  static __global__ void __launch_bounds__(p7_team_threads)                                        \
+      name##_gpu##suffix(const __grid_constant__ name##_args a) {                                  \
+    p7_await_turn();                                                                               \
+    name##_body(&a, {(int)threadIdx.x, p7_team_threads});                                          \
+  }                                                                                                \
+  extern "C" void name##_cuda##suffix(p7_device *device, const void *args, int64_t) {              \
+    p7_queue(device, name##_gpu##suffix, 1, p7_team_threads, *(const name##_args *)args);          \
+  }
+
 #include "solver/backend/kernel.h"
 
 template <int Count> __device__ void p7_merge_maxima(double *local, double *maxima) {

@@ -120,7 +120,7 @@ void p7_walk_launch(p7_device *device, const typename Body::args &a, int64_t n) 
 #define P7_EMIT_BOX(name, suffix, variants, group)                                                 \
   struct name##_body##suffix {                                                                     \
     using args = name##_args;                                                                      \
-    using value = p7_found;                                                                        \
+    using value = decltype(name##_find(nullptr, p7_cell{}));                                       \
     static constexpr int group_of([[maybe_unused]] int variant) {                                  \
       return group;                                                                                \
     }                                                                                              \

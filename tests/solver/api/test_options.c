@@ -181,6 +181,7 @@ static const option_case cases[] = {
     {"share-gpu", "yes", .needs_gpus = true},
     {"gpu-map", "0", .needs_gpus = true},
     {"halos", "direct", .needs_gpus = true},
+    {"self-halos", .value = "yes"},
     {"threads", .value = "2"},
     {"vendor-spmv", "yes", .needs_gpus = true},
     {"spgemm", "alg1", .needs_gpus = true},

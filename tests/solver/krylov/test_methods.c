@@ -1,5 +1,6 @@
 /* Every Krylov method reaches the answer, judged by a residual that the test computes. */
 #include "solver/ilu/ilu.h"
+#include "solver/krylov/run.h"
 #include "solver/linalg/null_space.h"
 #include "tests/support/trial.h"
 
@@ -166,7 +167,7 @@ static void cg_wastes_no_work(void **state) {
   assert_solves(ctx, &t);
   assert_int_equal(t.jacobi.applications, t.result.iterations);
   assert_int_equal(t.multiplications, t.result.iterations + 1);
-  assert_true(ctx->arena.compute.peak - used <= 20 * t.op.rows + 500);
+  assert_true(ctx->arena.compute.peak - used <= 20 * t.op.rows + (int64_t)p7_cg.size + 500);
   if (ctx->ranks > 1)
     assert_true(p7_timers_current(ctx)->reductions - reductions <= 2 * t.result.iterations + 10);
 }

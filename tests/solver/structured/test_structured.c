@@ -283,6 +283,42 @@ static void cycle_is_symmetric_contracts_and_ignores_the_partition(void **state)
   close_alone(alone);
 }
 
+/* Boxes that are thick enough to overlap on two levels, and thin ones that must be gathered. */
+static void overlapping_levels_ignore_the_partition(void **state) {
+  p7_context *ctx = *state, *alone = open_alone();
+  const p7_grid grids[] = {{{75, 67, 61}, .weight = {1, 1, 1}},
+                           {{701, 650, 1}, .weight = {1, 1, 1}},
+                           {{14, 190, 190}, .weight = {300, 1, 1}}};
+  for (int number = 0; number < P7_COUNT_OF(grids); number++) {
+    problem p = {.grid = grids[number]};
+    for (int d = 0; d < 3; d++) {
+      p.grid.boundary[d] = (p7_boundary)((d + number + P7_PERIODIC) % 3);
+      p.grid.parts[d] = d == 0 ? ctx->ranks : 1;
+    }
+    const problem whole = split(p, 1);
+    double *r = random_vector(&p, 7), *z = precondition(alone, &whole, r, P7_DOUBLE);
+    ctx->self_halos = ctx->ranks == 1;
+    assert_same(&p, precondition(ctx, &p, r, P7_DOUBLE), z, 1e-9);
+    ctx->self_halos = false;
+    free(r);
+    free(z);
+  }
+  close_alone(alone);
+}
+
+static void halos_to_oneself_change_nothing(void **state) {
+  p7_context *ctx = *state, *alone = open_alone();
+  ctx->self_halos = ctx->ranks == 1;
+  for (int number = 48; number < 96 && ctx->self_halos; number++) {
+    const problem p = random_problem(number, 14, 1);
+    check_stencil(ctx, p, P7_DOUBLE);
+    check_cycle(ctx, alone, p, P7_DOUBLE);
+  }
+  assert_true(!ctx->self_halos || p7_timers_counts(ctx).exchanges > 0);
+  ctx->self_halos = false;
+  close_alone(alone);
+}
+
 /* Carries a vector of a variable problem's stage to the stage before it. */
 static double *host_prolong(const problem *p, const p7_grid_stage *stage, const double *coarse) {
   const int d = stage->move, *size = stage->next->weights.brick.size;
@@ -394,6 +430,7 @@ static void grids_beyond_the_indices_are_refused(void **state) {
 
 P7_SUITE(structured, P7_TEST(stencil_is_the_defined_operator),
          P7_TEST(cycle_is_symmetric_contracts_and_ignores_the_partition),
+         P7_TEST(overlapping_levels_ignore_the_partition), P7_TEST(halos_to_oneself_change_nothing),
          P7_TEST(coarse_operators_are_galerkin_products),
          P7_TEST(any_allocation_may_fail_on_one_rank),
          P7_TEST(grids_beyond_the_indices_are_refused))

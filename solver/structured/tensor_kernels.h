@@ -1,0 +1,103 @@
+/* The set-up for constant coefficients: linear elements on the points that are left, with lumped
+ * masses. */
+#include "solver/structured/axis.h"
+
+#include "solver/backend/stencil.h"
+#include "solver/structured/tensor_tables.h"
+#include "solver/structured/weights.h"
+
+typedef struct {
+  p7_axis axes[3];
+  p7_weights weights;
+} p7_tensor_fill_args;
+
+P7_REAL_KERNEL(p7_tensor_fill) {
+  const p7_brick *brick = &a->weights.brick;
+  const int d = (i >= p7_tensor_start(brick->size, 1)) + (i >= p7_tensor_start(brick->size, 2));
+  const int entry = (int)(i - p7_tensor_start(brick->size, d));
+  const bool mass = entry > brick->size[d];
+  const p7_axis axis = a->axes[d];
+  const int point =
+      p7_axis_image(axis, brick->first[d] + (mass ? entry - brick->size[d] - 1 : entry));
+  const double length = p7_axis_position(axis, point + mass) - p7_axis_position(axis, point - 1);
+  const bool closed = p7_axis_boundary(axis) == P7_NEUMANN && point % p7_axis_cells(axis) == 0;
+  ((p7_real *)a->weights.values)[i] = (p7_real)(mass     ? length / 2
+                                                : closed ? 0
+                                                         : a->weights.axis[d].wide / length);
+}
+
+typedef struct {
+  p7_axis axes[3]; /* of the fine grid */
+  p7_brick own;    /* the rank's fine cells */
+  p7_brick fine;   /* the box of the fine vectors */
+  p7_brick coarse; /* the box of the vector that is interpolated */
+  p7_tensor_tables tables;
+} p7_tensor_tabulate_args;
+
+/* A point beyond a side that faces another rank stays there: it is a ghost. */
+P7_INLINE int p7_tensor_coordinate(const p7_brick *brick, int d, int point) {
+  const int at = point - brick->first[d], size = brick->size[d];
+  if (brick->wraps[d])
+    return (at + size) % size;
+  return P7_MIN(P7_MAX(at, -brick->remote[d][0]), size - 1 + brick->remote[d][1]);
+}
+
+/* What a fine point takes of the kept point on one side of it; 0 unless it is a dropped point. */
+P7_INLINE double p7_linear_share(p7_axis axis, int point, bool of_low) {
+  point = p7_axis_image(axis, point);
+  const int cells = p7_axis_cells(axis), source = p7_axis_image(axis, point + (of_low ? -1 : 1));
+  if (point < 0 || point >= cells || source < 0 || source >= cells || p7_axis_keeps(axis, point))
+    return 0;
+  const double here = p7_axis_position(axis, point);
+  const double low =
+      p7_interpolation_weight(axis, point, 1 / (here - p7_axis_position(axis, point - 1)),
+                              1 / (p7_axis_position(axis, point + 1) - here));
+  return of_low ? low : 1 - low;
+}
+
+P7_REAL_KERNEL(p7_tensor_tabulate) {
+  const p7_tensor_tables *t = &a->tables;
+  const int d = (i >= t->start[1]) + (i >= t->start[2]), entry = (int)i - t->start[d];
+  const p7_axis axis = a->axes[d];
+  const bool halved = t->halved >> d & 1;
+  const int first = a->own.first[d], end = first + a->own.size[d];
+  const int coarse = entry + (halved ? p7_axis_kept_before(axis, first) : first);
+  const int kept = halved ? p7_axis_kept(axis, coarse) : coarse;
+  const int dropped = coarse > 0 ? p7_axis_kept(axis, coarse - 1) + 1 : 0;
+  const bool drops = halved && dropped >= first && dropped < end && !p7_axis_keeps(axis, dropped);
+  const int index[P7_INDEX_ROWS] = {p7_tensor_coordinate(&a->fine, d, kept - halved),
+                                    p7_tensor_coordinate(&a->fine, d, kept),
+                                    p7_tensor_coordinate(&a->fine, d, kept + halved),
+                                    p7_tensor_coordinate(&a->coarse, d, coarse - halved),
+                                    p7_tensor_coordinate(&a->coarse, d, coarse),
+                                    drops ? dropped - a->fine.first[d] : -1,
+                                    kept < end ? kept - a->fine.first[d] : -1};
+  const bool collects = halved && kept < end;
+  const double share[P7_SHARE_ROWS] = {collects ? p7_linear_share(axis, kept - 1, false) : 0,
+                                       collects ? p7_linear_share(axis, kept + 1, true) : 0,
+                                       drops ? p7_linear_share(axis, dropped, true) : 0,
+                                       drops ? p7_linear_share(axis, dropped, false) : 0};
+  for (int row = 0; row < P7_INDEX_ROWS; row++)
+    t->index[p7_tensor_entry(t, row, d, entry)] = index[row];
+  for (int row = 0; row < P7_SHARE_ROWS; row++)
+    ((p7_real *)t->share)[p7_tensor_entry(t, row, d, entry)] = (p7_real)share[row];
+}
+
+/* Where each cell of a grid lies among the boxes of all ranks, which are `slot` items apart. */
+typedef struct {
+  p7_axis axes[3];
+  int slot;
+  int32_t *source;
+} p7_tensor_map_boxes_args;
+
+P7_KERNEL(p7_tensor_map_boxes) {
+  int first[3], size[3], cells[3], at[3];
+  for (int d = 0, rank = (int)(i / a->slot); d < 3; rank /= a->axes[d++].parts) {
+    first[d] = p7_axis_cut(a->axes[d], rank % a->axes[d].parts);
+    size[d] = p7_axis_cut(a->axes[d], rank % a->axes[d].parts + 1) - first[d];
+    cells[d] = p7_axis_cells(a->axes[d]);
+  }
+  p7_unflatten(size, i % a->slot, at);
+  if (at[2] < size[2])
+    a->source[p7_flatten(cells, first[0] + at[0], first[1] + at[1], first[2] + at[2])] = (int32_t)i;
+}
