@@ -51,7 +51,7 @@ build_packages() {
 }
 
 test_packages() {
-  echo git libcmocka-dev python3-{pytest,pytest-xdist,numpy,scipy,h5py,matplotlib,tqdm}
+  echo git iproute2 libcmocka-dev python3-{pytest,pytest-xdist,numpy,scipy,h5py,matplotlib,tqdm}
 }
 
 # One line for each GPU: its architecture, such as 90.

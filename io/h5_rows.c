@@ -2,6 +2,7 @@
 #include "io/h5_rows.h"
 
 #include "io/checksum.h"
+#include "io/h5_together.h"
 #include "solver/base/comm.h"
 
 #include <stdio.h>
@@ -275,7 +276,12 @@ void p7_h5_compare_checksum(const p7_h5 *file, const char *name, uint64_t comput
 
 void p7_h5_read_checked(const p7_h5 *file, const char *name, const p7_ordering *ordering,
                         p7_precision precision, void *device) {
-  const uint64_t terms = p7_h5_read_rows(file, name, ordering, precision, device);
+  const hid_t dataset = p7_h5_open_rows(file, name, ordering);
+  uint64_t terms = 0;
+  const bool done = p7_h5_read_together(file, dataset, ordering, precision, device, &terms);
+  p7_h5_close(file, dataset);
+  if (!done)
+    terms = p7_h5_read_rows(file, name, ordering, precision, device);
   p7_h5_compare_checksum(file, name, p7_checksum_combine(file->ctx, terms));
 }
 

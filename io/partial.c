@@ -2,6 +2,7 @@
  * still alive, without a lock, which would be in MPI-IO's way on NFS. */
 #include "io/partial.h"
 
+#include "io/striping.h"
 #include "solver/base/comm.h"
 
 #include <dirent.h>
@@ -115,7 +116,7 @@ static mode_t check_replaceable(const p7_partial *partial) {
   return facts.st_mode & ACCESSPERMS;
 }
 
-static p7_partial create(p7_context *ctx, const char *path) {
+static p7_partial create(p7_context *ctx, const char *path, int writers) {
   const p7_partial partial = {ctx, path,
                               p7_path_format(ctx, "%s%08x-%d" P7_PARTIAL_ENDING,
                                              stem_of(ctx, path).text, host_hash(), (int)getpid())};
@@ -124,7 +125,9 @@ static p7_partial create(p7_context *ctx, const char *path) {
     return partial;
   make_current(&partial);
   unlink(partial.name.text); /* of a dead process that had our number */
-  const int file = open(partial.name.text, O_WRONLY | O_CREAT | O_EXCL, DEFFILEMODE);
+  const char *name = partial.name.text;
+  const bool made = p7_create_striped(p7_path_folder(name).text, name, writers);
+  const int file = open(name, O_WRONLY | (made ? O_NOFOLLOW : O_CREAT | O_EXCL), DEFFILEMODE);
   if (file >= 0 && mode)
     fchmod(file, mode);
   if (file < 0 || close(file))
@@ -133,7 +136,8 @@ static p7_partial create(p7_context *ctx, const char *path) {
 }
 
 p7_partial p7_partial_begin(p7_context *ctx, const char *path) {
-  p7_partial partial = ctx->rank == 0 ? create(ctx, path) : (p7_partial){ctx, path, {""}};
+  p7_partial partial =
+      ctx->rank == 0 ? create(ctx, path, ctx->ranks) : (p7_partial){ctx, path, {""}};
   if (p7_agree(ctx)) {
     MPI_Bcast(&partial.name, sizeof partial.name, MPI_BYTE, 0, ctx->comm);
     if (ctx->rank > 0)
@@ -235,7 +239,7 @@ void p7_text_write(p7_context *ctx, const char *path, p7_print_function *print, 
                     content);
     return;
   }
-  const p7_partial partial = create(ctx, path);
+  const p7_partial partial = create(ctx, path, 1);
   if (p7_ok(ctx))
     print_and_close(&partial, fopen(partial.name.text, "w"), print, content);
   p7_partial_flush(&partial);

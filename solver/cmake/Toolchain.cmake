@@ -10,12 +10,21 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_library(p7_flags INTERFACE)
 target_include_directories(p7_flags INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(p7_flags INTERFACE _GNU_SOURCE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-target_compile_options(p7_flags INTERFACE
-  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wstrict-prototypes;-fno-math-errno;-fno-trapping-math>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+target_compile_options(p7_flags INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+# NVIDIA's nvc, which the nvhpc module makes the C compiler, refuses some of GCC's options.
+include(CheckCCompilerFlag)
+check_c_compiler_flag("-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes" P7_HAS_GCC_WARNINGS)
+check_c_compiler_flag("-fno-math-errno -fno-trapping-math" P7_HAS_GCC_MATH)
+if(P7_HAS_GCC_WARNINGS)
+  target_compile_options(p7_flags INTERFACE
+    "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wstrict-prototypes>")
+endif()
+if(P7_HAS_GCC_MATH)
+  target_compile_options(p7_flags INTERFACE
+    "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math>")
+endif()
 # GCC's generic tuning leaves the CPU's sparse products without vector gathers. Tuning changes no
 # instruction set: the wider loops are picked at run time.
-include(CheckCCompilerFlag)
 check_c_compiler_flag("-mtune=icelake-server -mprefer-vector-width=512" P7_CAN_TUNE_FOR_GATHERS)
 if(P7_CAN_TUNE_FOR_GATHERS AND NOT CMAKE_C_FLAGS MATCHES "-m(arch|tune)=")
   target_compile_options(p7_flags INTERFACE

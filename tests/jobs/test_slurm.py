@@ -83,6 +83,25 @@ def test_one_node_takes_the_site_and_keeps_text_as_text(cluster):
     assert not (cluster.folder / "made").exists()
 
 
+def test_the_transports_job_checks_what_the_machine_has(cluster):
+    cluster.finish(job := cluster.submit("transports", *CPU))
+    verdicts = re.findall(r"^(\w+) +(\w+) +(\w+):", cluster.output(job), re.MULTILINE)
+    assert verdicts == [
+        (precond, transport, "passed" if transport == "host" else "skipped")
+        for precond in ("amg", "structured")
+        for transport in ("host", "direct", "nccl")
+    ]
+
+
+def test_processes_that_run_alone_are_refused(cluster):
+    alone = 'exec env -i P7_EXPECTED_RANKS="$P7_EXPECTED_RANKS" PATH="$PATH" mpiexec '
+    alone += f'--allow-run-as-root -n 1 "{cluster.env["P7_PROGRAM"]}" "$@"'
+    cluster.env["P7_PROGRAM"] = str(write_script(cluster.folder / "alone", alone))
+    job = cluster.submit("one-node", "-p", 3, 3, 3, *CPU)
+    assert cluster.finish(job, "FAILED")["ExitCode"] == "2:0"
+    assert "P7_EXPECTED_RANKS is 2, but this run has 1 rank" in cluster.output(job)
+
+
 def test_a_job_with_gpus_does_not_fall_back_to_the_cpu(cluster):
     echo = write_script(cluster.folder / "echo", 'echo "sees $CUDA_VISIBLE_DEVICES: $*"')
     cluster.env["P7_PROGRAM"] = str(echo)

@@ -1,0 +1,102 @@
+"""The transports as a user sees them. Those on a GPU run on one card, whose ranks take turns."""
+
+import json
+import os
+import signal
+
+import h5py
+import numpy as np
+import pytest
+from background import Job
+from job_tools import call, write_script
+from sine_transform import sine_answer
+
+SHARED = ("--share-gpu", "--gpu-map", 0)
+# NCCL takes ranks on one card if each seems to be a host of its own.
+AS_HOSTS = """
+export NCCL_HOSTID=rank$$ NCCL_SOCKET_IFNAME=lo NCCL_NET=Socket NCCL_IB_DISABLE=1 NCCL_RAS_ENABLE=0
+exec "$@"
+"""
+
+
+@pytest.fixture
+def over(command, tmp_path):
+    """Runs over a transport, and skips the test where the machine lacks that."""
+    wrapper = write_script(tmp_path / "as-hosts", AS_HOSTS)
+
+    def launch(transport, *arguments, ranks, code=0):
+        words = command(*SHARED, "--halos", transport, "--json", "r.json", *arguments, ranks=ranks)
+        done = call([*words[:3], wrapper, *words[3:]], tmp_path, code=None)
+        report = json.loads((tmp_path / "r.json").read_text())
+        if done.returncode == 2 and f"--halos {transport}" in report["message"]:
+            pytest.skip(report["message"])
+        assert done.returncode == code, done.stdout + done.stderr
+        assert report["halos"]["path"] == transport
+        return report
+
+    return launch
+
+
+def solution(path):
+    with h5py.File(path) as file:
+        return file["solution"][...]
+
+
+@pytest.mark.parametrize(("ranks", "exchanges"), [(1, 2), (3, 3)])
+def test_the_report_counts_the_exchanges_of_an_iteration(run, ranks, exchanges):
+    """CG has two sums, and a halo update if there are neighbours."""
+    line = ("-p", 9, 8, 7, "--solver", "cg", "--precond", "none", "--share-gpu")
+    report = run(*line, ranks=ranks).report
+    counts = report["communication"]
+    assert counts["exchanges_per_iteration"] == exchanges
+    assert (counts["host_waits_per_iteration"] >= 2) == (report["backend"] == "cuda")
+    assert counts["connect_seconds"] >= 0
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("transport", ["direct", "nccl"])
+@pytest.mark.parametrize("precond", ["amg", "structured"])
+@pytest.mark.parametrize(("ranks", "grid"), [(2, (19, 17, 16)), (3, (2, 1, 1)), (8, (17, 15, 13))])
+def test_transports_give_the_same_bits(over, tmp_path, transport, precond, ranks, grid):
+    line = ("-p", *grid, "--precond", precond)
+    report = over(transport, *line, "--output", "other.h5", ranks=ranks)
+    host = over("host", *line, "--output", "host.h5", ranks=ranks)
+    assert report["residual_history"] == host["residual_history"]
+    assert report["memory"]["reserve_bytes"] > host["memory"]["reserve_bytes"]
+    x = solution(tmp_path / "other.h5")
+    assert np.array_equal(x, solution(tmp_path / "host.h5"))
+    assert x == pytest.approx(sine_answer(np.ones(grid[::-1])), rel=1e-6)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("transport", ["direct", "nccl"])
+def test_a_lack_of_memory_ends_all_ranks(over, transport):
+    report = over(transport, "-p", 40, 40, 40, "--arena", "1MB", ranks=3, code=4)
+    assert report["status"] == "out_of_memory"
+
+
+@pytest.mark.gpu
+def test_a_signal_to_one_rank_leaves_a_checkpoint_for_another_transport(
+    over, command, run, tmp_path
+):
+    line = ("-p", 4000, 1, 1, "--aniso", "1,1e-20,1e-20", "--precond", "none", "--solver", "cg")
+    line += ("--max-iters", 10000, "--checkpoint", "saved", *SHARED)
+    over("nccl", "-p", 2, 2, 2, ranks=2)
+    words = command(*line, "--halos", "nccl", "--checkpoint-every", 2, ranks=2)
+    job = Job([*words[:3], str(tmp_path / "as-hosts"), *words[3:]], tmp_path, os.environ)
+    try:
+        job.wait_for(lambda: list(tmp_path.glob("saved/*.h5")))
+        os.kill(job.ranks()[1], signal.SIGUSR1)
+        stopped = job.stopped_report()
+    finally:
+        job.kill()
+    resumed = run(*line, "--resume", ranks=2).report
+    assert resumed["resumed_from_iteration"] == stopped["iterations"] > 0
+
+
+@pytest.mark.gpu
+def test_ranks_that_share_a_gpu_do_not_try_nccl(run):
+    halos = run("-p", 8, 8, 8, *SHARED, ranks=2).report["halos"]
+    assert "NCCL was not tried: ranks share a GPU" in halos["reason"]
+    refused = run("-p", 8, 8, 8, *SHARED, "--halos", "nccl", ranks=2, code=2)
+    assert "share a GPU" in refused.report["message"]
