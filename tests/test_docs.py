@@ -10,7 +10,8 @@ from job_tools import ROOT, call, read_rows, tool_words
 from manual import PAGES
 
 COMMAND = re.compile(
-    r"^ *(?:\$ )?(?P<launcher>(?:mpirun|mpiexec|srun) .*?)?(?:\S*/)?poisson7 (?P<words>-.*)"
+    r"^ *(?:\$ )?(?P<launcher>(?:mpirun|mpiexec|srun) .*?)?(?<!-pc_type )"
+    r"(?:\S*/)?poisson7 (?P<words>-.*)"
     r"(?P<failure>\npoisson7: out of memory)?",
     re.M,
 )

@@ -114,7 +114,7 @@ typedef struct {
 
 /* p7_advance with q = A p stored: 48 bytes per row in single precision. */
 P7_REAL_SUM_KERNEL(p7_cg_advance, 1) {
-  const p7_step_length length = *a->length;
+  const p7_step_length length = p7_step_length_read(a->length);
   const double r = p7_step_along(a->r[i], -length.alpha, a->q[i]);
   a->x[i] = p7_step_along(a->x[i], length.alpha, (double)((const p7_real *)a->p)[i]);
   a->r[i] = r;

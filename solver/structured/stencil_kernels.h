@@ -64,7 +64,7 @@ typedef struct {
 P7_INLINE p7_found p7_stencil_advance_find(const p7_stencil_advance_args *a, p7_cell cell) {
   const double r = a->r[cell.index], x = a->x[cell.index];
   const p7_flux flux = p7_flux_at(&a->weights, cell.variant, &a->p, cell);
-  const double alpha = a->length->alpha;
+  const double alpha = p7_step_length_read(a->length).alpha;
   return p7_found_pair(p7_step_along(r, -alpha, flux.product),
                        p7_step_along(x, alpha, flux.centre));
 }
@@ -73,7 +73,8 @@ P7_INLINE double p7_stencil_advance_put(const p7_stencil_advance_args *a, p7_cel
                                         p7_found moved) {
   a->x[cell.index] = moved.other;
   a->r[cell.index] = moved.value;
-  ((p7_real *)a->scaled)[cell.index] = (p7_real)(a->length->scale * moved.value);
+  ((p7_real *)a->scaled)[cell.index] =
+      (p7_real)(p7_step_length_read(a->length).scale * moved.value);
   return moved.value * moved.value;
 }
 

@@ -79,6 +79,11 @@ typedef struct {
   int at[3][2];
 } p7_fine_cube;
 
+/* Two neighbours along x are stored together, so that a warp writes whole sectors. */
+typedef struct __attribute__((aligned(2 * sizeof(p7_real)))) {
+  p7_real dropped, kept;
+} p7_real_pair;
+
 /* NULL if the rank has no such point. */
 P7_INLINE p7_real *p7_cube_corner(const p7_tensor_prolong_args *a, const p7_fine_cube *cube,
                                   int corner) {
@@ -114,10 +119,17 @@ P7_INLINE p7_fine_cube p7_tensor_prolong_find(const p7_tensor_prolong_args *a, p
 P7_INLINE double p7_tensor_prolong_put(const p7_tensor_prolong_args *a, p7_cell cell,
                                        p7_fine_cube cube) {
   (void)cell;
-  P7_UNROLL for (int c = 0; c < 8; c++) {
-    p7_real *target = p7_cube_corner(a, &cube, c);
-    if (target)
-      *target = cube.value[c];
+  P7_UNROLL for (int c = 0; c < 8; c += 2) {
+    p7_real *dropped = p7_cube_corner(a, &cube, c), *kept = p7_cube_corner(a, &cube, c + 1);
+    if (dropped && kept && (uintptr_t)dropped % sizeof(p7_real_pair) == 0) {
+      const p7_real_pair both = {cube.value[c], cube.value[c + 1]};
+      *(p7_real_pair *)dropped = both;
+      continue;
+    }
+    if (dropped)
+      *dropped = cube.value[c];
+    if (kept)
+      *kept = cube.value[c + 1];
   }
   return 0;
 }

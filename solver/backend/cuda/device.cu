@@ -65,9 +65,8 @@ static void open_cuda(p7_context *ctx, int ordinal) {
       !started(cudaMallocHost(&device->pinned, P7_MAILBOX_BYTES + landing_bytes)) ||
       !started(cudaDriverGetVersion(&driver)))
     return;
-  device->starts_early = probe.ptxVersion >= 90 &&
-                         P7_MIN(driver, CUDART_VERSION) >= early_start_version &&
-                         !getenv("P7_X_NOPDL");
+  device->starts_early =
+      probe.ptxVersion >= 90 && P7_MIN(driver, CUDART_VERSION) >= early_start_version;
   if (card.memoryPoolsSupported)
     started(create_pool(device));
 }

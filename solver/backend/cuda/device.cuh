@@ -103,6 +103,15 @@ template <int Count> __device__ void p7_store_block_sums(double *sum, p7_device_
     p7_add_partials<Count>(sums, 0, (int)gridDim.x);
 }
 
+// The blocks of such a kernel, which loops over its tiles. A block ends with a wait for its sum to
+// be seen, so a short kernel gets only as many as the card holds at once.
+inline int p7_sum_blocks(const p7_device *device, int64_t tiles, int per_multiprocessor) {
+  if (tiles > p7_max_sum_blocks)
+    return p7_max_sum_blocks;
+  const int64_t each = p7_divide_up(tiles, per_multiprocessor * device->multiprocessors);
+  return (int)p7_divide_up(tiles, P7_MAX(each, 1));
+}
+
 // Follows such a kernel. Afterwards its sums are in the accumulators.
 void p7_finish_sums(p7_device *device, int count, int blocks);
 

@@ -15,8 +15,7 @@ static bool succeeded(cudaError_t error) {
 // use of the legacy default stream.
 bool p7_cuda_record(p7_context *ctx) {
   p7_device *device = ctx->device;
-  if (getenv("P7_X_NOGRAPH") ||
-      !succeeded(cudaStreamBeginCapture(device->side, cudaStreamCaptureModeRelaxed)))
+  if (!succeeded(cudaStreamBeginCapture(device->side, cudaStreamCaptureModeRelaxed)))
     return false;
   std::swap(device->stream, device->side);
   return true;
@@ -28,7 +27,6 @@ static void discard(cudaGraphExec_t *graph) {
   *graph = nullptr;
 }
 
-// NCCL ties resources to the graph in which it was recorded, so such a graph is never updated.
 bool p7_cuda_keep_recording(p7_context *ctx, int slot) {
   p7_device *device = ctx->device;
   std::swap(device->stream, device->side);
@@ -37,7 +35,7 @@ bool p7_cuda_keep_recording(p7_context *ctx, int slot) {
     return false;
   cudaGraphExec_t *graph = &device->graphs[slot];
   cudaGraphExecUpdateResultInfo outcome;
-  if (!*graph || ctx->link || !succeeded(cudaGraphExecUpdate(*graph, recording, &outcome))) {
+  if (!*graph || !succeeded(cudaGraphExecUpdate(*graph, recording, &outcome))) {
     discard(graph);
     if (!succeeded(cudaGraphInstantiate(graph, recording)))
       *graph = nullptr;

@@ -10,6 +10,7 @@
 namespace {
 
 constexpr int threads = p7_block_threads;
+constexpr int resident_blocks = 4; // of a multiprocessor, by their registers
 
 template <class Real> __host__ __device__ const Real *values_of(const p7_values &values) {
   if constexpr (sizeof(Real) == sizeof(float))
@@ -64,7 +65,7 @@ template <class In, class Real> struct Formula {
 template <class Kernel, class In, class Real, class... Others>
 void launch(p7_device *device, int64_t tiles, Kernel kernel, const Fused<In, Real> &s,
             const Others &...others) {
-  const int blocks = (int)(s.sums ? P7_MIN(tiles, p7_max_sum_blocks) : tiles);
+  const int blocks = s.sums ? p7_sum_blocks(device, tiles, resident_blocks) : (int)tiles;
   p7_queue(device, kernel, blocks, threads, s, others...);
   if (s.sums)
     p7_finish_sums(device, 1, blocks);

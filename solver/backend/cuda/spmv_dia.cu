@@ -13,6 +13,7 @@ constexpr int fewest_plane_tiles = 8, fewest_tasks = 4096, most_steps = 12;
 template <class Real> struct Plan {
   int stride, stride_tiles, steps;
   int64_t tasks;
+  unsigned last_tasks; // reach beyond the end of x and are slow, so they go first
   Real common[P7_MAX_DIAGONALS];
 
   explicit Plan(const p7_sparse &m) {
@@ -22,6 +23,7 @@ template <class Real> struct Plan {
     stride_tiles = (int)p7_divide_up(stride, tile);
     steps = marches ? (int)P7_MIN(m.rows / (fewest_tasks * tile), most_steps) : 1;
     tasks = stride_tiles * p7_divide_up(m.rows, (int64_t)steps * stride);
+    last_tasks = marches ? 0 : (unsigned)P7_MIN(longest / tile + 2, tasks);
     for (int k = 0; k < P7_MAX_DIAGONALS; k++)
       common[k] = (Real)m.common[k];
   }
@@ -37,7 +39,7 @@ template <class In> struct Advance {
   }
 
   __device__ double store(const Fused<In, double> &s, int i, double p, double product) const {
-    const double alpha = __ldg(&s.args.length->alpha), scale = __ldg(&s.args.length->scale);
+    const auto [alpha, scale] = p7_step_length_read(s.args.length);
     const double next = p7_step_along(r, -alpha, product);
     __stcs(s.y + i, next);
     __stcs(s.args.solution + i, p7_step_along(solution, alpha, p));
@@ -109,16 +111,18 @@ __device__ Real inner_rows(const Fused<In, Real> &s, const Real *common, int i, 
 }
 
 // A value that would reach outside x is zero.
-template <class In, class Real, class Finish, bool Coded>
+template <class In, class Real, class Finish, bool Coded, int Diagonals>
 __device__ __noinline__ Real outer_row(const Fused<In, Real> &s, int i) {
   const p7_sparse &m = s.args.matrix;
   const Real *values = values_of<Real>(m.value);
   Finish finish;
   finish.load(s, i);
   Real product = 0;
-  for (int k = 0; k < m.diagonals; k++) {
-    const Real value = values[Coded ? m.code[i] * m.diagonals + k : m.shift[k] + i];
-    product += value * s.x[P7_MIN(P7_MAX((int64_t)i + m.offset[k], 0), m.rows - 1)];
+  const int code = Coded ? m.code[i] : 0, diagonals = Diagonals ? Diagonals : m.diagonals;
+#pragma unroll P7_UNROLLED_DIAGONALS
+  for (int k = 0; k < diagonals; k++) {
+    const Real value = __ldg(values + (Coded ? code * diagonals + k : m.shift[k] + i));
+    product += value * __ldg(s.x + P7_MIN(P7_MAX((int64_t)i + m.offset[k], 0), m.rows - 1));
   }
   return finish.store(s, i, s.x[i], product);
 }
@@ -130,7 +134,9 @@ __global__ void __launch_bounds__(threads, Diagonals ? 4 : 3)
   const p7_sparse &m = s.args.matrix;
   const int64_t lowest = -m.offset[0], highest = (int64_t)m.rows - tile - m.offset[m.diagonals - 1];
   double sum = 0;
-  for (unsigned task = blockIdx.x; task < plan.tasks; task += gridDim.x) {
+  for (unsigned turn = blockIdx.x; turn < plan.tasks; turn += gridDim.x) {
+    const unsigned task =
+        (turn < plan.last_tasks ? (unsigned)plan.tasks : 0) + turn - plan.last_tasks;
     const int within = (int)(task % plan.stride_tiles) * tile,
               length = min(tile, plan.stride - within);
     int64_t first = (int64_t)(task / plan.stride_tiles) * plan.steps * plan.stride + within;
@@ -143,7 +149,7 @@ __global__ void __launch_bounds__(threads, Diagonals ? 4 : 3)
             s, plan.common, (int)(first + threadIdx.x), (int)first + length);
       else
         for (int64_t i = first + threadIdx.x; i < P7_MIN(first + length, m.rows); i += threads)
-          sum += outer_row<In, Real, Finish, Coded>(s, (int)i);
+          sum += outer_row<In, Real, Finish, Coded, Diagonals>(s, (int)i);
     }
   }
   if (s.sums)

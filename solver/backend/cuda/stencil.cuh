@@ -16,11 +16,13 @@ inline int p7_bits_to_cover(int count, int most) {
   return bits;
 }
 
-// Marches as far as leaves several waves of blocks; a small box gets a thread for each cell.
+// Marches as far as leaves several waves of blocks; a small box gets a thread for each cell. Tiles
+// begin at x = 0 even if the bulk does not, which keeps their loads aligned.
 inline p7_tiling p7_tiling_choose(const p7_device *device, const p7_walk &walk, int group) {
   constexpr int block_bits = 8, warp_bits = 5; // a warp along x, unless the box is flat in y
-  constexpr int flat = 4, fewest_groups = 4;
-  constexpr int blocks_per_multiprocessor = 16, deepest = 32;
+  constexpr int flat = 4, fewest_groups = 2;
+  // A march is up to `deep` cells in two waves of blocks, and deeper only if that leaves many.
+  constexpr int few_blocks = 6, deep = 16, many_blocks = 64, deepest = 32; // per multiprocessor
   static_assert(1 << block_bits == p7_block_threads, "a tile is a block");
   p7_tiling tiling;
   tiling.width_bits =
@@ -28,9 +30,10 @@ inline p7_tiling p7_tiling_choose(const p7_device *device, const p7_walk &walk, 
   tiling.height_bits = p7_bits_to_cover(walk.count[1], block_bits - tiling.width_bits);
   const int layers = p7_block_threads >> (tiling.width_bits + tiling.height_bits);
   const int64_t turns = p7_volume(walk.count) / p7_block_threads / device->multiprocessors;
-  const int64_t depth = P7_MIN(turns / blocks_per_multiprocessor, deepest);
+  const int64_t depth =
+      P7_MAX(P7_MIN(turns / few_blocks, deep), P7_MIN(turns / many_blocks, deepest));
   tiling.depth = turns < fewest_groups * group ? 1 : group * (int)P7_MAX(depth / group, 1);
-  tiling.tiles[0] = (unsigned)p7_divide_up(walk.count[0], 1 << tiling.width_bits);
+  tiling.tiles[0] = (unsigned)p7_divide_up(walk.first[0] + walk.count[0], 1 << tiling.width_bits);
   tiling.tiles[1] = (unsigned)p7_divide_up(walk.count[1], 1 << tiling.height_bits);
   tiling.tiles[2] = (unsigned)p7_divide_up(walk.count[2], (int64_t)layers * tiling.depth);
   return tiling;
@@ -75,10 +78,9 @@ __global__ void __launch_bounds__(p7_block_threads, Group > 1 ? 3 : 2)
     const int j = ((int)(row - slab * t.tiles[1]) << t.height_bits) +
                   ((thread & ((1 << plane_bits) - 1)) >> t.width_bits);
     const int k = ((int)slab * (p7_block_threads >> plane_bits) + (thread >> plane_bits)) * t.depth;
-    if (i < walk.count[0] && j < walk.count[1])
-      total +=
-          p7_march<Body, Variant, Group>(a, walk.first[0] + i, walk.first[1] + j, walk.first[2] + k,
-                                         walk.first[2] + P7_MIN(k + t.depth, walk.count[2]));
+    if (i >= walk.first[0] && i < walk.first[0] + walk.count[0] && j < walk.count[1])
+      total += p7_march<Body, Variant, Group>(a, i, walk.first[1] + j, walk.first[2] + k,
+                                              walk.first[2] + P7_MIN(k + t.depth, walk.count[2]));
   }
   if (walk.sum)
     p7_store_block_sums<1>(&total, sums);

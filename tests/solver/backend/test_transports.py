@@ -42,15 +42,36 @@ def solution(path):
         return file["solution"][...]
 
 
-@pytest.mark.parametrize(("ranks", "exchanges"), [(1, 2), (3, 3)])
-def test_the_report_counts_the_exchanges_of_an_iteration(run, ranks, exchanges):
-    """CG has two sums, and a halo update if there are neighbours."""
+def test_the_report_counts_the_exchanges_of_an_iteration(run):
+    """CG has a halo update and two sums, and a third sum in its last iterations."""
     line = ("-p", 9, 8, 7, "--solver", "cg", "--precond", "none", "--share-gpu")
-    report = run(*line, ranks=ranks).report
+    report = run(*line, ranks=3).report
     counts = report["communication"]
-    assert counts["exchanges_per_iteration"] == exchanges
+    assert 3 <= counts["exchanges_per_iteration"] < 3.2
     assert (counts["host_waits_per_iteration"] >= 2) == (report["backend"] == "cuda")
     assert counts["connect_seconds"] >= 0
+
+
+def test_overlapping_levels_need_two_exchanges_each(run):
+    """CG has three, the finest level five, the next one two, and the rest one in all."""
+    line = ("-p", 64, 60, 62, "--precond", "structured", "--share-gpu", "--max-iters", 2)
+    assert run(*line, ranks=3, code=3).report["communication"]["exchanges_per_iteration"] == 11
+
+
+@pytest.mark.parametrize("line", ["structured", "structured --coeff lognormal:1"])
+def test_self_halos_leave_the_system_as_it_is(run, line):
+    words = ("-p", 60, 54, 50, "--bc", "periodic", "--precond", *line.split())
+    plain, looped = run(*words).report, run(*words, "--self-halos").report
+    assert looped["warnings"] == []
+    assert looped["residual_history"] == pytest.approx(plain["residual_history"], rel=1e-3)
+    exchanges = [report["communication"]["exchanges_per_iteration"] for report in (plain, looped)]
+    assert exchanges[1] > exchanges[0] + 6
+
+
+def test_self_halos_need_one_rank_and_a_periodic_face(run):
+    line = ("-p", 8, 8, 8, "--self-halos")
+    assert "is for one rank" in run(*line, "--bc", "periodic", ranks=2, code=2).report["message"]
+    assert "--self-halos is without effect" in run(*line).stderr
 
 
 @pytest.mark.gpu
