@@ -20,7 +20,7 @@ def natural_order(host: str) -> list[tuple[str, int]]:
 
 
 def timed_ranks(report: Json) -> list[Json]:
-    return [rank for rank in report.get("per_rank", []) if rank.get("compute_seconds")]
+    return [rank for rank in report.get("per_rank", []) if rank["work"] and rank.get("compute_seconds")]
 
 
 def launches(curves: list[Curve]) -> list[tuple[str, Json]]:
