@@ -20,7 +20,8 @@ def natural_order(host: str) -> list[tuple[str, int]]:
 
 
 def timed_ranks(report: Json) -> list[Json]:
-    return [rank for rank in report.get("per_rank", []) if rank["work"] and rank.get("compute_seconds")]
+    ranks = report.get("per_rank", [])
+    return [rank for rank in ranks if rank.get("work") and rank.get("compute_seconds")]
 
 
 def launches(curves: list[Curve]) -> list[tuple[str, Json]]:
