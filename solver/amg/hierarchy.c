@@ -161,7 +161,7 @@ static int coarse_degree(const p7_hierarchy *h, const p7_level *level) {
   const int degree = h->settings.smoother.degree;
   const double entries = (double)level->matrix->nonzeros;
   const int holders = h->base.levels[level->depth].ranks;
-  const bool shared = !level->copies && (holders > 1 || p7_system_is_wrapped(h->system));
+  const bool shared = !level->copies && holders > 1;
   if (entries >= CHEAP_LEVEL * (double)h->system->matrix.nonzeros)
     return (degree + 1) / 2;
   const bool exchanges = shared && entries < EXCHANGE_ENTRIES * holders;

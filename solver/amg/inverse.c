@@ -35,7 +35,7 @@ static double *gather_dense(p7_context *ctx, const p7_matrix *m, double *device)
 }
 
 /* Exchanges the roles of unknown p and equation p: a step of Gauss-Jordan inversion in place. */
-static void eliminate(double *a, size_t n, size_t p) {
+P7_VECTORISED static void eliminate(double *a, size_t n, size_t p) {
   double *restrict pivot_row = a + p * n;
   const double inverse = 1 / pivot_row[p];
   pivot_row[p] = 1;
@@ -47,6 +47,7 @@ static void eliminate(double *a, size_t n, size_t p) {
       continue;
     double *restrict row = a + i * n;
     row[p] = 0;
+#pragma omp simd
     for (size_t j = 0; j < n; j++)
       row[j] -= factor * pivot_row[j];
   }

@@ -1,5 +1,5 @@
 /* --self-halos: the cycle of one rank exchanges with itself wherever that of a rank among several
- * would. The levels are those of one rank, and are built without exchanges. */
+ * would. The levels and smoothers are those of one rank, and are built without exchanges. */
 #include "solver/amg/self_halos.h"
 
 #include "solver/amg/coarsen.h"

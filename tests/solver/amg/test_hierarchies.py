@@ -79,3 +79,11 @@ def test_levels_that_all_ranks_hold_serve_every_cycle(solved, options):
     alone, shared = solved(a, b, *line), solved(a, b, *line, ranks=3)
     assert [level["ranks"] for level in shared["levels"][-2:]] == [3, 3]
     assert shared["iterations"] <= 1.1 * alone["iterations"] + 1
+
+
+def test_self_halos_change_only_the_way_of_the_halos(run):
+    line = ("-p", 50, 52, 54, "--bc", "periodic", "--coeff", "lognormal:1", "--steps", 2)
+    plain, looped = run(*line).report, run(*line, "--self-halos").report
+    assert not looped["fallbacks"]
+    assert looped["residual_history"][:10] == pytest.approx(plain["residual_history"][:10], 1e-3)
+    assert looped["communication"]["exchanges_per_iteration"] >= 3 + 4 + 2 + 1 - 1
