@@ -209,9 +209,8 @@ static bool count_and_turn(p7_krylov_run *run) {
 
 /* The host tests where it must, where its wait costs nothing, and where the end is near. */
 static bool device_can_test(const p7_krylov_run *run) {
-  const cg_work *cg = run->work;
-  const bool plain = run->settings->norm == P7_NORM_L2 && !run->task->weight && !cg->flexible &&
-                     (run->deflated || !run->op->null_space);
+  const bool plain = run->settings->norm == P7_NORM_L2 && !run->task->weight &&
+                     !run->preconditioner->varies && (run->deflated || !run->op->null_space);
   return plain && (run->ctx->device || p7_has_peers(run->ctx)) && !p7_monitor_expects_end(run);
 }
 
