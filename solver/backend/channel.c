@@ -96,3 +96,17 @@ void p7_channel_finish(p7_context *ctx, p7_channel *channel) {
   ctx->transport->finish(ctx, channel);
   count_exchange(ctx, channel);
 }
+
+/* A profile times each kernel alone. */
+bool p7_channel_step_aside(p7_context *ctx, const p7_channel *channel) {
+  const bool aside =
+      is_open(channel) && p7_ok(ctx) && ctx->transport->divert && !ctx->timers.profile;
+  if (aside)
+    ctx->transport->divert(ctx, true);
+  return aside;
+}
+
+void p7_channel_step_back(p7_context *ctx, bool aside) {
+  if (aside)
+    ctx->transport->divert(ctx, false);
+}

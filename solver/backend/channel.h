@@ -31,4 +31,9 @@ void p7_channel_destroy(p7_context *ctx, p7_channel *channel);
 void p7_channel_begin(p7_context *ctx, p7_channel *channel);
 void p7_channel_finish(p7_context *ctx, p7_channel *channel);
 
+/* Optional, around `begin`. If the first returns true, the launches between the two run in order
+ * with the exchange, and beside those that come before `finish`. They must not add to sums. */
+bool p7_channel_step_aside(p7_context *ctx, const p7_channel *channel);
+void p7_channel_step_back(p7_context *ctx, bool aside);
+
 #endif

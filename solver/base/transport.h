@@ -59,6 +59,8 @@ typedef struct p7_transport {
   void (*await)(p7_context *ctx);
   /* Local. A rank that has failed and cannot keep step ends the transport for all. */
   void (*abandon)(p7_context *ctx);
+  /* Sends the launches that follow to the exchanges' own queue, or to the main one again. */
+  void (*divert)(p7_context *ctx, bool aside);
   bool queued; /* exchanges are work on the device, for which the host does not wait */
 } p7_transport;
 

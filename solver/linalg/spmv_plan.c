@@ -89,9 +89,11 @@ void p7_spmv_apply(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv fused) {
   const p7_precision precision = precision_of_x(&fused);
   p7_channel *channel = &spmv->channel[precision];
   const p7_spmv_args args = {.matrix = spmv->view, .fused = fused, .ghost = channel->receive};
+  const bool aside = p7_channel_step_aside(ctx, channel);
   p7_vector_gather(ctx, halo->sends, p7_precision_size(precision), channel->send, fused.x,
                    halo->send_row);
   p7_channel_begin(ctx, channel);
+  p7_channel_step_back(ctx, aside);
   ctx->timers.next_bytes = spmv->vendor ? 0 : least_traffic(spmv, &fused);
   if (args.matrix.form != P7_FORM_CSR)
     apply_main(ctx, &args);

@@ -178,10 +178,16 @@ void p7_route_run(p7_context *ctx, p7_route *halo, const void *data, p7_pass pas
     pass.walk->count[d] =
         P7_MAX(brick->size[d] - pass.walk->first[d] - read * brick->remote[d][1], 0);
   }
+  const bool aside = data && p7_channel_step_aside(ctx, &halo->channel);
+  const bool shell_aside = aside && !pass.walk->sum;
   if (data)
     depart(ctx, halo, data);
+  if (shell_aside)
+    launch(ctx, pass, true);
+  p7_channel_step_back(ctx, aside);
   launch(ctx, pass, false);
   if (data)
     p7_channel_finish(ctx, &halo->channel);
-  launch(ctx, pass, true);
+  if (!shell_aside)
+    launch(ctx, pass, true);
 }

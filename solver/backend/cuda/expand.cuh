@@ -60,7 +60,7 @@ inline int p7_tile_size(int64_t n) {
     p7_queue(device, name##_gpu, blocks, p7_block_threads, *(const name##_args *)args, n, tile);   \
   }
 
-constexpr int p7_team_threads = 1024;
+constexpr int p7_team_threads = 512;
 
 #define P7_EMIT_TEAM(name, suffix)                                                                 \
   static __global__ void __launch_bounds__(p7_team_threads)                                        \

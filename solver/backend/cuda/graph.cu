@@ -37,7 +37,7 @@ bool p7_cuda_keep_recording(p7_context *ctx, int slot) {
   cudaGraphExecUpdateResultInfo outcome;
   if (!*graph || !succeeded(cudaGraphExecUpdate(*graph, recording, &outcome))) {
     discard(graph);
-    if (!succeeded(cudaGraphInstantiate(graph, recording)))
+    if (!succeeded(cudaGraphInstantiate(graph, recording, cudaGraphInstantiateFlagUseNodePriority)))
       *graph = nullptr;
   }
   cudaGraphDestroy(recording);

@@ -48,6 +48,7 @@ static struct {
 struct nccl_link {
   ncclComm_t comm; // null once it is aborted
   cudaStream_t stream;
+  cudaStream_t main_stream; // the device's, while launches are diverted to `stream`
   cudaEvent_t packed, arrived;
   cudaEvent_t drained;     // of the main stream, which waits for each exchange
   double *terms, *landing; // [rank][value] of a sum: on the device, and pinned
@@ -150,12 +151,26 @@ static ncclResult_t queue_messages(const nccl_link *link, const p7_channel *chan
   return result ? result : ended;
 }
 
+static bool follow_main_stream(p7_context *ctx) {
+  nccl_link *link = link_of(ctx);
+  return ctx->device->stream == link->stream ||
+         (cuda_check(ctx, cudaEventRecord(link->packed, ctx->device->stream)) &&
+          cuda_check(ctx, cudaStreamWaitEvent(link->stream, link->packed)));
+}
+
+static void divert(p7_context *ctx, bool aside) {
+  nccl_link *link = link_of(ctx);
+  if (aside && !follow_main_stream(ctx))
+    break_down(ctx);
+  if (aside)
+    link->main_stream = ctx->device->stream;
+  ctx->device->stream = aside ? link->stream : link->main_stream;
+}
+
 static void begin(p7_context *ctx, p7_channel *channel) {
   nccl_link *link = link_of(ctx);
   const double begun = MPI_Wtime();
-  if (!link->comm || !cuda_check(ctx, cudaEventRecord(link->packed, ctx->device->stream)) ||
-      !cuda_check(ctx, cudaStreamWaitEvent(link->stream, link->packed)) ||
-      !nccl_check(ctx, queue_messages(link, channel)))
+  if (!link->comm || !follow_main_stream(ctx) || !nccl_check(ctx, queue_messages(link, channel)))
     break_down(ctx);
   if (ctx->timers.profile)
     finish_and_await(ctx);
@@ -329,8 +344,9 @@ static const char *load_library() {
 
 const p7_transport *p7_nccl_load(const char **absence) {
   static const p7_transport transport = {
-      "nccl", P7_SPACE_DEVICE, later_bytes, open_link, close_link, nullptr,    nullptr,
-      begin,  finish,          move,        sum,       await,      break_down, true};
+      "nccl",  P7_SPACE_DEVICE, later_bytes, open_link, close_link,
+      nullptr, nullptr,         begin,       finish,    move,
+      sum,     await,           break_down,  divert,    true};
   static const char *const failure = load_library();
   *absence = failure;
   return failure ? nullptr : &transport;
