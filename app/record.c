@@ -183,7 +183,7 @@ void p7_record_memory(p7_run *run) {
   p7_report_set(run->report, "memory.levels", memory_table(ctx, p7_solver_outcome(run->solver)));
 }
 
-enum { MESSAGES = P7_WORKS, MESSAGE_BYTES, REDUCTIONS, MEASURES };
+enum { MESSAGES = P7_WORKS, MESSAGE_BYTES, REDUCTIONS, EXCHANGES, MEASURES };
 enum { LEAST, SUM, MOST, STATISTICS };
 typedef double tally_spread[STATISTICS][P7_MAX_LEVELS][MEASURES];
 
@@ -192,7 +192,7 @@ static void spread_phase(p7_solver *solver, p7_phase phase, tally_spread spread)
   for (int level = 0; level < P7_MAX_LEVELS; level++) {
     const p7_tally *tally = p7_solver_tally(solver, phase, level);
     const double counts[] = {(double)tally->messages, (double)tally->message_bytes,
-                             (double)tally->reductions};
+                             (double)tally->reductions, (double)tally->exchanges};
     for (int s = 0; s < STATISTICS; s++) {
       memcpy(spread[s][level], tally->seconds, sizeof tally->seconds);
       memcpy(spread[s][level] + MESSAGES, counts, sizeof counts);
@@ -205,8 +205,8 @@ static void spread_phase(p7_solver *solver, p7_phase phase, tally_spread spread)
 
 /* NULL if nothing happened on that level. */
 static json_t *tally_json(tally_spread spread, p7_phase phase, int level, int ranks) {
-  static const char *const names[MEASURES] = {"compute",  "halo",          "reduction",
-                                              "messages", "message_bytes", "reductions"};
+  static const char *const names[MEASURES] = {
+      "compute", "halo", "reduction", "messages", "message_bytes", "reductions", "exchanges"};
   json_t *row = json_pack("{ss si}", "phase", p7_phase_name(phase), "level", level);
   bool used = false;
   for (int m = 0; m < MEASURES; m++) {

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from p7study.launch import MPIRUN
-from p7study.projection import Network
+from p7study.projection import Link, Network
 
 
 def positive(text: str) -> int:
@@ -33,14 +33,21 @@ def add_launch_options(parser: argparse.ArgumentParser) -> None:
 
 def add_network_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the network of the projection's model").add_argument
-    add(
-        "--latency", type=positive_real, default=5, metavar="US", help="µs per message (default: 5)"
-    )
-    add("--bandwidth", type=positive_real, default=25, metavar="GB/S", help="a rank (default: 25)")
+    for option, default, unit, meaning in (
+        ("--latency", 5, "US", "µs between nodes"),
+        ("--bandwidth", 25, "GB/S", "of a rank, between nodes"),
+        ("--node-latency", 2, "US", "µs within a node"),
+        ("--node-bandwidth", 100, "GB/S", "of a rank, within a node"),
+    ):
+        text = f"{meaning} (default: {default})"
+        add(option, type=positive_real, default=default, metavar=unit, help=text)
+    add("--gpus-per-node", default=4, help="each with one rank (default: 4)", **COUNT)
 
 
 def network(options: argparse.Namespace) -> Network:
-    return Network(options.latency * 1e-6, options.bandwidth * 1e9)
+    between = Link(options.latency * 1e-6, options.bandwidth * 1e9)
+    within = Link(options.node_latency * 1e-6, options.node_bandwidth * 1e9)
+    return Network(between, within, options.gpus_per_node)
 
 
 def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:

@@ -105,7 +105,7 @@ def model_section(models: Models, network: projection.Network) -> list[str]:
         return [*parts, tag("p", "It needs a multigrid run on a grid with two or more ranks.")]
     text = (
         "These figures are a model, not measurements. Each rank keeps the cells, the iterations "
-        "and the compute time of the curve's largest point. That run's messages and bytes by "
+        "and the compute time of the curve's largest point. That run's exchanges and bytes by "
         f"level are extended to more neighbours and levels, and priced at {network}, "
         "with no overlap and no contention. Counts are those of the busiest rank."
     )

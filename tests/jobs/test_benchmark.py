@@ -28,9 +28,9 @@ Final Relative Residual Norm = {1}
 def measure(tmp_path, command):
     launcher, _, _, program, *_ = command()
 
-    def run(*words, env=None):
+    def run(*words, env=None, more=()):
         own = ["--program", program, "--launcher", f"{launcher} -n {{ranks}}", "--backend", "cpu"]
-        done = call(tool_words("benchmark", *words, *own, "--rounds", 2), tmp_path, env=env)
+        done = call(tool_words("benchmark", *words, *own, "--rounds", 2, *more), tmp_path, env=env)
         assert done.stdout == (tmp_path / "benchmark" / "benchmark.md").read_text()
         return json.loads((tmp_path / "benchmark" / "benchmark.json").read_text()), done.stdout
 
@@ -86,6 +86,28 @@ def test_the_cpu_benchmark(measure, tmp_path):
     assert [(row["ranks"], row["threads"]) for row in results["cores"]] == [(1, 1), (2, 1), (1, 2)]
     assert results["projection"]["points"][-1]["unknowns"] == 4096 * 16**3 / 2
     assert "A model, not a measurement" in text and "quoted" not in text
+
+
+def test_scaling_is_modelled_from_runs_with_self_halos(measure, tmp_path):
+    free = ["--latency=1e-9", "--node-latency=1e-9", "--bandwidth=1e9", "--node-bandwidth=1e9"]
+    results, text = measure("structured-36-scaling", *free, "--gpus-per-node", 8)
+    (case,) = results["scaling"]
+    plain, whole, *_, least = case["runs"]
+    assert [run["edge"] for run in case["runs"]] == [36, 36, 18, 9, 5]
+    report = json.loads((tmp_path / "benchmark/runs/structured-36-scaling-36.json").read_text())
+    assert (report["ranks"], report["config"]["self-halos"]) == (1, False)
+    assert case["weak"][-1]["exchanges"] > case["weak"][0]["exchanges"] > 0
+    assert case["weak"][-1]["efficiency"] == pytest.approx(plain["seconds"] / whole["seconds"])
+    solve = least["solve_seconds"] * whole["iterations"] / least["iterations"]
+    assert case["strong"][-1]["seconds"] == pytest.approx(least["setup_seconds"] + solve)
+    assert "weak (model)" in text and "strong (model)" in text and "node of 8 GPUs" in text
+
+
+def test_scaling_that_cannot_run_is_said(measure, tmp_path):
+    assert "32 or more" in call(tool_words("benchmark", "amg-31-scaling"), tmp_path, code=2).stderr
+    results, text = measure("amg-128-scaling", more=["--", "--arena=4MB"])
+    assert results["scaling"][0]["status"] == "out_of_memory"
+    assert "out_of_memory" in text and "(model)" not in text
 
 
 def test_programs_of_peers_are_read_and_judged(measure, tmp_path, command):

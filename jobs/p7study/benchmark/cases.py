@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from p7study.files import Refused
 
 NAME = re.compile(
-    r"(amg|classical|aggregation|structured)-([1-9][0-9]{0,3})(?:-(lognormal|27point|shuffled))?"
+    r"(amg|classical|aggregation|structured)-([1-9][0-9]{0,3})"
+    r"(?:-(lognormal|27point|shuffled|scaling))?"
     r"|(counts|cores)-([1-9][0-9]{0,3})"
 )
+SMALLEST_SCALING = 32
 GROUPS = {
     "amg": "amg-256 amg-400 amg-600 amg-599 amg-600-lognormal",
     "classical": "classical-256 classical-400 classical-600 classical-599",
@@ -19,6 +21,7 @@ GROUPS = {
     "cpu": "amg-160 amg-160-lognormal structured-160 structured-160-lognormal",
     "cores": "cores-160",
     "counts": "counts-32",
+    "scaling": "amg-600-scaling structured-600-scaling",
 }
 
 
@@ -47,6 +50,8 @@ def parse(name: str) -> Case:
         raise Refused(f"{name}: structured needs a grid, not a matrix file")
     if case.from_file and case.n**3 * (27 if case.problem == "27point" else 7) >= 2**31:
         raise Refused(f"{name}: the matrix's entries would not fit a file with 32-bit indices")
+    if case.problem == "scaling" and case.n < SMALLEST_SCALING:
+        raise Refused(f"{name}: to be split over 512 ranks, N must be {SMALLEST_SCALING} or more")
     return case
 
 

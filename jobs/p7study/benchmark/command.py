@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from p7study import options, projection
-from p7study.benchmark import cases, markdown, measures, peers
+from p7study.benchmark import cases, markdown, measures, peers, scaling
 from p7study.benchmark.bench import Bench
 from p7study.files import Json, Refused, find_program, occupy, read_json, write_json, write_text
 from p7study.launch import run_command
@@ -22,7 +22,8 @@ PEER_OPTIONS = {"amgx": "--amgx", "boomeramg": "--hypre-ij", "pfmg": "--hypre-st
 CASES = """\
 A case is METHOD-N[-PROBLEM]: amg, classical, aggregation or structured on N^3 cells.
 PROBLEM is lognormal, 27point or shuffled. counts-N is weak scaling with N^3 cells a CPU rank;
-cores-N is the gain from a second core. Words after -- go to poisson7.
+cores-N is the gain from a second core. METHOD-N-scaling models weak and strong scaling
+from runs of one rank with --self-halos. Words after -- go to poisson7.
 
 groups:
 """
@@ -111,6 +112,10 @@ class Session:
                 self.results["counts"].append(row)
                 if report and projection.can_project(report):
                     self.counted = f"{case.name} on {ranks} ranks", report
+        elif case.problem == "scaling":
+            network = options.network(self.given)
+            row = scaling.measure_scaling(self.bench, case, self.given.repeats, network)
+            self.results["scaling"].append(row)
         else:
             triad = self.results["triad"]["rank_bytes_per_second"]
             wanted = triad if case.name in self.given.profile else None
@@ -162,7 +167,7 @@ def measure_all(given: argparse.Namespace, chosen: list[cases.Case]) -> int:
     bench, report = survey(given)
     results: Json = {"format_version": FORMAT_VERSION, "machine": machine_facts(report)}
     results |= {"ranks": bench.ranks, "triad": report["triad"], "cases": [], "cores": []}
-    results |= {"counts": [], "projection": None, "notes": []}
+    results |= {"counts": [], "scaling": [], "projection": None, "notes": []}
     results["baselines"] = {key: peers.BASELINES[key] for key in ("card", "method")}
     session = Session(given, bench, results)
     chosen = chosen or cases.expand(["gpu" if bench.on_gpu else "cpu"])
@@ -175,7 +180,7 @@ def measure_all(given: argparse.Namespace, chosen: list[cases.Case]) -> int:
     for ending in (".json", ".md"):
         (given.out / f"benchmark-unfinished{ending}").unlink()
     print(markdown.render(results), end="")
-    rows = [row for key in ("cases", "cores", "counts") for row in results[key]]
+    rows = [row for key in ("cases", "cores", "counts", "scaling") for row in results[key]]
     for row in rows:
         if row["status"] != CONVERGED:
             print(f"{row['case']}: {row['status']}: {row['message']}", file=sys.stderr)

@@ -87,6 +87,11 @@ def counts(results: Json) -> list[str]:
     return table("Weak scaling: counts, not times", note, [head.split(","), *rows])
 
 
+def model_table(title: str, note: str, points: list[Json]) -> list[str]:
+    rows = projection.table([projection.Projected(**point) for point in points])
+    return table(f"{title} (model)", note, rows)
+
+
 def model(results: Json) -> list[str]:
     if not (found := results["projection"]):
         return []
@@ -95,8 +100,32 @@ def model(results: Json) -> list[str]:
         f"{found['timed']}. The counts of {found['counted']} are extended to more neighbours and "
         f"levels, and priced at {found['network']}, with no overlap and no contention."
     )
-    points = [projection.Projected(**point) for point in found["points"]]
-    return table("Projection to 4,096 ranks (model)", note, projection.table(points))
+    return model_table("Projection to 4,096 ranks", note, found["points"])
+
+
+def self_halos(results: Json) -> list[str]:
+    head = "Case,Grid,Self-halos through,Iterations,Set-up s,Solve s,Total s"
+    rows = [head.split(",")]
+    for case in results["scaling"]:
+        rows += [
+            [case["case"], f"{run['edge']}³", run["halos"] or "none", *time_cells(run)[:4]]
+            for run in case.get("runs", [])
+        ] or [[case["case"], "", "", *time_cells(case)[:4]]]
+    return table("One rank with periodic boundaries (measured)", "", rows)
+
+
+def scaling(results: Json) -> list[str]:
+    lines = []
+    for case in (case for case in results["scaling"] if case["status"] == CONVERGED):
+        note = (
+            "A model, not a measurement. A rank takes the time of its box with `--self-halos`, for "
+            f"the iterations of the whole grid. Its counts are priced at {case['network']}. "
+            "Efficiency is against the run without `--self-halos`. The halo exchanges of set-up "
+            "and any growth of the iterations are left out."
+        )
+        lines += model_table(f"{case['case']}: weak", note, case["weak"])
+        lines += model_table(f"{case['case']}: strong", "The same model.", case["strong"])
+    return lines
 
 
 def render(results: Json) -> str:
@@ -107,6 +136,6 @@ def render(results: Json) -> str:
         "",
         *table("Machine", "", [["", ""], *map(list, facts.items())]),
     ]
-    for section in (times, kernels, cores, counts, model):
+    for section in (times, kernels, cores, counts, model, self_halos, scaling):
         lines += section(results)
     return "\n".join(lines + [f"- {note}" for note in results["notes"]]).rstrip() + "\n"
