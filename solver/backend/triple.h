@@ -50,7 +50,8 @@ enum {
  * list[k], or k * stride. A row that needs over 3/4 of the slots is appended to `deferred`. */
 typedef struct {
   p7_triple triple;
-  p7_csr out; /* without columns, the pass counts into out.start; else it fills sorted rows */
+  p7_csr out;    /* without columns, the pass counts into out.start; else it fills sorted rows */
+  bool drafting; /* a filling pass counts too, and gives each row room for a full table */
   const int32_t *list;
   int32_t items, stride, teams;
   int32_t slots; /* a power of two */

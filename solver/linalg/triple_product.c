@@ -133,6 +133,12 @@ static void allocate_entries(p7_context *ctx, p7_csr *out, int64_t entries) {
   out->value.exact = P7_SCRATCH(ctx, entries, double);
 }
 
+static void free_entries(p7_context *ctx, p7_csr *csr) {
+  p7_free(ctx, csr->column);
+  p7_free(ctx, csr->value.exact);
+  *csr = (p7_csr){.rows = csr->rows, .start = csr->start};
+}
+
 static size_t start_bytes(const p7_csr *csr) {
   return ((size_t)csr->rows + 1) * sizeof *csr->start;
 }
@@ -144,16 +150,55 @@ static bool fill_shape(p7_context *ctx, p7_triple_args *args, const p7_product_s
   allocate_entries(ctx, &args->out, shape->entries);
   if (!run_passes(ctx, &p7_triple_fill_kernel, *args).misfit)
     return true;
-  p7_free(ctx, args->out.column);
-  p7_free(ctx, args->out.value.exact);
-  args->out = (p7_csr){.rows = args->out.rows, .start = args->out.start};
+  free_entries(ctx, &args->out);
   return false;
+}
+
+/* A GPU counts a row in two thirds of the time that it takes to fill one. So where the room below
+ * the peak holds a full table for each row, and half as much for the product, one pass does both.
+ */
+static bool may_draft(const p7_context *ctx, const p7_triple_args *args) {
+  const int64_t row_bytes = (int64_t)p7_triple_capacity(args->slots) * ENTRY_BYTES * 3 / 2;
+  return ctx->gpu_layout && args->items > 0 && args->slots <= P7_TRIPLE_FAST_SLOTS &&
+         args->items * (row_bytes + 3 * (int64_t)sizeof(int64_t)) <= room_below_peak(ctx);
+}
+
+/* Each row meets the same tables as in two passes, so the bits do not depend on the room. */
+static void draft_and_copy(p7_context *ctx, p7_triple_args *args) {
+  const int64_t room = p7_triple_capacity(args->slots);
+  p7_triple_args draft = *args, longer = *args;
+  draft.drafting = true;
+  longer.list = draft.deferred = P7_SCRATCH(ctx, args->items, int32_t);
+  allocate_entries(ctx, &draft.out, args->items * room);
+  run_pass(ctx, &p7_triple_fill_kernel, &draft);
+  longer.items = (int32_t)p7_read_int64(ctx, args->deferred_count, 0);
+  longer.slots *= SLOTS_GROWTH;
+  if (longer.items > 0)
+    p7_fill_bytes(ctx, args->deferred_count, 0, sizeof *args->deferred_count);
+  run_passes(ctx, &p7_triple_count_kernel, longer);
+  const int64_t entries = p7_scan(ctx, args->out.start, args->out.rows);
+  const bool fits =
+      entries * ENTRY_BYTES + (int64_t)start_bytes(&args->out) <= room_below_peak(ctx);
+  if (!fits)
+    free_entries(ctx, &draft.out);
+  allocate_entries(ctx, &args->out, entries);
+  if (fits)
+    P7_LAUNCH(ctx, p7_draft_copy, (int64_t)args->items * P7_DRAFT_LANES, draft.out, args->out,
+              room);
+  free_entries(ctx, &draft.out);
+  longer.out = args->out;
+  run_passes(ctx, &p7_triple_fill_kernel, fits ? longer : *args);
+  p7_free(ctx, draft.deferred);
 }
 
 static void count_and_fill(p7_context *ctx, p7_triple_args *args) {
   const int64_t longest = find_longest(ctx, *args);
   for (args->slots = LEAST_SLOTS; p7_triple_capacity(args->slots) < longest;)
     args->slots *= 2;
+  if (may_draft(ctx, args)) {
+    draft_and_copy(ctx, args);
+    return;
+  }
   args->stash = open_stash(ctx, args->out.rows, longest, args->slots);
   const bool deferred = run_passes(ctx, &p7_triple_count_kernel, *args).deferred;
   const int64_t entries = p7_scan(ctx, args->out.start, args->out.rows);

@@ -10,6 +10,24 @@ P7_MAX_KERNEL(p7_longest_row, 1) {
   p7_raise(&max[0], (double)a->length[i * a->stride]);
 }
 
+enum { P7_DRAFT_LANES = 8 }; /* a memory sector of columns */
+
+typedef struct {
+  p7_csr draft, out;
+  int64_t room; /* of a row of the draft, which lacks the longer ones */
+} p7_draft_copy_args;
+
+/* Over P7_DRAFT_LANES indices for each row. */
+P7_KERNEL(p7_draft_copy) {
+  const int64_t row = i / P7_DRAFT_LANES;
+  const int64_t start = a->out.start[row];
+  const int64_t length = a->out.start[row + 1] - start;
+  for (int64_t k = i % P7_DRAFT_LANES; k < length && length <= a->room; k += P7_DRAFT_LANES) {
+    a->out.column[start + k] = a->draft.column[row * a->room + k];
+    a->out.value.exact[start + k] = a->draft.value.exact[row * a->room + k];
+  }
+}
+
 /* Copies `from` into the rows of `to` from row `row` and entry `entry` on. Over from.rows + 1. */
 typedef struct {
   p7_csr from, to;

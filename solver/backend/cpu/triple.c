@@ -195,13 +195,23 @@ P7_INLINE void fill_row(const p7_triple_args *a, table *t, table *pending, int32
   }
 }
 
+P7_INLINE void draft_row(const p7_triple_args *a, table *t, table *pending, int32_t row) {
+  const int64_t room = p7_triple_capacity(a->slots);
+  add_product_row(t, pending, a, row, true);
+  a->out.start[row] = t->count;
+  if (t->count > room)
+    p7_triple_defer(a, row);
+  else
+    write_sorted(t, a->out.column + row * room, a->out.value.exact + row * room);
+}
+
 /* `memory` has P7_TRIPLE_SLOT_BYTES for each slot. */
 static table table_in(double *memory, int32_t slots, int32_t capacity) {
   int32_t *key = memset(memory + slots, 0xff, (size_t)slots * sizeof *key);
   return (table){memory, key, key + slots, slots, 0, capacity};
 }
 
-typedef enum { COUNTING, STASHING, FILLING } pass;
+typedef enum { COUNTING, STASHING, DRAFTING, FILLING } pass;
 
 /* A table on the stack has all the slots that there may be, since sparse tables seldom collide. */
 P7_INLINE void run(const p7_triple_args *args, int64_t begin, int64_t end, pass kind) {
@@ -219,6 +229,8 @@ P7_INLINE void run(const p7_triple_args *args, int64_t begin, int64_t end, pass 
     for (int64_t item = a.first_team + team; item < a.items; item += a.teams) {
       if (kind == FILLING)
         fill_row(&a, &t, &pending, p7_triple_item(&a, item));
+      else if (kind == DRAFTING)
+        draft_row(&a, &t, &pending, p7_triple_item(&a, item));
       else
         count_row(&a, &t, &pending, p7_triple_item(&a, item), kind == STASHING);
       while (t.count > 0)
@@ -236,7 +248,10 @@ P7_VECTORISED static void count_rows(const void *args, int64_t begin, int64_t en
 
 P7_VECTORISED static void fill_rows(const void *args, int64_t begin, int64_t end, double *sum) {
   (void)sum;
-  run(args, begin, end, FILLING);
+  if (((const p7_triple_args *)args)->drafting)
+    run(args, begin, end, DRAFTING);
+  else
+    run(args, begin, end, FILLING);
 }
 
 p7_cuda_entry p7_triple_count_cuda, p7_triple_fill_cuda;

@@ -11,16 +11,16 @@ constexpr int pairs_per_lane = 32;     // of entries of left and middle; with mo
 constexpr int resident_threads = 2048; // of a multiprocessor
 constexpr int outer_per_lane = 3; // lanes divide a row of left while each gets half as many entries
 
-__device__ void write_sorted(const p7_sum_table &table, const p7_csr &out, int row, Shape shape,
-                             int lane, double unit) {
+__device__ void write_sorted(const p7_sum_table &table, const p7_csr &out, int64_t start,
+                             Shape shape, int lane, double unit) {
   const int count = table.tally->count;
   for (int k = lane; k < count; k += shape.team) {
     const int column = table.found[k];
     int rank = 0;
     for (int other = 0; other < count; other++)
       rank += table.found[other] < column;
-    out.column[out.start[row] + rank] = column;
-    out.value.exact[out.start[row] + rank] = unit * (double)table.sum(column);
+    out.column[start + rank] = column;
+    out.value.exact[start + rank] = unit * (double)table.sum(column);
   }
 }
 
@@ -36,7 +36,8 @@ template <bool Fill, class Main, class Right>
 __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
                         const p7_sum_table &table) {
   const int capacity = p7_triple_capacity(a.slots);
-  const int64_t length = Fill && row >= 0 ? a.out.start[row + 1] - a.out.start[row] : 0;
+  const bool counts = !Fill || a.drafting;
+  const int64_t length = !counts && row >= 0 ? a.out.start[row + 1] - a.out.start[row] : 0;
   const bool too_long = length > capacity;
   const bool active = row >= 0 && !too_long;
   for (int slot = lane; slot < a.slots; slot += shape.team) {
@@ -53,13 +54,15 @@ __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
   const int bits = Fill ? 62 - (__ffs(shape.team) - 1) - table.tally->exponent : 0;
   add_lane_terms<Fill, Main, Right>(a, active ? row : -1, shape, lane, ldexp(1.0, bits), table);
   team_sync(shape);
-  if (Fill && active && table.tally->count != length)
+  const int count = table.tally->count;
+  if (!counts && active && count != length)
     p7_atomic_max(a.misfit, 1);
-  else if (Fill && active)
-    write_sorted(table, a.out, row, shape, lane, ldexp(1.0, -bits));
-  if (!Fill && active && lane == 0)
-    a.out.start[row] = table.tally->count;
-  if (lane == 0 && (Fill ? too_long : table.tally->count > capacity))
+  else if (Fill && active && count <= capacity)
+    write_sorted(table, a.out, counts ? (int64_t)row * capacity : a.out.start[row], shape, lane,
+                 ldexp(1.0, -bits));
+  if (counts && active && lane == 0)
+    a.out.start[row] = count;
+  if (lane == 0 && (counts ? count > capacity : too_long))
     p7_triple_defer(&a, row);
   team_sync(shape);
 }

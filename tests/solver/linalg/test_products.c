@@ -79,15 +79,21 @@ static void products_match_dense_sums(void **state) {
   }
 }
 
-/* The CPU keeps counted rows in the room below the peak: none, some or all of them. */
+/* The CPU keeps counted rows in the room below the peak: none, some or all of them. A GPU drafts
+ * them there, but for those that its sample has not led it to expect. */
 static void any_room_below_the_peak_gives_the_product(void **state) {
   p7_context *ctx = *state;
-  for (int64_t room = 0; room <= 1600000; room += 200000) {
+  for (int64_t room = 0; room <= 3200000; room += 200000) {
+    ctx->gpu_layout = ctx->device || room % 400000 == 0;
     ctx->arena.compute.peak = ctx->arena.compute.used + room;
     check_triple(ctx, (p7_recipe){P7_RECIPE_SCATTERED, 200, 700, 9, 0, 0, 1},
                  (p7_recipe){P7_RECIPE_SCATTERED, 700, 700, 7, 6, 0, 2},
                  (p7_recipe){P7_RECIPE_SCATTERED, 700, 333, 4, 0, 0, 3}, true);
   }
+  ctx->arena.compute.peak = ctx->arena.compute.used + 100000000;
+  check_triple(ctx, (p7_recipe){P7_RECIPE_SCATTERED, 4000, 700, 2, 0, 300, 1},
+               (p7_recipe){P7_RECIPE_SCATTERED, 700, 700, 2, 0, 0, 2},
+               (p7_recipe){P7_RECIPE_SCATTERED, 700, 333, 1, 0, 0, 3}, false);
 }
 
 /* As in aggregation, and with rows enough that a GPU gives each a small team. */
