@@ -99,7 +99,7 @@ p7_mpi_choice p7_transport_choose(p7_context *ctx, p7_halo_choice choice, p7_awa
     if (choice == P7_HALOS_DIRECT)
       p7_fail(ctx, P7_BAD_INPUT,
               "--halos direct over smcuda needs ranks to take their GPUs in order: reorder "
-              "CUDA_VISIBLE_DEVICES instead of using --gpu-map");
+              "CUDA_VISIBLE_DEVICES to match the ranks' cores, and leave out --gpu-map");
     return (p7_mpi_choice){false, "smcuda serves only GPUs that are taken in order"};
   }
   if (choice == P7_HALOS_DIRECT)

@@ -106,8 +106,8 @@ template <int Count> __device__ void p7_store_block_sums(double *sum, p7_device_
 // The blocks of such a kernel, which loops over its tiles. A block ends with a wait for its sum to
 // be seen, so a short kernel gets only as many as the card holds at once.
 inline int p7_sum_blocks(const p7_device *device, int64_t tiles, int per_multiprocessor) {
-  if (tiles > p7_max_sum_blocks)
-    return p7_max_sum_blocks;
+  if (tiles > p7_few_sum_blocks)
+    return (int)P7_MIN(tiles, p7_max_sum_blocks);
   const int64_t each = p7_divide_up(tiles, per_multiprocessor * device->multiprocessors);
   return (int)p7_divide_up(tiles, P7_MAX(each, 1));
 }

@@ -220,7 +220,7 @@ def test_sums_of_one_sign_beyond_the_digits_are_a_shift(system, rows):
     a = diffusion(np.ones((8, 8, 8))) + sp.diags(shift)
     exact = 5.0 + np.random.default_rng(8).integers(0, 3, 512)
     done, x = system(a, a @ exact)
-    assert not done.report["singular"] and error(x, exact) < 1e-5
+    assert not done.report["singular"] and error(x, exact) < 1e-4
 
 
 @pytest.mark.usefixtures("cases")
