@@ -63,7 +63,7 @@ static void create(p7_krylov_run *run) {
   cg->post = p7_mailbox(run->ctx);
   p7_shared_sums_open(run->ctx, &cg->sums);
   /* The flexible method trades its vectors, and a preconditioner that varies may wait for sums. */
-  cg->move = (p7_replay){.slot = 0, .refused = cg->flexible};
+  cg->move = (p7_replay){.slot = 0, .refused = cg->flexible || !run->op->only_queues};
   cg->turn = (p7_replay){.slot = 1, .refused = cg->flexible};
   run->state.vectors[1] = (p7_state_vector){"r", P7_DOUBLE, run->r};
   run->state.vectors[2] = (p7_state_vector){"p", cg->precision, cg->p};

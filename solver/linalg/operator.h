@@ -22,6 +22,7 @@ struct p7_operator {
   bool singular; /* the constant vector spans the null space */
   bool definite; /* it is known to be symmetric, and positive or negative definite */
   bool has_empty_rows;
+  bool only_queues; /* multiply and advance may be recorded: see solver/backend/replay.h */
   const struct p7_null_space *null_space; /* NULL if none is known */
   double magnitude;                       /* of the largest entries */
   /* The weakest coupling on which some part of x depends, such as that of an insulator around a

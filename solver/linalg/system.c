@@ -61,6 +61,7 @@ void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
                              .singular = p7_sum_is_rounding(system->facts.row_sum, 1),
                              .has_empty_rows = system->facts.has_empty_rows,
                              .magnitude = system->facts.magnitude_max,
+                             .only_queues = true,
                              .multiply = multiply,
                              .advance = cheap ? advance : NULL,
                              .measure_rows = measure_rows,

@@ -74,6 +74,7 @@ static void describe(p7_context *ctx, p7_stencil *stencil, const p7_grid *grid) 
   stencil->op = (p7_operator){.rows = p7_volume(stencil->weights.brick.size),
                               .total_rows = p7_layout_cells(&stencil->layout),
                               .singular = true,
+                              .only_queues = true,
                               .multiply = multiply,
                               .advance = advance,
                               .measure_rows = measure_rows};

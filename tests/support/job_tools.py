@@ -22,6 +22,7 @@ def call(words, cwd, code=0, env=None, timeout=300):
         env={**os.environ, **(env or {})},
         capture_output=True,
         text=True,
+        errors="replace",  # Open MPI 5 can put stray bytes into its warnings
         timeout=timeout,
         check=False,
     )
