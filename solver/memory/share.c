@@ -110,6 +110,20 @@ static void add_transfers(p7_hierarchy_share *share, const p7_memory_sample *sam
                                                    p7_saturate(fmin(longest, coarse->rows)));
 }
 
+/* The entries in a row of a prolongator with weights. */
+enum { USUAL_WEIGHTS = 3 };
+
+/* A replicated level has its own P and R, in CSR, and a matrix that adds the ranks' terms. */
+static double replica_bytes(const p7_memory_sample *sample, int finer, double fine_rows,
+                            double rows) {
+  const p7_amg_settings *amg = &sample->settings.amg;
+  const bool classical = amg->selector == P7_SELECTOR_PMIS || amg->selector == P7_SELECTOR_HMIS;
+  const double column = sizeof(int32_t), weight = (double)p7_precision_size(sample->precision);
+  const double row =
+      classical || finer >= amg->plain_levels ? USUAL_WEIGHTS * (column + weight) : column;
+  return fine_rows * (START + 2 * row) + rows * (2 * START + column);
+}
+
 p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, const p7_grid *grid,
                                             const p7_amg_settings *amg) {
   const p7_lattices all = p7_lattices_foresee(sample, grid, amg);
@@ -146,9 +160,11 @@ p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, cons
         ENTRY * b.rows * length * apart;
     if (l == 0)
       share.ghosts = ghosts;
-    if (replicates)
+    if (replicates) {
       share.fetched[l - 1] =
           fmax(share.fetched[l - 1], ENTRY * ranks * most_entries + b.rows * row_bytes);
+      share.halos[l] += replica_bytes(sample, l - 1, lattice[-1].rows / ranks, b.rows);
+    }
     if (l + 1 < all.count) {
       add_transfers(&share, sample, grid, l, lattice, &b,
                     p7_amg_confines(&sample->settings.amg, l, b.rows, ghosts));

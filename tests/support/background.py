@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 # A line of cells without a preconditioner takes as many iterations as we care to wait for.
-ENDLESS = ("-p", 200000, 1, 1, "--aniso", "1,1e-20,1e-20", "--precond", "none", "--solver", "cg")
+ENDLESS = ("-p", 500000, 1, 1, "--aniso", "1,1e-20,1e-20", "--precond", "none", "--solver", "cg")
 ENDLESS += ("--max-iters", 1000000)
 
 

@@ -29,7 +29,7 @@ static void go_round(bool updates) {
     p7_test_system_destroy(&s);
     const int64_t now[4] = {arena->block_count, arena->compute.used + arena->host.used,
                             arena->compute.peak, next_handle()};
-    if (k <= 2)
+    if (k <= 2 + updates) /* the arena begins to reuse blocks in the second refresh */
       memcpy(second, now, sizeof now);
     assert_memory_equal(now, second, sizeof now);
   }

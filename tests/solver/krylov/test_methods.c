@@ -157,6 +157,7 @@ static void each_method_holds_the_workspace_that_it_states(void **state) {
 
 static void cg_wastes_no_work(void **state) {
   p7_context *ctx = *state;
+  ctx->checking = true; /* a replayed iteration would not be counted */
   p7_trial t;
   p7_trial_init(ctx, &t, p7_trial_poisson(ctx, 6), P7_METHOD_CG);
   p7_trial_use_jacobi(ctx, &t, P7_SINGLE, 1);
