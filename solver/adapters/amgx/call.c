@@ -1,5 +1,7 @@
 #include "solver/adapters/amgx/call.h"
 
+#include "solver/adapters/amgx/wording.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -10,8 +12,9 @@ void p7x_print_to(AMGX_print_callback print) {
 }
 
 void p7x_print(void *title, p7_log_level level, const char *line) {
-  char text[3 * P7_MESSAGE_SIZE];
-  snprintf(text, sizeof text, "%s%s\n", title ? (const char *)title : "", line);
+  char reworded[2 * P7_MESSAGE_SIZE], text[3 * P7_MESSAGE_SIZE];
+  p7x_reword(line, reworded, sizeof reworded);
+  snprintf(text, sizeof text, "%s%s\n", title ? (const char *)title : "", reworded);
   const AMGX_print_callback print = printer;
   if (print)
     print(text, (int)strlen(text));

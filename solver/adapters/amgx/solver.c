@@ -10,6 +10,7 @@ static void clear(void *object) {
   p7x_solver *solver = object;
   p7x_engine_close(&solver->engine);
   p7_settings_destroy(solver->settings);
+  p7_settings_destroy(solver->for_blocks);
   free(solver->history);
   p7x_member_free(&solver->member, solver->residual.value);
   p7x_member_free(&solver->member, solver->correction.value);
@@ -21,6 +22,29 @@ static void print_lines(char *title, char *lines) {
   for (char *rest = NULL, *line = strtok_r(lines, "\n", &rest); line;
        line = strtok_r(NULL, "\n", &rest))
     p7x_print(title, P7_LOG_INFO, line);
+}
+
+static void set_real(p7_settings *settings, const char *name, double value) {
+  char text[P7_OPTION_TEXT_SIZE];
+  snprintf(text, sizeof text, "%.17g", value);
+  p7_settings_set(settings, name, text);
+}
+
+/* AMGX's Jacobi inverts the diagonal blocks. Ours divides by the diagonal alone, and diverges where
+ * a block's unknowns are coupled strongly. The automatic smoother divides by twice the diagonal, or
+ * by the row's l1 norm if that is more. With one step of twice the weight, it is Jacobi on dominant
+ * rows and is damped on the others. The step is the inverse of the interval's middle. */
+static void prepare_for_blocks(p7x_call *call, p7x_solver *solver) {
+  char weight[P7_OPTION_TEXT_SIZE];
+  p7_settings_get(solver->settings, "weight", weight);
+  const double middle = 0.5 / strtod(weight, NULL);
+  p7_settings *settings = solver->for_blocks = p7_settings_copy(solver->settings);
+  if (!p7x_allocated(call, settings != NULL))
+    return;
+  p7_settings_set(settings, "smoother", "auto");
+  p7_settings_set(settings, "degree", "1");
+  set_real(settings, "lambda-min", 0.999 * middle);
+  set_real(settings, "lambda-max", 1.001 * middle);
 }
 
 static void configure(p7x_call *call, p7x_solver *solver, p7x_config *config) {
@@ -36,6 +60,8 @@ static void configure(p7x_call *call, p7x_solver *solver, p7x_config *config) {
   const bool cycles =
       !solver->monitored && p7x_setting_is(solver->settings, "solver", "richardson");
   solver->cycles = cycles ? (int)strtol(limit, NULL, 10) : -1;
+  if (p7x_setting_is(solver->settings, "smoother", "jacobi"))
+    prepare_for_blocks(call, solver);
   if (solver->member.resources->rank == 0) {
     print_lines("poisson7: Note: ", translated.notes);
     print_lines("poisson7: Without effect: ", translated.without_effect);
@@ -65,11 +91,22 @@ AMGX_RC AMGX_solver_destroy(AMGX_solver_handle solver) {
   return p7x_destroy(P7X_BEGIN, solver, P7X_SOLVER);
 }
 
+static bool open_engine(p7x_call *call, p7x_solver *solver) {
+  const bool has_blocks = solver->for_blocks && solver->matrix->csr.block > 1;
+  if (has_blocks != solver->has_blocks)
+    p7x_engine_close(&solver->engine);
+  if (has_blocks && !solver->has_blocks && solver->member.resources->rank == 0)
+    p7x_print("poisson7: Note: ", P7_LOG_INFO,
+              "Jacobi on blocks runs row by row, damped where the diagonal does not dominate");
+  solver->has_blocks = has_blocks;
+  return p7x_engine_open(call, &solver->engine, &solver->member, call->comm,
+                         has_blocks ? solver->for_blocks : solver->settings);
+}
+
 static bool set_up(p7x_call *call, p7x_solver *solver, bool reuse) {
   p7x_engine *engine = &solver->engine;
   const p7x_matrix *matrix = solver->matrix;
-  if (!p7x_agree(call) ||
-      !p7x_engine_open(call, engine, &solver->member, call->comm, solver->settings))
+  if (!p7x_agree(call) || !open_engine(call, solver))
     return false;
   if (reuse && p7x_engine_holds(engine, matrix->version))
     return true;

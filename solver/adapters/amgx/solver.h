@@ -7,6 +7,8 @@
 typedef struct {
   p7x_member member;
   p7_settings *settings;
+  p7_settings *for_blocks; /* NULL, or what a matrix of blocks needs instead */
+  bool has_blocks;         /* the engine was opened with for_blocks */
   p7_amgx_interface_keys keys;
   p7_amgx_prints prints;
   bool monitored;

@@ -3,12 +3,18 @@
 
 #include <petsc/private/kspimpl.h>
 
+/* A matrix without rows, such as an empty rank's block of bjacobi, never becomes ready. */
 static PetscErrorCode set_up(PC pc) {
   p7_pc *self = pc->data;
+  PetscInt rows = 0;
   PetscFunctionBegin;
   const bool reuse = self->ready && !self->stale && pc->flag == SAME_NONZERO_PATTERN;
   self->ready = false;
   PetscCall(VecDestroy(&self->projected));
+  PetscCall(MatGetSize(pc->pmat, &rows, NULL));
+  self->symmetric = rows == 0;
+  if (rows == 0)
+    PetscFunctionReturn(PETSC_SUCCESS);
   if (!self->solver || self->stale)
     PetscCall(p7_pc_create_solver(pc));
   PetscCall(p7_pc_give_matrix(pc, reuse));
@@ -82,6 +88,8 @@ static PetscErrorCode apply(PC pc, Vec r, Vec z) {
   MatNullSpace right = NULL, left = NULL;
   PetscFunctionBegin;
   PetscCall(ensure_ready(pc));
+  if (!self->ready)
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatGetNullSpace(pc->mat, &right));
   PetscCall(MatGetTransposeNullSpace(pc->mat, &left));
   if (!left && self->symmetric)

@@ -27,6 +27,7 @@ CASES = {
     "split": f"{CG} -split",
     "drift": "-pc_type poisson7 -drift 2",
     "bjacobi": "-ksp_type cg -pc_type bjacobi -sub_ksp_type preonly -sub_pc_type poisson7",
+    "emptyblock": "-ksp_type cg -pc_type bjacobi -sub_pc_type poisson7 -last_rank_empty",
     "fields": "-truss -nodes 8,6,6 -ksp_type cg -pc_type fieldsplit -pc_fieldsplit_type additive "
     "-fieldsplit_ksp_type preonly -fieldsplit_pc_type poisson7",
     "sbaij": f"{CG} -convert sbaij",

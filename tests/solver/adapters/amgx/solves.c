@@ -107,6 +107,7 @@ static void the_history_holds_the_true_norms(void **state) {
   OK(AMGX_solver_solve(c->solver, c->b, c->x));
   assert_int_equal(client_status(c), AMGX_SOLVE_NOT_CONVERGED);
   assert_int_equal(client_iterations(c), 2);
+  assert_int_equal(strstr(client_printed(), "raise max_iters") != NULL, c->system.rank == 0);
   assert_near(after_two, residual_norm(c, 0, 2));
   client_destroy(c, 2);
 }
@@ -286,6 +287,32 @@ static void aggregation_keeps_the_blocks(void **state) {
   client_destroy(c, 0);
 }
 
+/* Each entry of a scalar system times a block with 1 on its diagonal and 1/2 beside it. Jacobi by
+ * blocks converges as on the scalar system, and Jacobi by rows diverges. */
+static void strongly_coupled_blocks_converge_under_jacobi(void **state) {
+  (void)state;
+  enum { BLOCK = 3, AREA = BLOCK * BLOCK };
+  static test_system scalar;
+  amgx_client *c = client_ready(SCALAR, "");
+  test_system *s = &c->system;
+  scalar = *s;
+  s->form.block = BLOCK;
+  for (int k = 0; k < s->entries * AREA; k++)
+    s->value[k] = scalar.value[k / AREA] * (k % AREA % (BLOCK + 1) ? 0.5 : 1);
+  for (int k = 0; k < s->rows * BLOCK; k++) {
+    s->x[k] = scalar.x[k / BLOCK] * (1 + k % BLOCK);
+    s->b[k] = scalar.b[k / BLOCK] * (3 + 0.5 * (1 + k % BLOCK));
+  }
+  client_forget();
+  OK(client_load(c));
+  assert_int_equal(strstr(client_printed(), "Jacobi on blocks") != NULL, s->rank == 0);
+  OK(AMGX_solver_solve(c->solver, c->b, c->x));
+  client_assert_solved(c);
+  assert_in_range(client_iterations(c), 1, 50);
+  assert_null(strstr(client_printed(), " --"));
+  client_destroy(c, 0);
+}
+
 static void hints_are_taken_and_vectors_are_filled(void **state) {
   (void)state;
   amgx_client *c = client_ready(FORM(.block = 2), "");
@@ -355,6 +382,7 @@ int test_solves(void) {
       cmocka_unit_test(a_matrix_comes_back_as_it_went_in),
       cmocka_unit_test(a_matrix_of_zeros_may_come_with_a_spare_entry),
       cmocka_unit_test(aggregation_keeps_the_blocks),
+      cmocka_unit_test(strongly_coupled_blocks_converge_under_jacobi),
       cmocka_unit_test(hints_are_taken_and_vectors_are_filled),
       cmocka_unit_test(objects_work_after_those_that_made_them_are_destroyed),
       cmocka_unit_test(the_summaries_go_to_the_callback_of_the_first_rank)};

@@ -45,7 +45,9 @@ static bool refuse_one(const trial *t, int nth) {
   if (code && !(happened && code == AMGX_RC_NO_MEMORY))
     fail_msg("allocation %d gave the code %d: %s", nth, code, client_printed());
   assert_null(strstr(client_printed(), "EB allowed")); /* a limit is shown only if there is one */
-  if (!code && t->run == load_and_solve)               /* perhaps by a method that needs less */
+  assert_null(strstr(client_printed(), " --arena"));
+  assert_null(strstr(client_printed(), " --precond"));
+  if (!code && t->run == load_and_solve) /* perhaps by a method that needs less */
     client_assert_solved(&client);
   if (t->run && nth % 4 == 0) {
     OK(load_and_solve(&client));
