@@ -1,6 +1,5 @@
 #include "app/manual.h"
 
-#include "app/arguments.h"
 #include "app/report.h"
 #include "p7_build.h"
 
@@ -207,17 +206,12 @@ static bool is_first_rank(void) {
   return true;
 }
 
-bool p7_manual_answer(int argc, char **argv) {
-  char unheard[P7_MESSAGE_SIZE] = "";
-  p7_options options;
-  p7_options_init(&options);
-  p7_arguments_apply(&options, argc - 1, argv + 1, false, unheard);
-  p7_options_destroy(&options);
-  void (*print)(void) = options.help              ? print_help
-                        : options.version         ? print_version
-                        : options.man             ? print_man
-                        : options.bash_completion ? print_completion
-                                                  : NULL;
+bool p7_manual_answer(const p7_options *line) {
+  void (*print)(void) = line->help              ? print_help
+                        : line->version         ? print_version
+                        : line->man             ? print_man
+                        : line->bash_completion ? print_completion
+                                                : NULL;
   if (print && is_first_rank())
     print();
   return print != NULL;

@@ -1,7 +1,6 @@
 #include "app/paths.h"
 
 #include "app/amgx_lines.h"
-#include "app/arguments.h"
 #include "app/options_file.h"
 #include "app/report.h"
 #include "app/stop.h"
@@ -77,18 +76,9 @@ static bool is_other_than(const char *path, file_kind wanted) {
   return found != KIND_NOTHING && found != wanted;
 }
 
-static void remove_report(const char *path) {
+void p7_paths_remove_report(const char *path) {
   if (!p7_path_is_protected(path) && kind_of(path) == KIND_REPORT)
     unlink(p7_path_target(path).text);
-}
-
-void p7_paths_remove_report(int argc, char **argv) {
-  p7_options line;
-  char refusal[P7_MESSAGE_SIZE] = "";
-  if (p7_options_init(&line))
-    p7_arguments_apply(&line, argc - 1, argv + 1, false, refusal);
-  remove_report(line.json);
-  p7_options_destroy(&line);
 }
 
 /* Works after a failure of `ctx` too, since a report is written then. */
@@ -135,7 +125,7 @@ void p7_paths_check(p7_run *run) {
   run->reportable =
       *options->json && check_distinct(ctx, files, INPUTS) && check_writable(ctx, options->json);
   if (run->reportable)
-    remove_report(options->json); /* that an options file names */
+    p7_paths_remove_report(options->json); /* that an options file names */
   for (int k = INPUTS + 1; k < P7_COUNT_OF(files); k++)
     check_distinct(ctx, files, k);
   check_writable(ctx, options->save_options);

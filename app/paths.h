@@ -4,9 +4,9 @@
 
 #include "app/run.h"
 
-/* Local, before MPI starts. Removes an earlier report from the path that the command line gives, so
- * that it cannot pass for this run's if a rank is killed. */
-void p7_paths_remove_report(int argc, char **argv);
+/* Local, also before MPI starts. Removes an earlier report, so that it cannot pass for this run's
+ * if a rank is killed. */
+void p7_paths_remove_report(const char *path);
 /* Local, for rank 0, also after a failure. Refuses an output that is an input or another output,
  * checks that the small text files can be written, and sets run->reportable. */
 void p7_paths_check(p7_run *run);
