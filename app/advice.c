@@ -128,5 +128,5 @@ void p7_advise_on_grid(p7_run *run, const p7_grid *grid) {
   if (model && compose(&a, least.settable ? (double)placement->bindings[0].device_bytes : 0))
     replace_remedies(run->world, a.text);
   p7_model_destroy(model);
-  p7_sampler_close(&a.sampler);
+  p7_context_destroy(a.sampler.ctx);
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { DEFAULT_KEEP = 2 };
 /* Of one rank. Many share the file system, so their rate is taken to grow with their root. */
@@ -50,8 +51,8 @@ void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
 }
 
 void p7_checkpointing_close(p7_checkpointing *self) {
-  if (self->options.folder)
-    p7_folder_leave(self->lock);
+  if (self->options.folder && self->lock >= 0)
+    close(self->lock);
 }
 
 static p7_requests decide(void *user, int64_t iteration) {

@@ -94,7 +94,7 @@ static void predict(p7_run *run, const p7_grid *grid) {
     p7_fail(run->world, p7_context_status(sampler.ctx), "%s", p7_context_message(sampler.ctx));
   }
   p7_model_destroy(model);
-  p7_sampler_close(&sampler);
+  p7_context_destroy(sampler.ctx);
 }
 
 int p7_dry_run_computing_ranks(const p7_run *run) {

@@ -46,7 +46,7 @@ static int64_t predicted_edge(p7_run *run, int64_t arena, int ranks) {
   if (model)
     n = p7_model_longest_side(model, &largest, LARGEST_EDGE, ranks, (double)arena);
   p7_model_destroy(model);
-  p7_sampler_close(&sampler);
+  p7_context_destroy(sampler.ctx);
   return P7_MAX(n, 1);
 }
 

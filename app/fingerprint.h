@@ -17,7 +17,7 @@ void p7_fingerprint_add_grid(p7_fingerprint *print, const p7_grid *grid,
                              const p7_coefficient *coefficient);
 /* Local. For instance "rhs ones", or "rhs random, seed %d". */
 void p7_fingerprint_add(p7_fingerprint *print, const char *format, ...) P7_PRINTF(2);
-/* Local. For instance "rhs" and p7_checksum_vector. */
+/* Local. For instance "rhs" and p7_checksum_real. */
 void p7_fingerprint_add_checksum(p7_fingerprint *print, const char *name, uint64_t checksum);
 
 /* Collective. What must stay the same for a Krylov recurrence to go on: the back end, the

@@ -24,10 +24,6 @@ bool p7_sampler_open(p7_sampler *sampler, const p7_run *run, const p7_grid *grid
   return sampler->ctx != NULL;
 }
 
-void p7_sampler_close(p7_sampler *sampler) {
-  p7_context_destroy(sampler->ctx);
-}
-
 static p7_status fill_sample(void *user, p7_solver *solver, const p7_grid *grid, int step) {
   const p7_sampler *sampler = user;
   double *field = sampler->tiles.k ? p7_tiles_draw(sampler->ctx, &sampler->tiles, grid) : NULL;

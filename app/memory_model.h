@@ -15,9 +15,9 @@ typedef struct {
   p7_tiles tiles; /* of a coefficient file */
 } p7_sampler;
 
-/* False, with the run's failure set, if the host has no memory at all. */
+/* False, with the run's failure set, if the host has no memory at all. Else the caller destroys
+ * sampler->ctx. */
 bool p7_sampler_open(p7_sampler *sampler, const p7_run *run, const p7_grid *grid);
-void p7_sampler_close(p7_sampler *sampler);
 /* A model of the sampler's grid, or of one cut from it. NULL after a failure. */
 p7_model *p7_sampler_model(p7_sampler *sampler, const p7_grid *grid, bool stencil);
 

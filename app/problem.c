@@ -279,7 +279,8 @@ static void add_vector(p7_problem *problem, p7_fingerprint *print, const char *n
   double *values = P7_NEW(ctx, P7_USE_IO, p7_ordering_rows(&problem->ordering), double);
   p7_vector_source_load(ctx, source, &problem->ordering, values);
   if (p7_agree(ctx))
-    p7_fingerprint_add_checksum(print, name, p7_checksum_vector(ctx, &problem->ordering, values));
+    p7_fingerprint_add_checksum(print, name,
+                                p7_checksum_real(ctx, &problem->ordering, P7_DOUBLE, values));
   p7_free(ctx, values);
 }
 

@@ -37,7 +37,7 @@ static void write_system(p7_problem *problem, const char *path) {
   p7_vector_source_load(ctx, &problem->guess, &problem->ordering, vector);
   p7_download(ctx, guess, vector, (size_t)rows * sizeof *guess);
   if (p7_agree(ctx))
-    p7_system_write(problem->solver, path, &problem->ordering, rhs, guess);
+    p7_system_write_blocks(problem->solver, path, &problem->ordering, 1, rhs, guess);
   p7_free(ctx, guess);
   p7_free(ctx, rhs);
   p7_free(ctx, vector);
@@ -58,7 +58,7 @@ static p7_status write_matrices(p7_run *run, p7_problem *problem) {
   p7_context_set_phase(problem->ctx, P7_PHASE_OUTPUT);
   p7_stop_at_once(true);
   if (*options->write_matrix)
-    p7_system_write(run->solver, options->write_matrix, &problem->ordering, NULL, NULL);
+    p7_system_write_blocks(run->solver, options->write_matrix, &problem->ordering, 1, NULL, NULL);
   if (*options->write_system)
     write_system(problem, options->write_system);
   p7_stop_at_once(false);

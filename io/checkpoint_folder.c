@@ -116,11 +116,6 @@ int p7_folder_enter(p7_context *ctx, const char *folder) {
   return lock;
 }
 
-void p7_folder_leave(int lock) {
-  if (lock >= 0)
-    close(lock);
-}
-
 void p7_folder_prepare(p7_context *ctx, const char *folder) {
   listing found = list(ctx, folder, is_partial);
   for (int k = 0; k < found.count; k++)

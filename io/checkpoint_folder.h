@@ -28,10 +28,8 @@ p7_moment p7_folder_newest(p7_context *ctx, const char *folder, p7_moment bound)
 /* Local. Makes the folder and its parents; false, with errno, if it cannot. */
 bool p7_folder_make(const char *folder);
 /* Makes the folder and keeps other runs out of it, as far as the file system has locks. Returns
- * what p7_folder_leave takes, also after a failure. */
+ * the descriptor whose closing ends that, or -1, also after a failure. */
 int p7_folder_enter(p7_context *ctx, const char *folder);
-/* Local. */
-void p7_folder_leave(int lock);
 /* Checks that all ranks can write there, and removes the partial files of a run that was killed. */
 void p7_folder_prepare(p7_context *ctx, const char *folder);
 /* Leaves `newest`, just written, the `keep` - 1 before it, `best`, and any that is read-only. Later

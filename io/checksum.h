@@ -19,9 +19,5 @@ uint64_t p7_checksum_combine(p7_context *ctx, uint64_t terms);
 /* Collective. Of a device vector. */
 uint64_t p7_checksum_real(p7_context *ctx, const p7_ordering *ordering, p7_precision precision,
                           const void *values);
-static inline uint64_t p7_checksum_vector(p7_context *ctx, const p7_ordering *ordering,
-                                          const double *values) {
-  return p7_checksum_real(ctx, ordering, P7_DOUBLE, values);
-}
 
 #endif

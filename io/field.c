@@ -1,7 +1,6 @@
 #include "io/field.h"
 
 #include "io/foreign.h"
-#include "io/h5_rows.h"
 #include "io/h5_storage.h"
 #include "io/packing.h"
 #include "solver/base/comm.h"

@@ -46,11 +46,13 @@ hid_t p7_h5_open_dataset(const p7_h5 *file, const char *name);
 hid_t p7_h5_piece_in_file(const p7_h5 *file, hid_t dataset, const p7_stream *stream);
 hid_t p7_h5_piece_in_memory(const p7_h5 *file, const p7_stream *stream);
 
-/* Reads the rank's rows of a dataset, whose type and shape it checks, into `device` if that is not
- * NULL. Returns their terms of the checksum. */
-uint64_t p7_h5_read_rows(const p7_h5 *file, const char *name, const p7_ordering *ordering,
-                         p7_precision precision, void *device);
-/* Collective. The same, and fails unless all ranks' terms add up to the dataset's `checksum`. */
+/* Opens a dataset, and refuses a type, shape or filter with which it cannot give these rows. */
+hid_t p7_h5_open_rows(const p7_h5 *file, const char *name, const p7_ordering *ordering);
+/* Into the stream's host memory. */
+void p7_h5_read_piece(const p7_h5 *file, hid_t dataset, const p7_stream *stream);
+
+/* Collective. Reads the rank's rows, into `device` if that is not NULL, and fails unless all
+ * ranks' terms add up to the dataset's `checksum`. */
 void p7_h5_read_checked(const p7_h5 *file, const char *name, const p7_ordering *ordering,
                         p7_precision precision, void *device);
 /* Collective. Only checks; whatever their rows, the ranks read consecutive slabs. */

@@ -1,6 +1,4 @@
 /* A rank's rows in a dataset. */
-#include "io/h5_rows.h"
-
 #include "io/checksum.h"
 #include "io/h5_together.h"
 #include "solver/base/comm.h"
@@ -245,8 +243,9 @@ void p7_h5_read_piece(const p7_h5 *file, hid_t dataset, const p7_stream *stream)
                    p7_h5_piece_in_file(file, dataset, stream), stream->host);
 }
 
-uint64_t p7_h5_read_rows(const p7_h5 *file, const char *name, const p7_ordering *ordering,
-                         p7_precision precision, void *device) {
+/* Returns the terms of the checksum. */
+static uint64_t read_rows(const p7_h5 *file, const char *name, const p7_ordering *ordering,
+                          p7_precision precision, void *device) {
   p7_context *ctx = file->ctx;
   const hid_t dataset = p7_h5_open_rows(file, name, ordering);
   if (dataset < 0)
@@ -281,7 +280,7 @@ void p7_h5_read_checked(const p7_h5 *file, const char *name, const p7_ordering *
   const bool done = p7_h5_read_together(file, dataset, ordering, precision, device, &terms);
   p7_h5_close(file, dataset);
   if (!done)
-    terms = p7_h5_read_rows(file, name, ordering, precision, device);
+    terms = read_rows(file, name, ordering, precision, device);
   p7_h5_compare_checksum(file, name, p7_checksum_combine(file->ctx, terms));
 }
 

@@ -1,8 +1,8 @@
 #include "io/h5_storage.h"
 
+#include "io/path.h"
 #include "solver/base/context.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,12 +10,8 @@
 
 enum { DEEPEST_NESTING = 8 }; /* of virtual datasets; more is taken for a cycle */
 
-typedef struct {
-  char text[PATH_MAX];
-} path_text;
-
 static hid_t open_in(const p7_h5 *file, const char *folder, size_t length, const char *name,
-                     path_text *path) {
+                     p7_path *path) {
   const int needed = snprintf(path->text, sizeof path->text, "%.*s%s%s", (int)length, folder,
                               length ? "/" : "", name);
   if (needed >= PATH_MAX)
@@ -35,14 +31,14 @@ static size_t folder_length(const char *path) {
 
 /* Looks where HDF5 does: at an absolute path; then, by the name alone, under the prefixes of
  * HDF5_VDS_PREFIX, beside the virtual file, in the working folder, and beside a link's target. */
-static hid_t open_source(const p7_h5 *file, hid_t dataset, const char *name, path_text *path) {
-  path_text holder = {""}; /* not file->path if a link leads to the dataset */
+static hid_t open_source(const p7_h5 *file, hid_t dataset, const char *name, p7_path *path) {
+  p7_path holder = {""}; /* not file->path if a link leads to the dataset */
   p7_h5_check(file, H5Fget_name(dataset, holder.text, sizeof holder.text));
   if (!strcmp(name, "."))
     return open_in(file, "", 0, holder.text, path);
   hid_t id = *name == '/' ? open_in(file, "", 0, name, path) : H5I_INVALID_HID;
   name = *name == '/' ? strrchr(name, '/') + 1 : name;
-  path_text prefixes = {""};
+  p7_path prefixes = {""};
   const hid_t access = p7_h5_check(file, H5Dget_access_plist(dataset));
   p7_h5_check(file, H5Pget_virtual_prefix(access, prefixes.text, sizeof prefixes.text));
   p7_h5_close(file, access);
@@ -50,7 +46,7 @@ static hid_t open_source(const p7_h5 *file, hid_t dataset, const char *name, pat
     id = open_in(file, at, strcspn(at, ":"), name, path);
     at += strcspn(at, ":");
   }
-  path_text target = {""};
+  p7_path target = {""};
   const char *beside[] = {holder.text, "", realpath(holder.text, target.text)};
   for (int k = 0; id < 0 && k < P7_COUNT_OF(beside) && beside[k]; k++)
     id = open_in(file, beside[k], folder_length(beside[k]), name, path);
@@ -100,7 +96,7 @@ static void check_nested(const p7_h5 *file, hid_t dataset, const char *name, int
 
 static void check_source(const p7_h5 *file, hid_t dataset, const char *name, hid_t layout, size_t k,
                          int depth) {
-  path_text source_file = {""}, source_name = {""}, path;
+  p7_path source_file = {""}, source_name = {""}, path;
   p7_h5_check(file, H5Pget_virtual_filename(layout, k, source_file.text, PATH_MAX - 1));
   p7_h5_check(file, H5Pget_virtual_dsetname(layout, k, source_name.text, PATH_MAX - 1));
   if (!unescape(source_file.text) || !unescape(source_name.text))
@@ -151,7 +147,7 @@ static void check_virtual(const p7_h5 *file, hid_t dataset, const char *name, hi
 static void check_external(const p7_h5 *file, hid_t dataset, const char *name, hid_t layout) {
   hsize_t left = H5Dget_storage_size(dataset);
   for (int k = 0; k < H5Pget_external_count(layout) && left > 0; k++) {
-    path_text raw = {""};
+    p7_path raw = {""};
     off_t offset = 0;
     hsize_t bytes = 0;
     p7_h5_check(file,

@@ -5,7 +5,7 @@
 
 #include "io/h5.h"
 
-/* Collective. Like p7_h5_read_rows, with the checksum's terms in `terms`. False on all ranks if the
+/* Collective. Reads the rank's rows, and adds their checksum to `terms`. False on all ranks if the
  * grid or the dataset's storage does not call for it, or if MPI-IO could not read the file. */
 bool p7_h5_read_together(const p7_h5 *file, hid_t dataset, const p7_ordering *ordering,
                          p7_precision precision, void *device, uint64_t *terms);

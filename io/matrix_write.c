@@ -174,9 +174,9 @@ static void write_vector(writer *w, const double *vector) {
   write_windows(w, vector);
 }
 
-static void write_matrix(p7_context *ctx, const char *path, const p7_matrix *matrix,
-                         const p7_ordering *ordering, int block, const double *rhs,
-                         const double *guess) {
+void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
+                     const p7_ordering *ordering, int block, const double *rhs,
+                     const double *guess) {
   const int64_t mark = p7_scratch_mark(ctx);
   writer w = {.ctx = ctx,
               .partial = p7_partial_begin(ctx, path),
@@ -204,18 +204,8 @@ static void write_matrix(p7_context *ctx, const char *path, const p7_matrix *mat
   p7_partial_finish(&w.partial);
 }
 
-void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
-                     const p7_ordering *ordering, const double *rhs, const double *guess) {
-  write_matrix(ctx, path, matrix, ordering, 1, rhs, guess);
-}
-
 void p7_system_write_blocks(p7_solver *solver, const char *path, const p7_ordering *ordering,
                             int block, const double *rhs, const double *guess) {
-  write_matrix(p7_solver_context(solver), path, p7_solver_matrix(solver), ordering, block, rhs,
-               guess);
-}
-
-void p7_system_write(p7_solver *solver, const char *path, const p7_ordering *ordering,
-                     const double *rhs, const double *guess) {
-  p7_matrix_write(p7_solver_context(solver), path, p7_solver_matrix(solver), ordering, rhs, guess);
+  p7_matrix_write(p7_solver_context(solver), path, p7_solver_matrix(solver), ordering, block, rhs,
+                  guess);
 }

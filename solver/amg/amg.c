@@ -21,10 +21,6 @@ enum { COARSE_ROWS = 128 };
 /* The next level of so many rows would have a few nodes only, too few to bend a body. */
 enum { NODE_COARSE_ROWS = 400 };
 
-static bool is_one_level(p7_precond precond) {
-  return precond == P7_PRECOND_JACOBI || precond == P7_PRECOND_SMOOTHER;
-}
-
 static void resolve_smoother(p7_smoother_settings *smoother, p7_precond precond) {
   if (precond == P7_PRECOND_JACOBI)
     smoother->kind = P7_SMOOTHER_JACOBI;
@@ -64,7 +60,7 @@ void p7_amg_resolve(p7_settings *settings) {
 
 static bool varies(const p7_settings *s) {
   const bool unsymmetric = s->smoother.kind == P7_SMOOTHER_GAUSS_SEIDEL;
-  if (is_one_level(s->precond))
+  if (p7_is_one_level(s->precond))
     return unsymmetric;
   return unsymmetric || s->smoother.presweeps != s->smoother.postsweeps ||
          s->amg.cycle == P7_CYCLE_K || s->amg.cycle == P7_CYCLE_F ||
@@ -75,8 +71,8 @@ static p7_precision choose_precision(const p7_settings *settings, const p7_syste
   const p7_matrix_facts *facts = &system->facts;
   const bool tiny = system->op.total_rows <= settings->amg.coarse_rows;
   const bool wide = facts->magnitude_max > P7_WIDEST_SINGLE_RANGE * facts->magnitude_min;
-  return settings->all_double || wide || tiny || is_one_level(settings->precond) ? P7_DOUBLE
-                                                                                 : P7_SINGLE;
+  return settings->all_double || wide || tiny || p7_is_one_level(settings->precond) ? P7_DOUBLE
+                                                                                    : P7_SINGLE;
 }
 
 static void refresh(p7_context *ctx, p7_preconditioner *self) {
@@ -113,7 +109,7 @@ p7_preconditioner *p7_amg_create(p7_context *ctx, const p7_settings *settings, p
                                .destroy = destroy},
                       .settings = *settings,
                       .system = system};
-  if (is_one_level(settings->precond)) {
+  if (p7_is_one_level(settings->precond)) {
     h->settings.amg.max_levels = 1;
     h->settings.amg.direct_coarse = false;
     h->settings.amg.coarse_sweeps = settings->smoother.presweeps;

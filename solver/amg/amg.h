@@ -8,6 +8,10 @@
 /* Diagonals that span more than this leave a single-precision cycle too little range. */
 #define P7_WIDEST_SINGLE_RANGE 1e18
 
+static inline bool p7_is_one_level(p7_precond precond) {
+  return precond == P7_PRECOND_JACOBI || precond == P7_PRECOND_SMOOTHER;
+}
+
 /* Local. Replaces the automatic choices in settings->amg and settings->smoother by those that
  * settings->precond stands for. */
 void p7_amg_resolve(p7_settings *settings);

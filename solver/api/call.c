@@ -1,5 +1,4 @@
 /* The frame of every collective call. */
-#include "solver/api/advice.h"
 #include "solver/api/state.h"
 #include "solver/backend/backend.h"
 #include "solver/backend/caller.h"
@@ -34,10 +33,15 @@ static void share_summary(p7_solver *solver) {
     MPI_Bcast(&solver->summary, sizeof solver->summary, MPI_BYTE, 0, solver->team.comm);
 }
 
-static bool can_offer_jacobi(const p7_solver *solver) {
+/* Figures for what would fit come from the memory model, which lies above the solver because it
+ * runs one. */
+static void add_remedies(p7_solver *solver) {
   const p7_precond tried = solver->engine.effective.precond;
-  return !solver->has_grid && solver->engine.op && tried != P7_PRECOND_JACOBI &&
-         tried != P7_PRECOND_NONE;
+  const bool offer_jacobi = !solver->has_grid && solver->engine.op && tried != P7_PRECOND_JACOBI &&
+                            tried != P7_PRECOND_NONE;
+  p7_failure_add(
+      &solver->failure, P7_REMEDIES "%s more ranks with memory of their own; a larger --arena%s",
+      solver->has_grid ? " a smaller grid;" : "", offer_jacobi ? "; --precond jacobi" : "");
 }
 
 p7_status p7_call_end(p7_solver *solver) {
@@ -49,7 +53,7 @@ p7_status p7_call_end(p7_solver *solver) {
     p7_forget_failure(&solver->ctx);
   }
   if (solver->failure.status == P7_OUT_OF_MEMORY)
-    p7_advise(&solver->failure, solver->has_grid, can_offer_jacobi(solver));
+    add_remedies(solver);
   share_summary(solver);
   p7_caller_restore(solver->caller);
   solver->caller = NULL;

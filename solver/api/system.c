@@ -1,5 +1,4 @@
 /* The system's comings and goings, and grids. */
-#include "solver/api/advice.h"
 #include "solver/api/csr_kernels.h"
 #include "solver/api/state.h"
 #include "solver/backend/backend.h"
@@ -141,12 +140,41 @@ static void check_grid(p7_context *ctx, const p7_grid *grid) {
     p7_fail(ctx, P7_BAD_INPUT, "the grid has %.0f parts, for %d ranks", parts, ctx->ranks);
 }
 
+/* A stencil is solved with at least b, x, the residual and one direction. A matrix starts as CSR,
+ * of which the entries within the box are counted. */
+static double least_bytes(const p7_box *box, bool is_stencil) {
+  const double rows = (double)box->size[0] * (double)box->size[1] * (double)box->size[2];
+  if (is_stencil || rows == 0)
+    return 4 * sizeof(double) * rows;
+  double entries = rows;
+  for (int d = 0; d < 3; d++)
+    entries += 2 * (rows - rows / (double)box->size[d]);
+  return sizeof(int64_t) * rows + (sizeof(int32_t) + sizeof(double)) * entries;
+}
+
+/* Fails if this rank's box of a valid grid cannot fit, whatever the method. */
+static void refuse_hopeless(p7_context *ctx, const p7_grid *grid, bool is_stencil) {
+  if (!p7_ok(ctx))
+    return;
+  const p7_box box = p7_grid_box(grid, ctx->rank);
+  const int64_t least = p7_saturate(least_bytes(&box, is_stencil));
+  const p7_budget *budget = &ctx->arena.compute;
+  if (least <= budget->cap)
+    return;
+  p7_fail(ctx, P7_OUT_OF_MEMORY,
+          "out of memory on rank %d (%s) in phase %s, level 0: wanted at least %s for a grid of "
+          "%" PRId64 " x %" PRId64 " x %" PRId64 " with %s in use, %s free of %s allowed",
+          ctx->caller_rank, ctx->device_name, p7_phase_name(ctx->phase), p7_bytes(least).text,
+          grid->cells[0], grid->cells[1], grid->cells[2], p7_bytes(budget->used).text,
+          p7_bytes(p7_arena_room(ctx)).text, p7_bytes(budget->cap).text);
+}
+
 static void take_grid(p7_solver *solver, const p7_grid *grid, bool is_stencil) {
   check_grid(&solver->ctx, grid);
   solver->has_grid = p7_team_agree(&solver->team);
   solver->grid = *grid;
   if (solver->placement.computes)
-    p7_refuse_hopeless(&solver->ctx, grid, is_stencil);
+    refuse_hopeless(&solver->ctx, grid, is_stencil);
 }
 
 p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid) {

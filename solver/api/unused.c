@@ -26,15 +26,11 @@ static bool is_multigrid(p7_precond precond) {
          precond == P7_PRECOND_AGGREGATION;
 }
 
-static bool is_one_level(p7_precond precond) {
-  return precond == P7_PRECOND_JACOBI || precond == P7_PRECOND_SMOOTHER;
-}
-
 static void judge_method(const situation *at, condition *c) {
   const p7_settings *s = at->settings;
   const p7_method method = s->krylov.method;
   const bool gmres = method == P7_METHOD_GMRES || method == P7_METHOD_FGMRES;
-  const bool multigrid = is_multigrid(s->precond), one_level = is_one_level(s->precond);
+  const bool multigrid = is_multigrid(s->precond), one_level = p7_is_one_level(s->precond);
   c[P7_IF_SET_UP] = (condition){at->sets_up, "in a run that solves nothing"};
   c[P7_IF_SOLVED] = (condition){at->solves, "in a dry run"};
   c[P7_IF_SOLVED_OR_BASIS] = (condition){at->solves || gmres, "in a dry run"};
@@ -91,7 +87,7 @@ static void judge_hierarchy(const situation *at, condition *c) {
 /* After the hierarchy. */
 static void judge_smoother(const p7_settings *s, condition *c) {
   const p7_smoother_kind smoother = s->smoother.kind;
-  const bool multigrid = is_multigrid(s->precond), one_level = is_one_level(s->precond);
+  const bool multigrid = is_multigrid(s->precond), one_level = p7_is_one_level(s->precond);
   const bool coarsened = c[P7_IF_COARSENED].holds;
   const bool chebyshev = smoother == P7_SMOOTHER_AUTO || smoother == P7_SMOOTHER_CHEBYSHEV ||
                          smoother == P7_SMOOTHER_L1_CHEBYSHEV;

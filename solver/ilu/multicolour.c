@@ -38,9 +38,9 @@ static int64_t build(p7_context *ctx, p7_triangular *t, p7_smoother_kind kind, c
   int32_t colours = 0;
   const int32_t *colour = colour_rows(ctx, &block.m, a->rows.first, &colours);
   t->base.varies = kind == P7_SMOOTHER_GAUSS_SEIDEL;
-  t->side[P7_LOWER].schedule = p7_schedule_by_colour(ctx, colour, colours, t->rows, P7_LOWER);
+  t->side[P7_LOWER].schedule = p7_schedule_by_group(ctx, colour, colours, t->rows, false);
   if (kind != P7_SMOOTHER_GAUSS_SEIDEL)
-    t->side[P7_UPPER].schedule = p7_schedule_by_colour(ctx, colour, colours, t->rows, P7_UPPER);
+    t->side[P7_UPPER].schedule = p7_schedule_by_group(ctx, colour, colours, t->rows, true);
   p7_colour_pivots_args args = {.block = block,
                                 .colour = colour,
                                 .dilu = kind == P7_SMOOTHER_DILU,

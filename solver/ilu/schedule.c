@@ -26,8 +26,8 @@ static int32_t plan_stages(const int32_t *start, int32_t groups, p7_ilu_stage_pl
   return stages;
 }
 
-static p7_schedule by_group(p7_context *ctx, const int32_t *group, int32_t groups, int32_t rows,
-                            bool descending) {
+p7_schedule p7_schedule_by_group(p7_context *ctx, const int32_t *group, int32_t groups,
+                                 int32_t rows, bool descending) {
   const int64_t mark = p7_scratch_mark(ctx);
   p7_schedule schedule = {.order = P7_NEW(ctx, P7_USE_SMOOTHER, rows, int32_t),
                           .width = (int32_t)p7_divide_up(rows, P7_MAX(groups, 1))};
@@ -50,11 +50,6 @@ static p7_schedule by_group(p7_context *ctx, const int32_t *group, int32_t group
     schedule.stages = plan_stages(start, groups, schedule.stage);
   p7_scratch_rewind(ctx, mark);
   return schedule;
-}
-
-p7_schedule p7_schedule_by_colour(p7_context *ctx, const int32_t *colour, int32_t colours,
-                                  int32_t rows, p7_side side) {
-  return by_group(ctx, colour, colours, rows, side == P7_UPPER);
 }
 
 /* Returns the number of levels. Finding them is itself a triangular solve, without a schedule, so
@@ -90,7 +85,7 @@ p7_schedule p7_schedule_by_level(p7_context *ctx, const p7_ilu_rows *m, p7_side 
                                                           : chain_levels(ctx, m->rows, side, level);
   int32_t *group = P7_SCRATCH(ctx, m->rows, int32_t);
   p7_upload(ctx, group, level, (size_t)m->rows * sizeof *level);
-  const p7_schedule schedule = by_group(ctx, group, levels, m->rows, false);
+  const p7_schedule schedule = p7_schedule_by_group(ctx, group, levels, m->rows, false);
   p7_scratch_rewind(ctx, mark);
   return schedule;
 }

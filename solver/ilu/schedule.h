@@ -20,9 +20,9 @@ typedef struct {
   p7_ilu_stage_plan *stage; /* host */
 } p7_schedule;
 
-/* Colours ascend for the lower triangle and descend for the upper. */
-p7_schedule p7_schedule_by_colour(p7_context *ctx, const int32_t *colour, int32_t colours,
-                                  int32_t rows, p7_side side);
+/* The rows of a group, such as a colour, are independent. Colours descend for the upper side. */
+p7_schedule p7_schedule_by_group(p7_context *ctx, const int32_t *group, int32_t groups,
+                                 int32_t rows, bool descending);
 /* A row's level is one above the highest of the rows that it reads on that side of m. */
 p7_schedule p7_schedule_by_level(p7_context *ctx, const p7_ilu_rows *m, p7_side side);
 void p7_schedule_destroy(p7_context *ctx, p7_schedule *schedule);

@@ -14,9 +14,9 @@ static p7_csr fetch_product_rows(p7_context *ctx, p7_triple inner, const p7_halo
 }
 
 /* `left` may be NULL. */
-static void multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *left,
-                     const p7_matrix *middle, const p7_matrix *right, p7_matrix *c,
-                     p7_product_shape *shape) {
+void p7_matrix_galerkin(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *left,
+                        const p7_matrix *middle, const p7_matrix *right, p7_matrix *c,
+                        p7_product_shape *shape) {
   const int64_t mark = p7_scratch_mark(ctx);
   p7_numbering numbering = p7_numbering_create(ctx, right);
   p7_triple triple = {.rows = middle->rows.count, .middle = middle->local, .right = right->local};
@@ -41,10 +41,5 @@ static void multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *left,
 
 void p7_matrix_multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *a, const p7_matrix *b,
                         p7_matrix *c) {
-  multiply(ctx, spgemm, NULL, a, b, c, NULL);
-}
-
-void p7_matrix_galerkin(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *r, const p7_matrix *a,
-                        const p7_matrix *p, p7_matrix *c, p7_product_shape *shape) {
-  multiply(ctx, spgemm, r, a, p, c, shape);
+  p7_matrix_galerkin(ctx, spgemm, NULL, a, b, c, NULL);
 }

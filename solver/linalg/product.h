@@ -11,9 +11,10 @@ void p7_matrix_transpose(p7_context *ctx, const p7_matrix *m, p7_matrix *transpo
 /* c = a * b */
 void p7_matrix_multiply(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *a, const p7_matrix *b,
                         p7_matrix *c);
-/* c = r * a * p, without storing a * p unless cuSPARSE is asked for. `shape`, which may be NULL,
- * serves a product that is formed again with other values. */
-void p7_matrix_galerkin(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *r, const p7_matrix *a,
-                        const p7_matrix *p, p7_matrix *c, p7_product_shape *shape);
+/* c = left * middle * right, without storing middle * right unless cuSPARSE is asked for.
+ * `shape`, which may be NULL, serves a product that is formed again with other values. */
+void p7_matrix_galerkin(p7_context *ctx, p7_spgemm spgemm, const p7_matrix *left,
+                        const p7_matrix *middle, const p7_matrix *right, p7_matrix *c,
+                        p7_product_shape *shape);
 
 #endif

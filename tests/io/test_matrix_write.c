@@ -75,7 +75,7 @@ static void every_storage_reads_back_exactly(void **state) {
   for (int packed = 0; packed < 2; packed++) {
     if (packed)
       p7_matrix_pack(ctx, &s.matrix);
-    p7_matrix_write(ctx, path.text, &s.matrix, &s.ordering, s.rhs, NULL);
+    p7_matrix_write(ctx, path.text, &s.matrix, &s.ordering, 1, s.rhs, NULL);
     assert_reads_back(ctx, path.text);
   }
   p7_test_file_remove(ctx, &path);
@@ -86,12 +86,12 @@ static void a_failure_leaves_the_old_file(void **state) {
   system_under_test s = {0};
   build(ctx, &s);
   const p7_path path = p7_test_text_file(ctx, "");
-  p7_matrix_write(ctx, path.text, &s.matrix, &s.ordering, s.rhs, NULL);
+  p7_matrix_write(ctx, path.text, &s.matrix, &s.ordering, 1, s.rhs, NULL);
   for (int attempt = 0, successes = 0; successes < 2; attempt++) {
     const int blocks = ctx->arena.block_count;
     if (ctx->rank == attempt % 2 * (ctx->ranks - 1))
       ctx->arena.refuse_at = ctx->arena.serial + attempt / 2 + 1;
-    p7_matrix_write(ctx, path.text, &s.matrix, &s.ordering, s.rhs, NULL);
+    p7_matrix_write(ctx, path.text, &s.matrix, &s.ordering, 1, s.rhs, NULL);
     ctx->arena.refuse_at = 0;
     successes = p7_ok(ctx) ? successes + 1 : 0;
     assert_true(p7_ok(ctx) ? attempt > 10 : ctx->failure.status == P7_OUT_OF_MEMORY);
