@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 /* Stored checkpoints hold these texts: a problem must keep its words in later releases. */
 void p7_fingerprint_add(p7_fingerprint *print, const char *format, ...) {

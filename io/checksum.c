@@ -2,7 +2,6 @@
 
 #include "io/checksum_kernels.h"
 #include "solver/backend/backend.h"
-#include "solver/base/comm.h"
 
 static inline uint64_t bits_at(const void *values, p7_precision precision, int64_t index) {
   if (precision == P7_DOUBLE)

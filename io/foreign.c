@@ -1,7 +1,6 @@
 #include "io/foreign.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
 enum { LOOK_AHEAD = 1024 };
 

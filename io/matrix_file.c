@@ -5,7 +5,6 @@
 #include "io/matrix/hypre_parts.h"
 #include "io/matrix/row_assembly.h"
 #include "io/matrix/row_placement.h"
-#include "solver/backend/backend.h"
 
 #include <inttypes.h>
 #include <unistd.h>

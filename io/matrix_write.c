@@ -6,8 +6,6 @@
 #include "io/matrix/triplets.h"
 #include "io/partial.h"
 #include "solver/api/inspect.h"
-#include "solver/backend/backend.h"
-#include "solver/base/option.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Cells of unit size. The gaps take the nodes' counts, the dataset's shape and its file's name. */

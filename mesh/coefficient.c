@@ -3,7 +3,6 @@
 #include "mesh/coefficient_kernels.h"
 #include "mesh/neighbours.h"
 #include "solver/backend/backend.h"
-#include "solver/base/comm.h"
 
 #include <inttypes.h>
 

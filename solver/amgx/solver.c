@@ -1,7 +1,5 @@
 #include "solver/amgx/solver.h"
 
-#include "solver/base/option.h"
-
 #include <stdarg.h>
 #include <stdlib.h>
 

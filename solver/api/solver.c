@@ -1,6 +1,5 @@
 /* A solver's life, and what can be asked of it. */
 #include "solver/api/state.h"
-#include "solver/backend/backend.h"
 #include "solver/backend/caller.h"
 #include "solver/base/settings_by_name.h"
 

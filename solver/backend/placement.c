@@ -2,7 +2,6 @@
 
 #include "solver/backend/backend.h"
 #include "solver/backend/binding.h"
-#include "solver/backend/budget.h"
 #include "solver/backend/connect.h"
 #include "solver/backend/topology.h"
 #include "solver/backend/transport_trial.h"

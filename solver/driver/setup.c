@@ -1,6 +1,5 @@
 #include "solver/driver/setup.h"
 
-#include "solver/amg/amg.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/system.h"
 

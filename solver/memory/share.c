@@ -2,7 +2,6 @@
  * box in each level's lattice and from the sizes of the arrays that solver/linalg keeps. */
 #include "solver/memory/share.h"
 
-#include "solver/amg/amg.h"
 #include "solver/amg/coarsen.h"
 #include "solver/amg/gather.h"
 #include "solver/amg/inverse.h"
