@@ -37,7 +37,7 @@ static void read_format(p7_context *ctx, p7_reader *input, int64_t length,
 
 static p7_matrix_contents read_contents(p7_context *ctx, const char *name, int64_t length) {
   p7_matrix_contents contents = {0};
-  const p7_hypre_path path = p7_hypre_resolve(name);
+  const p7_path path = p7_hypre_resolve(name);
   p7_reader input;
   p7_reader_open(ctx, &input, path.text);
   p7_refuse_foreign(ctx, &input, length == P7_WANT_MATRIX ? P7_AS_MATRIX : P7_AS_VECTOR, NULL);

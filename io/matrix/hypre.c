@@ -14,7 +14,7 @@ typedef struct {
   bool matrix;
   int number;     /* of the part at hand */
   int64_t offset; /* of the chunk at hand */
-  p7_hypre_path path;
+  p7_path path;
   p7_reader input;
   char fault[P7_MESSAGE_SIZE];
 } reader;

@@ -36,8 +36,8 @@ static p7_hypre_parts split_name(const char *path) {
   return parts;
 }
 
-p7_hypre_path p7_hypre_part_path(const p7_hypre_parts *parts, int number) {
-  p7_hypre_path path;
+p7_path p7_hypre_part_path(const p7_hypre_parts *parts, int number) {
+  p7_path path;
   if (parts->stem < 0)
     snprintf(path.text, sizeof path.text, "%s", parts->member);
   else
@@ -46,8 +46,8 @@ p7_hypre_path p7_hypre_part_path(const p7_hypre_parts *parts, int number) {
   return path;
 }
 
-p7_hypre_path p7_hypre_ask_for_next(const p7_hypre_parts *parts) {
-  p7_hypre_path question = {""};
+p7_path p7_hypre_ask_for_next(const p7_hypre_parts *parts) {
+  p7_path question = {""};
   if (parts->stem >= 0)
     snprintf(question.text, sizeof question.text, "; is %.*s missing?", P7_MESSAGE_SIZE,
              p7_hypre_part_path(parts, parts->count).text);
@@ -59,7 +59,7 @@ static int list_parts(const p7_hypre_parts *parts) {
   const char *slash = memrchr(parts->member, '/', (size_t)parts->stem);
   const char *name = slash ? slash + 1 : parts->member;
   const size_t length = (size_t)(parts->member + parts->stem - name);
-  p7_hypre_path path;
+  p7_path path;
   snprintf(path.text, sizeof path.text, "%.*s.", (int)(name - parts->member), parts->member);
   DIR *folder = opendir(path.text);
   int count = parts->count;
@@ -75,7 +75,7 @@ static int list_parts(const p7_hypre_parts *parts) {
   return count;
 }
 
-p7_hypre_path p7_hypre_resolve(const char *path) {
+p7_path p7_hypre_resolve(const char *path) {
   static const char *const endings[] = {"", ".gz", ".bin"};
   struct stat facts;
   const bool absent = stat(path, &facts) || S_ISDIR(facts.st_mode);
@@ -153,7 +153,7 @@ static int64_t extent(p7_hypre_range range) {
 }
 
 static void read_part(p7_context *ctx, p7_hypre_parts *parts, int number, bool matrix) {
-  const p7_hypre_path path = p7_hypre_part_path(parts, number);
+  const p7_path path = p7_hypre_part_path(parts, number);
   p7_hypre_part *part = &parts->part[number];
   if (access(path.text, F_OK) && errno == ENOENT)
     p7_refuse_at(ctx, path.text, 0, "is missing; hypre wrote one file for each of its ranks");
@@ -190,7 +190,7 @@ static void join(p7_context *ctx, const p7_hypre_parts *parts, int number, const
 
 static void check_shape(p7_context *ctx, const p7_hypre_parts *parts, int64_t length) {
   const int64_t rows = extent(parts->rows);
-  const p7_hypre_path question = p7_hypre_ask_for_next(parts);
+  const p7_path question = p7_hypre_ask_for_next(parts);
   if (length != P7_WANT_MATRIX && rows != length)
     p7_refuse_at(ctx, parts->member, 0,
                  "holds a hypre IJ vector of length %" PRId64 ", not a vector of length %" PRId64

@@ -4,17 +4,12 @@
 #ifndef P7_IO_MATRIX_HYPRE_PARTS_H
 #define P7_IO_MATRIX_HYPRE_PARTS_H
 
+#include "io/path.h"
 #include "io/reader.h"
-
-#include <limits.h>
-
-typedef struct {
-  char text[PATH_MAX];
-} p7_hypre_path;
 
 /* Local. The path itself, unless it is no file but the bare NAME of some parts: then one of those.
  */
-p7_hypre_path p7_hypre_resolve(const char *path);
+p7_path p7_hypre_resolve(const char *path);
 
 typedef struct {
   int64_t first, last;
@@ -38,9 +33,9 @@ typedef struct {
  * one another or do not make up a square matrix, or a vector of length `length`. */
 p7_hypre_parts p7_hypre_parts_find(p7_context *ctx, const char *member, int64_t length);
 /* Local. */
-p7_hypre_path p7_hypre_part_path(const p7_hypre_parts *parts, int number);
+p7_path p7_hypre_part_path(const p7_hypre_parts *parts, int number);
 /* Local. "; is NAME.00004 missing?", for a message. Empty for a file without a number. */
-p7_hypre_path p7_hypre_ask_for_next(const p7_hypre_parts *parts);
+p7_path p7_hypre_ask_for_next(const p7_hypre_parts *parts);
 /* Local. Takes an index, which may be negative, off the front of `line`. */
 bool p7_hypre_take_index(p7_span *line, int64_t *index);
 
