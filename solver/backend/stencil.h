@@ -89,20 +89,26 @@ P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant)
 #elif defined(P7_BACKEND_CPU_EXPAND_H)
 #include "solver/backend/cpu/stencil.h"
 #else
-#define P7_EMIT_BOX(name, suffix, variants, group)
+#define P7_EMIT_BOX(name, suffix, variants, group, begin_row)
 #endif
 
 #ifdef P7_EXPAND_SINGLE
-#define P7_EMIT_REAL_BOX(name, variants, group) P7_EMIT_BOX(name, _single, variants, group)
+#define P7_EMIT_REAL_BOX(name, ...) P7_EMIT_BOX(name, _single, __VA_ARGS__)
 #else
-#define P7_EMIT_REAL_BOX(name, variants, group) P7_EMIT_BOX(name, _double, variants, group)
+#define P7_EMIT_REAL_BOX(name, ...) P7_EMIT_BOX(name, _double, __VA_ARGS__)
 #endif
 
-/* The body is compiled for each variant from 0 to variants - 1, at most six. `group`, an expression
- * in `variant`, is how many cells' loads a GPU thread has in flight together. */
+/* The body is compiled for each variant from 0 to variants - 1, at most seven. `group`, an
+ * expression in `variant`, is how many cells' loads a GPU thread has in flight together. */
 #define P7_REAL_BOX_KERNEL(name, variants, group)                                                  \
+  P7_REAL_BOX_KERNEL_BY_ROWS(name, variants, group, P7_NO_ROW_STATE)
+#define P7_NO_ROW_STATE(args, j, k) (void)0
+
+/* The CPU also calls begin_row(args, j, k) on its own copy of the arguments before each row. What
+ * that stores there holds for the cells that are inner along x, and stays in registers. */
+#define P7_REAL_BOX_KERNEL_BY_ROWS(name, variants, group, begin_row)                               \
   extern const p7_kernel name##_kernel_single, name##_kernel_double;                               \
-  P7_EMIT_REAL_BOX(name, variants, group)
+  P7_EMIT_REAL_BOX(name, variants, group, begin_row)
 
 #define P7_KERNEL_OF(name, precision)                                                              \
   ((precision) == P7_SINGLE ? &name##_kernel_single : &name##_kernel_double)

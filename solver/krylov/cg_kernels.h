@@ -141,11 +141,11 @@ typedef struct {
 /* 12 bytes per row in single precision. */
 P7_REAL_KERNEL(p7_cg_direction) {
   p7_real *p = (p7_real *)a->p;
-  const p7_real z = ((const p7_real *)a->z)[i] - (p7_real)a->turn->mean;
-  if (a->first) {
+  const p7_real mean = (p7_real)a->turn->mean, beta = (p7_real)a->turn->beta;
+  const bool pauses = a->turn->pauses;
+  const p7_real z = ((const p7_real *)a->z)[i] - mean;
+  if (a->first)
     p[i] = z;
-  } else {
-    const p7_real old = p[i], turned = z + (p7_real)a->turn->beta * old;
-    p[i] = a->turn->pauses ? old : turned;
-  }
+  else if (!pauses)
+    p[i] = z + beta * p[i];
 }

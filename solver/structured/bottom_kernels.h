@@ -74,15 +74,14 @@ P7_INLINE void p7_bottom_transfer(const p7_bottom_level *fine, const void *resid
   a.source = p7_bottom_brick(residual ? fine : coarse);
   a.from.data = residual ? residual : coarse->u;
   a.to = residual ? coarse->f : fine->u;
-  a.adding = true;
   P7_UNROLL for (int d = 0; d < 3; d++) {
     a.target[d] = (residual ? coarse : fine)->size[d];
     entries[d] = a.tables.start[d + 1] - a.tables.start[d];
   }
   if (residual)
-    P7_TEAM_PASS(p7_tensor_restrict, &a, a.target, 1);
+    P7_TEAM_PASS(p7_tensor_restrict, &a, a.target, P7_ANY_HALVING);
   else
-    P7_TEAM_PASS(p7_tensor_prolong, &a, entries, 1);
+    P7_TEAM_PASS(p7_tensor_prolong, &a, entries, P7_ANY_HALVING);
 }
 
 P7_REAL_TEAM_KERNEL(p7_bottom_cycle) {

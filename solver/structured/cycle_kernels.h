@@ -3,8 +3,8 @@
 
 P7_REAL_BOX_KERNEL(p7_relax, 4, variant == P7_WEIGHTS_STORED ? 1 : 4)
 P7_REAL_BOX_KERNEL(p7_relax_start, 4, variant == P7_WEIGHTS_STORED ? 1 : 4)
-P7_REAL_BOX_KERNEL(p7_tensor_restrict, 2, 2)
-P7_REAL_BOX_KERNEL(p7_tensor_prolong, 1, 2)
+P7_REAL_BOX_KERNEL_BY_ROWS(p7_tensor_restrict, 7, 2, p7_tensor_begin_row)
+P7_REAL_BOX_KERNEL_BY_ROWS(p7_tensor_prolong, 7, 2, p7_tensor_begin_row)
 
 /* Variable coefficients have a transfer for each axis, which is the variant. A fine point takes w
  * of the kept point below it and 1 - w of the one above. */

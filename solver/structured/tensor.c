@@ -26,7 +26,9 @@ static void tabulate_transfers(p7_context *ctx, p7_precision precision, p7_grid_
   for (int d = 0; d < 3; d++) {
     const bool halved = stage->next->layout.axes[d].halvings > axes[d].halvings;
     tables->halved |= halved << d;
-    tables->start[d + 1] = tables->start[d] + stage->next->own.size[d] + halved;
+    const bool ends_dropped =
+        halved && !p7_axis_keeps(axes[d], stage->own.first[d] + stage->own.size[d] - 1);
+    tables->start[d + 1] = tables->start[d] + stage->next->own.size[d] + ends_dropped;
   }
   const int64_t entries = tables->start[3];
   tables->index = P7_NEW(ctx, P7_USE_TRANSFER, P7_INDEX_ROWS * entries, int);
@@ -61,8 +63,9 @@ void p7_tensor_equip(p7_context *ctx, p7_precision precision, p7_grid_stage *sta
 
 static p7_tensor_restrict_args transfer_args(const p7_grid_stage *stage, const p7_grid_stage *from,
                                              const p7_grid_stage *to) {
-  p7_tensor_restrict_args args = {
-      .tables = stage->tables, .source = from->weights.brick, .adding = to->degree > 0};
+  p7_tensor_restrict_args args = {.walk.variant = stage->tables.halved - 1,
+                                  .tables = stage->tables,
+                                  .source = from->weights.brick};
   for (int d = 0; d < 3; d++) {
     args.target[d] = to->weights.brick.size[d];
     args.shift[d] = to->own.first[d] - to->weights.brick.first[d];
@@ -88,7 +91,6 @@ void p7_tensor_descend(p7_context *ctx, p7_grid_stage *stage, const void *residu
   }
   p7_route *halo = &stage->border;
   p7_tensor_restrict_args args = transfer_args(stage, stage, next);
-  args.walk.variant = stage->tables.halved != P7_ALL_AXES;
   args.from = p7_route_field(halo, residual, halo->channel.receive);
   args.to = next->move == P7_MOVE_REPLICATE ? next->replicas.send : next->f;
   p7_route_run(ctx, halo, residual,
@@ -102,14 +104,15 @@ void p7_tensor_ascend(p7_context *ctx, const p7_grid_stage *stage, void *u) {
     return;
   const p7_precision precision = stage->halo.precision;
   const p7_grid_stage *coarse = interpolated_stage(stage);
+  if (stage->degree == 0)
+    p7_fill_bytes(ctx, u, 0, (size_t)p7_volume(stage->own.size) * p7_precision_size(precision));
   p7_tensor_prolong_args args = transfer_args(stage, coarse, stage);
   args.from.data = coarse->u;
   args.to = u;
   p7_brick entries = {0};
   for (int d = 0; d < 3; d++)
     entries.size[d] = stage->tables.start[d + 1] - stage->tables.start[d];
-  p7_route_run(
-      ctx, NULL, NULL,
-      (p7_pass){P7_KERNEL_OF(p7_tensor_prolong, precision), &args.walk, &entries, 0,
-                (1 + args.adding) * fine_bytes(stage) + (double)p7_precision_size(precision)});
+  p7_route_run(ctx, NULL, NULL,
+               (p7_pass){P7_KERNEL_OF(p7_tensor_prolong, precision), &args.walk, &entries, 0,
+                         2 * fine_bytes(stage) + (double)p7_precision_size(precision)});
 }

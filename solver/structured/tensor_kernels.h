@@ -70,13 +70,13 @@ P7_REAL_KERNEL(p7_tensor_tabulate) {
                                     p7_tensor_coordinate(&a->fine, d, kept + halved),
                                     p7_tensor_coordinate(&a->coarse, d, coarse - halved),
                                     p7_tensor_coordinate(&a->coarse, d, coarse),
-                                    drops ? dropped - a->fine.first[d] : -1,
-                                    kept < end ? kept - a->fine.first[d] : -1};
+                                    (drops ? dropped : kept) - a->fine.first[d],
+                                    (kept < end ? kept : dropped) - a->fine.first[d]};
   const bool collects = halved && kept < end;
   const double share[P7_SHARE_ROWS] = {collects ? p7_linear_share(axis, kept - 1, false) : 0,
                                        collects ? p7_linear_share(axis, kept + 1, true) : 0,
                                        drops ? p7_linear_share(axis, dropped, true) : 0,
-                                       drops ? p7_linear_share(axis, dropped, false) : 0};
+                                       drops ? p7_linear_share(axis, dropped, false) : 1};
   for (int row = 0; row < P7_INDEX_ROWS; row++)
     t->index[p7_tensor_entry(t, row, d, entry)] = index[row];
   for (int row = 0; row < P7_SHARE_ROWS; row++)

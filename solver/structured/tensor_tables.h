@@ -11,7 +11,7 @@ enum {
   P7_FINE_ABOVE,
   P7_COARSE_LOW, /* the coarse points on the two sides of the dropped point */
   P7_COARSE_HIGH,
-  P7_OWN_DROPPED, /* the two fine points that get values; -1 for one that the rank does not own */
+  P7_OWN_DROPPED, /* the fine points that get values; both are the same if the rank owns only one */
   P7_OWN_KEPT,
   P7_INDEX_ROWS
 };

@@ -1,15 +1,17 @@
-/* Constant coefficients: trilinear interpolation and its transpose, each in one pass.
+/* Constant coefficients: adding a trilinear interpolation, and its transpose, each in one pass.
  *
  * Both are products of three tables, one for each axis. Entry e of a table belongs to the e-th
- * coarse point that the rank owns, and to the dropped fine point just before it. A halved axis has
- * one more entry, for a dropped point at the end of the rank's box. */
+ * coarse point that the rank owns, and to the dropped fine point just before it. If the rank's box
+ * ends with a dropped point, that has one more entry. */
 #ifndef P7_STRUCTURED_TENSOR_TRANSFER_H
 #define P7_STRUCTURED_TENSOR_TRANSFER_H
 
 #include "solver/structured/relax.h"
 #include "solver/structured/tensor_tables.h"
 
-/* A restriction's variant is 0 if all axes are halved, else 1. */
+/* The variant is the set of halved axes less 1, or P7_ANY_HALVING. */
+enum { P7_ANY_HALVING = 7 };
+
 typedef struct {
   p7_walk walk;
   p7_tensor_tables tables;
@@ -18,20 +20,45 @@ typedef struct {
   void *to;
   int target[3]; /* the size of the box that `to` holds */
   int shift[3];  /* a restriction: where the rank's own cells begin in that box */
-  bool adding;   /* a prolongation adds to what is there */
+  /* The CPU's copy of the entries of the row in hand, and of the first one along x. */
+  int row_index[3][P7_INDEX_ROWS];
+  double row_share[3][P7_SHARE_ROWS];
 } p7_tensor_restrict_args;
 typedef p7_tensor_restrict_args p7_tensor_prolong_args;
 
+P7_INLINE bool p7_tensor_halves(const p7_tensor_restrict_args *a, p7_cell cell, int d) {
+  return (cell.variant == P7_ANY_HALVING ? a->tables.halved : cell.variant + 1) >> d & 1;
+}
+
+P7_INLINE void p7_tensor_begin_row(p7_tensor_restrict_args *a, int j, int k) {
+  const p7_tensor_tables *t = &a->tables;
+  P7_UNROLL for (int d = 0; d < 3; d++) {
+    const int entry = d == 0 ? 0 : d == 1 ? j : k;
+    P7_UNROLL for (int row = 0; row < P7_INDEX_ROWS; row++) a->row_index[d][row] =
+        t->index[p7_tensor_entry(t, row, d, entry)];
+    P7_UNROLL for (int row = 0; row < P7_SHARE_ROWS; row++) a->row_share[d][row] =
+        ((const p7_real *)t->share)[p7_tensor_entry(t, row, d, entry)];
+  }
+}
+
+/* Only the first and last entries are irregular. Computing the others along x lets a row vectorise.
+ */
 P7_INLINE int p7_tensor_index(const p7_tensor_restrict_args *a, p7_cell cell, int d, int row) {
-  return a->tables.index[p7_tensor_entry(&a->tables, row, d, cell.at[d])];
+  if (!(cell.inner & 1))
+    return a->tables.index[p7_tensor_entry(&a->tables, row, d, cell.at[d])];
+  if (d > 0)
+    return a->row_index[d][row];
+  const int halved = p7_tensor_halves(a, cell, 0), entry = cell.at[0];
+  if (row == P7_COARSE_LOW || row == P7_COARSE_HIGH)
+    return a->row_index[0][P7_COARSE_HIGH] + entry - halved * (row == P7_COARSE_LOW);
+  const int side = (row == P7_FINE_ABOVE) - (row == P7_FINE_BELOW || row == P7_OWN_DROPPED);
+  return a->row_index[0][P7_FINE_KEPT] + (1 + halved) * entry + halved * side;
 }
 
 P7_INLINE p7_real p7_tensor_share(const p7_tensor_restrict_args *a, p7_cell cell, int d, int row) {
+  if (d > 0 && (cell.inner & 1))
+    return (p7_real)a->row_share[d][row];
   return ((const p7_real *)a->tables.share)[p7_tensor_entry(&a->tables, row, d, cell.at[d])];
-}
-
-P7_INLINE bool p7_tensor_halves(const p7_tensor_restrict_args *a, p7_cell cell, int d) {
-  return cell.variant == 0 || a->tables.halved >> d & 1;
 }
 
 /* Only a cell of the shell can meet an index that lies beyond the box, among the ghosts. */
@@ -84,12 +111,18 @@ typedef struct __attribute__((aligned(2 * sizeof(p7_real)))) {
   p7_real dropped, kept;
 } p7_real_pair;
 
-/* NULL if the rank has no such point. */
+/* An axis that is not halved has no dropped points. */
+P7_INLINE bool p7_cube_has(const p7_tensor_prolong_args *a, p7_cell cell, int corner) {
+  return ((corner & 1) || p7_tensor_halves(a, cell, 0)) &&
+         ((corner & 2) || p7_tensor_halves(a, cell, 1)) &&
+         ((corner & 4) || p7_tensor_halves(a, cell, 2));
+}
+
 P7_INLINE p7_real *p7_cube_corner(const p7_tensor_prolong_args *a, const p7_fine_cube *cube,
                                   int corner) {
-  const int i = cube->at[0][corner & 1], j = cube->at[1][corner >> 1 & 1];
-  const int k = cube->at[2][corner >> 2];
-  return (i | j | k) < 0 ? NULL : (p7_real *)a->to + p7_flatten(a->target, i, j, k);
+  return (p7_real *)a->to +
+         p7_flatten(a->target, 0, cube->at[1][corner >> 1 & 1], cube->at[2][corner >> 2]) +
+         cube->at[0][corner & 1];
 }
 
 P7_INLINE p7_fine_cube p7_tensor_prolong_find(const p7_tensor_prolong_args *a, p7_cell cell) {
@@ -110,26 +143,27 @@ P7_INLINE p7_fine_cube p7_tensor_prolong_find(const p7_tensor_prolong_args *a, p
     }
   }
   P7_UNROLL for (int c = 0; c < 8; c++) {
-    const p7_real *old = p7_cube_corner(a, &cube, c);
-    cube.value[c] += old && a->adding ? *old : 0;
+    if (p7_cube_has(a, cell, c))
+      cube.value[c] += *p7_cube_corner(a, &cube, c);
   }
   return cube;
 }
 
+/* Where two corners are one point, the dropped one has its value, so that is stored last. */
 P7_INLINE double p7_tensor_prolong_put(const p7_tensor_prolong_args *a, p7_cell cell,
                                        p7_fine_cube cube) {
-  (void)cell;
-  P7_UNROLL for (int c = 0; c < 8; c += 2) {
+  P7_UNROLL for (int c = 6; c >= 0; c -= 2) {
     p7_real *dropped = p7_cube_corner(a, &cube, c), *kept = p7_cube_corner(a, &cube, c + 1);
-    if (dropped && kept && (uintptr_t)dropped % sizeof(p7_real_pair) == 0) {
-      const p7_real_pair both = {cube.value[c], cube.value[c + 1]};
+    const p7_real_pair both = {cube.value[c], cube.value[c + 1]};
+    if (!P7_ON_CPU && p7_cube_has(a, cell, c) && kept == dropped + 1 &&
+        (uintptr_t)dropped % sizeof both == 0) {
       *(p7_real_pair *)dropped = both;
       continue;
     }
-    if (dropped)
-      *dropped = cube.value[c];
-    if (kept)
+    if (p7_cube_has(a, cell, c + 1))
       *kept = cube.value[c + 1];
+    if (p7_cube_has(a, cell, c))
+      *dropped = cube.value[c];
   }
   return 0;
 }

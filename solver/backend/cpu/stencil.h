@@ -11,19 +11,20 @@
 /* The arguments are copied so that no store can alias them. */
 #define P7_EMIT_VARIANTS(name, function, variants) \
   static double function##_any(const name##_args *args, int64_t begin, int64_t end) { \
-    const name##_args a = *args; \
+    name##_args a = *args; \
     P7_RUN_VARIANT(function, variants, 0) P7_RUN_VARIANT(function, variants, 1) \
     P7_RUN_VARIANT(function, variants, 2) P7_RUN_VARIANT(function, variants, 3) \
     P7_RUN_VARIANT(function, variants, 4) P7_RUN_VARIANT(function, variants, 5) \
+    P7_RUN_VARIANT(function, variants, 6) \
     return 0; \
   }
 
-#define P7_EMIT_BOX(name, suffix, variants, group) \
+#define P7_EMIT_BOX(name, suffix, variants, group, begin_row) \
   P7_INLINE double name##_cell(const name##_args *a, int i, int j, int k, int variant, int inner) { \
     const p7_cell cell = p7_cell_at(a->walk.size, i, j, k, variant, inner); \
     return name##_put(a, cell, name##_find(a, cell)); \
   } \
-  P7_INLINE double name##_bulk(const name##_args *a, int64_t begin, int64_t end, int variant) { \
+  P7_INLINE double name##_bulk(name##_args *a, int64_t begin, int64_t end, int variant) { \
     const p7_walk *walk = &a->walk; \
     double total = 0; \
     int at[3]; \
@@ -32,6 +33,7 @@
       const int from = walk->first[0] + at[0], to = from + length; \
       const int j = walk->first[1] + at[1], k = walk->first[2] + at[2]; \
       const int last = walk->size[0] - 1, low = P7_MAX(from, 1), high = P7_MIN(to, last); \
+      begin_row(a, j, k); \
       _Pragma("omp simd reduction(+ : total)") \
       for (int i = low; i < high; i++) \
         total += name##_cell(a, i, j, k, variant, 1); \

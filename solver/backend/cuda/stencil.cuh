@@ -119,7 +119,7 @@ void p7_walk_launch(p7_device *device, const typename Body::args &a, int64_t n) 
     p7_finish_sums(device, 1, blocks);
 }
 
-#define P7_EMIT_BOX(name, suffix, variants, group)                                                 \
+#define P7_EMIT_BOX(name, suffix, variants, group, begin_row)                                      \
   struct name##_body##suffix {                                                                     \
     using args = name##_args;                                                                      \
     using value = decltype(name##_find(nullptr, p7_cell{}));                                       \
