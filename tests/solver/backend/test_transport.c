@@ -1,5 +1,7 @@
 /* The order of sums, the start-up test on transports with planted faults, and the alarm. */
 #include "solver/backend/alarm.h"
+#include "solver/backend/backend.h"
+#include "solver/backend/shared_sums.h"
 #include "solver/backend/transport_choice.h"
 #include "solver/backend/transport_trial.h"
 #include "solver/backend/transports.h"
@@ -43,6 +45,35 @@ static void gathered_and_doubled_sums_have_one_order(void **state) {
   p7_all_reduce(ctx, terms + VALUES, VALUES, MPI_DOUBLE, MPI_SUM);
   assert_summed_in_order(terms, ctx->ranks);
   assert_summed_in_order(terms + VALUES, ctx->ranks);
+}
+
+static void deliver_terms(p7_context *ctx, p7_channel *channel) {
+  double *terms = P7_SCRATCH_HOST(ctx, ctx->ranks * P7_MAX_SUMS, double);
+  for (int k = 0; k < ctx->ranks * P7_MAX_SUMS; k++)
+    terms[k] = term(k / P7_MAX_SUMS, k % P7_MAX_SUMS);
+  p7_upload(ctx, channel->receive, terms, channel->receive_bytes);
+  p7_free(ctx, terms);
+}
+
+/* A stand-in for NCCL delivers the terms of many ranks, for the kernels to add. */
+static void sums_on_the_device_have_that_order_too(void **state) {
+  p7_context *ctx = *state;
+  const p7_transport gathering = {.begin = deliver_terms, .finish = deliver_terms, .queued = true};
+  const int real_ranks = ctx->ranks, counts[] = {2, 3, 16, 17, 33, 255, 256, 600};
+  ctx->transport = &gathering;
+  for (int c = 0; c < P7_COUNT_OF(counts); c++) {
+    ctx->ranks = counts[c];
+    p7_channel channel;
+    p7_shared_sums_open(ctx, &channel);
+    double sums[P7_MAX_SUMS];
+    p7_download(ctx, sums, p7_shared_sums_add(ctx, &channel, NULL), sizeof sums);
+    p7_channel_destroy(ctx, &channel);
+    const int width = 1 << ilogb(counts[c]);
+    for (int k = 0; k < P7_MAX_SUMS; k++)
+      assert_true(sums[k] == tree_sum(0, width, width, counts[c], k));
+  }
+  ctx->ranks = real_ranks;
+  ctx->transport = &p7_host_transport;
 }
 
 static int open_links;
@@ -148,6 +179,7 @@ static void ucx_must_be_left_its_device_copies(void **state) {
 }
 
 P7_SUITE(transport, P7_TEST(gathered_and_doubled_sums_have_one_order),
+         P7_TEST(sums_on_the_device_have_that_order_too),
          P7_TEST(the_fastest_sound_transport_is_taken),
          P7_TEST(a_transport_that_was_asked_for_must_pass),
          P7_TEST(an_alarm_carries_its_cause_to_the_ranks_that_wait),
