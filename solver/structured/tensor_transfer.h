@@ -154,9 +154,9 @@ P7_INLINE double p7_tensor_prolong_put(const p7_tensor_prolong_args *a, p7_cell 
                                        p7_fine_cube cube) {
   P7_UNROLL for (int c = 6; c >= 0; c -= 2) {
     p7_real *dropped = p7_cube_corner(a, &cube, c), *kept = p7_cube_corner(a, &cube, c + 1);
-    const p7_real_pair both = {cube.value[c], cube.value[c + 1]};
     if (!P7_ON_CPU && p7_cube_has(a, cell, c) && kept == dropped + 1 &&
-        (uintptr_t)dropped % sizeof both == 0) {
+        (uintptr_t)dropped % sizeof(p7_real_pair) == 0) {
+      const p7_real_pair both = {cube.value[c], cube.value[c + 1]};
       *(p7_real_pair *)dropped = both;
       continue;
     }
