@@ -9,27 +9,7 @@ typedef struct {
   const PetscInt *global; /* NULL on one rank */
 } local_rows;
 
-/* Indices of another width pass through a buffer that stays in the cache. */
-enum { BUFFERED_INDICES = 16384 };
-
-static void upload_indices(p7_context *ctx, void *to, size_t size, const PetscInt *from,
-                           int64_t count) {
-  if (size == sizeof *from) {
-    p7_upload(ctx, to, from, (size_t)count * size);
-    return;
-  }
-#if PetscDefined(USE_64BIT_INDICES)
-  int32_t buffer[BUFFERED_INDICES];
-#else
-  int64_t buffer[BUFFERED_INDICES];
-#endif
-  for (int64_t first = 0; first < count; first += BUFFERED_INDICES) {
-    const int64_t length = P7_MIN(count - first, BUFFERED_INDICES);
-    for (int64_t k = 0; k < length; k++)
-      buffer[k] = from[first + k];
-    p7_upload(ctx, (char *)to + (size_t)first * size, buffer, (size_t)length * size);
-  }
-}
+static const p7_number petsc_index = sizeof(PetscInt) == sizeof(int64_t) ? P7_INDEX64 : P7_INDEX32;
 
 /* PETSc numbers a rank's columns as the solver does, so the entries are copied just once. */
 static PetscErrorCode fill_in_place(PC pc, const local_rows *rows, bool reuse, p7_status *status) {
@@ -41,9 +21,9 @@ static PetscErrorCode fill_in_place(PC pc, const local_rows *rows, bool reuse, p
   *status = p7_solver_begin_csr(self->solver, (int32_t)rows->count, entries, (int32_t)ghosts, &csr);
   if (*status)
     PetscFunctionReturn(PETSC_SUCCESS);
-  upload_indices(ctx, csr.row_start, sizeof *csr.row_start, rows->start, rows->count + INT64_C(1));
+  p7_import(ctx, rows->count + INT64_C(1), csr.row_start, P7_INDEX64, rows->start, petsc_index);
   if (ghosts > 0)
-    upload_indices(ctx, csr.ghost_id, sizeof *csr.ghost_id, rows->global + rows->count, ghosts);
+    p7_import(ctx, ghosts, csr.ghost_id, P7_INDEX64, rows->global + rows->count, petsc_index);
   const PetscInt *column = rows->column;
   if (self->on_device && entries > 0) {
     PetscScalar *value = NULL;
@@ -59,7 +39,7 @@ static PetscErrorCode fill_in_place(PC pc, const local_rows *rows, bool reuse, p
     p7_upload(ctx, csr.value, value, (size_t)entries * sizeof *value);
     PetscCall(MatSeqAIJRestoreArrayRead(rows->matrix, &value));
   }
-  upload_indices(ctx, csr.column, sizeof *csr.column, column, entries);
+  p7_import(ctx, entries, csr.column, P7_INDEX32, column, petsc_index);
   *status = p7_solver_end_csr(self->solver, reuse);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
