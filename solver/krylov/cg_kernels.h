@@ -1,4 +1,4 @@
-/* CG's vector updates, and the two kernels of one thread that turn its sums into coefficients. */
+/* CG's vector updates, and the kernels of one thread that turn its sums into coefficients. */
 #include "solver/backend/kernel.h"
 #include "solver/backend/step_length.h"
 

@@ -253,8 +253,9 @@ FOREIGN = [
 @pytest.mark.parametrize(
     ("name", "option", "write"), FOREIGN, ids=[f"{name} {option}" for name, option, _ in FOREIGN]
 )
+@pytest.mark.parametrize("ranks", [1, 3])
 def test_a_format_that_is_not_read_is_named_with_a_line_that_works(
-    run, tmp_path, name, option, write
+    run, tmp_path, name, option, write, ranks
 ):
     folder = tmp_path / "data"
     folder.mkdir()
@@ -265,7 +266,7 @@ def test_a_format_that_is_not_read_is_named_with_a_line_that_works(
 
     path = folder / "it's $1 of @"
     write(path, T3 if option == "-m" else B3)
-    message = run(*arguments(path), ranks=3 if option == "-m" else 1, code=2).report["message"]
+    message = run(*arguments(path), ranks=ranks, code=2).report["message"]
     what, line = message.split("To convert it, run: ")
     assert name in what.removeprefix(str(path))
     if not shutil.which(line.split()[0]):

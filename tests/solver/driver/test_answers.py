@@ -1,6 +1,9 @@
 """Systems whose residual says little about x, and systems that have a solution all the same."""
 
+import os
 import re
+import signal
+import sys
 from pathlib import Path
 
 import h5py
@@ -8,6 +11,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse as sp
+from job_tools import call
 from matrix_kinds import convection, diffusion, laplacian
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import spsolve
@@ -246,6 +250,16 @@ def test_cg_does_not_lose_a_singular_system_near_its_floor(run, ranks, weight, b
     grid = ("-p", 12, 12, 8, "--aniso", f"1,1,{weight}", "--bc", "neumann", "--share-gpu")
     report = run(*grid, "--precond", "classical", "--all-double", ranks=ranks, code=None).report
     assert report["relative_residual"] < bound and report["iterations"] < 100
+
+
+def test_a_signal_ends_a_long_factorisation_of_elasticity(start, shared, tmp_path, ranks):
+    """Left alone, this set-up would take far longer than the wait for the report."""
+    call([sys.executable, shared.parent / "tools" / "suite", "elasticity", "a.bin", 0.3], tmp_path)
+    line = ("--precond", "parilut", "--ilu-sweeps", 100, "--ilu-fill", 10, "--share-gpu")
+    job = start("-m", "a.bin", *line, ranks=ranks)
+    job.wait_for(lambda: "Size" in job.log.read_text())
+    os.kill(job.ranks()[-1], signal.SIGTERM)
+    assert not job.stopped_report()["iterations"]
 
 
 def test_refinement_obeys_the_limit_and_resumes(system):
