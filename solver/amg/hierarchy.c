@@ -9,6 +9,7 @@
 #include "solver/amg/coarsen.h"
 #include "solver/amg/gather.h"
 #include "solver/amg/nodes.h"
+#include "solver/amg/nodes/levels.h"
 #include "solver/amg/replica.h"
 #include "solver/amg/self_halos.h"
 #include "solver/linalg/vector.h"
@@ -28,8 +29,6 @@ static const double CHEAP_LEVEL = 0.08;
 static const double EXCHANGE_ENTRIES = 1e7;
 /* A GPU's product with fewer entries takes the time of its launch, in any storage. */
 static const double FEWEST_PACKED_ON_GPU = 4e5;
-/* The estimate of a spectral radius is from below, and Chebyshev's interval must reach above it. */
-static const double RADIUS_MARGIN = 1.1;
 
 static p7_level *level_create(p7_context *ctx, int depth, int rank_stride) {
   p7_level *level = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_level);
@@ -58,24 +57,13 @@ static void aggregate(p7_context *ctx, const p7_settings *settings, double thres
     p7_prolongator_from_aggregates(ctx, aggregates.of_row, a->rows.count, aggregates.range, p);
 }
 
-static void aggregate_nodes(p7_context *ctx, const p7_settings *settings, double threshold,
-                            p7_level *level, p7_nodes *coarse) {
-  p7_matrix member = {0}, graph = {0}, of_nodes = {0}, of_rows = {0};
-  p7_node_graph(ctx, level->matrix, level->nodes.block_size, &member, &graph);
-  aggregate(ctx, settings, threshold, level->depth, false, &graph, &of_nodes);
-  p7_matrix_destroy(ctx, &graph);
-  if (of_nodes.columns.total > 0) {
-    p7_matrix_multiply(ctx, P7_SPGEMM_OWN, &member, &of_nodes, &of_rows);
-    p7_modes_fit(ctx, level->matrix, &level->nodes, &of_rows, &level->prolongation.matrix, coarse);
-  }
-  p7_matrix_destroy(ctx, &member);
-  p7_matrix_destroy(ctx, &of_nodes);
-  p7_matrix_destroy(ctx, &of_rows);
-}
-
 /* Under coarsening by node, `coarse` gets the next level's nodes. */
 static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_level *level,
                                p7_nodes *coarse) {
+  if (level->nodes.modes) {
+    p7_nodes_coarsen(ctx, settings, level, coarse);
+    return;
+  }
   p7_matrix *p = &level->prolongation.matrix;
   const p7_selector selector = settings->amg.selector;
   if (selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS) {
@@ -88,15 +76,7 @@ static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_
   const bool smoothed = level->depth >= amg->plain_levels;
   level->step =
       smoothed ? 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1) : amg->overcorrection;
-  if (!level->nodes.modes) {
-    aggregate(ctx, settings, threshold, level->depth, smoothed, level->matrix, p);
-    return;
-  }
-  aggregate_nodes(ctx, settings, threshold, level, coarse);
-  if (smoothed && p->columns.total > 0)
-    p7_modes_smooth(
-        ctx, level->matrix,
-        level->radius > 0 ? level->radius : p7_matrix_survey(ctx, level->matrix).gershgorin, p);
+  aggregate(ctx, settings, threshold, level->depth, smoothed, level->matrix, p);
 }
 
 static void pack(p7_context *ctx, const p7_hierarchy *h, p7_matrix *m) {
@@ -140,23 +120,16 @@ static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level, int
   }
 }
 
-/* A row of a smoothed prolongator for modes is long, so storing A P saves most of the work. */
 static void form_next_matrix(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
-  const p7_spgemm spgemm = h->settings.spgemm;
-  const p7_matrix *r = &level->restriction.matrix, *p = &level->prolongation.matrix;
-  if (!level->nodes.modes || level->relay || level->depth < h->settings.amg.plain_levels) {
-    p7_matrix_galerkin(ctx, spgemm, r, level->matrix, p, level->next->matrix, &level->shape);
-    return;
-  }
-  p7_matrix product = {0};
-  p7_matrix_multiply(ctx, spgemm, level->matrix, p, &product);
-  product.use = P7_USE_MATRIX;
-  p7_matrix_multiply(ctx, spgemm, r, &product, level->next->matrix);
-  p7_matrix_destroy(ctx, &product);
+  if (level->nodes.modes && !level->relay)
+    p7_nodes_form_next(ctx, h, level);
+  else
+    p7_matrix_galerkin(ctx, h->settings.spgemm, &level->restriction.matrix, level->matrix,
+                       &level->prolongation.matrix, level->next->matrix, &level->shape);
 }
 
 /* Costly coarse levels halve the degree, and cheap ones double it unless their time goes to
- * exchanges. A level with modes has long rows, and loses too many iterations to a lower degree. */
+ * exchanges. */
 static int coarse_degree(const p7_hierarchy *h, const p7_level *level) {
   const int degree = h->settings.smoother.degree;
   const double entries = (double)level->matrix->nonzeros;
@@ -165,20 +138,15 @@ static int coarse_degree(const p7_hierarchy *h, const p7_level *level) {
   if (entries >= CHEAP_LEVEL * (double)h->system->matrix.nonzeros)
     return (degree + 1) / 2;
   const bool exchanges = shared && entries < EXCHANGE_ENTRIES * holders;
-  return exchanges && !level->nodes.modes ? degree : 2 * degree;
+  return exchanges ? degree : 2 * degree;
 }
 
-/* Where the spectral radius is known the automatic smoother divides by the diagonal: the l1 norms
- * of a system's rows overrate the spectrum about twice. */
 static p7_smoother_settings smoother_of(const p7_hierarchy *h, const p7_level *level) {
+  if (level->nodes.modes)
+    return p7_nodes_smoother(h, level);
   p7_smoother_settings smoother = h->settings.smoother;
   if (smoother.kind == P7_SMOOTHER_AUTO && level != h->first)
     smoother.degree = coarse_degree(h, level);
-  if (smoother.kind == P7_SMOOTHER_AUTO && level->radius > 0 && smoother.lambda_max <= 0 &&
-      smoother.lambda_min <= 0) {
-    smoother.kind = P7_SMOOTHER_CHEBYSHEV;
-    smoother.lambda_max = RADIUS_MARGIN * level->radius;
-  }
   return smoother;
 }
 

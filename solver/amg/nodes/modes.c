@@ -5,8 +5,8 @@
  * so P B_next = B wherever A B = 0, and each aggregate becomes a node with an unknown for each
  * mode. Vanek, Mandel and Brezina, "Algebraic multigrid by smoothed aggregation for second and
  * fourth order elliptic problems", Computing 56, 1996. */
-#include "solver/amg/modes_kernels.h"
 #include "solver/amg/nodes.h"
+#include "solver/amg/nodes/modes_kernels.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/product.h"
 

@@ -6,8 +6,8 @@
  * Vanek, Mandel and Brezina, "Algebraic multigrid by smoothed aggregation for second and fourth
  * order elliptic problems", Computing 56, 1996. */
 #include "solver/amg/coarsen.h"
-#include "solver/amg/node_graph_kernels.h"
 #include "solver/amg/nodes.h"
+#include "solver/amg/nodes/node_graph_kernels.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/product.h"
 

@@ -2,8 +2,8 @@
  * out the zeros of a block, and a scalar matrix can have dense blocks, from discontinuous elements
  * or a thin grid. So the rows of a node must reach the same nodes, couple different unknowns, and
  * have the translations as null vectors, which is what coarsening by node relies on. */
-#include "solver/amg/block_size_kernels.h"
 #include "solver/amg/nodes.h"
+#include "solver/amg/nodes/block_size_kernels.h"
 #include "solver/backend/backend.h"
 
 /* Up to the three displacements and three rotations of a shell. */

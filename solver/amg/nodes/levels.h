@@ -1,0 +1,16 @@
+/* The steps of the set-up that differ on a level with modes. Calls are collective. */
+#ifndef P7_AMG_NODES_LEVELS_H
+#define P7_AMG_NODES_LEVELS_H
+
+#include "solver/amg/level.h"
+
+/* Makes the level's prolongator and sets its step. `coarse` gets the next level's nodes. */
+void p7_nodes_coarsen(p7_context *ctx, const p7_settings *settings, p7_level *level,
+                      p7_nodes *coarse);
+
+/* Forms the next level's matrix. */
+void p7_nodes_form_next(p7_context *ctx, const p7_hierarchy *h, p7_level *level);
+
+p7_smoother_settings p7_nodes_smoother(const p7_hierarchy *h, const p7_level *level);
+
+#endif
