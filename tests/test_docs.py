@@ -56,7 +56,10 @@ def test_the_studies_and_benchmarks_run_in_turn(command, tmp_path):
         tool, *words = words[1:] if words[0] == "./setup.sh" else words
         words = manual.with_value(manual.with_value(words, "--sizes", 8), "--arena", "1MiB")
         if tool == "poisson7-benchmark":
-            assert "| amg" in call(tool_words("benchmark", *own, *backend, *words), tmp_path).stdout
+            assert (
+                f"| {words[0]} |"
+                in call(tool_words("benchmark", *own, *backend, *words), tmp_path).stdout
+            )
             continue
         words = manual.with_value(words, "--fail-below", 1e-9)  # the clock must not decide
         if words[0] != "compare":

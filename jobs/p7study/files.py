@@ -39,7 +39,7 @@ def is_empty(folder: Path) -> bool:
 
 
 @contextlib.contextmanager
-def occupy(folder: Path) -> Iterator[None]:
+def occupy(folder: Path, option: str = "--out") -> Iterator[None]:
     """Makes the folder and keeps other commands out of it, as far as the file system has locks."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = os.open(folder, os.O_RDONLY)
@@ -48,7 +48,7 @@ def occupy(folder: Path) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError as error:
             if isinstance(error, BlockingIOError):
-                raise Refused(f"another command is using {folder}: use --out") from error
+                raise Refused(f"another command is using {folder}: use {option}") from error
         yield
     finally:
         os.close(lock)

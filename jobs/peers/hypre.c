@@ -6,19 +6,14 @@
  * The grid is N x N x N, with the coefficient of `--coeff lognormal:S`; S = 0 is the plain problem.
  * Rank 0 prints one JSON object with the keys of poisson7's report. As there, making the matrix is
  * not timed. */
-#include <HYPRE.h>
-#include <HYPRE_krylov.h>
-#include <HYPRE_parcsr_ls.h>
+#include "hypre_driver.h"
 #include <HYPRE_struct_ls.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIDES = 6, MAX_ITERATIONS = 1000, SEED = 1 };
-static const double tolerance = 1e-8;
+enum { SIDES = 6, SEED = 1 };
 
 typedef struct {
   int n, parts[3];
@@ -26,11 +21,6 @@ typedef struct {
   int64_t rows;
   double deviation;
 } problem;
-
-typedef struct {
-  double setup_seconds, solve_seconds, residual;
-  HYPRE_Int iterations;
-} outcome;
 
 static uint64_t splitmix(uint64_t x) {
   x += 0x9e3779b97f4a7c15ULL;
@@ -113,27 +103,6 @@ static void make_row(const problem *p, int64_t row, double *values, HYPRE_BigInt
   }
 }
 
-static double synchronised_time(void) {
-  MPI_Barrier(MPI_COMM_WORLD);
-  return MPI_Wtime();
-}
-
-static outcome time_pcg(HYPRE_Solver pcg, void *matrix, void *b, void *x) {
-  outcome result = {0};
-  HYPRE_PCGSetTol(pcg, tolerance);
-  HYPRE_PCGSetMaxIter(pcg, MAX_ITERATIONS);
-  HYPRE_PCGSetTwoNorm(pcg, 1);
-  const double begun = synchronised_time();
-  HYPRE_PCGSetup(pcg, matrix, b, x);
-  const double ready = synchronised_time();
-  HYPRE_PCGSolve(pcg, matrix, b, x);
-  result.solve_seconds = synchronised_time() - ready;
-  result.setup_seconds = ready - begun;
-  HYPRE_PCGGetNumIterations(pcg, &result.iterations);
-  HYPRE_PCGGetFinalRelativeResidualNorm(pcg, &result.residual);
-  return result;
-}
-
 static HYPRE_IJMatrix make_ij_matrix(const problem *p, HYPRE_BigInt first, HYPRE_BigInt last) {
   HYPRE_IJMatrix matrix = NULL;
   HYPRE_IJMatrixCreate(MPI_COMM_WORLD, first, last, first, last, &matrix);
@@ -155,36 +124,17 @@ static HYPRE_IJMatrix make_ij_matrix(const problem *p, HYPRE_BigInt first, HYPRE
   return matrix;
 }
 
-static void *make_ij_vector(HYPRE_IJVector *vector, HYPRE_BigInt first, HYPRE_BigInt last,
-                            double value) {
-  void *object = NULL;
-  HYPRE_IJVectorCreate(MPI_COMM_WORLD, first, last, vector);
-  HYPRE_IJVectorSetObjectType(*vector, HYPRE_PARCSR);
-  HYPRE_IJVectorInitialize(*vector);
-  HYPRE_IJVectorAssemble(*vector);
-  HYPRE_IJVectorGetObject(*vector, &object);
-  HYPRE_ParVectorSetConstantValues(object, value);
-  return object;
-}
-
 /* hypre's defaults with one aggressive level. `field` is left holding the solution. */
 static outcome run_boomeramg(const problem *p, double *field) {
   const HYPRE_BigInt first = global_row(p, p->low), last = global_row(p, p->high);
   HYPRE_IJMatrix matrix = make_ij_matrix(p, first, last);
   HYPRE_IJVector b = NULL, x = NULL;
-  HYPRE_Solver pcg = NULL, amg = NULL;
+  HYPRE_Solver amg = make_boomeramg(1);
   void *object = NULL;
   HYPRE_IJMatrixGetObject(matrix, &object);
-  HYPRE_BoomerAMGCreate(&amg);
-  HYPRE_BoomerAMGSetTol(amg, 0);
-  HYPRE_BoomerAMGSetMaxIter(amg, 1);
-  HYPRE_BoomerAMGSetAggNumLevels(amg, 1);
-  HYPRE_ParCSRPCGCreate(MPI_COMM_WORLD, &pcg);
-  HYPRE_ParCSRPCGSetPrecond(pcg, HYPRE_BoomerAMGSolve, HYPRE_BoomerAMGSetup, amg);
   const outcome result =
-      time_pcg(pcg, object, make_ij_vector(&b, first, last, 1), make_ij_vector(&x, first, last, 0));
+      run_pcg(amg, object, make_ij_vector(&b, first, last, 1), make_ij_vector(&x, first, last, 0));
   HYPRE_IJVectorGetValues(x, (HYPRE_Int)p->rows, NULL, field);
-  HYPRE_ParCSRPCGDestroy(pcg);
   HYPRE_BoomerAMGDestroy(amg);
   HYPRE_IJVectorDestroy(x);
   HYPRE_IJVectorDestroy(b);
@@ -257,28 +207,12 @@ static outcome run_pfmg(const problem *given, double *field) {
 
 /* True if the last round converged. */
 static bool run_rounds(const problem *p, bool structured, long rounds, double *field) {
-  const bool prints = p->low[0] + p->low[1] + p->low[2] == 0;
   outcome last = {0};
-  if (prints)
-    printf("{\"version\": \"%s\", \"rounds\": [", HYPRE_RELEASE_VERSION);
   for (long round = 0; round < rounds; round++) {
     last = structured ? run_pfmg(p, field) : run_boomeramg(p, field);
-    if (prints)
-      printf("%s\n {\"setup_seconds\": %.6g, \"solve_seconds\": %.6g, \"iterations\": %d}",
-             round ? "," : "", last.setup_seconds, last.solve_seconds, (int)last.iterations);
+    print_round(round, &last);
   }
-  double sum = 0;
-  for (int64_t row = 0; row < p->rows; row++)
-    sum += field[row];
-  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-  if (prints)
-    printf("],\n \"relative_residual\": %.6g, \"solution_sum\": %.15g}\n", last.residual, sum);
-  return last.residual <= tolerance;
-}
-
-static int fail(const char *message) {
-  fprintf(stderr, "%s\n", message);
-  return MPI_Abort(MPI_COMM_WORLD, 2);
+  return print_result(last.residual, field, p->rows);
 }
 
 int main(int argc, char **argv) {

@@ -8,8 +8,9 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.sparse.linalg
 from job_tools import call, tool_words, write_script
-from p7study.benchmark import card, cases, matrices, peers
+from p7study.benchmark import card, cases, markdown, matrices, peers, suite, suite_files
 from system_files import read_petsc
 
 needs_hypre = pytest.mark.skipif(
@@ -143,3 +144,58 @@ def test_the_peak_of_the_cards_is_their_rise(tmp_path, monkeypatch):
     with card.sampling(True) as samples:
         pass
     assert samples.peak_bytes() == 512 * 2**20
+
+
+def test_the_suites_systems_are_of_their_kinds(tmp_path):
+    for name, file in suite_files.provide(tmp_path, cases.SUITE.split(), 0.1, 3).items():
+        A, b = read_petsc(file.path)
+        assert A.shape == (file.rows(), len(b)) and b.any() and A.diagonal().min() > 0
+        assert (abs(A - A.T).max() > 1e-12 * abs(A).max()) == (name in cases.UNSYMMETRIC)
+        full = peers.BASELINES["suite"]["systems"][name]["unknowns"]
+        assert 0.2e-3 < len(b) / full < 1.6e-3
+
+
+@needs_hypre
+def test_the_suite_runs_beside_hypre_and_keeps_its_files(measure, tmp_path):
+    results, text = measure(
+        "pores", "convection", "--scale=0.1", "--seed=2", more=["--", "--precond=ilu0"]
+    )
+    for row in results["suite"]:
+        A, b = read_petsc(tmp_path / f"benchmark/matrices/{row['case']}-scale0.1-seed2.petsc")
+        exact = scipy.sparse.linalg.spsolve(A.tocsc(), b).sum()
+        for levels in (0, 1):
+            log = tmp_path / f"benchmark/runs/{row['case']}-boomeramg-{levels}.log"
+            assert peers.parse_driver(log.read_text())["solution_sum"] == pytest.approx(exact, 1e-5)
+        assert row["speed"] == min(peer["seconds"] for peer in row["peers"]) / row["seconds"]
+    speeds = [row["speed"] for row in results["suite"]]
+    assert f"{np.sqrt(np.prod(speeds)):.2f} in the geometric mean, and {min(speeds):.2f}" in text
+    assert results["ranks"] == 1 and "quoted" not in text
+    folder = tmp_path / "benchmark/matrices"
+    before = {path: path.stat().st_mtime_ns for path in folder.iterdir()}
+    other = suite_files.provide(folder, ["pores"], 0.1, 1)["pores"].path.read_bytes()
+    assert suite_files.provide(folder, ["pores"], 0.1, 2)["pores"].path.read_bytes() != other
+    assert before == {path: path.stat().st_mtime_ns for path in before}
+    assert (
+        "0.1 to 3" in call(tool_words("benchmark", "suite", "--scale=9"), tmp_path, code=2).stderr
+    )
+
+
+def test_the_suite_quotes_hypre_for_its_own_systems_only(tmp_path):
+    def row(name, scale, **ours):
+        stated = suite.quoted(suite_files.SystemFile(name, scale, 1, tmp_path))
+        found = {"case": name, "unknowns": 10**6, "seed": 1, "ranks": 1, "peers": stated, **ours}
+        return found | suite.compare(found)
+
+    solved = {
+        "status": "converged",
+        "iterations": 9,
+        "seconds": 0.01,
+        "arena_bytes_per_unknown": 421,
+    }
+    rows = [row("cube", 1, **solved), row("tets", 0.5, **solved), row("wall", 1, status="failed")]
+    results = {"suite": rows, "suite_summary": suite.summary(rows)}
+    text = "\n".join(
+        markdown.suite(results | {"baselines": {"card": "a card", "suite_method": ""}})
+    )
+    assert [(r["speed"], r["memory"]) for r in rows] == [(4.7, 1), (None, None), (None, None)]
+    assert "did not solve wall" in text and "BoomerAMG (quoted)" in text and "a card" in text

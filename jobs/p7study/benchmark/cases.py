@@ -1,4 +1,4 @@
-"""The cases, whose names say what they are: METHOD-N[-PROBLEM]."""
+"""The cases, whose names say what they are: METHOD-N[-PROBLEM], or a system of the suite."""
 
 import re
 from dataclasses import dataclass
@@ -11,12 +11,15 @@ NAME = re.compile(
     r"|(counts|cores)-([1-9][0-9]{0,3})"
 )
 SMALLEST_SCALING = 32
+SUITE = "cube plane tets wall reservoir bubbles rock pores rotated quadratic elasticity convection"
+UNSYMMETRIC, BLOCK_SIZES = ("convection",), {"elasticity": 3}
 GROUPS = {
     "amg": "amg-256 amg-400 amg-600 amg-599 amg-600-lognormal",
     "classical": "classical-256 classical-400 classical-600 classical-599",
     "structured": "structured-256 structured-600 structured-599 structured-1000 structured-1300 "
     "structured-600-lognormal",
     "matrices": "amg-128-27point amg-192-shuffled",
+    "suite": SUITE,
     "gpu": "amg classical structured matrices",
     "cpu": "amg-160 amg-160-lognormal structured-160 structured-160-lognormal",
     "cores": "cores-160",
@@ -28,7 +31,7 @@ GROUPS = {
 @dataclass(frozen=True)
 class Case:
     name: str
-    method: str  # a preconditioner, `counts` or `cores`
+    method: str  # a preconditioner, `counts`, `cores` or `suite`
     n: int
     problem: str  # empty for the plain one
 
@@ -42,6 +45,8 @@ class Case:
 
 
 def parse(name: str) -> Case:
+    if name in SUITE.split():
+        return Case(name, "suite", 0, "")
     match = NAME.fullmatch(name)
     if not match:
         raise Refused(f"{name!r} is neither a case such as amg-256 nor one of {', '.join(GROUPS)}")

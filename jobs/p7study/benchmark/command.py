@@ -3,12 +3,11 @@
 import argparse
 import shutil
 import sys
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from p7study import options, projection
-from p7study.benchmark import cases, markdown, measures, peers, scaling
+from p7study.benchmark import cases, markdown, measures, peers, scaling, suite, suite_files
 from p7study.benchmark.bench import Bench
 from p7study.files import Json, Refused, find_program, occupy, read_json, write_json, write_text
 from p7study.launch import run_command
@@ -19,11 +18,13 @@ PROFILED = (
     "amg-600 amg-600-lognormal structured-600 structured-600-lognormal amg-160 structured-160"
 )
 PEER_OPTIONS = {"amgx": "--amgx", "boomeramg": "--hypre-ij", "pfmg": "--hypre-struct"}
+NO_HYPRE = "hypre was not run: see runs/hypre-build.log."
 CASES = """\
 A case is METHOD-N[-PROBLEM]: amg, classical, aggregation or structured on N^3 cells.
 PROBLEM is lognormal, 27point or shuffled. counts-N is weak scaling with N^3 cells a CPU rank;
 cores-N is the gain from a second core. METHOD-N-scaling models weak and strong scaling
-from runs of one rank with --self-halos. Words after -- go to poisson7.
+from runs of one rank with --self-halos. A system of the suite is a case too.
+Words after -- go to poisson7.
 
 groups:
 """
@@ -40,7 +41,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("cases", nargs="*", metavar="CASE", help="cases or groups (default: gpu, or else cpu)")
     add("--out", type=Path, default=Path("benchmark"), help="default: %(default)s")
     add("--backend", choices=("auto", "cpu", "cuda"), default="auto")
-    add("--ranks", help="default: 1 on a GPU, 2 on the CPU", **options.COUNT)
+    add("--ranks", help="default: 1 on a GPU or for the suite, else 2", **options.COUNT)
     add("--rounds", default=4, help="of a launch, the first one cold (default: 4)", **options.COUNT)
     add("--repeats", default=1, help="turns that each solver takes (default: 1)", **options.COUNT)
     add("--profile", nargs="*", default=PROFILED.split(), metavar="CASE", help="list their kernels")
@@ -53,6 +54,20 @@ def make_parser() -> argparse.ArgumentParser:
     )
     for key, option in PEER_OPTIONS.items():
         add(option, dest=key, metavar="PATH", help="that program, built for the GPU")
+    add = parser.add_argument_group("the suite").add_argument
+    add(
+        "--scale",
+        type=options.positive_real,
+        metavar="S",
+        help="rows grow with its cube (default: 1 on a GPU, about 100,000 rows on the CPU)",
+    )
+    add("--seed", default=1, help="of its random fields and meshes (default: 1)", **options.COUNT)
+    add(
+        "--matrices",
+        type=Path,
+        metavar="DIR",
+        help="where its files are kept for reuse (default: matrices in --out)",
+    )
     options.add_launch_options(parser)
     options.add_network_options(parser)
     return parser
@@ -68,13 +83,13 @@ def peer_programs(given: argparse.Namespace) -> dict[str, str]:
     return programs
 
 
-def survey(given: argparse.Namespace) -> tuple[Bench, Json]:
+def survey(given: argparse.Namespace, only_suite: bool) -> tuple[Bench, Json]:
     """Finds the back end, and measures triad on the ranks that the cases get."""
     arguments = ["--backend", given.backend, *given.arguments]
     program, logs = find_program(given.program), given.out.absolute() / "runs"
     logs.mkdir(parents=True, exist_ok=True)
     bench = Bench(program, given.launcher, logs, given.minutes, arguments, given.rounds)
-    ranks = given.ranks or (1 if peer_programs(given) else None)
+    ranks = given.ranks or (1 if only_suite or peer_programs(given) else None)
     outcome = replace(bench, ranks=ranks or 1).solve("triad", "--triad").outcome
     if outcome.status == "dry_run" and not ranks and outcome.report["backend"] == "cpu":
         outcome = replace(bench, ranks=2).solve("triad", "--triad").outcome
@@ -90,22 +105,35 @@ class Session:
     bench: Bench
     results: Json
     counted: tuple[str, Json] | None = None
+    files: dict[str, suite_files.SystemFile] = field(default_factory=dict)
+    drivers: dict[str, Path | None] = field(default_factory=dict)
 
-    @cached_property
-    def driver(self) -> Path | None:
-        built = peers.build_driver(self.bench.folder)
-        if not built:
-            self.results["notes"].append("hypre was not run: see runs/hypre-build.log.")
-        return built
+    def driver(self, name: str) -> Path | None:
+        if name not in self.drivers:
+            self.drivers[name] = peers.build_driver(self.bench.folder, name)
+            if not self.drivers[name] and NO_HYPRE not in self.results["notes"]:
+                self.results["notes"].append(NO_HYPRE)
+        return self.drivers[name]
+
+    def write_suite(self, names: list[str]) -> None:
+        folder = (self.given.matrices or self.given.out / "matrices").absolute()
+        scale = self.given.scale or (1 if self.bench.on_gpu else None)
+        self.files = suite_files.provide(folder, names, scale, self.given.seed)
 
     def peers_of(self, case: cases.Case) -> list[peers.Peer]:
         if (programs := peer_programs(self.given)) or self.bench.on_gpu:
             return peers.gpu_peers(case, programs)
-        return peers.cpu_peers(case, self.driver, self.given.rounds)
+        return peers.cpu_peers(case, self.driver("hypre"), self.given.rounds)
 
     def measure(self, case: cases.Case) -> None:
         if case.method == "cores":
             self.results["cores"] += measures.measure_cores(self.bench, case)
+        elif case.method == "suite":
+            bench = replace(self.bench, ranks=self.given.ranks or 1)
+            driver = None if bench.on_gpu else self.driver("hypre_file")
+            row = suite.measure(bench, self.files[case.name], driver, self.given.repeats)
+            self.results["suite"].append(row)
+            self.results["suite_summary"] = suite.summary(self.results["suite"])
         elif case.method == "counts":
             for ranks in sorted(self.given.count_ranks):
                 row, report = measures.measure_counts(self.bench, case, ranks)
@@ -158,19 +186,25 @@ def check_replaceable(folder: Path) -> None:
 def run_benchmark(given: argparse.Namespace) -> int:
     chosen = cases.expand(given.cases)
     peer_programs(given)
+    least, most = suite_files.SMALLEST_SCALE, suite_files.LARGEST_SCALE
+    if not least <= (given.scale or 1) <= most:
+        raise Refused(f"--scale must be from {least} to {most}")
     with occupy(given.out):
         check_replaceable(given.out)
         return measure_all(given, chosen)
 
 
 def measure_all(given: argparse.Namespace, chosen: list[cases.Case]) -> int:
-    bench, report = survey(given)
+    bench, report = survey(given, {case.method for case in chosen} == {"suite"})
     results: Json = {"format_version": FORMAT_VERSION, "machine": machine_facts(report)}
     results |= {"ranks": bench.ranks, "triad": report["triad"], "cases": [], "cores": []}
     results |= {"counts": [], "scaling": [], "projection": None, "notes": []}
+    results |= {"suite": [], "suite_summary": None}
     results["baselines"] = {key: peers.BASELINES[key] for key in ("card", "method")}
+    results["baselines"]["suite_method"] = peers.BASELINES["suite"]["method"]
     session = Session(given, bench, results)
     chosen = chosen or cases.expand(["gpu" if bench.on_gpu else "cpu"])
+    session.write_suite([case.name for case in chosen if case.method == "suite"])
     for number, case in enumerate(chosen, 1):
         print(f"[{number}/{len(chosen)}] {case.name}", file=sys.stderr, flush=True)
         session.measure(case)
@@ -180,7 +214,7 @@ def measure_all(given: argparse.Namespace, chosen: list[cases.Case]) -> int:
     for ending in (".json", ".md"):
         (given.out / f"benchmark-unfinished{ending}").unlink()
     print(markdown.render(results), end="")
-    rows = [row for key in ("cases", "cores", "counts", "scaling") for row in results[key]]
+    rows = [row for key in ("cases", "suite", "cores", "counts", "scaling") for row in results[key]]
     for row in rows:
         if row["status"] != CONVERGED:
             print(f"{row['case']}: {row['status']}: {row['message']}", file=sys.stderr)

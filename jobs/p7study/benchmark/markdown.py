@@ -49,6 +49,49 @@ def times(results: Json) -> list[str]:
     return table("Times and memory", note, rows)
 
 
+def suite_verdict(summary: Json) -> str:
+    sentences = []
+    if summary["unsolved"]:
+        sentences.append(f"poisson7 did not solve {', '.join(summary['unsolved'])}.")
+    if speed := summary["speed"]:
+        sentences.append(
+            f"Speed over hypre, where both converged: {speed['geometric_mean']:.2f} in the "
+            f"geometric mean, and {speed['worst']:.2f} at worst ({speed['worst_case']})."
+        )
+    if memory := summary["memory"]:
+        sentences.append(
+            f"Memory over hypre's: {memory['geometric_mean']:.2f} in the geometric mean, and "
+            f"{memory['worst']:.2f} at worst ({memory['worst_case']})."
+        )
+    return " ".join(sentences)
+
+
+def suite(results: Json) -> list[str]:
+    if not (systems := results["suite"]):
+        return []
+    head = "System,Rows,Iterations,Set-up s,Solve s,Total s,MB,"
+    head += "Peer,Iterations,Total s,MB,Speed over hypre,Memory over hypre's"
+    rows = [head.split(",")]
+    for row in systems:
+        theirs = ["", "", "", ""]
+        if peer := row["hypre"]:
+            theirs = [peer["solver"] + " (quoted)" * peer["quoted"], count_or_status(peer)]
+            theirs += [cell(peer.get("seconds"), "#.3g"), cell(peer.get("megabytes"), ",.0f")]
+        ours = [f"{row['unknowns']:,}", *time_cells(row)[:4], cell(row["megabytes"], ",.0f")]
+        ratios = [cell(row[key], ".2f") for key in ("speed", "memory")]
+        rows.append([row["case"], *ours, *theirs, *ratios])
+    note = f"Seed {systems[0]['seed']}, ranks {systems[0]['ranks']}."
+    note += " Times are of the median warm round."
+    if any(row["hypre"] and row["hypre"]["quoted"] for row in systems):
+        source = results["baselines"]
+        note += f" Quoted figures were not run here. They are from {source['card']}. "
+        note += source["suite_method"]
+    elif any(row["hypre"] for row in systems):
+        note += " hypre is shown at the faster of its two settings."
+    verdict = suite_verdict(results["suite_summary"])
+    return table("Application matrices", note, rows) + ([verdict, ""] if verdict else [])
+
+
 def kernels(results: Json) -> list[str]:
     head = "Case,Kernel,Level,Calls,Share of solve,MB a call,GB/s,Share of triad"
     rows = [
@@ -136,6 +179,6 @@ def render(results: Json) -> str:
         "",
         *table("Machine", "", [["", ""], *map(list, facts.items())]),
     ]
-    for section in (times, kernels, cores, counts, model, self_halos, scaling):
+    for section in (times, suite, kernels, cores, counts, model, self_halos, scaling):
         lines += section(results)
     return "\n".join(lines + [f"- {note}" for note in results["notes"]]).rstrip() + "\n"

@@ -2,10 +2,29 @@
 
 import itertools
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-MATRIX_CLASS = 1211216
+MATRIX_CLASS, VECTOR_CLASS = 1211216, 1211214
+
+
+def write_petsc(
+    path: Path,
+    lengths: NDArray[Any],
+    columns: NDArray[Any],
+    values: NDArray[Any],
+    b: NDArray[Any] | None = None,
+) -> None:
+    """A square matrix, given by the length of each row and the entries row by row."""
+    with path.open("wb") as file:
+        np.array([MATRIX_CLASS, len(lengths), len(lengths), len(values)], ">i4").tofile(file)
+        for part, kind in ((lengths, ">i4"), (columns, ">i4"), (values, ">f8")):
+            part.astype(kind, copy=False).tofile(file)
+        if b is not None:
+            np.array([VECTOR_CLASS, len(b)], ">i4").tofile(file)
+            b.astype(">f8").tofile(file)
 
 
 def write_stencil(path: Path, n: int, points: int, shuffled: bool) -> None:
@@ -24,8 +43,4 @@ def write_stencil(path: Path, n: int, points: int, shuffled: bool) -> None:
     inside = columns >= 0
     values = np.full(np.count_nonzero(inside), -1, ">f8")
     values[(columns == rows[:, None])[inside]] = points - 1
-    with path.open("wb") as file:
-        np.array([MATRIX_CLASS, n**3, n**3, len(values)], ">i4").tofile(file)
-        inside.sum(axis=1).astype(">i4").tofile(file)
-        columns[inside].astype(">i4").tofile(file)
-        values.tofile(file)
+    write_petsc(path, inside.sum(axis=1), columns[inside], values)

@@ -35,12 +35,27 @@ def main_kernels(report: Json, triad: float) -> list[Json]:
     return rows
 
 
+def take_turns(
+    bench: Bench, name: str, words: list[str], peers: list[Peer], repeats: int, unknowns: int
+) -> Json:
+    """A row with our figures, and those of the peers under `peers`."""
+    ours: list[Launch] = []
+    theirs: dict[str, list[Launch]] = {peer.key: [] for peer in peers}
+    for _ in range(repeats):
+        ours.append(bench.solve(name, *words))
+        for peer in peers:
+            theirs[peer.key].append(bench.launch(f"{name}-{peer.key}", peer.words, peer.read))
+    others = [
+        {"solver": peer.name, "quoted": False, **summarise(theirs[peer.key], unknowns)}
+        for peer in peers
+    ]
+    return {"case": name, "unknowns": unknowns, **summarise(ours, unknowns), "peers": others}
+
+
 def measure_case(
     bench: Bench, case: Case, peers: list[Peer], repeats: int, triad: float | None
 ) -> Json:
     """We and the peers take turns. Given a rank's triad, one more launch profiles the kernels."""
-    ours: list[Launch] = []
-    theirs: dict[str, list[Launch]] = {peer.key: [] for peer in peers}
     with tempfile.TemporaryDirectory() as scratch:
         words = ["--precond", case.method, *case.grid_words]
         if case.from_file:
@@ -48,21 +63,11 @@ def measure_case(
             write_stencil(path, case.n, 7 if shuffled else 27, shuffled)
             words[2:] = ["-m", str(path)]
             bench = replace(bench, rounds=min(bench.rounds, 2))  # each round reads the file again
-        for _ in range(repeats):
-            ours.append(bench.solve(case.name, *words))
-            for peer in peers:
-                theirs[peer.key].append(
-                    bench.launch(f"{case.name}-{peer.key}", peer.words, peer.read)
-                )
-        row = {"case": case.name, "unknowns": case.n**3, **summarise(ours, case.n**3)}
+        row = take_turns(bench, case.name, words, peers, repeats, case.n**3)
         if triad and row["status"] == CONVERGED:
             profiled = bench.solve(f"{case.name}-profile", *words, "--profile", "-r", "2").outcome
             row["kernels"] = main_kernels({"kernels": [], **profiled.report}, triad)
-    row["peers"] = [
-        {"solver": peer.name, "quoted": False, **summarise(theirs[peer.key], case.n**3)}
-        for peer in peers
-    ]
-    row["peers"] += quoted(case, list(theirs)) if bench.on_gpu else []
+    row["peers"] += quoted(case, [peer.key for peer in peers]) if bench.on_gpu else []
     return row
 
 

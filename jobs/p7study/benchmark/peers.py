@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from p7study.benchmark.cases import Case
+from p7study.benchmark.cases import BLOCK_SIZES, UNSYMMETRIC, Case
 from p7study.files import JOBS, Json, read_json
 from p7study.launch import split_words
 from p7study.report import CONVERGED, FAILED, Outcome, end_of_log, seconds
@@ -48,7 +48,7 @@ class Peer:
             report = self.parse(text)
         except (ValueError, IndexError):
             return Outcome(FAILED, end_of_log(text))
-        if report["relative_residual"] > TOLERANCE:
+        if not report["relative_residual"] <= TOLERANCE:
             return Outcome("not_converged", f"residual {report['relative_residual']:.3g}")
         return Outcome(CONVERGED, "", report)
 
@@ -63,12 +63,12 @@ def parse_lines(text: str, lines: dict[str, str]) -> Json:
     return {"rounds": [last | {"iterations": int(last["iterations"])}], **last}
 
 
-def build_driver(folder: Path) -> Path | None:
-    """Compiles peers/hypre.c. None if that fails, as it does without hypre."""
-    program = folder / "hypre"
+def build_driver(folder: Path, name: str = "hypre") -> Path | None:
+    """Compiles peers/NAME.c. None if that fails, as it does without hypre."""
+    program = folder / name
     compiler = os.environ.get("MPICC", "mpicc")
     flags = split_words(os.environ.get("P7_HYPRE_FLAGS", "-I/usr/include/hypre -lHYPRE"))
-    words = [compiler, "-O2", str(JOBS / "peers" / "hypre.c"), "-o", str(program), *flags, "-lm"]
+    words = [compiler, "-O2", str(JOBS / "peers" / f"{name}.c"), "-o", str(program), *flags, "-lm"]
     with (folder / "hypre-build.log").open("w") as log:
         try:
             done = subprocess.run(words, stdout=log, stderr=log, check=False)
@@ -89,6 +89,19 @@ def cpu_peers(case: Case, driver: Path | None, rounds: int) -> list[Peer]:
     problem = [str(case.n), "1" if case.problem == "lognormal" else "0", str(rounds)]
     keys = [key for key in rivals(case) if key in names and driver]
     return [Peer(key, names[key], [str(driver), key, *problem], parse_driver) for key in keys]
+
+
+def file_peers(system: str, path: Path, driver: Path | None, rounds: int) -> list[Peer]:
+    """BoomerAMG without and with an aggressive level, for a system of the suite."""
+    if not driver:
+        return []
+    start = [str(driver), str(path), "gmres" if system in UNSYMMETRIC else "cg"]
+    end = [str(BLOCK_SIZES.get(system, 1)), str(rounds)]
+    names = ("hypre BoomerAMG", "hypre BoomerAMG, aggressive")
+    return [
+        Peer(f"boomeramg-{levels}", name, [*start, str(levels), *end], parse_driver)
+        for levels, name in enumerate(names)
+    ]
 
 
 def gpu_peers(case: Case, programs: dict[str, str]) -> list[Peer]:
