@@ -61,7 +61,7 @@ static void offer_ranks(advice *a, double needed, double room) {
   p7_model *own = NULL;
   for (int ranks = (int)fmin(fewest, MOST_RANKS); ranks < MOST_RANKS; ranks += 1 + ranks / 16) {
     const p7_grid grid = p7_grid_shortened(&a->sampler.grid, INT64_MAX, ranks);
-    if (!own && a->sampler.tiles.k && p7_model_fits(a->model, &grid, room))
+    if (!own && a->sampler.tiles.file.path && p7_model_fits(a->model, &grid, room))
       own = p7_sampler_model(&a->sampler, &grid, a->stencil);
     if (p7_model_fits(own ? own : a->model, &grid, room)) {
       offer(a, "this grid on %d ranks with as much memory each", ranks);

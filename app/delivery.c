@@ -18,9 +18,14 @@ static bool has_diverged(const p7_run *run) {
 /* An unconverged x is written too, and says so; a diverged one is of no use to anybody. */
 static void write_solution(p7_run *run, p7_problem *problem, const double *x, p7_written *written) {
   const p7_word status = p7_status_word(p7_context_status(run->world));
-  const p7_solution_label label = {status.text, p7_context_message(run->world),
-                                   p7_report_real(run->report, "relative_residual"),
-                                   p7_report_integer(run->report, "iterations")};
+  p7_solution_label label = {status.text,
+                             p7_context_message(run->world),
+                             p7_report_real(run->report, "relative_residual"),
+                             p7_report_integer(run->report, "iterations"),
+                             {NULL}};
+  for (int d = 0; d < 3; d++)
+    if (problem->medium.width[d])
+      label.nodes[d] = problem->medium.width[d] + problem->grid.cells[d];
   if (!isfinite(label.relative_residual) || has_diverged(run))
     p7_log(problem->ctx, P7_LOG_WARNING, "the solve has diverged, so %s is not written",
            run->options.output);

@@ -1,6 +1,7 @@
 #include "app/dry_run.h"
 
 #include "app/console.h"
+#include "app/medium_report.h"
 #include "app/memory_model.h"
 #include "app/problem.h"
 #include "app/record.h"
@@ -86,6 +87,7 @@ static void predict(p7_run *run, const p7_grid *grid) {
     return;
   p7_model *model = p7_sampler_model(&sampler, grid, p7_run_is_for_stencil(run));
   if (model) {
+    p7_describe_medium(run, &sampler.tiles.file, grid, NULL);
     p7_prediction prediction = p7_model_predict(model, grid);
     if (*run->options.write_matrix || *run->options.write_system)
       allow_for_writing(run, grid, &prediction);

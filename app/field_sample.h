@@ -2,12 +2,13 @@
 #ifndef P7_APP_FIELD_SAMPLE_H
 #define P7_APP_FIELD_SAMPLE_H
 
-#include "solver/poisson7_extended.h"
+#include "app/medium_file.h"
 
 /* Pieces from all over the file, side by side. */
 typedef struct {
   p7_grid shape;
-  double *k;     /* host; it belongs to the context */
+  p7_medium_file file; /* its values are the pieces; its arrays belong to the context */
+  p7_grid whole;
   p7_box window; /* from which samples are drawn */
 } p7_tiles;
 
@@ -15,7 +16,7 @@ typedef struct {
 p7_tiles p7_tiles_read(p7_context *ctx, const char *path, const p7_grid *grid);
 /* Sets the window to the roughest of so many parts, whose rank is taken to need the most. */
 void p7_tiles_focus(p7_tiles *tiles, const int parts[3]);
-/* A host array with the k of each cell of `sample`. The caller frees it. */
-double *p7_tiles_draw(p7_context *ctx, const p7_tiles *tiles, const p7_grid *sample);
+/* What stands in for the file on the grid `sample`. The caller closes it. */
+p7_medium_file p7_tiles_draw(p7_context *ctx, const p7_tiles *tiles, const p7_grid *sample);
 
 #endif

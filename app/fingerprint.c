@@ -1,5 +1,6 @@
 #include "app/fingerprint.h"
 
+#include "app/values.h"
 #include "io/checksum.h"
 
 #include <inttypes.h>
@@ -24,13 +25,13 @@ void p7_fingerprint_add_checksum(p7_fingerprint *print, const char *name, uint64
 
 void p7_fingerprint_add_grid(p7_fingerprint *print, const p7_grid *grid,
                              const p7_coefficient *coefficient) {
-  static const char *const kinds[] = {"dirichlet", "neumann", "periodic"};
+  p7_text kinds;
+  p7_boundaries_list(grid->boundary, kinds);
   p7_fingerprint_add(print, "grid %" PRId64 " %" PRId64 " %" PRId64, grid->cells[0], grid->cells[1],
                      grid->cells[2]);
   p7_fingerprint_add(print, "aniso %.17g,%.17g,%.17g", grid->weight[0], grid->weight[1],
                      grid->weight[2]);
-  p7_fingerprint_add(print, "bc %s,%s,%s", kinds[grid->boundary[0]], kinds[grid->boundary[1]],
-                     kinds[grid->boundary[2]]);
+  p7_fingerprint_add(print, "bc %s", kinds);
   if (coefficient->kind == P7_COEFFICIENT_JUMP)
     p7_fingerprint_add(print, "coeff jump:%.17g", coefficient->parameter);
   if (coefficient->kind == P7_COEFFICIENT_LOGNORMAL)

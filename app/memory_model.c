@@ -26,14 +26,14 @@ bool p7_sampler_open(p7_sampler *sampler, const p7_run *run, const p7_grid *grid
 
 static p7_status fill_sample(void *user, p7_solver *solver, const p7_grid *grid, int step) {
   const p7_sampler *sampler = user;
-  double *field = sampler->tiles.k ? p7_tiles_draw(sampler->ctx, &sampler->tiles, grid) : NULL;
+  p7_medium_file drawn = p7_tiles_draw(sampler->ctx, &sampler->tiles, grid);
   if (!p7_ok(sampler->ctx))
     return p7_context_status(sampler->ctx);
   p7_problem problem;
   p7_problem_init(&problem, sampler->options, solver, grid);
-  problem.field = field;
+  p7_problem_take_medium(&problem, drawn);
   const p7_status status = p7_problem_hand_over(&problem, step, sampler->stencil, step > 0);
-  p7_free(sampler->ctx, field);
+  p7_medium_file_close(sampler->ctx, &drawn);
   return status;
 }
 
@@ -50,7 +50,7 @@ p7_model *p7_sampler_model(p7_sampler *sampler, const p7_grid *grid, bool stenci
                                     .fill = fill_sample,
                                     .user = sampler};
   sampler->stencil = stencil;
-  if (sampler->tiles.k && p7_ok(sampler->ctx))
+  if (sampler->tiles.file.path && p7_ok(sampler->ctx))
     p7_tiles_focus(&sampler->tiles, grid->parts);
   return p7_model_create(sampler->ctx, options->settings, &problem);
 }

@@ -22,9 +22,11 @@ static const p7_option own[] = {
      .help = "The weight of each axis"},
     {CUSTOM("coeff", "const|jump:R|lognormal:S|FILE", coefficient, coefficient),
      .needs = IF(PROBLEM),
-     .help = "The cell coefficient; an HDF5 or NetCDF-4 file holds /coefficient"},
-    {CUSTOM("bc", "dirichlet|neumann|periodic", boundaries, boundary), .needs = IF(PROBLEM),
-     .help = "The boundary of all axes, or of each as X,Y,Z"},
+     .help = "The cell coefficient; an HDF5 or NetCDF-4 file holds /coefficient (0 in solid "
+             "cells), and may hold /width_x, /width_y, /width_z and /shift"},
+    {CUSTOM("bc", P7_BOUNDARY_WORDS, boundaries, boundary), .needs = IF(PROBLEM),
+     .help =
+         "The boundary of all faces, of each axis as X,Y,Z, or of each face as X0,X1,Y0,Y1,Z0,Z1"},
     {OPTION("rhs", P7_RHS_WORDS "|FILE", TEXT, rhs), .aliases = "-rhsFileName",
      .needs = IF(PROBLEM) | IF(BUILT),
      .help = "The right-hand side. A file is a column of numbers, MatrixMarket, PETSc binary, "

@@ -1,12 +1,14 @@
 /* Names the program's own options that have no effect on the kind of run that was asked for. */
 #include "app/options.h"
 
+#include "mesh/partition.h"
+
 #include <string.h>
 
 static bool uses_seed(const p7_options *options) {
-  bool closed = !*options->matrix;
-  for (int d = 0; d < 3; d++)
-    closed &= options->boundary[d] != P7_DIRICHLET;
+  p7_grid grid = {0};
+  memcpy(grid.boundary, options->boundary, sizeof grid.boundary);
+  const bool closed = !*options->matrix && p7_mesh_is_singular(&grid);
   const bool random_rhs = *options->rhs ? !strcmp(options->rhs, "random") : closed;
   return options->coefficient.kind == P7_COEFFICIENT_LOGNORMAL || (random_rhs && !options->dry_run);
 }

@@ -36,6 +36,72 @@ void p7_problem_init(p7_problem *problem, const p7_options *options, p7_solver *
   problem->nonzeros = size.entries;
 }
 
+bool p7_problem_is_irregular(const p7_problem *problem) {
+  return p7_medium_file_has_widths(&problem->medium) || problem->census.solid_cells > 0 ||
+         problem->census.shifted_cells > 0;
+}
+
+/* Nothing fixes the level of x in any part of the grid. */
+static bool is_closed(const p7_problem *problem) {
+  return p7_mesh_is_singular(&problem->grid) && problem->census.shifted_cells == 0;
+}
+
+/* Then b balances if its mean is 0. */
+static bool is_one_closed_room(const p7_problem *problem) {
+  return is_closed(problem) && problem->census.solid_cells == 0;
+}
+
+static void fill_coefficient(p7_problem *problem, int step, double *k) {
+  p7_context *ctx = problem->ctx;
+  if (problem->coefficient.kind == P7_COEFFICIENT_FIELD)
+    p7_medium_file_read(ctx, &problem->medium, P7_FIELD_K, &problem->ordering, k);
+  if (p7_agree(ctx))
+    p7_coefficient_fill(ctx, &problem->grid, &problem->coefficient, step, k);
+}
+
+/* NULL where k is 1. The caller frees it. */
+static double *new_coefficient(p7_problem *problem, int step) {
+  if (p7_coefficient_is_one(&problem->coefficient, step))
+    return NULL;
+  double *k = P7_NEW(problem->ctx, P7_USE_MATRIX, p7_ordering_rows(&problem->ordering), double);
+  fill_coefficient(problem, step, k);
+  return k;
+}
+
+/* The caller destroys it. */
+static p7_medium new_medium(p7_problem *problem, int step) {
+  p7_context *ctx = problem->ctx;
+  p7_medium medium = p7_medium_with_widths(ctx, &problem->medium, &problem->grid);
+  medium.k = new_coefficient(problem, step);
+  if (problem->medium.has[P7_FIELD_SHIFT]) {
+    double *shift = P7_NEW(ctx, P7_USE_MATRIX, p7_ordering_rows(&problem->ordering), double);
+    p7_medium_file_read(ctx, &problem->medium, P7_FIELD_SHIFT, &problem->ordering, shift);
+    medium.shift = shift;
+  }
+  return medium;
+}
+
+void p7_problem_take_medium(p7_problem *problem, p7_medium_file file) {
+  problem->medium = file;
+  if (!file.path)
+    return;
+  if (!file.has[P7_FIELD_K])
+    problem->coefficient.kind = P7_COEFFICIENT_CONST;
+  const p7_medium medium = new_medium(problem, 0);
+  if (p7_agree(problem->ctx))
+    problem->census = p7_medium_check(problem->ctx, &problem->grid, &medium);
+  p7_medium_destroy(problem->ctx, &medium);
+  problem->medium.has[P7_FIELD_SHIFT] = problem->census.shifted_cells > 0;
+}
+
+static void clear_solids(p7_problem *problem, double *v) {
+  if (problem->census.solid_cells == 0)
+    return;
+  double *k = new_coefficient(problem, 0);
+  p7_solids_clear(problem->ctx, p7_ordering_rows(&problem->ordering), k, v);
+  p7_free(problem->ctx, k);
+}
+
 static void read_matrix(p7_problem *problem, int launched_ranks) {
   const p7_options *options = problem->options;
   const p7_matrix_source source = {.path = options->matrix,
@@ -59,7 +125,7 @@ static p7_rhs_kind choose_rhs(const p7_problem *problem, bool row_sums) {
     return (p7_rhs_kind)index;
   if (*word || problem->file.rhs)
     return P7_RHS_GIVEN;
-  if (problem->on_grid && p7_mesh_is_singular(&problem->grid))
+  if (problem->on_grid && is_closed(problem))
     return P7_RHS_RANDOM;
   return row_sums ? P7_RHS_ROW_SUMS : P7_RHS_ONES;
 }
@@ -74,6 +140,9 @@ p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums
   p7_context_set_phase(ctx, P7_PHASE_INPUT);
   if (!problem->on_grid)
     read_matrix(problem, launched_ranks);
+  else if (*options->coefficient.path)
+    p7_problem_take_medium(problem,
+                           p7_medium_file_open(ctx, options->coefficient.path, &problem->grid));
   p7_solver_set_row_numbers(problem->solver, row_in_file, &problem->ordering);
   problem->rhs_kind = choose_rhs(problem, row_sums);
   if (problem->rhs_kind == P7_RHS_GIVEN && *options->rhs && p7_agree(ctx))
@@ -90,32 +159,17 @@ void p7_problem_destroy(p7_problem *problem) {
   p7_vector_source_close(problem->ctx, &problem->rhs);
   p7_vector_source_close(problem->ctx, &problem->guess);
   p7_vector_source_close(problem->ctx, &problem->exact);
+  p7_medium_file_close(problem->ctx, &problem->medium);
   p7_free(problem->ctx, problem->nodes.values);
   p7_matrix_file_destroy(problem->ctx, &problem->file);
-}
-
-static void fill_coefficient(p7_problem *problem, int step, double *k) {
-  p7_context *ctx = problem->ctx;
-  if (problem->field)
-    p7_upload(ctx, k, problem->field, (size_t)problem->unknowns * sizeof *k);
-  else if (problem->coefficient.kind == P7_COEFFICIENT_FIELD && p7_agree(ctx))
-    p7_field_read(ctx, &problem->ordering, problem->options->coefficient.path, "/coefficient", k);
-  if (p7_agree(ctx))
-    p7_coefficient_fill(ctx, &problem->grid, &problem->coefficient, step, k);
-}
-
-/* NULL where k is 1. The caller frees it. */
-static double *new_coefficient(p7_problem *problem, int step) {
-  if (p7_coefficient_is_one(&problem->coefficient, step))
-    return NULL;
-  double *k = P7_NEW(problem->ctx, P7_USE_MATRIX, p7_ordering_rows(&problem->ordering), double);
-  fill_coefficient(problem, step, k);
-  return k;
 }
 
 static p7_status hand_over_stencil(p7_problem *problem, int step, bool reuse) {
   const bool variable = p7_problem_has_coefficient(problem->options);
   double *k = NULL;
+  if (p7_problem_is_irregular(problem))
+    p7_fail(problem->ctx, P7_BAD_INPUT,
+            "--precond structured takes no widths, solid cells or shift");
   const p7_status status =
       p7_solver_begin_grid(problem->solver, &problem->grid, variable ? &k : NULL);
   if (status)
@@ -133,12 +187,15 @@ static p7_status hand_over_generated(p7_problem *problem, int step, bool reuse) 
                                                (int32_t)size.ghosts, &arrays);
   if (status)
     return status;
-  double *k = new_coefficient(problem, step);
+  const p7_medium medium = new_medium(problem, step);
   if (p7_agree(ctx))
-    p7_assemble_fill(ctx, &problem->grid, k, &arrays);
-  p7_free(ctx, k);
+    p7_assemble_fill(ctx, &problem->grid, &medium, &arrays);
+  p7_medium_destroy(ctx, &medium);
+  if (p7_problem_is_irregular(problem))
+    p7_solver_declare_irregular(problem->solver);
   if (problem->options->single_matrix)
-    p7_round_rows(ctx, size.rows, &arrays, p7_mesh_is_singular(&problem->grid));
+    p7_round_rows(ctx, size.rows, &arrays,
+                  p7_mesh_is_singular(&problem->grid) || p7_problem_is_irregular(problem));
   return p7_solver_end_csr(problem->solver, reuse);
 }
 
@@ -198,8 +255,8 @@ static void derive(p7_problem *problem, double *v, double *b,
 static void fill_random(p7_problem *problem, double *b) {
   p7_context *ctx = problem->ctx;
   const uint64_t seed = (uint64_t)problem->options->seed;
-  if (problem->on_grid) {
-    p7_rhs_random(ctx, &problem->grid, seed, b);
+  if (problem->on_grid && problem->census.solid_cells == 0) {
+    p7_rhs_random(ctx, &problem->grid, seed, is_one_closed_room(problem), b);
     return;
   }
   const int64_t rows = p7_ordering_rows(&problem->ordering);
@@ -211,10 +268,10 @@ static void fill_random(p7_problem *problem, double *b) {
 }
 
 static void fill_manufactured(p7_problem *problem, int step, double *b) {
-  double *k = new_coefficient(problem, step);
+  const p7_medium medium = new_medium(problem, step);
   if (p7_agree(problem->ctx))
-    p7_rhs_manufactured(problem->ctx, &problem->grid, k, b);
-  p7_free(problem->ctx, k);
+    p7_rhs_manufactured(problem->ctx, &problem->grid, &medium, is_one_closed_room(problem), b);
+  p7_medium_destroy(problem->ctx, &medium);
 }
 
 static void fill_row_sums(p7_problem *problem, double *b) {
@@ -242,26 +299,50 @@ void p7_problem_fill_rhs(p7_problem *problem, int step, double *b) {
   case P7_RHS_ROW_SUMS:
     fill_row_sums(problem, b);
   }
+  clear_solids(problem, b);
   if (p7_options_has(problem->options, "single-vectors", "yes"))
     p7_round_values(ctx, p7_ordering_rows(&problem->ordering), b);
+}
+
+void p7_problem_fill_guess(p7_problem *problem, double *x) {
+  p7_vector_source_load(problem->ctx, &problem->guess, &problem->ordering, x);
+  if (p7_vector_source_exists(&problem->guess))
+    clear_solids(problem, x);
+}
+
+/* With a mean of zero in each closed room. */
+static void fill_manufactured_solution(p7_problem *problem, double *exact) {
+  p7_context *ctx = problem->ctx;
+  const p7_medium medium = p7_medium_with_widths(ctx, &problem->medium, &problem->grid);
+  double *u = P7_NEW(ctx, P7_USE_SCRATCH, p7_ordering_rows(&problem->ordering), double);
+  p7_solution_manufactured(ctx, &problem->grid, &medium, u);
+  p7_medium_destroy(ctx, &medium);
+  derive(problem, u, exact, p7_solver_project);
 }
 
 /* The caller frees it. */
 static double *new_exact(p7_problem *problem) {
   double *exact = P7_NEW(problem->ctx, P7_USE_IO, p7_ordering_rows(&problem->ordering), double);
-  p7_vector_source_load(problem->ctx, &problem->exact, &problem->ordering, exact);
+  if (p7_vector_source_exists(&problem->exact))
+    p7_vector_source_load(problem->ctx, &problem->exact, &problem->ordering, exact);
+  else
+    fill_manufactured_solution(problem, exact);
+  clear_solids(problem, exact);
   return exact;
 }
 
 double p7_problem_error(p7_problem *problem, const double *x) {
   p7_context *ctx = problem->ctx;
-  if (!p7_vector_source_exists(&problem->exact))
-    return problem->rhs_kind == P7_RHS_MANUFACTURED ? p7_error_manufactured(ctx, &problem->grid, x)
-                                                    : NAN;
+  const bool given = p7_vector_source_exists(&problem->exact);
+  if (!given && problem->rhs_kind != P7_RHS_MANUFACTURED)
+    return NAN;
+  if (!given && !p7_problem_is_irregular(problem))
+    return p7_error_manufactured(ctx, &problem->grid, x);
   double *exact = new_exact(problem);
   const double error = p7_error_between(ctx, p7_ordering_rows(&problem->ordering), x, exact);
   p7_free(ctx, exact);
-  return p7_ok(ctx) ? error : NAN;
+  const int64_t fluid = P7_MAX(problem->unknowns - problem->census.solid_cells, 1);
+  return p7_ok(ctx) ? error * sqrt((double)problem->unknowns / (double)fluid) : NAN;
 }
 
 double p7_problem_largest_error(p7_problem *problem, const double *x) {
@@ -284,16 +365,28 @@ static void add_vector(p7_problem *problem, p7_fingerprint *print, const char *n
   p7_free(ctx, values);
 }
 
+static void add_medium(p7_problem *problem, p7_fingerprint *print) {
+  const p7_medium_file *file = &problem->medium;
+  for (p7_medium_field field = P7_FIELD_K; field < P7_FIELDS; field++) {
+    const p7_vector_source source = {.path = file->path, .dataset = p7_medium_dataset(field)};
+    if (file->has[field])
+      add_vector(problem, print, source.dataset + 1, &source);
+  }
+  uint64_t widths = 0;
+  for (int d = 0; d < 3; d++)
+    widths = p7_checksum_pair(
+        widths, file->width[d] ? p7_checksum_array(file->width[d], problem->grid.cells[d]) : 0);
+  if (p7_medium_file_has_widths(file))
+    p7_fingerprint_add_checksum(print, "widths", widths);
+}
+
 p7_fingerprint p7_problem_fingerprint(p7_problem *problem) {
-  const p7_vector_source field = {.path = p7_text_or_null(problem->options->coefficient.path),
-                                  .dataset = "/coefficient"};
   p7_fingerprint print = {""};
   if (problem->on_grid)
     p7_fingerprint_add_grid(&print, &problem->grid, &problem->coefficient);
   else
     p7_fingerprint_add_checksum(&print, "matrix", problem->file.fingerprint);
-  if (field.path)
-    add_vector(problem, &print, "coefficient", &field);
+  add_medium(problem, &print);
   if (problem->rhs_kind == P7_RHS_GIVEN)
     add_vector(problem, &print, "rhs", &problem->rhs);
   else if (problem->rhs_kind == P7_RHS_RANDOM)

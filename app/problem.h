@@ -4,6 +4,7 @@
 #define P7_APP_PROBLEM_H
 
 #include "app/checkpointing.h"
+#include "app/medium_file.h"
 #include "app/nodes.h"
 #include "app/options.h"
 #include "app/vector_source.h"
@@ -24,7 +25,8 @@ typedef struct {
   bool on_grid;
   p7_grid grid;
   p7_coefficient coefficient;
-  const double *field; /* host; in a sample of the memory model, it stands in for the file */
+  p7_medium_file medium; /* zeroed without a coefficient file */
+  p7_medium_census census;
   p7_matrix_file file;
   p7_node_source nodes;
   p7_ordering ordering;
@@ -39,11 +41,15 @@ void p7_problem_init(p7_problem *problem, const p7_options *options, p7_solver *
                      const p7_grid *grid);
 /* Reads the files. `row_sums`: b is A times ones unless another is given. */
 p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums);
+/* Checks the fields of a coefficient file, and counts its solid cells. Part of p7_problem_read. */
+void p7_problem_take_medium(p7_problem *problem, p7_medium_file file);
 /* Local. */
 void p7_problem_destroy(p7_problem *problem);
 /* Where a file's matrix will drift or be rounded, finds how to keep its null space. */
 p7_status p7_problem_find_null_space(p7_problem *problem);
 
+/* Local. Whether the grid has widths, solid cells or a shift. */
+bool p7_problem_is_irregular(const p7_problem *problem);
 /* Local. Whether k is other than 1 in any step. */
 bool p7_problem_has_coefficient(const p7_options *options);
 /* Local. Gives `grid` parts for so many ranks, unless it has them. */
@@ -55,7 +61,9 @@ p7_status p7_problem_hand_over(p7_problem *problem, int step, bool stencil, bool
 p7_word p7_problem_rhs_word(const p7_problem *problem);
 /* Fills the device array b. The row sums need a solver that has been set up. */
 void p7_problem_fill_rhs(p7_problem *problem, int step, double *b);
-/* The root mean square of the error; NaN if the solution is not known. */
+/* Fills the device array x with the first guess. */
+void p7_problem_fill_guess(p7_problem *problem, double *x);
+/* The root mean square of the error outside solid cells; NaN if the solution is not known. */
 double p7_problem_error(p7_problem *problem, const double *x);
 /* The largest error against --exact. */
 double p7_problem_largest_error(p7_problem *problem, const double *x);

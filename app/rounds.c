@@ -86,7 +86,7 @@ static p7_status set_up(rounds *self) {
   p7_context_set_phase(problem->ctx, P7_PHASE_INPUT);
   p7_problem_fill_rhs(problem, self->step, self->b);
   if (!self->x)
-    p7_vector_source_load(problem->ctx, &problem->guess, &problem->ordering, x);
+    p7_problem_fill_guess(problem, x);
   status = p7_solver_conclude(run->solver);
   if (!status)
     self->x = x;
@@ -157,13 +157,14 @@ static p7_status repeat_solve(rounds *self, int extra) {
     if (k > 0)
       json_array_append_new(seconds, json_real(summary.solve_seconds));
     const double norm = *run->options.exact
-                            ? p7_problem_error(problem, self->x) * sqrt((double)problem->unknowns)
+                            ? p7_problem_error(problem, self->x) *
+                                  sqrt((double)(problem->unknowns - problem->census.solid_cells))
                             : NAN;
     p7_amgx_lines_solve(run, &summary, norm,
                         isnan(norm) ? NAN : p7_problem_largest_error(problem, self->x));
     if (k == extra)
       return p7_solver_conclude(run->solver);
-    p7_vector_source_load(problem->ctx, &problem->guess, &problem->ordering, self->x);
+    p7_problem_fill_guess(problem, self->x);
     const p7_status status = p7_solver_solve(run->solver, P7_MEMORY_DEVICE, self->b, self->x);
     if (status)
       return status;

@@ -1,6 +1,7 @@
 #include "app/solve.h"
 
 #include "app/console.h"
+#include "app/medium_report.h"
 #include "app/record.h"
 #include "app/rounds.h"
 #include "app/stop.h"
@@ -34,7 +35,7 @@ static void write_system(p7_problem *problem, const char *path) {
          *guess = P7_NEW_HOST(ctx, P7_USE_SCRATCH, rows, double);
   p7_problem_fill_rhs(problem, 0, vector);
   p7_download(ctx, rhs, vector, (size_t)rows * sizeof *rhs);
-  p7_vector_source_load(ctx, &problem->guess, &problem->ordering, vector);
+  p7_problem_fill_guess(problem, vector);
   p7_download(ctx, guess, vector, (size_t)rows * sizeof *guess);
   if (p7_agree(ctx))
     p7_system_write_blocks(problem->solver, path, &problem->ordering, 1, rhs, guess);
@@ -50,7 +51,8 @@ static p7_status write_matrices(p7_run *run, p7_problem *problem) {
     return P7_OK;
   p7_status status = p7_problem_hand_over(problem, 0, false, false);
   const bool derived = problem->rhs_kind == P7_RHS_ROW_SUMS ||
-                       (problem->rhs_kind == P7_RHS_RANDOM && !problem->on_grid);
+                       (problem->rhs_kind == P7_RHS_RANDOM &&
+                        (!problem->on_grid || problem->census.solid_cells > 0));
   if (!status && *options->write_system && derived)
     status = p7_solver_setup(run->solver);
   if (status)
@@ -80,6 +82,8 @@ static p7_status prepare(p7_run *run, p7_problem *problem) {
     return status;
   if (!problem->on_grid)
     describe(run, problem);
+  else if (p7_problem_is_irregular(problem))
+    p7_describe_medium(run, &problem->medium, &problem->grid, &problem->census);
   status = check_matrix(run, problem);
   if (!status)
     status = p7_problem_find_null_space(problem);

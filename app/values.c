@@ -7,7 +7,7 @@
 
 enum { MOST_ITEMS = 6 };
 
-static const char boundary_words[] = "dirichlet|neumann|periodic";
+static const char boundary_words[] = P7_BOUNDARY_WORDS;
 
 static const p7_option any_real = {
     .type = P7_OPTION_REAL, .size = sizeof(double), .least = 0, .most = INFINITY};
@@ -101,29 +101,37 @@ static bool parse_boundaries(const p7_option *option, const char *text, void *fi
   p7_word items[MOST_ITEMS];
   p7_boundary boundary[3];
   const int count = split(text, ",", items);
-  if (count != 1 && count != 3)
+  if (count != 1 && count != 3 && count != 6)
     return false;
   for (int d = 0; d < 3; d++) {
-    const char *word = items[d % count].text;
-    const int index = p7_choice_index(boundary_words, word, strlen(word));
-    if (index < 0)
+    int kind[2];
+    for (int side = 0; side < 2; side++) {
+      const char *word = items[(2 * d + side) * count / 6].text;
+      kind[side] = p7_choice_index(boundary_words, word, strlen(word));
+    }
+    if (kind[0] < 0 || kind[1] < 0 || (kind[0] == P7_PERIODIC) != (kind[1] == P7_PERIODIC))
       return false;
-    boundary[d] = (p7_boundary)index;
+    boundary[d] = P7_FACES(kind[0], kind[1]);
   }
   memcpy(field, boundary, sizeof boundary);
   return true;
 }
 
+void p7_boundaries_list(const p7_boundary boundary[3], char *text) {
+  bool each_face = false;
+  for (int d = 0; d < 3; d++)
+    each_face |= P7_FACE(boundary[d], 0) != P7_FACE(boundary[d], 1);
+  for (int face = 0; face < 6; face += each_face ? 1 : 2)
+    text += sprintf(text, "%s%s", face ? "," : "",
+                    p7_choice_word(boundary_words, P7_FACE(boundary[face / 2], face % 2)).text);
+}
+
 static void format_boundaries(const p7_option *option, const void *field, char *text) {
   (void)option;
   const p7_boundary *boundary = field;
-  p7_word word[3];
-  for (int d = 0; d < 3; d++)
-    word[d] = p7_choice_word(boundary_words, (int)boundary[d]);
-  if (boundary[0] == boundary[1] && boundary[1] == boundary[2])
-    snprintf(text, P7_OPTION_TEXT_SIZE, "%s", word[0].text);
-  else
-    snprintf(text, P7_OPTION_TEXT_SIZE, "%s,%s,%s", word[0].text, word[1].text, word[2].text);
+  p7_boundaries_list(boundary, text);
+  if (boundary[0] == boundary[1] && boundary[1] == boundary[2] && boundary[0] <= P7_WALL)
+    text[strcspn(text, ",")] = '\0';
 }
 
 static const char coefficient_words[] = "const|jump|lognormal";
@@ -242,7 +250,8 @@ const p7_option_kind p7_option_weights = {parse_weights, format_weights,
                                           "three positive numbers such as 1,0.01,1"};
 const p7_option_kind p7_option_boundaries = {
     parse_boundaries, format_boundaries,
-    "dirichlet, neumann or periodic, or three of them with commas between"};
+    "dirichlet, neumann, periodic or wall, or three or six of them with commas between; an axis is "
+    "periodic on both faces or on neither"};
 const p7_option_kind p7_option_coefficient = {
     parse_coefficient, format_coefficient,
     "const, jump:R with a finite R > 0, lognormal:S with a finite S >= 0, or an HDF5 file"};

@@ -36,4 +36,9 @@ extern const p7_option_kind p7_option_duration;    /* double seconds; 0 if unset
 extern const p7_option_kind p7_option_interval;    /* p7_interval */
 extern const p7_option_kind p7_option_ignored;     /* bool: true if it was given, with any value */
 
+#define P7_BOUNDARY_WORDS "dirichlet|neumann|periodic|wall"
+
+/* Writes a word for each axis or, if any two faces differ, for each face, into a p7_text. */
+void p7_boundaries_list(const p7_boundary boundary[3], char *text);
+
 #endif

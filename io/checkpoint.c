@@ -12,15 +12,6 @@ typedef struct {
   const p7_krylov_state *state;
 } checkpoint;
 
-static void put_array(const p7_h5 *file, const char *name, const double *values, int64_t count) {
-  p7_h5_add_dataset(file, name, P7_DOUBLE, 1, &(hsize_t){(hsize_t)count});
-  const hid_t dataset = p7_h5_open_dataset(file, name);
-  p7_h5_check(file, H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
-  p7_h5_close(file, dataset);
-  p7_h5_put(file, name, "checksum", H5T_NATIVE_UINT64,
-            &(uint64_t){p7_checksum_array(values, count)});
-}
-
 static void describe(const p7_h5 *file, const void *user) {
   const p7_checkpoint_label *label = ((const checkpoint *)user)->label;
   const p7_krylov_state *state = ((const checkpoint *)user)->state;
@@ -33,8 +24,8 @@ static void describe(const p7_h5 *file, const void *user) {
   p7_h5_put(file, "/", "round", H5T_NATIVE_INT64, &label->round);
   p7_h5_put(file, "/", "iteration", H5T_NATIVE_INT64, &state->iteration);
   if (state->history) {
-    put_array(file, "scalars", state->scalars, P7_STATE_SCALARS);
-    put_array(file, "history", state->history, state->iteration + 1);
+    p7_h5_put_array(file, "scalars", state->scalars, P7_STATE_SCALARS);
+    p7_h5_put_array(file, "history", state->history, state->iteration + 1);
   }
 }
 

@@ -18,6 +18,19 @@ bool p7_field_recognise(p7_context *ctx, const char *path) {
   return p7_all_true(ctx, ctx->rank > 0 || (is_regular(path) && H5Fis_hdf5(path) > 0));
 }
 
+static bool has_link(const char *path, const char *name) {
+  p7_context alone;
+  p7_context_init(&alone, MPI_COMM_SELF);
+  const p7_h5 file = p7_h5_open(&alone, path);
+  const bool found = p7_ok(&alone) && H5Lexists(file.id, name, H5P_DEFAULT) > 0;
+  p7_h5_close(&file, file.id);
+  return found;
+}
+
+bool p7_field_exists(p7_context *ctx, const char *path, const char *dataset) {
+  return p7_all_true(ctx, ctx->rank > 0 || (is_regular(path) && has_link(path, dataset)));
+}
+
 static void refuse_foreign(p7_context *ctx, const char *path, const char *name) {
   p7_reader input;
   p7_reader_open(ctx, &input, path);

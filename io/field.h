@@ -16,8 +16,12 @@ typedef struct {
 /* True if the file can be read and is HDF5, by its content. */
 bool p7_field_recognise(p7_context *ctx, const char *path);
 
-/* Reads "/coefficient", "/rhs" or "/solution", of any numeric type, into a device array, unpacked
- * as NetCDF's attributes say. A missing file, dataset or value, or another shape, is P7_BAD_INPUT.
+/* False too if the file cannot be read. */
+bool p7_field_exists(p7_context *ctx, const char *path, const char *dataset);
+
+/* Reads a dataset such as "/coefficient", "/rhs" or "/solution", of any numeric type, into a device
+ * array, unpacked as NetCDF's attributes say. A missing file, dataset or value, or another shape,
+ * is P7_BAD_INPUT.
  */
 void p7_field_read(p7_context *ctx, const p7_ordering *ordering, const char *path,
                    const char *dataset, double *values);

@@ -1,5 +1,7 @@
 #include "io/h5.h"
 
+#include "io/checksum.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -135,4 +137,13 @@ hid_t p7_h5_open_dataset(const p7_h5 *file, const char *name) {
   if (!p7_ok(file->ctx))
     return H5I_INVALID_HID;
   return p7_h5_check(file, H5Dopen2(file->id, name, H5P_DEFAULT));
+}
+
+void p7_h5_put_array(const p7_h5 *file, const char *name, const double *values, int64_t count) {
+  p7_h5_add_dataset(file, name, P7_DOUBLE, 1, &(hsize_t){(hsize_t)count});
+  const hid_t dataset = p7_h5_open_dataset(file, name);
+  p7_h5_check(file, H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  p7_h5_close(file, dataset);
+  p7_h5_put(file, name, "checksum", H5T_NATIVE_UINT64,
+            &(uint64_t){p7_checksum_array(values, count)});
 }

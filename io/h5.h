@@ -38,6 +38,8 @@ void p7_h5_get_text(const p7_h5 *file, const char *name, char *text, size_t size
 /* Adds a contiguous dataset with its room reserved but not filled. `shape` ends with x. */
 void p7_h5_add_dataset(const p7_h5 *file, const char *name, p7_precision precision, int dimensions,
                        const hsize_t *shape);
+/* Adds a one-dimensional dataset with these values from the host, and their checksum. */
+void p7_h5_put_array(const p7_h5 *file, const char *name, const double *values, int64_t count);
 /* A missing dataset is a failure that names it. */
 hid_t p7_h5_open_dataset(const p7_h5 *file, const char *name);
 

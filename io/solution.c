@@ -11,6 +11,13 @@
 
 static const char kind[] = "poisson7 solution", unconverged[] = "not_converged";
 
+static const char *const node_names[] = {"nodes_x", "nodes_y", "nodes_z"};
+
+typedef struct {
+  const p7_solution_label *label;
+  const p7_ordering *ordering;
+} description;
+
 /* What lies at a path: no dimensions unless it is a solution. */
 typedef struct {
   p7_xdmf_shape shape;
@@ -29,7 +36,9 @@ static found_solution look_at(const char *path) {
   const hid_t space = H5Dget_space(dataset);
   const int dimensions = H5Sget_simple_extent_dims(space, size, NULL);
   if (!strcmp(format, kind) && dimensions > 0 && dimensions <= 3)
-    found.shape = (p7_xdmf_shape){dimensions, {size[0], size[1], size[2]}};
+    found.shape = (p7_xdmf_shape){dimensions,
+                                  {size[0], size[1], size[2]},
+                                  H5Lexists(file.id, node_names[0], H5P_DEFAULT) > 0};
   p7_h5_get_text(&file, "status", found.status, sizeof found.status);
   p7_h5_close(&file, space);
   p7_h5_close(&file, dataset);
@@ -37,8 +46,20 @@ static found_solution look_at(const char *path) {
   return found;
 }
 
+static void put_nodes(const p7_h5 *file, int axis, const double *given, int64_t count) {
+  double *nodes = P7_NEW_HOST(file->ctx, P7_USE_IO, count, double);
+  for (int64_t k = 0; nodes && k < count; k++)
+    nodes[k] = given ? given[k] : (double)k;
+  if (nodes)
+    p7_h5_put_array(file, node_names[axis], nodes, count);
+  p7_free(file->ctx, nodes);
+}
+
 static void describe(const p7_h5 *file, const void *user) {
-  const p7_solution_label *label = user;
+  const description *what = user;
+  const p7_solution_label *label = what->label;
+  for (int d = 0; d < 3 && (label->nodes[0] || label->nodes[1] || label->nodes[2]); d++)
+    put_nodes(file, d, label->nodes[d], what->ordering->cells[d] + 1);
   p7_h5_put_text(file, "status", label->status);
   p7_h5_put_text(file, "message", label->message);
   p7_h5_put(file, "/", "relative_residual", H5T_NATIVE_DOUBLE, &label->relative_residual);
@@ -64,7 +85,7 @@ static void move_aside(p7_context *ctx, const char *path) {
 
 /* The XDMF file goes first, so that no kill leaves it beside a solution of another shape. */
 static void make_way(p7_context *ctx, const char *path, const void *user) {
-  const p7_solution_label *label = user;
+  const p7_solution_label *label = ((const description *)user)->label;
   if (p7_path_is_protected(path))
     return;
   p7_xdmf_remove(ctx, path);
@@ -94,7 +115,7 @@ void p7_solution_write(p7_context *ctx, const p7_ordering *ordering, const char 
                                 .vector_count = 1,
                                 .describe = describe,
                                 .make_way = make_way,
-                                .user = label};
+                                .user = &(description){label, ordering}};
   const p7_path target = p7_path_target(path);
   const bool is_linked = strcmp(target.text, path) != 0 && p7_xdmf_is_ours(ctx, target.text);
   p7_store_write(ctx, path, &contents, written);

@@ -9,6 +9,8 @@ typedef struct {
   const char *status, *message;
   double relative_residual;
   int64_t iterations;
+  const double
+      *nodes[3]; /* host: the positions of the cells' faces along an axis; NULL for 0, 1, 2 ... */
 } p7_solution_label;
 
 /* Writes x as /solution, whole or not at all, and an XDMF file beside it. An unconverged x first

@@ -7,27 +7,32 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Cells of unit size. The gaps take the nodes' counts, the dataset's shape and its file's name. */
-#define FORM                                                                                       \
+/* The gaps take the nodes' counts, those of the geometry, the dataset's shape and its file's name.
+ */
+#define FORM(topology, geometry, items)                                                            \
   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"                                                   \
   "<Xdmf Version=\"2.0\">\n"                                                                       \
   "  <Domain>\n"                                                                                   \
   "    <Grid Name=\"poisson7\" GridType=\"Uniform\">\n"                                            \
-  "      <Topology TopologyType=\"3DCoRectMesh\" Dimensions=\"%s\"/>\n"                            \
-  "      <Geometry GeometryType=\"ORIGIN_DXDYDZ\">\n"                                              \
-  "        <DataItem Format=\"XML\" Dimensions=\"3\">0 0 0</DataItem>\n"                           \
-  "        <DataItem Format=\"XML\" Dimensions=\"3\">1 1 1</DataItem>\n"                           \
-  "      </Geometry>\n"                                                                            \
-  "      <Attribute Name=\"solution\" AttributeType=\"Scalar\" Center=\"Cell\">\n"                 \
+  "      <Topology TopologyType=\"" topology "\" Dimensions=\"%s\"/>\n"                            \
+  "      <Geometry GeometryType=\"" geometry "\">\n" items "      </Geometry>\n"                   \
+  "      <Attribute Name=\"solution\" AttributeType=\"Scalar\" Center=\"Cell\">\n" ITEM(           \
+      "solution") "      </Attribute>\n"                                                           \
+                  "    </Grid>\n"                                                                  \
+                  "  </Domain>\n"                                                                  \
+                  "</Xdmf>\n"
+#define ITEM(dataset)                                                                              \
   "        <DataItem Format=\"HDF\" NumberType=\"Float\" Precision=\"8\" Dimensions=\"%s\">"       \
-  "%s:/solution</DataItem>\n"                                                                      \
-  "      </Attribute>\n"                                                                           \
-  "    </Grid>\n"                                                                                  \
-  "  </Domain>\n"                                                                                  \
-  "</Xdmf>\n"
+  "%s:/" dataset "</DataItem>\n"
+#define UNIT_FORM                                                                                  \
+  FORM("3DCoRectMesh", "ORIGIN_DXDYDZ",                                                            \
+       "        <DataItem Format=\"XML\" Dimensions=\"3\">0 0 0</DataItem>\n"                      \
+       "        <DataItem Format=\"XML\" Dimensions=\"3\">1 1 1</DataItem>\n")
+#define STRETCHED_FORM FORM("3DRectMesh", "VXVYVZ", ITEM("nodes_x") ITEM("nodes_y") ITEM("nodes_z"))
 
 typedef struct {
-  char nodes[80], cells[80], name[sizeof "&#00;" * NAME_MAX];
+  bool has_nodes;
+  char nodes[80], cells[80], along[3][24], name[sizeof "&#00;" * NAME_MAX];
 } gaps;
 
 int p7_xdmf_stem(const char *solution_path) {
@@ -40,8 +45,8 @@ p7_path p7_xdmf_path(p7_context *ctx, const char *solution_path) {
 }
 
 /* A gap ends at the character that follows it in the form. */
-static bool has_form(const char *text) {
-  for (const char *form = FORM; *form; form++)
+static bool has_form(const char *text, const char *form) {
+  for (; *form; form++)
     if (*form == '%')
       text += strcspn(text, (char[]){(++form)[1], '<', '\0'});
     else if (*text++ != *form)
@@ -56,10 +61,10 @@ bool p7_xdmf_is_ours(p7_context *ctx, const char *solution_path) {
   FILE *file = fopen(path.text, "r");
   if (!file)
     return false;
-  char text[sizeof FORM + sizeof(gaps)];
+  char text[sizeof STRETCHED_FORM + 4 * sizeof(gaps)];
   text[fread(text, 1, sizeof text - 1, file)] = '\0';
   fclose(file);
-  return has_form(text);
+  return has_form(text, UNIT_FORM) || has_form(text, STRETCHED_FORM);
 }
 
 void p7_xdmf_remove(p7_context *ctx, const char *solution_path) {
@@ -80,11 +85,12 @@ static bool can_be_named(const char *name) {
 /* XDMF lists z first. A matrix's rows are a line of cells along z, the only axis on which readers
  * find a one-dimensional dataset. Readers skip blanks before a name. */
 static gaps fill_gaps(const p7_xdmf_shape *shape, const char *name) {
-  gaps made = {"", "", ""};
+  gaps made = {.has_nodes = shape->has_nodes};
   char *nodes = made.nodes, *cells = made.cells, *escaped = made.name;
   for (int d = 0; d < 3; d++) {
     const bool stored = d < shape->dimensions;
     nodes += sprintf(nodes, "%s%" PRIu64, d ? " " : "", stored ? shape->size[d] + 1 : 2);
+    sprintf(made.along[2 - d], "%" PRIu64, shape->size[d] + 1);
     if (stored)
       cells += sprintf(cells, "%s%" PRIu64, d ? " " : "", shape->size[d]);
   }
@@ -96,7 +102,11 @@ static gaps fill_gaps(const p7_xdmf_shape *shape, const char *name) {
 
 static bool print_form(FILE *file, const void *content) {
   const gaps *filled = content;
-  return fprintf(file, FORM, filled->nodes, filled->cells, filled->name) > 0;
+  const char *name = filled->name;
+  if (!filled->has_nodes)
+    return fprintf(file, UNIT_FORM, filled->nodes, filled->cells, name) > 0;
+  return fprintf(file, STRETCHED_FORM, filled->nodes, filled->along[0], name, filled->along[1],
+                 name, filled->along[2], name, filled->cells, name) > 0;
 }
 
 void p7_xdmf_write(p7_context *ctx, const char *solution_path, const p7_xdmf_shape *shape) {

@@ -8,7 +8,8 @@
 
 typedef struct {
   int64_t dimensions;
-  uint64_t size[3]; /* the dataset's: x last */
+  uint64_t size[3];  /* the dataset's: x last */
+  int64_t has_nodes; /* the file holds /nodes_x, /nodes_y and /nodes_z */
 } p7_xdmf_shape;
 
 /* The length of the path without its ending .h5; the path with the ending .xmf in its place. */

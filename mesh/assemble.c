@@ -34,11 +34,11 @@ static void name_ghosts(p7_context *ctx, const p7_cells *cells, int64_t *ghost_i
   }
 }
 
-void p7_assemble_fill(p7_context *ctx, const p7_grid *grid, const double *k,
+void p7_assemble_fill(p7_context *ctx, const p7_grid *grid, const p7_medium *medium,
                       const p7_csr_arrays *arrays) {
   const int64_t mark = p7_scratch_mark(ctx);
   p7_cells cells = p7_cells_describe(grid, ctx->rank);
-  p7_cells_attach_coefficient(ctx, &cells, k);
+  p7_cells_attach_medium(ctx, &cells, medium);
   P7_LAUNCH(ctx, p7_count_row, cells.rows, .cells = cells, .csr = *arrays);
   p7_prefix_sums(ctx, arrays->row_start, cells.rows);
   P7_LAUNCH(ctx, p7_fill_row, cells.rows, .cells = cells, .csr = *arrays);

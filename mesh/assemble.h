@@ -2,12 +2,12 @@
  *
  *   const p7_mesh_size size = p7_assemble_size(ctx, grid);
  *   p7_solver_begin_csr(solver, size.rows, size.entries, size.ghosts, &arrays);
- *   p7_assemble_fill(ctx, grid, k, &arrays);
- *   p7_free(ctx, k);
+ *   p7_assemble_fill(ctx, grid, &medium, &arrays);
  *   p7_solver_end_csr(solver, reuse); */
 #ifndef P7_MESH_ASSEMBLE_H
 #define P7_MESH_ASSEMBLE_H
 
+#include "mesh/medium.h"
 #include "mesh/partition.h"
 #include "solver/poisson7_extended.h"
 
@@ -15,9 +15,9 @@
  * P7_OUT_OF_MEMORY and gives zeros. */
 p7_mesh_size p7_assemble_size(p7_context *ctx, const p7_grid *grid);
 
-/* Collective. k is NULL on all ranks or on none. Rows are the box's cells, x fastest; ghosts are
+/* Collective. Rows are the box's cells, x fastest; ghosts are
  * named in the solver's numbering, rank after rank. Its only scratch is k on the box's faces. */
-void p7_assemble_fill(p7_context *ctx, const p7_grid *grid, const double *k,
+void p7_assemble_fill(p7_context *ctx, const p7_grid *grid, const p7_medium *medium,
                       const p7_csr_arrays *arrays);
 
 #endif

@@ -1,7 +1,10 @@
-/* The 7-point finite-volume matrix of -div(C k grad u). Neighbours a and b along axis d couple with
+/* The 7-point finite-volume matrix of -div(C k grad u). Neighbours a and b along axis d, with
+ * widths h along it and a common face of area S, couple with
  *
- *   w = C_d 2 k_a k_b / (k_a + k_b),   A_ab = -w,   A_aa = sum of w, plus C_d k_a at a Dirichlet
- * face.
+ *   w = C_d S / (h_a / 2 k_a + h_b / 2 k_b),   A_ab = -w,   A_aa = the shift plus the sum of w.
+ *
+ * A Dirichlet face adds C_d S k_a / h_a to A_aa, and a wall twice that. A solid cell has A_aa = 1,
+ * and its couplings are stored as zeros, so that all rows keep one pattern.
  *
  * Patankar, "Numerical Heat Transfer and Fluid Flow", 1980, section 4.2. */
 #include "mesh/cells.h"
@@ -24,10 +27,10 @@ P7_KERNEL(p7_count_row) {
 P7_INLINE double p7_fill_side(const p7_fill_row_args *a, const p7_mesh_cell *cell, int64_t row,
                               int side, int64_t *at) {
   const int64_t neighbour = p7_cell_neighbour(&a->cells, cell, row, side);
-  const double weight = p7_cell_weight(&a->cells, row, side, neighbour);
+  const double weight = p7_cell_weight(&a->cells, cell, row, side, neighbour);
   if (neighbour != P7_NO_NEIGHBOUR) {
     a->csr.column[*at] = (int32_t)neighbour;
-    a->csr.value[(*at)++] = -weight;
+    a->csr.value[(*at)++] = 0 - weight;
   }
   return weight;
 }
@@ -43,7 +46,9 @@ P7_KERNEL(p7_fill_row) {
   for (int side = 1; side < P7_SIDES; side += 2)
     diagonal += p7_fill_side(a, &cell, i, side, &at);
   a->csr.column[centre] = (int32_t)i;
-  a->csr.value[centre] = diagonal;
+  if (a->cells.medium.shift)
+    diagonal += a->cells.medium.shift[i];
+  a->csr.value[centre] = p7_cell_is_solid(&a->cells, i) ? 1 : diagonal;
 }
 
 typedef struct {

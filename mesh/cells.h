@@ -2,7 +2,8 @@
 #ifndef P7_MESH_CELLS_H
 #define P7_MESH_CELLS_H
 
-#include "solver/base/portable.h"
+#include "mesh/medium.h"
+#include "solver/base/faces.h"
 
 /* Side 2 d is the lower one of axis d, side 2 d + 1 the upper. */
 enum { P7_SIDES = 6, P7_NO_NEIGHBOUR = -1 };
@@ -14,7 +15,8 @@ typedef struct {
   /* Ghosts are numbered side after side, each with the lower of its two axes fastest. A side that
    * has none starts where the next one does. */
   int64_t ghost_start[P7_SIDES + 1];
-  const double *k, *ghost_k; /* NULL for k = 1 */
+  p7_medium medium;
+  const double *ghost_k;
 } p7_cells;
 
 /* A cell's indices in the box. */
@@ -68,22 +70,48 @@ P7_INLINE int64_t p7_cell_neighbour(const p7_cells *cells, const p7_mesh_cell *c
 /* 2 a b / (a + b), the same bits in either order, exact for a = b, and free of overflow. */
 P7_INLINE double p7_harmonic_mean(double a, double b) {
   const double low = P7_MIN(a, b);
-  return low * (2 / (1 + low / P7_MAX(a, b)));
+  return low > 0 ? low * (2 / (1 + low / P7_MAX(a, b))) : 0;
+}
+
+P7_INLINE bool p7_cell_is_solid(const p7_cells *cells, int64_t row) {
+  return cells->medium.k && cells->medium.k[row] == 0;
+}
+
+/* Of the grid's cell `index` along an axis, counted round the ends. */
+P7_INLINE double p7_cell_width(const p7_cells *cells, int axis, int64_t index) {
+  const double *width = cells->medium.width[axis];
+  return width ? width[(index + cells->grid.cells[axis]) % cells->grid.cells[axis]] : 1;
+}
+
+/* The area of a cell's faces across an axis. */
+P7_INLINE double p7_cell_area(const p7_cells *cells, const p7_mesh_cell *cell, int axis) {
+  double area = 1;
+  for (int d = 0; d < 3; d++)
+    area *= d == axis ? 1 : p7_cell_width(cells, d, cells->box.first[d] + cell->at[d]);
+  return area;
 }
 
 /* What a side of the cell in `row` adds to its diagonal. If there is a neighbour, their entry is
  * minus this. */
-P7_INLINE double p7_cell_weight(const p7_cells *cells, int64_t row, int side, int64_t neighbour) {
+P7_INLINE double p7_cell_weight(const p7_cells *cells, const p7_mesh_cell *cell, int64_t row,
+                                int side, int64_t neighbour) {
   const int axis = side / 2;
   const p7_boundary boundary = cells->grid.boundary[axis];
-  double k = cells->k ? cells->k[row] : 1;
+  const double *k = cells->medium.k;
+  double own = k ? k[row] : 1, other = 1, weight = cells->grid.weight[axis];
+  if (k && neighbour != P7_NO_NEIGHBOUR)
+    other = neighbour < cells->rows ? k[neighbour] : cells->ghost_k[neighbour - cells->rows];
+  const bool stretched = cells->medium.width[0] || cells->medium.width[1] || cells->medium.width[2];
+  if (stretched) {
+    const int64_t index = cells->box.first[axis] + cell->at[axis];
+    own /= p7_cell_width(cells, axis, index);
+    other /= p7_cell_width(cells, axis, index + (side % 2 ? 1 : -1));
+    weight *= p7_cell_area(cells, cell, axis);
+  }
   if (neighbour == P7_NO_NEIGHBOUR)
-    return boundary == P7_DIRICHLET ? cells->grid.weight[axis] * k : 0;
-  if (cells->k)
-    k = p7_harmonic_mean(k, neighbour < cells->rows ? cells->k[neighbour]
-                                                    : cells->ghost_k[neighbour - cells->rows]);
+    return p7_face_hold(boundary, side % 2) * weight * own;
   const bool twice = boundary == P7_PERIODIC && cells->grid.cells[axis] == 2;
-  return (twice ? 2 : 1) * cells->grid.weight[axis] * k;
+  return (twice ? 2 : 1) * weight * (k || stretched ? p7_harmonic_mean(own, other) : 1);
 }
 
 #endif

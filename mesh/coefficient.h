@@ -2,6 +2,7 @@
 #ifndef P7_MESH_COEFFICIENT_H
 #define P7_MESH_COEFFICIENT_H
 
+#include "mesh/medium.h"
 #include "solver/poisson7_extended.h"
 
 typedef enum {
@@ -21,8 +22,19 @@ typedef struct {
 bool p7_coefficient_is_one(const p7_coefficient *coefficient, int step);
 
 /* Collective. Fills the device array k, the rank's box with x fastest, and refuses the first cell
- * that is not positive and finite. For a field, k holds the file's values on entry. */
+ * that is not positive and finite. For a field, k holds the file's values on entry, and may be 0.
+ */
 void p7_coefficient_fill(p7_context *ctx, const p7_grid *grid, const p7_coefficient *coefficient,
                          int step, double *k);
+
+/* On all ranks. */
+typedef struct {
+  int64_t solid_cells, shifted_cells;
+} p7_medium_census;
+
+/* Collective. Refuses the first shift outside the solid cells that is negative or not finite. */
+p7_medium_census p7_medium_check(p7_context *ctx, const p7_grid *grid, const p7_medium *medium);
+/* Local. Sets the device array v to 0 where k is 0. k may be NULL. */
+void p7_solids_clear(p7_context *ctx, int64_t rows, const double *k, double *v);
 
 #endif

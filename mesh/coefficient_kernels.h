@@ -45,12 +45,36 @@ P7_KERNEL(p7_drift) {
 }
 
 typedef struct {
-  const double *k;
+  const double *values;
+  const double *k; /* if set, the values in its solid cells do not count */
+  bool zero_is_sound;
   int64_t rows;
   int64_t *from_end; /* the most rows from an unsound one to the end; 0 if there is none */
 } p7_find_unsound_args;
 
 P7_KERNEL(p7_find_unsound) {
-  if (!(a->k[i] > 0 && a->k[i] < INFINITY))
+  const double value = a->k && a->k[i] == 0 ? 0 : a->values[i];
+  if (!((value > 0 || (value == 0 && a->zero_is_sound)) && value < INFINITY))
     p7_atomic_max(a->from_end, a->rows - i);
+}
+
+typedef struct {
+  p7_medium medium;
+} p7_medium_count_args;
+
+/* Counts the solid cells, and the others that have a shift. */
+P7_SUM_KERNEL(p7_medium_count, 2) {
+  const bool solid = a->medium.k && a->medium.k[i] == 0;
+  sum[0] += solid;
+  sum[1] += !solid && a->medium.shift && a->medium.shift[i] > 0;
+}
+
+typedef struct {
+  const double *k;
+  double *v;
+} p7_clear_solids_args;
+
+P7_KERNEL(p7_clear_solids) {
+  if (a->k[i] == 0)
+    a->v[i] = 0;
 }

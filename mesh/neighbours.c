@@ -51,7 +51,9 @@ static void shift_side(p7_context *ctx, const p7_cells *cells, int side, const d
   }
 }
 
-void p7_cells_attach_coefficient(p7_context *ctx, p7_cells *cells, const double *k) {
+void p7_cells_attach_medium(p7_context *ctx, p7_cells *cells, const p7_medium *medium) {
+  const double *k = medium->k;
+  cells->medium = *medium;
   if (!k)
     return;
   const int64_t *start = cells->ghost_start;
@@ -69,6 +71,5 @@ void p7_cells_attach_coefficient(p7_context *ctx, p7_cells *cells, const double 
   p7_upload(ctx, ghost_k, received, bytes);
   p7_free(ctx, sent);
   p7_free(ctx, received);
-  cells->k = k;
   cells->ghost_k = ghost_k;
 }

@@ -1,6 +1,6 @@
 #include "mesh/partition.h"
 
-#include "solver/base/portable.h"
+#include "solver/base/faces.h"
 
 #include <string.h>
 
@@ -93,6 +93,5 @@ p7_mesh_size p7_mesh_share(const p7_grid *grid, int rank) {
 }
 
 bool p7_mesh_is_singular(const p7_grid *grid) {
-  return grid->boundary[0] != P7_DIRICHLET && grid->boundary[1] != P7_DIRICHLET &&
-         grid->boundary[2] != P7_DIRICHLET;
+  return !p7_faces_hold(grid->boundary);
 }

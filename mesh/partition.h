@@ -21,7 +21,8 @@ bool p7_mesh_count(const p7_grid *grid, p7_mesh_size *size);
 /* What one rank holds. */
 p7_mesh_size p7_mesh_share(const p7_grid *grid, int rank);
 
-/* No face is Dirichlet, so constants span the null space. */
+/* No face is Dirichlet or a wall. Without solid cells or a shift, constants then span the null
+ * space. */
 bool p7_mesh_is_singular(const p7_grid *grid);
 
 #endif

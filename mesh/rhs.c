@@ -27,10 +27,10 @@ void p7_rhs_ones(p7_context *ctx, int64_t rows, double *b) {
   P7_LAUNCH(ctx, p7_rhs_set, rows, .b = b, .value = 1);
 }
 
-void p7_rhs_random(p7_context *ctx, const p7_grid *grid, uint64_t seed, double *b) {
+void p7_rhs_random(p7_context *ctx, const p7_grid *grid, uint64_t seed, bool centred, double *b) {
   const p7_cells cells = p7_cells_describe(grid, ctx->rank);
   P7_LAUNCH(ctx, p7_rhs_draw, cells.rows, .cells = cells, .seed = seed, .b = b);
-  make_solvable(ctx, cells.rows, p7_mesh_is_singular(grid), b);
+  make_solvable(ctx, cells.rows, centred, b);
 }
 
 void p7_rhs_random_rows(p7_context *ctx, int64_t rows, const int64_t *file_row, uint64_t seed,
@@ -39,13 +39,21 @@ void p7_rhs_random_rows(p7_context *ctx, int64_t rows, const int64_t *file_row, 
   p7_sum_take(ctx);
 }
 
-void p7_rhs_manufactured(p7_context *ctx, const p7_grid *grid, const double *k, double *b) {
+void p7_rhs_manufactured(p7_context *ctx, const p7_grid *grid, const p7_medium *medium,
+                         bool centred, double *b) {
   const int64_t mark = p7_scratch_mark(ctx);
   p7_cells cells = p7_cells_describe(grid, ctx->rank);
-  p7_cells_attach_coefficient(ctx, &cells, k);
+  p7_cells_attach_medium(ctx, &cells, medium);
   P7_LAUNCH(ctx, p7_manufacture, cells.rows, .cells = cells, .b = b);
-  make_solvable(ctx, cells.rows, p7_mesh_is_singular(grid), b);
+  make_solvable(ctx, cells.rows, centred, b);
   p7_scratch_rewind(ctx, mark);
+}
+
+void p7_solution_manufactured(p7_context *ctx, const p7_grid *grid, const p7_medium *medium,
+                              double *u) {
+  p7_cells cells = p7_cells_describe(grid, ctx->rank);
+  cells.medium = *medium;
+  P7_LAUNCH(ctx, p7_manufactured_solution, cells.rows, .cells = cells, .u = u);
 }
 
 double p7_error_manufactured(p7_context *ctx, const p7_grid *grid, const double *x) {

@@ -28,7 +28,19 @@ typedef struct {
   int64_t *ghost_id; /* in any order; repeats are allowed */
 } p7_csr_arrays;
 
-typedef enum { P7_DIRICHLET, P7_NEUMANN, P7_PERIODIC } p7_boundary;
+/* What lies beyond the two faces of the grid at the ends of an axis. */
+typedef enum {
+  P7_DIRICHLET, /* the solution is 0 a whole cell from the centre of the last one */
+  P7_NEUMANN,
+  P7_PERIODIC,
+  P7_WALL, /* the solution is 0 on the face */
+  P7_LAST_FACES = 15
+} p7_boundary;
+
+/* The boundary of an axis whose faces differ. Neither of them can then be periodic. */
+#define P7_FACES(low, high) ((p7_boundary)((low) | ((low) ^ (high)) << 2))
+/* The kind of the low face (side 0) or of the high one (side 1). */
+#define P7_FACE(boundary, side) ((p7_boundary)(((boundary) ^ (side) * ((boundary) >> 2)) & 3))
 
 /* Rank p + parts[0] * (q + parts[1] * r) holds the cells from p * cells[0] / parts[0] on along x,
  * and likewise along y and z. parts[d] <= cells[d]; ranks beyond the product hold no cells. */

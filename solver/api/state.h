@@ -32,7 +32,7 @@ struct p7_solver {
   int64_t *ghost_id;
   int32_t ghosts;
   p7_grid grid; /* of the stencil, or as declared */
-  bool has_grid;
+  bool has_grid, is_irregular;
   bool has_coefficient;
   double *coefficient; /* until set-up */
   p7_operator *stencil;

@@ -125,14 +125,19 @@ p7_status p7_end_system(p7_solver *solver, bool reuse) {
   return p7_call_end(solver);
 }
 
+static bool is_boundary(p7_boundary boundary) {
+  return (unsigned)boundary <= P7_LAST_FACES &&
+         (P7_FACE(boundary, 0) == P7_PERIODIC) == (P7_FACE(boundary, 1) == P7_PERIODIC);
+}
+
 static void check_grid(p7_context *ctx, const p7_grid *grid) {
   double parts = 1;
   for (int d = 0; d < 3; d++) {
     if (grid->parts[d] < 1 || grid->cells[d] < grid->parts[d] || !(grid->weight[d] > 0) ||
-        isinf(grid->weight[d]) || (unsigned)grid->boundary[d] > P7_PERIODIC)
+        isinf(grid->weight[d]) || !is_boundary(grid->boundary[d]))
       p7_fail(ctx, P7_BAD_INPUT,
               "axis %c of the grid needs 1 <= parts <= cells, a positive weight and a known "
-              "boundary",
+              "boundary, periodic on both faces or on neither",
               "xyz"[d]);
     parts *= grid->parts[d];
   }
@@ -173,6 +178,7 @@ static void take_grid(p7_solver *solver, const p7_grid *grid, bool is_stencil) {
   check_grid(&solver->ctx, grid);
   solver->has_grid = p7_team_agree(&solver->team);
   solver->grid = *grid;
+  solver->is_irregular = false;
   if (solver->placement.computes)
     refuse_hopeless(&solver->ctx, grid, is_stencil);
 }
@@ -182,6 +188,10 @@ p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid) {
     return solver->failure.status;
   take_grid(solver, grid, false);
   return p7_call_end(solver);
+}
+
+void p7_solver_declare_irregular(p7_solver *solver) {
+  solver->is_irregular = true;
 }
 
 static bool is_same_grid(const p7_grid *a, const p7_grid *b) {

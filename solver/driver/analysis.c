@@ -1,6 +1,7 @@
 #include "solver/driver/analysis.h"
 
 #include "solver/amg/nodes.h"
+#include "solver/base/faces.h"
 #include "solver/driver/null_vectors.h"
 #include "solver/linalg/row_sums.h"
 #include "solver/linalg/symmetry.h"
@@ -20,7 +21,7 @@ static const double largest_contrast = 1e20;
 static void check_grid(p7_engine *engine, p7_operator *op, const p7_grid *grid, double lightest) {
   double all = 0, weakest = INFINITY, anchored = 0;
   for (int d = 0; d < 3; d++) {
-    const bool dirichlet = grid->boundary[d] == P7_DIRICHLET;
+    const bool dirichlet = p7_axis_hold(grid->boundary[d]) > 0;
     const bool couples = dirichlet || grid->cells[d] > 1;
     all += couples ? 2 * grid->weight[d] : 0;
     weakest = couples ? fmin(weakest, grid->weight[d]) : weakest;
@@ -131,7 +132,8 @@ static void find_nodes(p7_engine *engine, p7_system *system) {
   engine->outcome.block_size = nodes.block_size;
 }
 
-void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *grid) {
+void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *grid,
+                           bool irregular) {
   p7_context *ctx = engine->ctx;
   const p7_matrix_facts *facts = &system->facts;
   const int64_t mark = p7_scratch_mark(ctx);
@@ -148,7 +150,7 @@ void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *
   find_nodes(engine, system);
   if (grid && ctx->self_halos)
     p7_system_wrap(ctx, system, grid, engine->asked.vendor_spmv);
-  if (grid)
+  if (grid && !irregular)
     check_grid(engine, &system->op, grid, facts->magnitude_min);
   else if (p7_agree(ctx))
     check_matrix(engine, system);

@@ -1,6 +1,7 @@
 /* The peak of a grid's fullest rank. What a sample measured is scaled by the ratio of two counts,
  * the grid's over the sample's; what does not grow with the rows is taken out before and put back
  * after. The Krylov vectors and the structured multigrid are counted exactly. */
+#include "solver/base/faces.h"
 #include "solver/memory/share.h"
 #include "solver/structured/structured.h"
 
@@ -131,9 +132,7 @@ static need need_of_stencil(const p7_model *model, const p7_grid *grid) {
 /* A solve keeps a copy of its best iterate: of a first guess, unless it is CG on a definite system,
  * and from the first true residual that does not end it, which only these methods compute. */
 static bool keeps_a_copy(const p7_model *model, p7_method method, bool restarts) {
-  const p7_boundary *boundary = model->problem.grid.boundary;
-  const bool definite =
-      boundary[0] == P7_DIRICHLET || boundary[1] == P7_DIRICHLET || boundary[2] == P7_DIRICHLET;
+  const bool definite = p7_faces_hold(model->problem.grid.boundary);
   const bool is_cg = method == P7_METHOD_CG || method == P7_METHOD_FCG;
   const bool guesses = model->problem.first_guess || model->problem.steps > 1;
   return restarts || method == P7_METHOD_RICHARDSON || (guesses && !(is_cg && definite));

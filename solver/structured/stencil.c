@@ -95,6 +95,10 @@ p7_operator *p7_stencil_create(p7_context *ctx, const p7_grid *grid, double *coe
     if (grid->cells[d] > P7_MAX_AXIS_CELLS)
       p7_fail(ctx, P7_BAD_INPUT, "the structured solver takes at most %d cells along an axis",
               P7_MAX_AXIS_CELLS);
+  for (int d = 0; d < 3; d++)
+    if (grid->boundary[d] > P7_PERIODIC)
+      p7_fail(ctx, P7_BAD_INPUT,
+              "the structured solver takes no wall, and one kind of boundary for each axis");
   p7_stencil *stencil = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_stencil);
   if (!stencil) {
     p7_free(ctx, coefficient);

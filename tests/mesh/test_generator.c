@@ -78,7 +78,7 @@ static void assemble_dense(p7_context *ctx, const p7_grid *grid, const double *k
   const p7_csr_arrays device = {
       P7_SCRATCH(ctx, size.rows + 1, int64_t), P7_SCRATCH(ctx, size.entries, int32_t),
       P7_SCRATCH(ctx, size.entries, double), P7_SCRATCH(ctx, size.ghosts, int64_t)};
-  p7_assemble_fill(ctx, grid, k, &device);
+  p7_assemble_fill(ctx, grid, &(p7_medium){.k = k}, &device);
   const int64_t *start = p7_test_to_host(ctx, device.row_start, size.rows + 1, sizeof *start);
   const int32_t *column = p7_test_to_host(ctx, device.column, size.entries, sizeof *column);
   const double *value = p7_test_to_host(ctx, device.value, size.entries, sizeof *value);
@@ -189,7 +189,7 @@ static void the_first_unsound_cell_is_named(void **state) {
   p7_context *ctx = *state;
   const p7_grid grid = grid_of(ctx, 9, 2, 3, P7_DIRICHLET);
   const p7_ordering ordering = p7_ordering_of_grid(&grid, ctx->rank);
-  const double unsound[] = {0, -1, NAN, INFINITY};
+  const double unsound[] = {-1, NAN, INFINITY};
   for (int u = 0; u < P7_COUNT_OF(unsound); u++) {
     double field[9 * 2 * 3];
     for (int64_t row = 0; row < p7_ordering_rows(&ordering); row++)
@@ -218,7 +218,7 @@ static void random_values_depend_on_the_cell_alone(void **state) {
   for (p7_boundary boundary = P7_DIRICHLET; boundary <= P7_PERIODIC; boundary++) {
     const p7_grid grid = grid_of(ctx, 11, 7, 5, boundary);
     double *b = new_vector(ctx, &grid);
-    p7_rhs_random(ctx, &grid, 5, b);
+    p7_rhs_random(ctx, &grid, 5, p7_mesh_is_singular(&grid), b);
     const double *found = gather(ctx, &grid, b);
     for (int a = 0; a < CELLS; a++)
       assert_close(found[a], expected[a] - (boundary == P7_DIRICHLET ? 0 : sum / CELLS), 1e-15);

@@ -118,7 +118,7 @@ def with_cell(value):
 @pytest.mark.parametrize(
     ("name", "data", "words"),
     [
-        ("coefficient", with_cell(0), ["(7, 1, 4)"]),
+        ("coefficient", with_cell(-1), ["(7, 1, 4)"]),
         ("coefficient", with_cell(np.nan), ["(7, 1, 4)"]),
         ("coefficient", np.ones((9, 6, 5)), ["9 x 6 x 5", "5 x 6 x 9"]),
         ("coefficient", np.ones((5, 6, 9), complex), ["real numbers"]),

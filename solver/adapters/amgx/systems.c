@@ -135,7 +135,7 @@ static void generate(p7x_call *call, p7x_matrix *matrix, const p7_grid *grid) {
                      ? NULL
                      : p7_alloc(ctx, P7_SPACE_EXPOSED, P7_USE_SCRATCH, size.entries, sizeof *wide);
   if (p7x_agree(call))
-    p7_assemble_fill(ctx, grid, NULL,
+    p7_assemble_fill(ctx, grid, &(p7_medium){0},
                      &(p7_csr_arrays){start, csr->column, wide ? wide : csr->value, csr->ghost_id});
   p7_import(ctx, size.rows + 1, csr->row_start, P7_INDEX32, start, P7_INDEX64);
   if (wide)
