@@ -126,9 +126,7 @@ void p7_prefix_sums(p7_context *ctx, int64_t *counts, int64_t n) {
   if (!p7_ok(ctx))
     return;
   const double begun = p7_work_begin(ctx);
-  p7_fill_bytes(ctx, counts + n, 0, sizeof *counts);
-  if (n > 0)
-    ctx->backend->scan(ctx, counts, n + 1);
+  ctx->backend->scan(ctx, counts, n);
   p7_work_end(ctx, "p7_scan", begun);
 }
 

@@ -21,8 +21,8 @@ typedef struct p7_backend {
   void (*synchronize)(p7_context *ctx);
   void (*fence)(p7_context *ctx);
   void (*fence_copy)(p7_context *ctx, void *to, const void *from, size_t bytes);
-  void (*trace)(const char *name); /* NULL ends the range */
-  void (*scan)(p7_context *ctx, int64_t *counts, int64_t n);
+  void (*trace)(const char *name);                           /* NULL ends the range */
+  void (*scan)(p7_context *ctx, int64_t *counts, int64_t n); /* p7_prefix_sums */
   int64_t (*sort_unique)(p7_context *ctx, int64_t *keys, int64_t n);
   void (*sort_pairs)(p7_context *ctx, int32_t *keys, int32_t *items, int32_t n, int32_t key_limit);
   double *(*sums)(p7_context *ctx);

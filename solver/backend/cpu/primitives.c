@@ -12,6 +12,7 @@ void p7_cpu_scan(p7_context *ctx, int64_t *counts, int64_t n) {
     counts[i] = total;
     total += count;
   }
+  counts[n] = total;
 }
 
 static int compare_keys(const void *left, const void *right) {
@@ -39,7 +40,7 @@ void p7_cpu_sort_pairs(p7_context *ctx, int32_t *keys, int32_t *items, int32_t n
     p7_fill_bytes(ctx, next, 0, (size_t)limit * sizeof *next);
     for (int32_t i = 0; i < n; i++)
       next[keys[i]]++;
-    p7_cpu_scan(ctx, next, limit);
+    p7_cpu_scan(ctx, next, limit - 1);
     for (int32_t i = 0; i < n; i++)
       sorted[next[keys[i]]++] = items[i];
     for (int32_t key = 0, i = 0; key < limit; key++)

@@ -178,11 +178,30 @@ static void copy(p7_context *ctx, void *to, const void *from, size_t bytes) {
                 "a copy");
 }
 
+static __global__ void hand_over_words(const unsigned *from, unsigned *landing) {
+  p7_await_turn();
+  landing[threadIdx.x] = from[threadIdx.x];
+}
+
+static bool are_words_on_card(const p7_device *device, const void *from, size_t bytes) {
+  cudaPointerAttributes place = {};
+  return ((uintptr_t)from | bytes) % sizeof(unsigned) == 0 &&
+         !cudaPointerGetAttributes(&place, from) && place.type == cudaMemoryTypeDevice &&
+         place.device == device->ordinal;
+}
+
+// A kernel delivers a few words sooner than a copy engine does.
 static void download(p7_context *ctx, void *to, const void *from, size_t bytes) {
   void *landing = bytes <= landing_bytes ? ctx->device->pinned + P7_MAILBOX_BYTES : to;
   if (landing == to)
     p7_transport_await(ctx);
-  copy(ctx, landing, from, bytes);
+  if (landing != to && are_words_on_card(ctx->device, from, bytes)) {
+    p7_queue(ctx->device, hand_over_words, 1, (int)(bytes / sizeof(unsigned)),
+             static_cast<const unsigned *>(from), static_cast<unsigned *>(landing));
+    p7_cuda_check(ctx, cudaGetLastError(), "a copy");
+  } else {
+    copy(ctx, landing, from, bytes);
+  }
   synchronize(ctx);
   if (landing != to)
     memcpy(to, landing, bytes);

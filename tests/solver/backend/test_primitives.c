@@ -18,6 +18,23 @@ static void scan_gives_prefix_sums_beyond_32_bits(void **state) {
   assert_true(total > UINT32_MAX);
 }
 
+/* Lengths on both sides of those at which a GPU takes another pass, or another method. */
+static void scan_takes_any_length(void **state) {
+  p7_context *ctx = *state;
+  static const int lengths[] = {0, 1, 4095, 4096, 4097, 20000, 20001};
+  static int64_t counts[20002];
+  for (int i = 0; i < P7_COUNT_OF(counts); i++)
+    counts[i] = i + 1;
+  for (int k = 0; k < P7_COUNT_OF(lengths); k++) {
+    const int n = lengths[k];
+    int64_t *device = p7_test_to_device(ctx, counts, n + 1, sizeof *counts);
+    p7_prefix_sums(ctx, device, n);
+    const int64_t *sums = p7_test_to_host(ctx, device, n + 1, sizeof *counts);
+    for (int64_t i = 0; i <= n; i++)
+      assert_int_equal(sums[i], i * (i + 1) / 2);
+  }
+}
+
 static void sort_unique_keeps_each_key_once(void **state) {
   p7_context *ctx = *state;
   static int64_t keys[N];
@@ -92,7 +109,7 @@ static void rewinding_frees_only_newer_scratch(void **state) {
   assert_int_equal(ctx->arena.compute.peak, 1111);
 }
 
-P7_SUITE(primitives, P7_TEST(scan_gives_prefix_sums_beyond_32_bits),
+P7_SUITE(primitives, P7_TEST(scan_gives_prefix_sums_beyond_32_bits), P7_TEST(scan_takes_any_length),
          P7_TEST(sort_unique_keeps_each_key_once), P7_TEST(sort_pairs_is_stable),
          P7_TEST(sums_accumulate_until_taken), P7_TEST(one_rank_out_of_memory_fails_all),
          P7_TEST(rewinding_frees_only_newer_scratch))
