@@ -33,7 +33,8 @@ typedef struct {
   int first[3], count[3]; /* the bulk */
   int variant;
   bool shell;
-  bool sum; /* accumulator 0 += the terms */
+  bool row_ends; /* the bulk reads the ghosts across x */
+  bool sum;      /* accumulator 0 += the terms */
 } p7_walk;
 
 typedef struct {
@@ -42,8 +43,13 @@ typedef struct {
   /* The rest are constants where the body is compiled. */
   int variant;
   int inner; /* a bit for each axis along which both neighbours are known to lie in the box */
-  bool shell;
+  bool shell, row_ends;
 } p7_cell;
+
+/* A bit for each axis along which the cell may have a ghost for a neighbour. */
+P7_INLINE int p7_cell_ghosts(p7_cell cell) {
+  return cell.shell ? 7 : cell.row_ends;
+}
 
 P7_INLINE int64_t p7_volume(const int size[3]) {
   return (int64_t)size[0] * size[1] * size[2];
@@ -62,7 +68,7 @@ P7_INLINE void p7_unflatten(const int size[3], int64_t index, int at[3]) {
 }
 
 P7_INLINE p7_cell p7_cell_at(const int size[3], int i, int j, int k, int variant, int inner) {
-  const p7_cell cell = {{i, j, k}, p7_flatten(size, i, j, k), variant, inner, false};
+  const p7_cell cell = {{i, j, k}, p7_flatten(size, i, j, k), variant, inner, false, false};
   return cell;
 }
 
@@ -89,7 +95,7 @@ P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant)
 #elif defined(P7_BACKEND_CPU_EXPAND_H)
 #include "solver/backend/cpu/stencil.h"
 #else
-#define P7_EMIT_BOX(name, suffix, variants, group, begin_row)
+#define P7_EMIT_BOX(name, suffix, variants, group, blocks, begin_row)
 #endif
 
 #ifdef P7_EXPAND_SINGLE
@@ -101,14 +107,23 @@ P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant)
 /* The body is compiled for each variant from 0 to variants - 1, at most seven. `group`, an
  * expression in `variant`, is how many cells' loads a GPU thread has in flight together. */
 #define P7_REAL_BOX_KERNEL(name, variants, group)                                                  \
-  P7_REAL_BOX_KERNEL_BY_ROWS(name, variants, group, P7_NO_ROW_STATE)
+  P7_DECLARE_BOX(name, variants, group, 0, P7_NO_ROW_STATE)
 #define P7_NO_ROW_STATE(args, j, k) (void)0
+
+/* A launch may set walk.row_ends where `blocks`, an expression in `variant`, is not 0. It is the
+ * number of GPU blocks that a multiprocessor must then hold, lest the row ends' registers slow all
+ * threads. */
+#define P7_REAL_BOX_KERNEL_WITH_ROW_ENDS(name, variants, group, blocks)                            \
+  P7_DECLARE_BOX(name, variants, group, blocks, P7_NO_ROW_STATE)
 
 /* The CPU also calls begin_row(args, j, k) on its own copy of the arguments before each row. What
  * that stores there holds for the cells that are inner along x, and stays in registers. */
 #define P7_REAL_BOX_KERNEL_BY_ROWS(name, variants, group, begin_row)                               \
+  P7_DECLARE_BOX(name, variants, group, 0, begin_row)
+
+#define P7_DECLARE_BOX(name, ...)                                                                  \
   extern const p7_kernel name##_kernel_single, name##_kernel_double;                               \
-  P7_EMIT_REAL_BOX(name, variants, group, begin_row)
+  P7_EMIT_REAL_BOX(name, __VA_ARGS__)
 
 #define P7_KERNEL_OF(name, precision)                                                              \
   ((precision) == P7_SINGLE ? &name##_kernel_single : &name##_kernel_double)

@@ -30,19 +30,30 @@ static p7_relax_args relax_args(const p7_grid_stage *level, const void *f, const
                          .gain = p7_scalar_of(1)};
 }
 
-/* With NULL for u, starts from 0. */
-static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args) {
+/* With NULL for u, starts from 0. Of an overlap, the result is needed in `depth` layers; rows stay
+ * whole. */
+static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args, int depth) {
   static const int weight_reals[] = {0, 1, 0, P7_CENTRE};
   const p7_precision precision = level->halo.precision;
   const void *u = args->u.data;
   const int reals = 2 + (u && u != args->f) + (args->old != u) + weight_reals[level->weights.kind];
   if (!u)
     args->u.data = args->f;
-  p7_route_run(
-      ctx, &level->halo, level->overlap > 0 ? NULL : u,
-      (p7_pass){u ? P7_KERNEL_OF(p7_relax, precision) : P7_KERNEL_OF(p7_relax_start, precision),
-                &args->walk, &level->weights.brick, P7_ALL_AXES,
-                reals * (double)p7_precision_size(precision)});
+  const p7_pass pass = {u ? P7_KERNEL_OF(p7_relax, precision)
+                          : P7_KERNEL_OF(p7_relax_start, precision),
+                        &args->walk,
+                        &level->weights.brick,
+                        P7_ALL_AXES,
+                        reals * (double)p7_precision_size(precision),
+                        u && level->weights.kind <= P7_WEIGHTS_CELLS};
+  if (level->overlap == 0) {
+    p7_route_run(ctx, &level->halo, u, pass);
+    return;
+  }
+  p7_brick part = p7_brick_overlapping(level->own, depth);
+  part.first[0] = pass.brick->first[0];
+  part.size[0] = pass.brick->size[0];
+  p7_pass_run_within(ctx, pass, &part);
 }
 
 /* The steps go from u to the spare vector and back. */
@@ -65,7 +76,7 @@ static void smooth(p7_context *ctx, const p7_structured *self, p7_grid_stage *le
       args.old = args.u.data = f;
       args.keep = args.gain = p7_scalar_of(factor * p7_chebyshev_step(level->degree, 0).step);
     }
-    relax(ctx, level, &args);
+    relax(ctx, level, &args, level->degree - k + from_zero);
   }
 }
 
@@ -96,12 +107,27 @@ static void transfer(p7_context *ctx, p7_grid_stage *stage, bool down, const voi
                (p7_pass){down ? P7_KERNEL_OF(p7_restrict, halo->precision)
                               : P7_KERNEL_OF(p7_prolong, halo->precision),
                          &args.walk, down ? &args.coarse : &args.fine, 1 << stage->move,
-                         reals * (double)p7_precision_size(halo->precision)});
+                         reals * (double)p7_precision_size(halo->precision), false});
+}
+
+static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *stage, const void *f,
+                  void *u, bool dot);
+
+/* Solves on the next stage, and updates the overlap of u while the levels that every rank holds
+ * run. */
+static void visit_replicas(p7_context *ctx, const p7_structured *self, p7_grid_stage *stage) {
+  p7_grid_stage *whole = stage->next->next;
+  p7_tensor_descend(ctx, stage->next, NULL);
+  p7_route_start(ctx, &stage->halo, stage->u, stage->u, false);
+  visit(ctx, self, whole, whole->f, whole->u, false);
+  ctx->level = stage->level;
+  p7_route_end(ctx, &stage->halo, stage->u, false);
 }
 
 static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *stage, const void *f,
                   void *u, bool dot) {
   p7_grid_stage *next = stage->next;
+  const bool updates_early = stage->overlap_tables.index != NULL;
   if (p7_volume(stage->weights.brick.size) == 0)
     return;
   ctx->level = stage->level;
@@ -113,15 +139,18 @@ static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *sta
   if (next && stage->degree > 0) {
     p7_relax_args residual = relax_args(stage, f, u, self->spare);
     residual.constant = p7_scalar_of(1);
-    relax(ctx, stage, &residual);
+    relax(ctx, stage, &residual, 1);
   }
   if (next) {
     transfer(ctx, stage, true, stage->degree > 0 ? self->spare : f, next->f);
-    visit(ctx, self, next, next->f, next->u, false);
+    if (updates_early)
+      visit_replicas(ctx, self, stage);
+    else
+      visit(ctx, self, next, next->f, next->u, false);
     ctx->level = stage->level;
     transfer(ctx, stage, false, next->u, u);
   }
-  if (stage->overlap > 0)
+  if (stage->overlap > 0 && !updates_early)
     p7_route_move(ctx, &stage->halo, u, u, false);
   smooth(ctx, self, stage, f, u, false, dot);
 }

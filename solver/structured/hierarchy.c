@@ -154,6 +154,8 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
     p7_route_close(ctx, &stage->halo);
     p7_channel_destroy(ctx, &stage->replicas);
     p7_free(ctx, stage->replica_source);
+    p7_free(ctx, stage->overlap_tables.share);
+    p7_free(ctx, stage->overlap_tables.index);
     p7_free(ctx, stage->tables.share);
     p7_free(ctx, stage->tables.index);
     p7_field_destroy(ctx, &stage->interpolation);

@@ -2,6 +2,10 @@
 
 #include "solver/structured/route_kernels.h"
 
+/* A pass over this many cells takes a GPU about the latency of an exchange. Over this part of a box
+ * of 600^3 it takes about as long as four faces do at 25 GB/s. */
+enum { COVERING_CELLS = 12000000, COVERING_PART = 3 };
+
 static void add_region(p7_regions *regions, int rank, const int first[3], const int size[3]) {
   const int k = regions->count++;
   regions->rank[k] = rank;
@@ -14,7 +18,14 @@ typedef struct {
   int axes;
   bool diagonals;
   int depth;
+  bool for_kept; /* only towards a box whose nearest points the next halving keeps */
 } halo_shape;
+
+/* Whether the box that receives across a side of this one keeps its point next to that side. */
+static bool receiver_keeps(p7_axis axis, const p7_brick *brick, int d, int step, bool receiving) {
+  const int inside = brick->first[d] + (step > 0 ? brick->size[d] - 1 : 0);
+  return p7_axis_keeps(axis, receiving ? inside : p7_axis_image(axis, inside + step));
+}
 
 /* Adds the layers just inside the box or just outside it in a direction, if the halo has a
  * neighbour there. */
@@ -26,6 +37,9 @@ static void add_border(p7_regions *regions, const p7_layout *layout, int rank, i
   for (int d = 0; d < 3; d++) {
     step[d] = p7_direction_step(direction, d);
     if (step[d] != 0 && !((shape.axes >> d & 1) && brick.remote[d][step[d] > 0]))
+      return;
+    if (step[d] != 0 && shape.for_kept &&
+        !receiver_keeps(layout->axes[d], &brick, d, step[d], outside))
       return;
     crossed += step[d] != 0;
     first[d] = (step[d] > 0 ? brick.size[d] - shape.depth : 0) + outside * step[d] * shape.depth;
@@ -48,12 +62,16 @@ static p7_route route_around(const p7_layout *layout, int rank, halo_shape shape
 }
 
 p7_route p7_route_halo(const p7_layout *layout, int rank, int axes, bool diagonals) {
-  return route_around(layout, rank, (halo_shape){axes, diagonals, 1});
+  return route_around(layout, rank, (halo_shape){axes, diagonals, 1, false});
+}
+
+p7_route p7_route_border(const p7_layout *layout, int rank, int axes) {
+  return route_around(layout, rank, (halo_shape){axes, true, 1, true});
 }
 
 p7_route p7_route_overlap(const p7_layout *layout, int rank, int depth) {
   const p7_brick own = p7_layout_brick(layout, rank), held = p7_brick_overlapping(own, depth);
-  p7_route route = route_around(layout, rank, (halo_shape){P7_ALL_AXES, true, depth});
+  p7_route route = route_around(layout, rank, (halo_shape){P7_ALL_AXES, true, depth, false});
   p7_regions_embed(&route.out, &own, &held);
   p7_regions_embed(&route.in, &own, &held);
   return route;
@@ -154,19 +172,80 @@ static void depart(p7_context *ctx, p7_route *route, const void *data) {
   p7_channel_begin(ctx, &route->channel);
 }
 
-void p7_route_move(p7_context *ctx, p7_route *route, const void *from, void *to, bool adding) {
-  depart(ctx, route, from);
-  p7_channel_finish(ctx, &route->channel);
+static void unpack(p7_context *ctx, const p7_route *route, void *to, bool adding) {
   copy_regions(ctx, route->precision, &route->in, adding ? P7_UNPACK_ADDING : P7_UNPACK,
                route->channel.receive, to);
 }
 
-static void launch(p7_context *ctx, p7_pass pass, bool shell) {
-  const int64_t bulk = p7_volume(pass.walk->count);
-  const int64_t cells = shell ? p7_volume(pass.walk->size) - bulk : bulk;
-  pass.walk->shell = shell;
+void p7_route_start(p7_context *ctx, p7_route *route, const void *from, void *to, bool adding) {
+  route->unpacked = p7_channel_step_aside(ctx, &route->channel);
+  depart(ctx, route, from);
+  if (route->unpacked)
+    unpack(ctx, route, to, adding);
+  p7_channel_step_back(ctx, route->unpacked);
+}
+
+void p7_route_end(p7_context *ctx, p7_route *route, void *to, bool adding) {
+  p7_channel_finish(ctx, &route->channel);
+  if (!route->unpacked)
+    unpack(ctx, route, to, adding);
+}
+
+void p7_route_move(p7_context *ctx, p7_route *route, const void *from, void *to, bool adding) {
+  p7_route_start(ctx, route, from, to, adding);
+  p7_route_end(ctx, route, to, adding);
+}
+
+static void launch(p7_context *ctx, p7_pass pass, int64_t cells) {
   ctx->timers.next_bytes += (double)cells * pass.cell_bytes;
   p7_launch(ctx, pass.kernel, cells, pass.walk);
+}
+
+void p7_pass_run_within(p7_context *ctx, p7_pass pass, const p7_brick *part) {
+  for (int d = 0; d < 3; d++) {
+    pass.walk->size[d] = pass.brick->size[d];
+    pass.walk->first[d] = part->first[d] - pass.brick->first[d];
+    pass.walk->count[d] = part->size[d];
+  }
+  launch(ctx, pass, p7_volume(part->size));
+}
+
+/* How many planes of the bulk run without ghosts, while those travel. The others wait, and then run
+ * in whole rows: a GPU takes as long for the end of a row alone as for dozens of cells within it.
+ * Sums depend on this choice, so it must not depend on the transport. */
+static int early_planes(const p7_context *ctx, p7_pass pass, bool exchanges) {
+  const p7_walk *walk = pass.walk;
+  if (!pass.row_ends || !ctx->gpu_layout || walk->count[0] == walk->size[0])
+    return walk->count[2];
+  const int64_t plane = (int64_t)walk->size[0] * walk->size[1];
+  const int64_t covering = P7_MAX(walk->size[2] / COVERING_PART, COVERING_CELLS / plane);
+  return exchanges ? (int)P7_MIN(walk->count[2], covering) : 0;
+}
+
+static void launch_early(p7_context *ctx, p7_pass pass, int planes) {
+  const p7_walk whole = *pass.walk;
+  pass.walk->count[2] = planes;
+  launch(ctx, pass, p7_volume(pass.walk->count));
+  *pass.walk = whole;
+}
+
+/* The shell's numbering ends with the row ends of the last planes, which a short launch leaves out.
+ */
+static void launch_late(p7_context *ctx, p7_pass pass, int early) {
+  p7_walk *walk = pass.walk;
+  const p7_walk whole = *walk;
+  const int64_t rows = (int64_t)whole.count[1] * (whole.count[2] - early);
+  walk->shell = true;
+  launch(ctx, pass,
+         p7_volume(whole.size) - p7_volume(whole.count) - rows * (whole.size[0] - whole.count[0]));
+  walk->shell = false;
+  walk->row_ends = true;
+  walk->first[0] = 0;
+  walk->count[0] = whole.size[0];
+  walk->first[2] += early;
+  walk->count[2] -= early;
+  launch(ctx, pass, rows * whole.size[0]);
+  *walk = whole;
 }
 
 void p7_route_run(p7_context *ctx, p7_route *halo, const void *data, p7_pass pass) {
@@ -178,16 +257,17 @@ void p7_route_run(p7_context *ctx, p7_route *halo, const void *data, p7_pass pas
     pass.walk->count[d] =
         P7_MAX(brick->size[d] - pass.walk->first[d] - read * brick->remote[d][1], 0);
   }
+  const int early = early_planes(ctx, pass, data != NULL);
   const bool aside = data && p7_channel_step_aside(ctx, &halo->channel);
-  const bool shell_aside = aside && !pass.walk->sum;
+  const bool late_aside = aside && !pass.walk->sum;
   if (data)
     depart(ctx, halo, data);
-  if (shell_aside)
-    launch(ctx, pass, true);
+  if (late_aside)
+    launch_late(ctx, pass, early);
   p7_channel_step_back(ctx, aside);
-  launch(ctx, pass, false);
+  launch_early(ctx, pass, early);
   if (data)
     p7_channel_finish(ctx, &halo->channel);
-  if (!shell_aside)
-    launch(ctx, pass, true);
+  if (!late_aside)
+    launch_late(ctx, pass, early);
 }

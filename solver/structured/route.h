@@ -13,11 +13,14 @@ typedef struct {
   int64_t ghost_start[P7_DIRECTIONS]; /* a halo: where `in` has each direction */
   p7_precision precision;
   p7_channel channel;
+  bool unpacked; /* by p7_route_start */
 } p7_route;
 
 /* Plans, which hold no memory. A halo has the faces across `axes`, and with `diagonals` the edges
  * and corners between them. */
 p7_route p7_route_halo(const p7_layout *layout, int rank, int axes, bool diagonals);
+/* The part of the halo with diagonals that a restriction along `axes` reads. */
+p7_route p7_route_border(const p7_layout *layout, int rank, int axes);
 /* Fills the layers of p7_brick_overlapping, by p7_route_move from a vector to itself. */
 p7_route p7_route_overlap(const p7_layout *layout, int rank, int depth);
 p7_route p7_route_gather(const p7_layout *spread, const p7_layout *gathered, int rank);
@@ -40,6 +43,9 @@ void p7_route_open(p7_context *ctx, p7_route *route, p7_precision precision);
 void p7_route_close(p7_context *ctx, p7_route *route);
 /* Solve phase: a gathering, its reverse, or the update of an overlap. */
 void p7_route_move(p7_context *ctx, p7_route *route, const void *from, void *to, bool adding);
+/* The same in two parts. The work between them must not touch the vectors, or exchange anything. */
+void p7_route_start(p7_context *ctx, p7_route *route, const void *from, void *to, bool adding);
+void p7_route_end(p7_context *ctx, p7_route *route, void *to, bool adding);
 
 /* One launch of a box kernel that reads a field across `axes`. */
 typedef struct {
@@ -48,7 +54,11 @@ typedef struct {
   const p7_brick *brick;
   int axes;
   double cell_bytes;
+  bool row_ends; /* the kernel can read the ghosts across x in its bulk */
 } p7_pass;
+
+/* Solve phase: runs the pass over a part of its box, without ghosts. */
+void p7_pass_run_within(p7_context *ctx, p7_pass pass, const p7_brick *part);
 
 /* Solve phase: updates the ghosts of `data` while the bulk of the pass runs, then runs the shell.
  * With NULL for `data` the ghosts are left as they are. */

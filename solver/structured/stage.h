@@ -26,6 +26,9 @@ struct p7_grid_stage {
   p7_field interpolation;  /* of one axis's halving: see p7_interpolation_weight */
   p7_tensor_tables tables; /* of a halving of several axes, */
   p7_route border;         /* and its halo if there is no overlap */
+  /* A GPU's, if every rank holds the next level. The overlap of u is then updated while the levels
+   * below run, and corrected from that level by these tables. */
+  p7_tensor_tables overlap_tables;
   p7_route gather, scatter;
   p7_channel replicas;     /* of a replication, */
   int32_t *replica_source; /* and where each cell arrives in it */

@@ -23,7 +23,8 @@ static void multiply(p7_context *ctx, p7_operator *self, p7_precision precision,
   const size_t bytes = p7_precision_size(precision) + (y ? sizeof *y : 0);
   p7_route_run(ctx, halo, x,
                (p7_pass){P7_KERNEL_OF(p7_stencil_multiply, precision), &args.walk,
-                         &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil)});
+                         &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil),
+                         true});
 }
 
 static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) {
@@ -39,7 +40,8 @@ static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) 
   const size_t bytes = 2 * p7_precision_size(step->precision) + 4 * sizeof(double);
   p7_route_run(ctx, halo, NULL,
                (p7_pass){P7_KERNEL_OF(p7_stencil_advance, step->precision), &args.walk,
-                         &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil)});
+                         &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil),
+                         true});
 }
 
 /* The diagonal of a cell whose neighbours all have k = 1. */

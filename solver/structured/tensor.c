@@ -20,6 +20,12 @@ static void tabulate_weights(p7_context *ctx, p7_precision precision, p7_grid_st
                  .weights = level->weights);
 }
 
+static void allocate_tables(p7_context *ctx, p7_precision precision, p7_tensor_tables *tables) {
+  const int64_t entries = tables->start[3];
+  tables->index = P7_NEW(ctx, P7_USE_TRANSFER, P7_INDEX_ROWS * entries, int);
+  tables->share = p7_vector_new(ctx, P7_USE_TRANSFER, precision, P7_SHARE_ROWS * entries);
+}
+
 static void tabulate_transfers(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   const p7_axis *axes = stage->layout.axes;
   p7_tensor_tables *tables = &stage->tables;
@@ -30,14 +36,25 @@ static void tabulate_transfers(p7_context *ctx, p7_precision precision, p7_grid_
         halved && !p7_axis_keeps(axes[d], stage->own.first[d] + stage->own.size[d] - 1);
     tables->start[d + 1] = tables->start[d] + stage->next->own.size[d] + ends_dropped;
   }
-  const int64_t entries = tables->start[3];
-  tables->index = P7_NEW(ctx, P7_USE_TRANSFER, P7_INDEX_ROWS * entries, int);
-  tables->share = p7_vector_new(ctx, P7_USE_TRANSFER, precision, P7_SHARE_ROWS * entries);
-  P7_LAUNCH_REAL(ctx, precision, p7_tensor_tabulate, entries, .axes = {axes[0], axes[1], axes[2]},
-                 .own = stage->own, .fine = stage->weights.brick,
-                 .coarse = interpolated_stage(stage)->weights.brick, .tables = *tables);
+  allocate_tables(ctx, precision, tables);
+  P7_LAUNCH_REAL(ctx, precision, p7_tensor_tabulate, tables->start[3],
+                 .axes = {axes[0], axes[1], axes[2]}, .own = stage->own,
+                 .fine = stage->weights.brick, .coarse = interpolated_stage(stage)->weights.brick,
+                 .tables = *tables);
   if (stage->overlap == 0)
-    stage->border = p7_route_halo(&stage->layout, ctx->rank, tables->halved, true);
+    stage->border = p7_route_border(&stage->layout, ctx->rank, tables->halved);
+}
+
+static void tabulate_overlap(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
+  const p7_axis *axes = stage->layout.axes;
+  p7_tensor_tables *tables = &stage->overlap_tables;
+  tables->halved = stage->tables.halved;
+  for (int d = 0; d < 3; d++)
+    tables->start[d + 1] = tables->start[d] + stage->weights.brick.size[d];
+  allocate_tables(ctx, precision, tables);
+  P7_LAUNCH_REAL(ctx, precision, p7_tensor_tabulate_points, tables->start[3],
+                 .axes = {axes[0], axes[1], axes[2]}, .fine = stage->weights.brick,
+                 .coarse = interpolated_stage(stage)->weights.brick, .tables = *tables);
 }
 
 static void prepare_replication(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
@@ -57,6 +74,9 @@ void p7_tensor_equip(p7_context *ctx, p7_precision precision, p7_grid_stage *sta
     tabulate_weights(ctx, precision, stage);
   if (stage->move == P7_MOVE_HALVE_TOGETHER)
     tabulate_transfers(ctx, precision, stage);
+  if (ctx->gpu_layout && stage->overlap > 0 && stage->move == P7_MOVE_HALVE_TOGETHER &&
+      stage->next->move == P7_MOVE_REPLICATE)
+    tabulate_overlap(ctx, precision, stage);
   if (stage->move == P7_MOVE_REPLICATE)
     prepare_replication(ctx, precision, stage);
 }
@@ -93,10 +113,30 @@ void p7_tensor_descend(p7_context *ctx, p7_grid_stage *stage, const void *residu
   p7_tensor_restrict_args args = transfer_args(stage, stage, next);
   args.from = p7_route_field(halo, residual, halo->channel.receive);
   args.to = next->move == P7_MOVE_REPLICATE ? next->replicas.send : next->f;
+  p7_brick coarse = next->own; /* only a kept point on a side reads ghosts */
+  for (int d = 0; d < 3; d++) {
+    const p7_axis axis = stage->layout.axes[d];
+    coarse.remote[d][0] &= p7_axis_keeps(axis, stage->own.first[d]);
+    coarse.remote[d][1] &= p7_axis_keeps(axis, stage->own.first[d] + stage->own.size[d] - 1);
+  }
   p7_route_run(ctx, halo, residual,
-               (p7_pass){P7_KERNEL_OF(p7_tensor_restrict, precision), &args.walk, &next->own,
+               (p7_pass){P7_KERNEL_OF(p7_tensor_restrict, precision), &args.walk, &coarse,
                          stage->overlap > 0 ? 0 : stage->tables.halved,
-                         fine_bytes(stage) + (double)size});
+                         fine_bytes(stage) + (double)size, false});
+}
+
+static void ascend_overlap(p7_context *ctx, const p7_grid_stage *stage, void *u) {
+  const p7_brick *held = &stage->weights.brick;
+  const p7_grid_stage *coarse = interpolated_stage(stage);
+  p7_tensor_prolong_shell_args args = {.tables = stage->overlap_tables, .from = coarse->u, .to = u};
+  for (int d = 0; d < 3; d++) {
+    args.walk.size[d] = held->size[d];
+    args.walk.first[d] = stage->own.first[d] - held->first[d];
+    args.walk.count[d] = stage->own.size[d];
+    args.source[d] = coarse->own.size[d];
+  }
+  p7_launch(ctx, P7_KERNEL_OF(p7_tensor_prolong_shell, stage->halo.precision),
+            p7_volume(held->size) - p7_volume(stage->own.size), &args);
 }
 
 void p7_tensor_ascend(p7_context *ctx, const p7_grid_stage *stage, void *u) {
@@ -114,5 +154,7 @@ void p7_tensor_ascend(p7_context *ctx, const p7_grid_stage *stage, void *u) {
     entries.size[d] = stage->tables.start[d + 1] - stage->tables.start[d];
   p7_route_run(ctx, NULL, NULL,
                (p7_pass){P7_KERNEL_OF(p7_tensor_prolong, precision), &args.walk, &entries, 0,
-                         2 * fine_bytes(stage) + (double)p7_precision_size(precision)});
+                         2 * fine_bytes(stage) + (double)p7_precision_size(precision), false});
+  if (stage->overlap_tables.index)
+    ascend_overlap(ctx, stage, u);
 }

@@ -83,6 +83,56 @@ P7_REAL_KERNEL(p7_tensor_tabulate) {
     ((p7_real *)t->share)[p7_tensor_entry(t, row, d, entry)] = (p7_real)share[row];
 }
 
+/* The tables of p7_tensor_prolong_shell, with an entry for each point of the box `fine`. */
+typedef p7_tensor_tabulate_args p7_tensor_tabulate_points_args;
+
+P7_REAL_KERNEL(p7_tensor_tabulate_points) {
+  const p7_tensor_tables *t = &a->tables;
+  const int d = (i >= t->start[1]) + (i >= t->start[2]), entry = (int)i - t->start[d];
+  const p7_axis axis = a->axes[d];
+  const int point = p7_axis_image(axis, a->fine.first[d] + entry);
+  const bool halved = t->halved >> d & 1, dropped = halved && !p7_axis_keeps(axis, point);
+  const int high = halved ? p7_axis_kept_before(axis, point) : point;
+  p7_real *share = (p7_real *)t->share;
+  t->index[p7_tensor_entry(t, P7_COARSE_LOW, d, entry)] =
+      p7_tensor_coordinate(&a->coarse, d, high - dropped);
+  t->index[p7_tensor_entry(t, P7_COARSE_HIGH, d, entry)] =
+      p7_tensor_coordinate(&a->coarse, d, high);
+  share[p7_tensor_entry(t, P7_SHARE_OF_LOW, d, entry)] =
+      (p7_real)(dropped ? p7_linear_share(axis, point, true) : 0);
+  share[p7_tensor_entry(t, P7_SHARE_OF_HIGH, d, entry)] =
+      (p7_real)(dropped ? p7_linear_share(axis, point, false) : 1);
+}
+
+/* Adds the interpolation of a whole coarse grid to the shell of `walk`. */
+typedef struct {
+  p7_walk walk;
+  p7_tensor_tables tables;
+  int source[3];
+  const void *from;
+  void *to;
+} p7_tensor_prolong_shell_args;
+
+P7_REAL_KERNEL(p7_tensor_prolong_shell) {
+  const p7_tensor_tables *t = &a->tables;
+  const p7_cell cell = p7_shell_cell(&a->walk, i, 0);
+  int at[3][2];
+  p7_real share[3][2], sum = 0;
+  P7_UNROLL for (int k = 0; k < 6; k++) {
+    const int d = k / 2, side = k % 2;
+    at[d][side] = t->index[p7_tensor_entry(t, P7_COARSE_LOW + side, d, cell.at[d])];
+    share[d][side] =
+        ((const p7_real *)t->share)[p7_tensor_entry(t, P7_SHARE_OF_LOW + side, d, cell.at[d])];
+  }
+  P7_UNROLL for (int line = 0; line < 4; line++) {
+    const p7_real *row =
+        (const p7_real *)a->from + p7_flatten(a->source, 0, at[1][line % 2], at[2][line / 2]);
+    sum += share[1][line % 2] * share[2][line / 2] *
+           (share[0][0] * row[at[0][0]] + share[0][1] * row[at[0][1]]);
+  }
+  ((p7_real *)a->to)[cell.index] += sum;
+}
+
 /* Where each cell of a grid lies among the boxes of all ranks, which are `slot` items apart. */
 typedef struct {
   p7_axis axes[3];

@@ -299,6 +299,9 @@ static void overlapping_levels_ignore_the_partition(void **state) {
     double *r = random_vector(&p, 7), *z = precondition(alone, &whole, r, P7_DOUBLE);
     ctx->self_halos = ctx->ranks == 1;
     assert_same(&p, precondition(ctx, &p, r, P7_DOUBLE), z, 1e-9);
+    ctx->gpu_layout = true; /* a GPU updates the last overlap early */
+    assert_same(&p, precondition(ctx, &p, r, P7_DOUBLE), z, 1e-9);
+    ctx->gpu_layout = ctx->device != NULL;
     ctx->self_halos = false;
     free(r);
     free(z);
@@ -311,10 +314,12 @@ static void halos_to_oneself_change_nothing(void **state) {
   ctx->self_halos = ctx->ranks == 1;
   for (int number = 48; number < 96 && ctx->self_halos; number++) {
     const problem p = random_problem(number, 14, 1);
+    ctx->gpu_layout = ctx->device || number % 4 < 2;
     check_stencil(ctx, p, P7_DOUBLE);
     check_cycle(ctx, alone, p, P7_DOUBLE);
   }
   assert_true(!ctx->self_halos || p7_timers_counts(ctx).exchanges > 0);
+  ctx->gpu_layout = ctx->device != NULL;
   ctx->self_halos = false;
   close_alone(alone);
 }
