@@ -7,6 +7,7 @@
 #include "solver/amg/hierarchy.h"
 
 #include "solver/amg/coarsen.h"
+#include "solver/amg/fold.h"
 #include "solver/amg/gather.h"
 #include "solver/amg/nodes.h"
 #include "solver/amg/nodes/levels.h"
@@ -269,6 +270,7 @@ void p7_hierarchy_build(p7_context *ctx, p7_hierarchy *h) {
   }
   if (p7_system_is_wrapped(h->system))
     p7_hierarchy_wrap(ctx, h, fresh);
+  p7_hierarchy_fold(ctx, h, p7_fold_most_rows(ctx, h));
   for (p7_level *level = h->first; level && p7_ok(ctx); level = level->next) {
     ctx->level = level->depth;
     allocate_vectors(ctx, h, level);

@@ -84,15 +84,16 @@ static double invert(double *a, size_t n, double least_pivot, bool singular) {
   return gain;
 }
 
-/* Takes over `value`, the rank's full rows. */
-static void assemble_dense(p7_context *ctx, p7_matrix *m, p7_range rows, double *value) {
+void p7_inverse_adopt(p7_context *ctx, p7_inverse *direct, p7_range rows, double *value,
+                      p7_precision values) {
   p7_csr csr = {.rows = rows.count, .entries = rows.count * rows.total, .value = {.exact = value}};
   csr.start = P7_ZEROS(ctx, P7_USE_SCRATCH, rows.count + 1, int64_t);
   csr.column = P7_SCRATCH(ctx, csr.entries, int32_t);
   const int32_t ghosts = rows.count > 0 ? (int32_t)(rows.total - rows.count) : 0;
   int64_t *id = P7_SCRATCH(ctx, ghosts, int64_t);
   P7_LAUNCH(ctx, p7_dense_index, csr.entries, csr, id, rows.first, rows.total);
-  p7_matrix_assemble_ordered(ctx, m, P7_USE_SMOOTHER, &csr, rows, id, ghosts);
+  p7_matrix_assemble_ordered(ctx, &direct->inverse.matrix, P7_USE_SMOOTHER, &csr, rows, id, ghosts);
+  p7_transfer_prepare(ctx, &direct->inverse, values, false);
 }
 
 void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, double scale,
@@ -109,9 +110,8 @@ void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, 
     p7_upload(ctx, mine, dense + m->rows.first * n, (size_t)(m->rows.count * n) * sizeof *dense);
   }
   p7_free(ctx, dense);
-  assemble_dense(ctx, &direct->inverse.matrix, m->rows, mine);
   const p7_precision values = p7_all_max(ctx, gain) <= MOST_ROUNDED_GAIN ? precision : P7_DOUBLE;
-  p7_transfer_prepare(ctx, &direct->inverse, values, false);
+  p7_inverse_adopt(ctx, direct, m->rows, mine, values);
   if (values != precision) {
     direct->b = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);
     direct->x = P7_NEW(ctx, P7_USE_VECTORS, m->rows.count, double);

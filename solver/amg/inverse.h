@@ -19,6 +19,9 @@ double p7_least_pivot(p7_precision precision, bool singular);
  * inverse if it is singular. */
 void p7_inverse_create(p7_context *ctx, p7_inverse *direct, const p7_matrix *m, double scale,
                        p7_precision precision, bool singular);
+/* Collective, and leaves scratch. Takes over `value`, the rank's full rows of an inverse. */
+void p7_inverse_adopt(p7_context *ctx, p7_inverse *direct, p7_range rows, double *value,
+                      p7_precision values);
 void p7_inverse_destroy(p7_context *ctx, p7_inverse *direct);
 void p7_inverse_solve(p7_context *ctx, p7_inverse *direct, p7_precision precision, const void *b,
                       void *x);

@@ -1,5 +1,6 @@
 #include "solver/amg/amg.h"
 #include "solver/amg/coarsen.h"
+#include "solver/amg/fold.h"
 #include "solver/linalg/vector.h"
 #include "tests/support/graphs.h"
 
@@ -131,6 +132,50 @@ static void fixed_cycles_are_symmetric_and_positive(void **state) {
   p7_system_destroy(ctx, &system);
 }
 
+static double *noise_after_cycle(p7_context *ctx, p7_preconditioner *m, int32_t rows) {
+  double *host = P7_SCRATCH_HOST(ctx, rows, double), *wide = P7_SCRATCH(ctx, rows, double);
+  void *r = p7_vector_new(ctx, P7_USE_SCRATCH, m->precision, rows);
+  void *z = p7_vector_new(ctx, P7_USE_SCRATCH, m->precision, rows);
+  assert_ok(ctx);
+  for (int32_t i = 0; i < rows; i++)
+    host[i] = p7_hash_unit((uint64_t)i);
+  p7_vector_convert(ctx, rows, m->precision, r, 1, P7_DOUBLE,
+                    p7_test_to_device(ctx, host, rows, sizeof *host));
+  m->apply(ctx, m, r, z, false);
+  p7_vector_convert(ctx, rows, P7_DOUBLE, wide, 1, m->precision, z);
+  return p7_test_to_host(ctx, wide, rows, sizeof *wide);
+}
+
+static void folding_leaves_the_cycle_as_it_is(void **state) {
+  p7_context *ctx = *state;
+  const p7_graph g = p7_graph_cube(ctx, 11, (double[]){1, 2, 1});
+  p7_system system = {.matrix = p7_graph_scatter(ctx, &g, true)};
+  p7_system_prepare(ctx, &system, false);
+  const int32_t rows = system.matrix.rows.count;
+  for (int variant = 0; variant < 3 * (P7_SMOOTHER_DILU + 1); variant++) {
+    p7_settings s = p7_settings_default();
+    s.precond = variant % 4 == 2 ? P7_PRECOND_CLASSICAL : P7_PRECOND_AMG;
+    s.smoother.kind = (p7_smoother_kind)(variant / 3);
+    s.smoother.presweeps = variant % 3;
+    s.smoother.postsweeps = (variant + 1) % 3;
+    s.amg.coarse_rows = 4;
+    s.amg.direct_coarse = variant % 5 > 0;
+    s.all_double = variant % 2;
+    p7_amg_resolve(&s);
+    p7_preconditioner *m = p7_amg_create(ctx, &s, &system);
+    assert_ok(ctx);
+    const double *expected = noise_after_cycle(ctx, m, rows);
+    const p7_level *level = p7_hierarchy_fold(ctx, (p7_hierarchy *)m, 1000);
+    const bool coloured = ((p7_hierarchy *)m)->first->smoother.colours != NULL;
+    assert_true(coloured ? !level : level || ctx->ranks > 1);
+    const double *folded = noise_after_cycle(ctx, m, rows);
+    for (int32_t i = 0; i < rows; i++)
+      assert_close(folded[i], expected[i], (s.all_double ? 1e-12 : 1e-5) * (1 + fabs(expected[i])));
+    m->destroy(ctx, m);
+  }
+  p7_system_destroy(ctx, &system);
+}
+
 /* Of a cycle that has been refreshed. Gives the exchanges of one application. */
 static double cycle_on(p7_context *ctx, const p7_settings *s, p7_system *system, p7_tally *counts) {
   p7_preconditioner *m = p7_amg_create(ctx, s, system);
@@ -179,6 +224,6 @@ static void self_halos_leave_the_cycle_as_it_is(void **state) {
 }
 
 P7_SUITE(aggregation, P7_TEST(self_halos_leave_the_cycle_as_it_is),
-         P7_TEST(aggregates_follow_the_strong_axis),
+         P7_TEST(folding_leaves_the_cycle_as_it_is), P7_TEST(aggregates_follow_the_strong_axis),
          P7_TEST(prolongators_keep_the_constant_on_any_partition),
          P7_TEST(a_failed_allocation_unwinds), P7_TEST(fixed_cycles_are_symmetric_and_positive))
