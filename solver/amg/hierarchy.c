@@ -11,6 +11,7 @@
 #include "solver/amg/gather.h"
 #include "solver/amg/nodes.h"
 #include "solver/amg/nodes/levels.h"
+#include "solver/amg/nodes/modes.h"
 #include "solver/amg/replica.h"
 #include "solver/amg/self_halos.h"
 #include "solver/linalg/vector.h"
@@ -104,10 +105,12 @@ static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level, int
     choose_prolongator(ctx, &h->settings, level, &coarse);
     if (p->columns.total == 0 || (double)p->columns.total > MOST_KEPT * (double)rows) {
       p7_matrix_destroy(ctx, p);
+      p7_matrix_destroy(ctx, &level->restriction.matrix);
       return;
     }
   }
-  p7_matrix_transpose(ctx, p, &level->restriction.matrix);
+  if (level->relay || !level->nodes.modes)
+    p7_matrix_transpose(ctx, p, &level->restriction.matrix);
   if (level->relay && level->nodes.modes) {
     coarse = level->nodes;
     coarse.mode = p7_modes_restrict(ctx, &level->restriction.matrix, &level->nodes);
@@ -221,6 +224,8 @@ void p7_hierarchy_drop_values(p7_context *ctx, p7_preconditioner *self) {
 }
 
 static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool fresh) {
+  if (level != h->first && level->nodes.modes)
+    p7_nodes_pack(ctx, &h->settings, level->matrix, level->nodes.modes, level->nodes.modes);
   if (level != h->first)
     pack(ctx, h, level->matrix);
   const int stride =
@@ -235,7 +240,7 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
   level->nodes.mode = NULL;
   if (level->next)
     form_next_matrix(ctx, h, level);
-  if (level->next && !level->relay)
+  if (level->next && !level->relay && !level->nodes.modes)
     p7_level_anchor_islands(ctx, h, level);
   if (!level->relay) {
     record_level(ctx, h, level);

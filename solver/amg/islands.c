@@ -4,28 +4,12 @@
 #include "solver/amg/level.h"
 #include "solver/linalg/vector.h"
 
-/* A floating body shrinks to one node, whose block cancels as a whole. */
-static void anchor_nodes(p7_context *ctx, p7_level *level, double least) {
-  const p7_matrix *r = &level->restriction.matrix;
-  double *diagonal = P7_SCRATCH(ctx, (int64_t)r->columns.count + r->halo.ghosts, double);
-  P7_LAUNCH_REAL(ctx, P7_DOUBLE, p7_islands_measure, r->columns.count, .fine = level->matrix->local,
-                 .diagonal = diagonal, .scale = 1);
-  p7_halo_extend(ctx, &r->halo, diagonal, r->columns.count, sizeof *diagonal);
-  P7_LAUNCH(ctx, p7_islands_anchor_modes, r->rows.count, level->next->matrix->local.rest, r->local,
-            diagonal, least);
-  p7_free(ctx, diagonal);
-}
-
 void p7_level_anchor_islands(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
   const p7_precision precision = h->base.precision;
   p7_islands_args args = {.coarse = level->next->matrix->local.rest,
                           .fine = level->matrix->local,
                           .scale = h->base.scale,
                           .least = p7_least_pivot(precision, h->system->op.singular)};
-  if (level->nodes.modes) {
-    anchor_nodes(ctx, level, args.least);
-    return;
-  }
   p7_launch(ctx, &p7_islands_count_kernel, args.coarse.rows, &args);
   if (p7_all_sum(ctx, (int64_t)p7_sum_take(ctx)) == 0)
     return;

@@ -36,23 +36,3 @@ P7_REAL_KERNEL(p7_islands_anchor) {
   if (at >= 0 && fabs(a->coarse.value.exact[at]) < a->least * fabs(parts))
     a->coarse.value.exact[at] = parts;
 }
-
-typedef struct {
-  p7_csr coarse;
-  p7_sparse restriction;
-  const double *diagonal; /* of the fine rows, with the restriction's ghosts */
-  double least;
-} p7_islands_anchor_modes_args;
-
-/* Modes change sign, so the diagonal is restricted with the squares of the weights. */
-P7_KERNEL(p7_islands_anchor_modes) {
-  const p7_row row = p7_row_open(&a->restriction, (int32_t)i);
-  double parts = 0;
-  for (int32_t k = 0; k < row.count; k++) {
-    const p7_entry entry = p7_row_entry(&a->restriction, &row, k);
-    parts += entry.column >= 0 ? entry.value * entry.value * a->diagonal[entry.column] : 0;
-  }
-  for (int64_t at = a->coarse.start[i]; at < a->coarse.start[i + 1]; at++)
-    if (a->coarse.column[at] == i && fabs(a->coarse.value.exact[at]) < a->least * fabs(parts))
-      a->coarse.value.exact[at] = parts;
-}

@@ -58,8 +58,7 @@ typedef struct {
 } p7_hierarchy;
 
 /* Collective. Where a row of the next level, just formed, is uncoupled and its diagonal has
- * cancelled, gives it the restriction of this level's diagonal instead. Under coarsening by node
- * such a row may be coupled. */
+ * cancelled, gives it the restriction of this level's diagonal instead. */
 void p7_level_anchor_islands(p7_context *ctx, const p7_hierarchy *h, p7_level *level);
 
 #endif

@@ -41,6 +41,7 @@ static void take_matrix(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
   p7_engine *engine = &solver->engine;
   for (;;) {
+    p7_engine_find_blocks(engine, &solver->system, solver->has_grid);
     p7_system_prepare(ctx, &solver->system, engine->asked.vendor_spmv);
     if (p7_agree(ctx))
       p7_engine_take_matrix(engine, &solver->system, solver->has_grid ? &solver->grid : NULL,

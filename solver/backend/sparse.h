@@ -17,6 +17,13 @@ enum {
 #define P7_UNROLL_DIA _Pragma("GCC unroll P7_UNROLLED_DIAGONALS")
 #endif
 
+/* A kernel that is short of registers, and never gets blocks, leaves them out of its cursor. */
+#ifdef P7_WITHOUT_BLOCKS
+#define P7_IS_BLOCKS(form) false
+#else
+#define P7_IS_BLOCKS(form) ((form) == P7_FORM_BLOCKS)
+#endif
+
 /* Entries' values: exact ones, a single-precision copy, both, or neither if all are 1. */
 typedef struct {
   double *exact;
@@ -32,12 +39,23 @@ typedef struct {
 } p7_csr;
 
 typedef enum {
-  P7_FORM_CSR,   /* no main part */
-  P7_FORM_SELL,  /* slices of P7_SLICE rows, column by column, padded with holes */
-  P7_FORM_DIA,   /* diagonals: value k of row i is at shift[k] + i; a zero is a hole */
-  P7_FORM_CODED, /* diagonals with few distinct rows: value k is at code[i] * diagonals + k */
-  P7_FORM_MASKED /* the pattern of diagonals: bit k of mask[i] */
+  P7_FORM_CSR,    /* no main part */
+  P7_FORM_SELL,   /* slices of P7_SLICE rows, column by column, padded with holes */
+  P7_FORM_DIA,    /* diagonals: value k of row i is at shift[k] + i; a zero is a hole */
+  P7_FORM_CODED,  /* diagonals with few distinct rows: value k is at code[i] * diagonals + k */
+  P7_FORM_MASKED, /* the pattern of diagonals: bit k of mask[i] */
+  P7_FORM_BLOCKS  /* dense blocks with one column index each; a zero is a hole */
 } p7_form;
+
+/* Block (I, J) begins at row I * height - row_lead and column J * width - column_lead, and is
+ * stored column by column. Block rows lie in slices of 2^slice_bits, which is 1 or P7_SLICE. As in
+ * SELL, a slice interleaves its rows' column indices, and their values too, and ends with holes. */
+typedef struct {
+  int32_t rows;
+  int height, width, slice_bits;
+  int row_lead, column_lead; /* the part of the first node that an earlier rank has */
+  uint64_t reciprocal;       /* of the width: see p7_block_slot */
+} p7_block_shape;
 
 /* A regular main part, which holds only columns that the rank owns, plus the rest in CSR. */
 typedef struct {
@@ -56,6 +74,7 @@ typedef struct {
   uint8_t *code;
   double common[P7_MAX_DIAGONALS]; /* the exact values of code 0, which most rows have */
   uint32_t *mask;
+  p7_block_shape block; /* a pattern of blocks has a flag in `code` for each value */
 
   /* In P7_FORM_CSR, every row. Otherwise only the rows rest_row[], which are also the set bits of
    * rest_bits; rest_before[w] counts the bits before word w. */
@@ -89,8 +108,7 @@ P7_INLINE bool p7_sparse_has_values(const p7_sparse *m) {
 
 /* Positions per row, holes included. */
 P7_INLINE double p7_sparse_mean_length(const p7_sparse *m) {
-  const double regular =
-      m->form == P7_FORM_SELL ? (double)m->stored : (double)m->diagonals * m->rows;
+  const double regular = m->diagonals ? (double)m->diagonals * m->rows : (double)m->stored;
   return (regular + (double)m->rest.entries) / P7_MAX(m->rows, 1);
 }
 
@@ -103,6 +121,51 @@ P7_INLINE int32_t p7_rest_slot(const p7_sparse *m, int32_t i) {
   const uint32_t word = m->rest_bits[i / 32];
   const uint32_t bit = 1U << (i % 32);
   return (word & bit) ? m->rest_before[i / 32] + p7_bit_count(word & (bit - 1)) : -1;
+}
+
+/* The position of a block row's first block. The next ones follow at steps of 2^slice_bits. */
+P7_INLINE int64_t p7_block_first(const p7_block_shape *shape, const int64_t *start, int32_t row) {
+  return start[row >> shape->slice_bits] + (row & ((1 << shape->slice_bits) - 1));
+}
+
+/* Holes included. */
+P7_INLINE int32_t p7_block_count(const p7_block_shape *shape, const int64_t *start, int32_t row) {
+  const int32_t slice = row >> shape->slice_bits;
+  return (int32_t)((start[slice + 1] - start[slice]) >> shape->slice_bits);
+}
+
+/* Where element e of the block at a position lies. e may run on into the row's next blocks. */
+P7_INLINE int64_t p7_block_element(const p7_block_shape *shape, int64_t position, int64_t e) {
+  const int64_t lane = position & ((1 << shape->slice_bits) - 1);
+  return (position - lane) * (shape->height * shape->width) + (e << shape->slice_bits) + lane;
+}
+
+/* k / width, for k < 2^28. */
+P7_INLINE int32_t p7_block_slot(const p7_block_shape *shape, int32_t k) {
+  return (int32_t)(((uint32_t)k * shape->reciprocal) >> 32);
+}
+
+/* In P7_FORM_BLOCKS, `main` is P7_MAX_MODES times the first block's position, plus the row's place
+ * in the blocks. */
+P7_INLINE void p7_block_row_open(const p7_sparse *m, p7_row *row) {
+  const uint32_t padded = (uint32_t)row->index + (uint32_t)m->block.row_lead;
+  const int32_t node = (int32_t)(padded / (uint32_t)m->block.height);
+  row->main = p7_block_first(&m->block, m->slice_start, node) * P7_MAX_MODES +
+              padded % (uint32_t)m->block.height;
+  row->main_count = p7_block_count(&m->block, m->slice_start, node) * m->block.width;
+}
+
+P7_INLINE int64_t p7_block_row_place(const p7_sparse *m, const p7_row *row, int32_t k) {
+  const uint64_t main = (uint64_t)row->main;
+  return p7_block_element(&m->block, (int64_t)(main / P7_MAX_MODES),
+                          (int64_t)(main % P7_MAX_MODES) + (int64_t)k * m->block.height);
+}
+
+P7_INLINE int32_t p7_block_row_column(const p7_sparse *m, const p7_row *row, int32_t k) {
+  const int32_t slot = p7_block_slot(&m->block, k);
+  const int32_t node =
+      m->column[(uint64_t)row->main / P7_MAX_MODES + (uint32_t)(slot << m->block.slice_bits)];
+  return (node - slot) * m->block.width + k - m->block.column_lead;
 }
 
 /*   const p7_row row = p7_row_open(m, i);
@@ -121,6 +184,8 @@ P7_INLINE p7_row p7_row_open(const p7_sparse *m, int32_t i) {
     row.main = (int64_t)m->code[i] * m->diagonals;
   } else if (m->form == P7_FORM_MASKED) {
     row.main = m->mask[i];
+  } else if (P7_IS_BLOCKS(m->form)) {
+    p7_block_row_open(m, &row);
   }
   row.count = row.main_count;
   const int32_t slot = p7_rest_slot(m, i);
@@ -144,6 +209,10 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
   } else if (row->form == P7_FORM_MASKED) {
     entry.column = ((row->main >> k) & 1) ? row->index + m->offset[k] : -1;
     entry.value = 1;
+  } else if (P7_IS_BLOCKS(row->form)) {
+    const int64_t at = p7_block_row_place(m, row, k);
+    entry.value = m->code ? m->code[at] : p7_values_get(&m->value, at);
+    entry.column = entry.value != 0 ? p7_block_row_column(m, row, k) : -1;
   } else {
     entry.value = p7_values_get(&m->value, row->form == P7_FORM_CODED ? row->main + k
                                                                       : m->shift[k] + row->index);
@@ -158,9 +227,17 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
 #define P7_IF_DIA_ROW(row, kind, statement) \
   if ((row).form == (kind) && (row).main_count == P7_UNROLLED_DIAGONALS && (row).count == P7_UNROLLED_DIAGONALS) { \
     (row).form = kind; (row).count = (row).main_count = P7_UNROLLED_DIAGONALS; statement; }
+#ifdef __CUDA_ARCH__ /* whose loads hide the branches */
+#define P7_ELSE_IF_BLOCK_ROW(row, statement)
+#else
+#define P7_ELSE_IF_BLOCK_ROW(row, statement) \
+  else if ((row).form == P7_FORM_BLOCKS && (row).count == (row).main_count) { \
+    (row).form = P7_FORM_BLOCKS; (row).count = (row).main_count; statement; }
+#endif
 #define P7_WITH_OTHER_ROW(row, statement) \
   if ((row).form == P7_FORM_SELL && (row).count == (row).main_count) { \
     (row).form = P7_FORM_SELL; (row).count = (row).main_count; statement; } \
+  P7_ELSE_IF_BLOCK_ROW(row, statement) \
   else { statement; }
 #define P7_WITH_ROW(m, i, row, statement) do { \
   p7_row row = p7_row_open(m, i); \
@@ -204,6 +281,24 @@ P7_INLINE void p7_row_add_up(const p7_sparse *m, const p7_row *row, p7_row_sums 
   }
 }
 
+/* The position in the row of its diagonal entry, if the main part has that block; else -1. */
+P7_INLINE int32_t p7_block_row_diagonal(const p7_sparse *m, const p7_row *row) {
+  for (int32_t k = (int32_t)(row->main % P7_MAX_MODES); k < row->main_count; k += m->block.width)
+    if (p7_block_row_column(m, row, k) == row->index)
+      return k;
+  return -1;
+}
+
+/* For square blocks of exact values and a row without a rest. It spares most column indices. */
+P7_INLINE void p7_block_row_add_up(const p7_sparse *m, const p7_row *row, p7_row_sums *sums) {
+  const double *value = m->value.exact + p7_block_row_place(m, row, 0);
+  const int64_t step = m->block.height << m->block.slice_bits;
+  for (int32_t k = 0; k < row->main_count; k++)
+    p7_row_sums_add(sums, value[k * step], false);
+  const int32_t diagonal = p7_block_row_diagonal(m, row);
+  sums->diagonal = diagonal >= 0 ? value[diagonal * step] : 0;
+}
+
 P7_INLINE p7_row_sums p7_row_measure(const p7_sparse *m, int32_t i) {
   p7_row_sums sums = {0, 0, 0};
   double value[P7_UNROLLED_DIAGONALS];
@@ -212,7 +307,11 @@ P7_INLINE p7_row_sums p7_row_measure(const p7_sparse *m, int32_t i) {
       p7_row_sums_add(&sums, value[k], k == m->centre);
   } else {
     p7_row row = p7_row_open(m, i);
-    P7_WITH_OTHER_ROW(row, p7_row_add_up(m, &row, &sums))
+    if (row.form == P7_FORM_BLOCKS && row.count == row.main_count && m->value.exact &&
+        m->block.height == m->block.width)
+      p7_block_row_add_up(m, &row, &sums);
+    else
+      P7_WITH_OTHER_ROW(row, p7_row_add_up(m, &row, &sums))
   }
   return sums;
 }
@@ -243,6 +342,8 @@ P7_INLINE void p7_pattern_set(const p7_sparse *pattern, const p7_row *row, int32
     pattern->rest.column[row->rest + (k - row->main_count)] = keep ? column : -1;
   else if (row->form == P7_FORM_SELL)
     pattern->column[row->main + (int64_t)k * P7_SLICE] = keep ? column : -1;
+  else if (row->form == P7_FORM_BLOCKS)
+    pattern->code[p7_block_row_place(pattern, row, k)] = keep;
   else
     pattern->mask[row->index] = (k ? pattern->mask[row->index] : 0) | ((uint32_t)keep << k);
 }

@@ -40,6 +40,8 @@ typedef struct {
 
 /* Over groups of P7_SLICE rows: the formula with the main part. */
 extern const p7_kernel p7_spmv_dia_kernel, p7_spmv_sell_kernel;
+/* The same over groups of P7_SLICE block rows. */
+extern const p7_kernel p7_spmv_blocks_kernel;
 /* Over the rows of the rest: y_i += w_i delta (rest x)_i. In P7_FORM_CSR, the whole formula. */
 extern const p7_kernel p7_spmv_rest_kernel;
 /* Over such groups of a coded DIA matrix: p7_advance with the main part. */

@@ -20,9 +20,9 @@ typedef struct {
   bool has_left; /* else row k of the product is row pick[k], or k, of middle * right */
   const int32_t *pick;
   int32_t rows;
-  p7_sparse left, middle, right;
-  p7_csr right_ghosts;   /* the rows of right for the ghost columns of middle */
-  p7_csr product_ghosts; /* the rows of middle * right for the ghost columns of left */
+  p7_sparse left, middle, right; /* none in P7_FORM_BLOCKS */
+  p7_csr right_ghosts;           /* the rows of right for the ghost columns of middle */
+  p7_csr product_ghosts;         /* the rows of middle * right for the ghost columns of left */
   /* Copies of right and its ghosts that are faster to gather from, if its rows allow one. */
   const int32_t *right_column; /* a single 1 in each row, or none: -1 */
   const p7_short_row *right_rows;

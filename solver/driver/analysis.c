@@ -1,6 +1,7 @@
 #include "solver/driver/analysis.h"
 
 #include "solver/amg/nodes.h"
+#include "solver/amg/nodes/levels.h"
 #include "solver/base/faces.h"
 #include "solver/driver/null_vectors.h"
 #include "solver/linalg/row_sums.h"
@@ -115,14 +116,24 @@ static void check_matrix(p7_engine *engine, p7_system *system) {
   engine->contrast = fmin(couplings.largest_coupling / op->stiffness, largest_contrast);
 }
 
+void p7_engine_find_blocks(p7_engine *engine, p7_system *system, bool on_grid) {
+  p7_settings settings = engine->asked;
+  settings.precond = settings.precond == P7_PRECOND_AUTO ? P7_PRECOND_AMG : settings.precond;
+  int size = engine->nodes.block_size;
+  if (size == 0)
+    size = on_grid ? 1 : p7_block_size_recognise(engine->ctx, &system->matrix);
+  system->nodes.block_size = size;
+  if (p7_amg_coarsens_nodes(&settings))
+    p7_nodes_pack(engine->ctx, &settings, &system->matrix, size, size);
+}
+
 /* Completes what the caller has said of the nodes. */
 static void find_nodes(p7_engine *engine, p7_system *system) {
   const p7_traits *traits = &engine->traits;
   p7_nodes nodes = engine->nodes;
   if (nodes.block_size == 0)
-    nodes.block_size = !traits->on_grid && traits->symmetric && traits->one_sign
-                           ? p7_block_size_recognise(engine->ctx, &system->matrix)
-                           : 1;
+    nodes.block_size =
+        traits->symmetric && traits->one_sign ? P7_MAX(system->nodes.block_size, 1) : 1;
   if (nodes.modes == 0 && nodes.block_size > 1)
     nodes.modes = nodes.block_size;
   if (nodes.block_size != engine->outcome.block_size)

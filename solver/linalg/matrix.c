@@ -38,7 +38,8 @@ p7_sparse p7_sparse_from_csr(const p7_csr *csr, int32_t owned_columns) {
 
 /* Reports call SELL "sliced" and DIA "band". */
 const char *p7_sparse_form_name(const p7_sparse *m) {
-  static const char *const names[] = {"csr", "sliced", "band", "coded band", "masked band"};
+  static const char *const names[] = {"csr",        "sliced",      "band",
+                                      "coded band", "masked band", "blocks"};
   return names[m->form];
 }
 
@@ -134,6 +135,8 @@ p7_sparse p7_pattern_create(p7_context *ctx, const p7_sparse *m) {
   pattern.rest.column = P7_SCRATCH(ctx, m->rest.entries, int32_t);
   if (m->form == P7_FORM_SELL) {
     pattern.column = P7_SCRATCH(ctx, m->stored, int32_t);
+  } else if (m->form == P7_FORM_BLOCKS) {
+    pattern.code = P7_SCRATCH(ctx, m->stored, uint8_t);
   } else if (m->form != P7_FORM_CSR) {
     pattern.form = P7_FORM_MASKED;
     pattern.mask = P7_SCRATCH(ctx, m->rows, uint32_t);

@@ -91,20 +91,23 @@ static void keep(p7_context *ctx, const p7_sparse *m, p7_use use) {
   p7_csr_keep(ctx, &m->rest, use);
 }
 
+void p7_matrix_take_packed(p7_context *ctx, p7_matrix *m, p7_sparse *packed) {
+  if (packed->rest_bits)
+    collect_rest(ctx, &m->local.rest, packed);
+  if (p7_ok(ctx)) {
+    keep(ctx, packed, m->use);
+    p7_csr_free(ctx, &m->local.rest);
+    m->local = *packed;
+  }
+}
+
 void p7_matrix_pack(p7_context *ctx, p7_matrix *m) {
   p7_csr *csr = &m->local.rest;
   if (!p7_ok(ctx) || m->local.form != P7_FORM_CSR || csr->entries == 0)
     return;
   const int64_t mark = p7_scratch_mark(ctx);
   p7_sparse packed = {.rows = csr->rows, .columns = m->columns.count};
-  if (pack_dia(ctx, csr, &packed) || pack_sell(ctx, csr, m->halo.ghosts > 0, &packed)) {
-    if (packed.rest_bits)
-      collect_rest(ctx, csr, &packed);
-    if (p7_ok(ctx)) {
-      keep(ctx, &packed, m->use);
-      p7_csr_free(ctx, csr);
-      m->local = packed;
-    }
-  }
+  if (pack_dia(ctx, csr, &packed) || pack_sell(ctx, csr, m->halo.ghosts > 0, &packed))
+    p7_matrix_take_packed(ctx, m, &packed);
   p7_scratch_rewind(ctx, mark);
 }

@@ -74,7 +74,9 @@ P7_KERNEL(p7_rest_copy) {
   int64_t to = rest->column ? rest->start[i] : 0;
   for (int64_t at = a->csr.start[row]; at < a->csr.start[row + 1]; at++) {
     const int32_t column = a->csr.column[at];
-    if (sell ? column < a->m.columns && room-- > 0 : p7_dia_diagonal(&a->m, row, column, 0) >= 0)
+    if (a->m.form == P7_FORM_BLOCKS ? p7_blocks_hold(&a->m, row, column)
+        : sell                      ? column < a->m.columns && room-- > 0
+                                    : p7_dia_diagonal(&a->m, row, column, 0) >= 0)
       continue;
     if (rest->column)
       rest->column[to] = column;

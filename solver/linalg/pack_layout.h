@@ -25,6 +25,19 @@ P7_INLINE int32_t p7_slice_width(const p7_sparse *m, int64_t row) {
                    P7_SLICE);
 }
 
+/* Does the rank own all of that column's node? */
+P7_INLINE bool p7_blocks_reach(const p7_sparse *m, int32_t column) {
+  const int width = m->block.width, lead = m->block.column_lead;
+  return column >= (width - lead) % width && column < m->columns - (m->columns + lead) % width;
+}
+
+/* A block row has all the entries that blocks reach, or is empty. */
+P7_INLINE bool p7_blocks_hold(const p7_sparse *m, int32_t row, int32_t column) {
+  const int32_t node = (row + m->block.row_lead) / m->block.height;
+  return p7_blocks_reach(m, column) && p7_block_count(&m->block, m->slice_start, node) > 0 &&
+         m->column[p7_block_first(&m->block, m->slice_start, node)] >= 0;
+}
+
 /* Once for each row and cleared array. The words are added to in pairs. */
 P7_INLINE void p7_rest_flag(const p7_sparse *m, int64_t row) {
   p7_atomic_add((int64_t *)m->rest_bits + row / 64, (int64_t)((uint64_t)1 << (row % 64)));

@@ -43,6 +43,8 @@ P7_INLINE void p7_forest_start_row(const p7_forest_args *a, const p7_row *row) {
     if (entry.column < 0 || !(fabs(entry.value) > a->threshold))
       continue;
     first = P7_MIN(first, entry.column);
+    if (row->form == P7_FORM_BLOCKS && row->count == row->main_count && first < row->index)
+      break; /* blocks are in order, and have no ghosts */
     if (entry.column >= a->m.rows)
       p7_atomic_swap_if(&a->parent[entry.column], entry.column, row->index);
   }
@@ -55,14 +57,18 @@ P7_SUM_KERNEL(p7_forest_start, 1) {
   sum[0] += a->parent[i] == i;
 }
 
-P7_KERNEL(p7_forest_join) {
-  const p7_row row = p7_row_open(&a->m, (int32_t)i);
-  for (int32_t k = 0; k < row.count; k++) {
-    const p7_entry entry = p7_row_entry(&a->m, &row, k);
+P7_INLINE void p7_forest_join_row(const p7_forest_args *a, const p7_row *row) {
+  for (int32_t k = 0; k < row->count; k++) {
+    const p7_entry entry = p7_row_entry(&a->m, row, k);
     if (entry.column >= 0 && fabs(entry.value) > a->threshold &&
-        p7_atomic_read(&a->parent[entry.column]) != p7_atomic_read(&a->parent[i]))
-      p7_forest_unite(a->parent, i, entry.column);
+        p7_atomic_read(&a->parent[entry.column]) != p7_atomic_read(&a->parent[row->index]))
+      p7_forest_unite(a->parent, row->index, entry.column);
   }
+}
+
+P7_KERNEL(p7_forest_join) {
+  p7_row row = p7_row_open(&a->m, (int32_t)i);
+  P7_WITH_OTHER_ROW(row, p7_forest_join_row(a, &row))
 }
 
 /* Points every row and ghost at its root, and counts the rows that are roots. */

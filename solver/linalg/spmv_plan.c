@@ -55,6 +55,8 @@ static double least_traffic(const p7_spmv_plan *spmv, const p7_fused_spmv *s) {
   const p7_sparse *m = &spmv->view;
   const double value = p7_sparse_has_values(m) ? (double)p7_precision_size(spmv->values) : 0;
   double bytes = (double)m->stored * (value + (m->form == P7_FORM_SELL ? 4 : 0));
+  if (m->form == P7_FORM_BLOCKS)
+    bytes += 4.0 * (double)m->stored / (m->block.height * m->block.width);
   if (m->form == P7_FORM_CSR)
     bytes = (double)m->rest.entries * (value + 4) + 8.0 * m->rows;
   const int others = (s->y != NULL) + (s->b && s->b != s->x) + (s->weight != NULL);
@@ -76,6 +78,10 @@ static void apply_vendor(p7_context *ctx, p7_spmv_plan *spmv, const p7_spmv_args
 
 /* An SpMV that stores nothing is bound by arithmetic, so the profile lists it apart. */
 static void apply_main(p7_context *ctx, const p7_spmv_args *args) {
+  if (args->matrix.form == P7_FORM_BLOCKS) {
+    p7_launch(ctx, &p7_spmv_blocks_kernel, p7_divide_up(args->matrix.block.rows, P7_SLICE), args);
+    return;
+  }
   p7_kernel kernel = args->matrix.form == P7_FORM_SELL ? p7_spmv_sell_kernel : p7_spmv_dia_kernel;
   if (!args->fused.y)
     kernel.name = "p7_sweep_energy";

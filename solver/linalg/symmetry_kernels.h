@@ -17,11 +17,11 @@ P7_KERNEL(p7_skew_scale) {
 
 /* Sums the scaled entries times random weights g_ij = -g_ji, and the squares of these terms. The
  * weights have a mean of 0, so that partial sums stay small in any order of the rows. */
-P7_SUM_KERNEL(p7_skew_sum, 2) {
-  const p7_row row = p7_row_open(&a->matrix, (int32_t)i);
+P7_INLINE void p7_skew_add_row(const p7_skew_args *a, const p7_row *row, double *sum) {
+  const int32_t i = row->index;
   const int64_t own = a->first + i;
-  for (int32_t k = 0; k < row.count; k++) {
-    const p7_entry entry = p7_row_entry(&a->matrix, &row, k);
+  for (int32_t k = 0; k < row->count; k++) {
+    const p7_entry entry = p7_row_entry(&a->matrix, row, k);
     const int32_t j = entry.column;
     if (j < 0 || j == i)
       continue;
@@ -31,4 +31,9 @@ P7_SUM_KERNEL(p7_skew_sum, 2) {
     sum[0] += term;
     sum[1] += term * term;
   }
+}
+
+P7_SUM_KERNEL(p7_skew_sum, 2) {
+  p7_row row = p7_row_open(&a->matrix, (int32_t)i);
+  P7_WITH_OTHER_ROW(row, p7_skew_add_row(a, &row, sum))
 }

@@ -1,5 +1,9 @@
 #include "tests/support/recipes.h"
 
+const int p7_recipe_shapes[P7_RECIPE_SHAPES][2] = {{2, 2}, {3, 3}, {4, 4}, {5, 5}, {6, 6},
+                                                   {2, 3}, {3, 2}, {3, 6}, {6, 3}, {7, 7},
+                                                   {1, 3}, {4, 1}, {16, 9}};
+
 static void append(p7_recipe_row *row, int64_t column, double value) {
   row->column[row->length] = column;
   row->value[row->length++] = value;
@@ -35,9 +39,28 @@ static void scattered_row(const p7_recipe *r, int64_t i, int length, p7_recipe_r
            r->kind == P7_RECIPE_ONES ? 1 : p7_hash_unit(p7_hash(key) + (uint64_t)k) - 0.6);
 }
 
+static void block_row(const p7_recipe *r, int64_t index, p7_recipe_row *row) {
+  static p7_recipe_row blocks;
+  const int height = r->side / 100, width = r->side % 100;
+  const int64_t node = index / height;
+  p7_recipe nodes = *r;
+  nodes.columns /= width;
+  blocks.length = 0;
+  scattered_row(&nodes, node, node == 5 && r->long_row ? r->long_row : r->width - (node % 3 == 0),
+                &blocks);
+  for (int k = 0; k < blocks.length * width; k++) {
+    const int64_t column = blocks.column[k / width] * width + k % width;
+    const double random = p7_hash_unit(p7_entry_seed(index, column));
+    if (random > 0.1)
+      append(row, column, random * blocks.value[k / width]);
+  }
+}
+
 void p7_recipe_get_row(const p7_recipe *r, int64_t index, p7_recipe_row *row) {
   row->length = 0;
-  if (index == 5 && r->long_row)
+  if (r->kind == P7_RECIPE_BLOCKS)
+    block_row(r, index, row);
+  else if (index == 5 && r->long_row)
     scattered_row(r, index, r->long_row, row);
   else if (r->kind >= P7_RECIPE_SCATTERED)
     scattered_row(r, index, (int)(p7_hash(r->seed + (uint64_t)index) % (uint64_t)(r->width + 1)),
@@ -58,7 +81,9 @@ p7_range p7_recipe_range(p7_context *ctx, int64_t total) {
 p7_matrix p7_recipe_build(p7_context *ctx, const p7_recipe *recipe) {
   static p7_recipe_row row;
   const p7_range rows = p7_recipe_range(ctx, recipe->rows);
-  const int64_t room = (int64_t)rows.count * recipe->width + recipe->long_row;
+  const int64_t most =
+      recipe->kind == P7_RECIPE_BLOCKS ? P7_MAX_MODES : 1; /* rows or columns of a block */
+  const int64_t room = most * ((int64_t)rows.count * recipe->width + most * recipe->long_row);
   int64_t *start = P7_SCRATCH_HOST(ctx, rows.count + 1, int64_t);
   int64_t *column = P7_SCRATCH_HOST(ctx, room, int64_t);
   double *value = P7_SCRATCH_HOST(ctx, room, double);

@@ -6,8 +6,6 @@
 #include "solver/amg/nodes/block_size_kernels.h"
 #include "solver/backend/backend.h"
 
-/* Up to the three displacements and three rotations of a shell. */
-enum { LARGEST = 6 };
 /* Nodes on all ranks together. Quadratic hexahedra have 375 entries in a row. */
 enum { SAMPLES = 128, LONGEST_ROW = 512 };
 /* Of the diagonal. Unknowns that mix less are separate scalar problems, and coarsen well as such.
@@ -22,21 +20,16 @@ static const double LEAST_SHARE = 0.3;
 
 int p7_block_size_recognise(p7_context *ctx, const p7_matrix *a) {
   const p7_range rows = a->rows;
-  double count[LARGEST + 1][2] = {{0}}; /* the samples, and those that pass */
-  for (int size = 2; size <= LARGEST; size++) {
-    const int64_t first_node = p7_divide_up(rows.first, size);
-    const int64_t nodes = (rows.first + rows.count) / size - first_node;
-    if (rows.total % size || nodes < 1)
-      continue;
-    const int64_t samples = p7_divide_up(SAMPLES * (int64_t)rows.count, rows.total);
-    P7_LAUNCH(ctx, p7_block_sample, samples, a->local, a->halo.ghost_id, rows.first, first_node,
-              nodes, size, LONGEST_ROW, LEAST_MIXING, MOST_IMBALANCE, LEAST_OVERLAP);
-    count[size][0] = (double)samples;
-    count[size][1] = p7_sum_take(ctx);
-  }
-  p7_all_reduce(ctx, count, 2 * (LARGEST + 1), MPI_DOUBLE, MPI_SUM);
-  for (int size = LARGEST; size > 1; size--)
-    if (count[size][1] > LEAST_SHARE * count[size][0])
+  const int64_t samples = p7_divide_up(SAMPLES * (int64_t)rows.count, rows.total);
+  P7_LAUNCH(ctx, p7_block_sample, samples * (P7_LARGEST_RECOGNISED - 1), a->local, a->halo.ghost_id,
+            rows.first, rows.total, samples, LONGEST_ROW, LEAST_MIXING, MOST_IMBALANCE,
+            LEAST_OVERLAP);
+  double passed[P7_LARGEST_RECOGNISED + 1]; /* by size; in the place of size 0, all samples */
+  p7_sums_take(ctx, passed, P7_COUNT_OF(passed));
+  passed[0] = (double)samples;
+  p7_all_reduce(ctx, passed, P7_COUNT_OF(passed), MPI_DOUBLE, MPI_SUM);
+  for (int size = P7_LARGEST_RECOGNISED; size > 1; size--)
+    if (passed[size] > LEAST_SHARE * passed[0])
       return size;
   return 1;
 }

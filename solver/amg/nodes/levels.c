@@ -1,7 +1,9 @@
 #include "solver/amg/nodes/levels.h"
 
 #include "solver/amg/coarsen.h"
-#include "solver/amg/nodes.h"
+#include "solver/amg/nodes/levels_kernels.h"
+#include "solver/amg/nodes/modes.h"
+#include "solver/backend/backend.h"
 
 /* A smoothed prolongator spreads the next level's couplings over more, and weaker, entries. */
 static const double SPREAD_THRESHOLD = 0.5;
@@ -29,43 +31,86 @@ static void aggregate(p7_context *ctx, const p7_settings *settings, int depth,
   p7_prolongator_from_aggregates(ctx, aggregates.of_row, graph->rows.count, aggregates.range, p);
 }
 
+/* Then the matrices that are made from it stay in blocks too. Others go through CSR, which the
+ * calls that move rows between ranks need. */
+static bool keeps_blocks(const p7_context *ctx, const p7_level *level) {
+  return ctx->ranks == 1 && level->matrix->local.form == P7_FORM_BLOCKS;
+}
+
+void p7_nodes_pack(p7_context *ctx, const p7_settings *settings, p7_matrix *m, int height,
+                   int width) {
+  if (!settings->vendor_spmv && !ctx->self_halos)
+    p7_matrix_pack_blocks(ctx, m, height, width);
+}
+
+/* Destroys p. */
+static void store_transfers(p7_context *ctx, const p7_settings *settings, p7_level *level,
+                            p7_block_matrix *p) {
+  p7_matrix *prolongation = &level->prolongation.matrix, *restriction = &level->restriction.matrix;
+  if (keeps_blocks(ctx, level)) {
+    p7_block_matrix r = p7_block_matrix_transpose(ctx, p);
+    p7_block_matrix_to_blocks(ctx, p, level->matrix->rows, P7_USE_TRANSFER, prolongation);
+    p7_block_matrix_to_blocks(ctx, &r, prolongation->columns, P7_USE_TRANSFER, restriction);
+    return;
+  }
+  p7_block_matrix_to_csr(ctx, p, level->matrix->rows, P7_USE_TRANSFER, prolongation);
+  p7_matrix_transpose(ctx, prolongation, restriction);
+  p7_nodes_pack(ctx, settings, prolongation, level->nodes.block_size, level->nodes.modes);
+  p7_nodes_pack(ctx, settings, restriction, level->nodes.modes, level->nodes.block_size);
+}
+
 void p7_nodes_coarsen(p7_context *ctx, const p7_settings *settings, p7_level *level,
                       p7_nodes *coarse) {
   const p7_amg_settings *amg = &settings->amg;
   const bool smoothed = level->depth >= amg->plain_levels;
   level->step =
       smoothed ? 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1) : amg->overcorrection;
-  p7_matrix *p = &level->prolongation.matrix;
-  p7_matrix member = {0}, graph = {0}, of_nodes = {0}, of_rows = {0};
-  p7_node_graph(ctx, level->matrix, level->nodes.block_size, &member, &graph);
-  aggregate(ctx, settings, level->depth, &graph, &of_nodes);
-  p7_matrix_destroy(ctx, &graph);
-  if (of_nodes.columns.total > 0) {
-    p7_matrix_multiply(ctx, P7_SPGEMM_OWN, &member, &of_nodes, &of_rows);
-    p7_modes_fit(ctx, level->matrix, &level->nodes, &of_rows, p, coarse);
+  p7_node_level fine = p7_node_level_create(ctx, level->matrix, level->nodes.block_size);
+  p7_matrix graph = p7_node_graph(ctx, &fine), aggregates = {0};
+  aggregate(ctx, settings, level->depth, &graph, &aggregates);
+  p7_node_graph_destroy(ctx, &graph);
+  if (aggregates.columns.total > 0) {
+    p7_block_matrix p = p7_modes_fit(ctx, &fine, &level->nodes, &aggregates, coarse);
+    if (smoothed)
+      p7_modes_smooth(
+          ctx, &fine,
+          level->radius > 0 ? level->radius : p7_matrix_survey(ctx, level->matrix).gershgorin, &p);
+    store_transfers(ctx, settings, level, &p);
   }
-  p7_matrix_destroy(ctx, &member);
-  p7_matrix_destroy(ctx, &of_nodes);
-  p7_matrix_destroy(ctx, &of_rows);
-  if (smoothed && p->columns.total > 0)
-    p7_modes_smooth(
-        ctx, level->matrix,
-        level->radius > 0 ? level->radius : p7_matrix_survey(ctx, level->matrix).gershgorin, p);
+  p7_matrix_destroy(ctx, &aggregates);
+  p7_node_level_destroy(ctx, &fine);
+}
+
+/* A floating body shrinks to one node, whose block is what rounding left of zero. Dividing by that
+ * would ruin the cycle. */
+static void anchor_bodies(p7_context *ctx, const p7_hierarchy *h, const p7_node_level *fine,
+                          const p7_block_matrix *r, const p7_block_matrix *coarse) {
+  const int size = r->local.shape.width;
+  const int32_t owned = r->nodes.columns.count;
+  double *scaling = P7_SCRATCH(ctx, ((int64_t)owned + r->nodes.halo.ghosts) * size, double);
+  p7_copy(ctx, scaling, fine->scaling, (size_t)owned * (size_t)size * sizeof *scaling);
+  p7_halo_extend_nodes(ctx, &r->nodes.halo, scaling, owned, size);
+  P7_LAUNCH(ctx, p7_bodies_anchor, (int64_t)r->local.shape.rows * r->local.shape.height,
+            coarse->local, r->local, scaling,
+            p7_least_pivot(h->base.precision, h->system->op.singular));
+  p7_free(ctx, scaling);
 }
 
 /* A row of a smoothed prolongator for modes is long, so storing A P saves most of the work. */
 void p7_nodes_form_next(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
-  const p7_spgemm spgemm = h->settings.spgemm;
-  const p7_matrix *r = &level->restriction.matrix, *p = &level->prolongation.matrix;
-  if (level->depth < h->settings.amg.plain_levels) {
-    p7_matrix_galerkin(ctx, spgemm, r, level->matrix, p, level->next->matrix, &level->shape);
-    return;
-  }
-  p7_matrix product = {0};
-  p7_matrix_multiply(ctx, spgemm, level->matrix, p, &product);
-  product.use = P7_USE_MATRIX;
-  p7_matrix_multiply(ctx, spgemm, r, &product, level->next->matrix);
-  p7_matrix_destroy(ctx, &product);
+  const int size = level->nodes.block_size, modes = level->nodes.modes;
+  p7_node_level fine = p7_node_level_create(ctx, level->matrix, size);
+  p7_block_matrix p = p7_block_matrix_of(ctx, &level->prolongation.matrix, size, modes);
+  p7_block_matrix product = p7_block_matrix_multiply(ctx, &fine.a, &p);
+  p7_block_matrix_destroy(ctx, &p);
+  p7_block_matrix r = p7_block_matrix_of(ctx, &level->restriction.matrix, modes, size);
+  p7_block_matrix coarse = p7_block_matrix_multiply(ctx, &r, &product);
+  p7_block_matrix_destroy(ctx, &product);
+  anchor_bodies(ctx, h, &fine, &r, &coarse);
+  p7_block_matrix_destroy(ctx, &r);
+  p7_node_level_destroy(ctx, &fine);
+  (keeps_blocks(ctx, level) ? p7_block_matrix_to_blocks : p7_block_matrix_to_csr)(
+      ctx, &coarse, level->restriction.matrix.rows, P7_USE_MATRIX, level->next->matrix);
 }
 
 /* Costly coarse levels halve the degree, and cheap ones double it. Where the spectral radius is

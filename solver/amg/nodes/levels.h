@@ -4,7 +4,13 @@
 
 #include "solver/amg/level.h"
 
-/* Makes the level's prolongator and sets its step. `coarse` gets the next level's nodes. */
+/* Local. Stores a matrix in CSR as blocks of that size, where that pays and the settings allow it.
+ */
+void p7_nodes_pack(p7_context *ctx, const p7_settings *settings, p7_matrix *m, int height,
+                   int width);
+
+/* Makes the level's prolongator and restriction, and sets its step. `coarse` gets the next level's
+ * nodes. */
 void p7_nodes_coarsen(p7_context *ctx, const p7_settings *settings, p7_level *level,
                       p7_nodes *coarse);
 

@@ -1,14 +1,14 @@
 /* The prolongator for a near-null space B. On each aggregate J the rows of B are factored,
  *
- *   B_J = Q_J R_J,   T = diag(Q_J),   B_next = T^T B,   P = (I - DAMPING / radius D^-1 A) T,
+ *   B_J = Q_J R_J,   T = diag(Q_J),   B_next = (R_J),   P = (I - DAMPING / radius D^-1 A) T,
  *
  * so P B_next = B wherever A B = 0, and each aggregate becomes a node with an unknown for each
  * mode. Vanek, Mandel and Brezina, "Algebraic multigrid by smoothed aggregation for second and
  * fourth order elliptic problems", Computing 56, 1996. */
-#include "solver/amg/nodes.h"
+#include "solver/amg/nodes/modes.h"
+
 #include "solver/amg/nodes/modes_kernels.h"
 #include "solver/backend/backend.h"
-#include "solver/linalg/product.h"
 
 /* Minimises the bound on the energy of P's columns. */
 static const double DAMPING = 4.0 / 3;
@@ -19,27 +19,6 @@ static const double LEAST_PART = 1e-11;
 
 static p7_mode_table table_of(const p7_nodes *nodes, p7_range rows) {
   return (p7_mode_table){nodes->mode, rows.first, rows.count, nodes->block_size, nodes->modes};
-}
-
-/* diag(B_J) */
-static void cut_modes(p7_context *ctx, const p7_matrix *a, const p7_nodes *nodes,
-                      const p7_matrix *aggregates, p7_matrix *cut) {
-  const int64_t mark = p7_scratch_mark(ctx);
-  const int32_t n = a->rows.count;
-  const int64_t count = nodes->modes;
-  const p7_range whole = aggregates->columns;
-  const p7_range columns = {whole.first * count, whole.total * count,
-                            p7_local_count(ctx, whole.count * count, "coarse rows")};
-  const double *scaling = p7_diagonal_scaling(ctx, a);
-  const p7_global_rows members = p7_matrix_export(ctx, aggregates, NULL, n);
-  p7_global_rows rows = {.rows = n, .entries = members.entries * count};
-  rows.start = P7_ZEROS(ctx, P7_USE_SCRATCH, (int64_t)n + 1, int64_t);
-  rows.column = P7_SCRATCH(ctx, rows.entries, int64_t);
-  rows.value = P7_SCRATCH(ctx, rows.entries, double);
-  P7_LAUNCH(ctx, p7_modes_cut, n, a->local, scaling, table_of(nodes, a->rows), members.start,
-            members.column, rows.start, rows.column, rows.value);
-  p7_matrix_from_global_rows(ctx, cut, P7_USE_TRANSFER, &rows, columns);
-  p7_scratch_rewind(ctx, mark);
 }
 
 double *p7_modes_restrict(p7_context *ctx, const p7_matrix *r, const p7_nodes *nodes) {
@@ -55,28 +34,45 @@ double *p7_modes_restrict(p7_context *ctx, const p7_matrix *r, const p7_nodes *n
   return coarse;
 }
 
-/* Transposing brings each aggregate's rows to its owner, wherever they lie. */
-void p7_modes_fit(p7_context *ctx, const p7_matrix *a, const p7_nodes *nodes,
-                  const p7_matrix *aggregates, p7_matrix *p, p7_nodes *coarse) {
-  p7_matrix cut = {0}, transposed = {0};
-  cut_modes(ctx, a, nodes, aggregates, &cut);
-  p7_matrix_transpose(ctx, &cut, &transposed);
-  p7_matrix_destroy(ctx, &cut);
-  P7_LAUNCH(ctx, p7_modes_orthonormalise, aggregates->columns.count, transposed.local.rest,
-            nodes->modes, LEAST_PART);
-  *coarse = (p7_nodes){nodes->modes, nodes->modes, p7_modes_restrict(ctx, &transposed, nodes)};
-  p7_matrix without_holes = p7_matrix_scratch_copy(ctx, &transposed);
-  p7_matrix_transpose(ctx, &without_holes, p);
-  p7_csr_free(ctx, &without_holes.local.rest);
-  p7_matrix_destroy(ctx, &transposed);
+/* Modified Gram-Schmidt, with a launch for each mode. Returns the factors R_J, in scratch. */
+static double *orthonormalise(p7_context *ctx, const p7_blocks *members) {
+  const int64_t count = members->shape.height, columns = count * members->shape.rows;
+  p7_gram_schmidt_args args = {.members = *members,
+                               .factor = P7_ZEROS(ctx, P7_USE_SCRATCH, count * columns, double),
+                               .unit = P7_SCRATCH(ctx, columns, double),
+                               .least_squares = P7_SCRATCH(ctx, columns, double),
+                               .least_part = LEAST_PART};
+  p7_launch(ctx, &p7_modes_level_kernel, columns, &args);
+  for (; args.earlier < count - 1; args.earlier++)
+    p7_launch(ctx, &p7_modes_project_kernel, columns, &args);
+  p7_launch(ctx, &p7_modes_normalise_kernel, columns, &args);
+  p7_free(ctx, args.least_squares);
+  p7_free(ctx, args.unit);
+  return args.factor;
 }
 
-void p7_modes_smooth(p7_context *ctx, const p7_matrix *a, double radius, p7_matrix *p) {
-  p7_matrix jacobi = p7_matrix_scratch_copy(ctx, a);
-  p7_matrix smoothed = {0};
-  P7_LAUNCH(ctx, p7_jacobi_matrix, a->rows.count, jacobi.local, DAMPING / radius);
-  p7_matrix_multiply(ctx, P7_SPGEMM_OWN, &jacobi, p, &smoothed);
-  p7_csr_free(ctx, &jacobi.local.rest);
-  p7_matrix_destroy(ctx, p);
-  *p = smoothed;
+/* Transposing brings each aggregate's rows to its owner, wherever they lie. */
+p7_block_matrix p7_modes_fit(p7_context *ctx, const p7_node_level *level, const p7_nodes *nodes,
+                             p7_matrix *aggregates, p7_nodes *coarse) {
+  p7_block_matrix cut = p7_block_matrix_create(ctx, aggregates, nodes->block_size, nodes->modes);
+  P7_LAUNCH(ctx, p7_modes_cut, (int64_t)cut.local.shape.rows * nodes->block_size, level->a.local,
+            level->scaling, table_of(nodes, level->rows), cut.local);
+  p7_block_matrix members = p7_block_matrix_transpose(ctx, &cut);
+  p7_block_matrix_destroy(ctx, &cut);
+  *coarse = (p7_nodes){nodes->modes, nodes->modes, orthonormalise(ctx, &members.local)};
+  const p7_block_matrix tentative = p7_block_matrix_transpose(ctx, &members);
+  p7_block_matrix_destroy(ctx, &members);
+  return tentative;
+}
+
+void p7_modes_smooth(p7_context *ctx, const p7_node_level *level, double radius,
+                     p7_block_matrix *p) {
+  const p7_block_matrix product = p7_block_matrix_multiply(ctx, &level->a, p);
+  P7_LAUNCH(ctx, p7_modes_damp, (int64_t)p->local.shape.rows * p->local.shape.width,
+            .product = product.local, .tentative = p->local,
+            .product_id = product.nodes.halo.ghost_id, .tentative_id = p->nodes.halo.ghost_id,
+            .first = p->nodes.columns.first, .owned = p->nodes.columns.count,
+            .scaling = level->scaling, .damping = DAMPING / radius);
+  p7_block_matrix_destroy(ctx, p);
+  *p = product;
 }

@@ -1,4 +1,7 @@
 #include "solver/amg/coupling.h"
+#include "solver/backend/blocks.h"
+
+#include <float.h>
 
 typedef struct {
   const double *mode; /* NULL: a constant for each unknown of a node */
@@ -13,80 +16,120 @@ P7_INLINE double p7_mode_at(const p7_mode_table *table, int mode, int64_t row) {
 }
 
 typedef struct {
-  p7_sparse m;
+  p7_blocks m;
   const double *scaling;
   p7_mode_table modes;
-  const int64_t *member_start, *aggregate;
-  int64_t *start, *column; /* start[0] is 0 */
-  double *value;
+  p7_blocks cut; /* a block for each node that has an aggregate */
 } p7_modes_cut_args;
 
-/* A row of the modes, in its aggregate's columns. It is zero if the row's diagonal dominates it, as
- * where just one unknown of a node is prescribed. */
-P7_KERNEL(p7_modes_cut) {
-  const int count = a->modes.count;
-  const int64_t at = a->member_start[i];
-  a->start[i + 1] = a->member_start[i + 1] * count;
-  if (at == a->member_start[i + 1])
-    return;
-  const p7_row row = p7_row_open(&a->m, (int32_t)i);
+/* Is row r of a node not dominated by its diagonal? */
+P7_INLINE bool p7_modes_row_couples(const p7_modes_cut_args *a, int32_t node, int r) {
+  const int size = a->m.shape.height;
+  const p7_block_row row = p7_blocks_row(&a->m, node);
+  const double own = fabs(a->scaling[(int64_t)node * size + r]);
   double rest = 0;
-  for (int32_t k = 0; k < row.count; k++) {
-    const p7_entry entry = p7_row_entry(&a->m, &row, k);
-    if (entry.column >= 0 && entry.column != i)
-      rest += fabs(entry.value) * a->scaling[i] * a->scaling[entry.column];
+  for (int32_t slot = 0; slot < row.count && (double)P7_DOMINANT_DIAGONAL * rest <= 1; slot++) {
+    const int64_t at = p7_blocks_position(&a->m, row, slot), other = a->m.column[at];
+    for (int c = 0; c < size && other >= 0; c++)
+      if (other != node || c != r)
+        rest += fabs(a->m.value.exact[p7_blocks_place(&a->m, at, r, c)] * own *
+                     a->scaling[other * size + c]);
   }
-  const bool couples = (double)P7_DOMINANT_DIAGONAL * rest > 1;
-  for (int k = 0; k < count; k++) {
-    a->column[at * count + k] = a->aggregate[at] * count + k;
-    a->value[at * count + k] = couples ? p7_mode_at(&a->modes, k, i) : 0;
-  }
+  return (double)P7_DOMINANT_DIAGONAL * rest > 1;
 }
 
-P7_INLINE double p7_modes_dot(const double *x, const double *y, int64_t n) {
+/* Over the nodes' rows: a row of the modes, in its aggregate's columns. It is zero if the row's
+ * diagonal dominates it, as where just one unknown of a node is prescribed. */
+P7_KERNEL(p7_modes_cut) {
+  const int32_t node = (int32_t)(i / a->m.shape.height);
+  const int r = (int)(i % a->m.shape.height);
+  const p7_block_row to = p7_blocks_row(&a->cut, node);
+  if (to.count == 0)
+    return;
+  const bool couples = p7_modes_row_couples(a, node, r); /* a row of another rank does not */
+  for (int mode = 0; mode < a->modes.count; mode++)
+    a->cut.value.exact[p7_blocks_place(&a->cut, to.first, r, mode)] =
+        couples ? p7_mode_at(&a->modes, mode, i - a->m.shape.row_lead) : 0;
+}
+
+/* These three go over the aggregates' modes, which are the rows of the next level. */
+typedef struct {
+  p7_blocks members;     /* a row for each aggregate J, with the transpose of B_J */
+  double *factor;        /* zeroed: the modes of the next level */
+  double *unit;          /* what a mode has been divided by */
+  double *least_squares; /* of a mode that does not depend on the earlier ones */
+  double least_part;
+  int earlier; /* the mode that is taken out of the later ones */
+} p7_gram_schmidt_args;
+typedef p7_gram_schmidt_args p7_modes_level_args, p7_modes_project_args, p7_modes_normalise_args;
+
+/* A mode on one aggregate. */
+typedef struct {
+  double *value;
+  int64_t end; /* its values lie at 0, step, ... before this */
+  int step, number;
+} p7_local_mode;
+
+P7_INLINE p7_local_mode p7_local_mode_open(const p7_blocks *members, int64_t i) {
+  const int count = members->shape.height, area = p7_block_area(&members->shape);
+  const p7_block_row row = p7_blocks_row(members, (int32_t)(i / count));
+  const p7_local_mode mode = {members->value.exact + row.first * area + i % count,
+                              (int64_t)row.count * area, count, (int)(i % count)};
+  return mode;
+}
+
+P7_INLINE double p7_local_mode_squares(const p7_local_mode *mode) {
   double sum = 0;
-  for (int64_t k = 0; k < n; k++)
-    sum += x[k] * y[k];
+  for (int64_t k = 0; k < mode->end; k += mode->step)
+    sum += mode->value[k] * mode->value[k];
   return sum;
 }
 
-/* Divides by the largest magnitude, so that squares stay in range. */
-P7_INLINE void p7_modes_level(double *x, int64_t n) {
-  double largest = 0;
-  for (int64_t k = 0; k < n; k++)
-    p7_raise(&largest, fabs(x[k]));
-  for (int64_t k = 0; k < n && largest > 0; k++)
-    x[k] /= largest;
+P7_INLINE void p7_local_mode_scale(const p7_local_mode *mode, double factor) {
+  for (int64_t k = 0; k < mode->end; k += mode->step)
+    mode->value[k] *= factor;
 }
 
-typedef struct {
-  p7_csr csr; /* an aggregate's `count` rows have the same columns, in the same order */
-  int count;
-  double least_part;
-} p7_modes_orthonormalise_args;
+P7_INLINE double *p7_modes_factor(const p7_gram_schmidt_args *a, int64_t row, int mode) {
+  return a->factor + (int64_t)mode * a->members.shape.rows * a->members.shape.height + row;
+}
 
-/* Over the aggregates: modified Gram-Schmidt in place, twice over. Zeros become holes. */
-P7_KERNEL(p7_modes_orthonormalise) {
-  const int64_t begin = a->csr.start[i * a->count];
-  const int64_t n = a->csr.start[i * a->count + 1] - begin;
-  double *first = a->csr.value.exact + begin;
-  for (int mode = 0; mode < a->count; mode++) {
-    double *q = first + mode * n;
-    p7_modes_level(q, n);
-    const double before = sqrt(p7_modes_dot(q, q, n));
-    for (int step = 0; step < 2 * mode; step++) {
-      const double *earlier = first + step % mode * n;
-      const double shared = p7_modes_dot(q, earlier, n);
-      for (int64_t k = 0; k < n && shared != 0; k++)
-        q[k] -= shared * earlier[k];
-    }
-    const double after = sqrt(p7_modes_dot(q, q, n));
-    for (int64_t k = 0; k < n; k++) {
-      q[k] = after > a->least_part * before ? q[k] / after : 0;
-      if (q[k] == 0)
-        a->csr.column[begin + mode * n + k] = -1;
-    }
+/* Divides by the largest magnitude, so that squares stay in range. */
+P7_KERNEL(p7_modes_level) {
+  const p7_local_mode mode = p7_local_mode_open(&a->members, i);
+  double largest = DBL_MIN;
+  for (int64_t k = 0; k < mode.end; k += mode.step)
+    p7_raise(&largest, fabs(mode.value[k]));
+  p7_local_mode_scale(&mode, 1 / largest);
+  a->unit[i] = largest;
+  a->least_squares[i] = a->least_part * a->least_part * p7_local_mode_squares(&mode);
+}
+
+P7_KERNEL(p7_modes_project) {
+  const p7_local_mode mode = p7_local_mode_open(&a->members, i);
+  const int back = mode.number - a->earlier;
+  if (back <= 0)
+    return;
+  const double *earlier = mode.value - back;
+  double squares = 0, shared = 0;
+  for (int64_t k = 0; k < mode.end; k += mode.step) {
+    squares += earlier[k] * earlier[k];
+    shared += earlier[k] * mode.value[k];
   }
+  if (shared == 0 || squares <= a->least_squares[i - back])
+    return;
+  const double part = shared / squares;
+  for (int64_t k = 0; k < mode.end; k += mode.step)
+    mode.value[k] -= part * earlier[k];
+  *p7_modes_factor(a, i - back, mode.number) = part * sqrt(squares) * a->unit[i];
+}
+
+P7_KERNEL(p7_modes_normalise) {
+  const p7_local_mode mode = p7_local_mode_open(&a->members, i);
+  const double squares = p7_local_mode_squares(&mode);
+  const double norm = squares > a->least_squares[i] ? sqrt(squares) : 0;
+  p7_local_mode_scale(&mode, norm > 0 ? 1 / norm : 0);
+  *p7_modes_factor(a, i, mode.number) = norm * a->unit[i];
 }
 
 typedef struct {
@@ -117,15 +160,32 @@ P7_KERNEL(p7_mode_restrict) {
 }
 
 typedef struct {
-  p7_sparse m; /* in CSR */
+  p7_blocks product, tentative;
+  const int64_t *product_id, *tentative_id; /* of their ghost columns */
+  int64_t first;
+  int32_t owned;
+  const double *scaling;
   double damping;
-} p7_jacobi_matrix_args;
+} p7_modes_damp_args;
 
-/* Turns A into I - damping D^-1 A. */
-P7_KERNEL(p7_jacobi_matrix) {
-  const p7_csr *csr = &a->m.rest;
-  const double diagonal = p7_row_measure(&a->m, (int32_t)i).diagonal;
-  for (int64_t at = csr->start[i]; at < csr->start[i + 1]; at++)
-    csr->value.exact[at] = (csr->column[at] == i ? 1 : 0) -
-                           (diagonal != 0 ? a->damping * (csr->value.exact[at] / diagonal) : 0);
+/* Over the nodes and the blocks' columns. Turns A T into T - damping D^-1 A T. */
+P7_KERNEL(p7_modes_damp) {
+  const int height = a->product.shape.height, c = (int)(i % a->product.shape.width);
+  const int32_t node = (int32_t)(i / a->product.shape.width);
+  const p7_block_row row = p7_blocks_row(&a->product, node),
+                     own = p7_blocks_row(&a->tentative, node);
+  const int64_t aggregate =
+      own.count ? p7_column_id(a->tentative.column[own.first], a->owned, a->first, a->tentative_id)
+                : -1;
+  for (int64_t at = row.first; at < row.first + row.count; at++) {
+    const bool is_own =
+        p7_column_id(a->product.column[at], a->owned, a->first, a->product_id) == aggregate;
+    double *value = a->product.value.exact + p7_blocks_place(&a->product, at, 0, c);
+    for (int r = 0; r < height; r++) {
+      const double scale = a->scaling[(int64_t)node * height + r];
+      value[r] =
+          (is_own ? a->tentative.value.exact[p7_blocks_place(&a->tentative, own.first, r, c)] : 0) -
+          a->damping * (value[r] * scale * fabs(scale));
+    }
+  }
 }

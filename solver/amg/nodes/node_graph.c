@@ -5,33 +5,43 @@
  *
  * Vanek, Mandel and Brezina, "Algebraic multigrid by smoothed aggregation for second and fourth
  * order elliptic problems", Computing 56, 1996. */
-#include "solver/amg/coarsen.h"
-#include "solver/amg/nodes.h"
+#include "solver/amg/nodes/node_graph.h"
+
 #include "solver/amg/nodes/node_graph_kernels.h"
 #include "solver/backend/backend.h"
-#include "solver/linalg/product.h"
 
-/* A node belongs to the rank that has its first row. */
-static void list_members(p7_context *ctx, p7_range rows, int block_size, p7_matrix *member) {
-  const int64_t first = p7_divide_up(rows.first, block_size);
-  const p7_range nodes = {first, rows.total / block_size,
-                          (int32_t)(p7_divide_up(rows.first + rows.count, block_size) - first)};
-  int64_t *node = P7_SCRATCH(ctx, rows.count, int64_t);
-  P7_LAUNCH(ctx, p7_node_of_row, rows.count, node, rows.first, block_size);
-  p7_prolongator_from_aggregates(ctx, node, rows.count, nodes, member);
+/* Threads for a row without slices on a GPU. */
+enum { LANES = 32 };
+
+p7_node_level p7_node_level_create(p7_context *ctx, const p7_matrix *m, int block_size) {
+  p7_node_level level = {p7_block_matrix_of(ctx, m, block_size, block_size), m->rows, NULL};
+  const p7_matrix *nodes = &level.a.nodes;
+  level.scaling =
+      P7_SCRATCH(ctx, ((int64_t)nodes->rows.count + nodes->halo.ghosts) * block_size, double);
+  P7_LAUNCH(ctx, p7_node_scale, nodes->rows.count, level.a.local, level.scaling);
+  p7_halo_extend_nodes(ctx, &nodes->halo, level.scaling, nodes->rows.count, block_size);
+  return level;
 }
 
-void p7_node_graph(p7_context *ctx, const p7_matrix *a, int block_size, p7_matrix *member,
-                   p7_matrix *graph) {
-  const int64_t mark = p7_scratch_mark(ctx);
-  p7_matrix members = {0};
-  list_members(ctx, a->rows, block_size, member);
-  p7_matrix_transpose(ctx, member, &members);
-  const double *scaling = p7_diagonal_scaling(ctx, a);
-  const p7_matrix squares = p7_matrix_scratch_copy(ctx, a);
-  P7_LAUNCH(ctx, p7_node_squares, a->rows.count, squares.local.rest, scaling);
-  p7_matrix_galerkin(ctx, P7_SPGEMM_OWN, &members, &squares, member, graph, NULL);
-  P7_LAUNCH(ctx, p7_node_norms, graph->rows.count, .csr = graph->local.rest);
-  p7_matrix_destroy(ctx, &members);
-  p7_scratch_rewind(ctx, mark);
+void p7_node_level_destroy(p7_context *ctx, p7_node_level *level) {
+  p7_free(ctx, level->scaling);
+  p7_block_matrix_destroy(ctx, &level->a);
+}
+
+static p7_values *values_of(p7_matrix *graph) {
+  return graph->local.form == P7_FORM_CSR ? &graph->local.rest.value : &graph->local.value;
+}
+
+p7_matrix p7_node_graph(p7_context *ctx, const p7_node_level *level) {
+  const p7_blocks *a = &level->a.local;
+  const int lanes = ctx->gpu_layout && a->shape.slice_bits == 0 ? LANES : 1;
+  p7_matrix graph = level->a.nodes;
+  double *norm = values_of(&graph)->exact = P7_SCRATCH(ctx, a->positions, double);
+  P7_LAUNCH(ctx, p7_node_norms, (int64_t)a->shape.rows * lanes, *a, level->scaling, norm, lanes);
+  return graph;
+}
+
+void p7_node_graph_destroy(p7_context *ctx, p7_matrix *graph) {
+  p7_free(ctx, values_of(graph)->exact);
+  *graph = (p7_matrix){0};
 }

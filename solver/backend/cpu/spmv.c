@@ -1,5 +1,6 @@
 /* Fused SpMVs on the CPU. */
 #include "solver/backend/spmv.h"
+#include "solver/backend/blocks.h"
 
 enum {
   BLOCK = 8 * P7_SLICE, /* rows whose products stay in the first cache */
@@ -60,4 +61,5 @@ typedef void typed_spmv(const p7_spmv_args *a, int64_t begin, int64_t end, doubl
 SPMV_KERNEL(dia, "p7_sweep_band", P7_SLICE, rows)
 SPMV_KERNEL(sell, "p7_sweep_sliced", P7_SLICE, rows)
 SPMV_KERNEL(advance, "p7_sweep_advance", P7_SLICE, rows)
+SPMV_KERNEL(blocks, "p7_sweep_blocks", P7_SLICE, block.rows)
 SPMV_KERNEL(rest, "p7_sweep_rest", 1, rest.rows)

@@ -194,6 +194,8 @@ static void NAME(rest)(const p7_spmv_args *a, int64_t begin, int64_t end, double
   }
 }
 
+#include "solver/backend/cpu/spmv_blocks_typed.h"
+
 #undef IN
 #undef REAL
 #undef VALUES

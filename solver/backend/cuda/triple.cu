@@ -1,4 +1,5 @@
 // The sparse triple product on the GPU: a team of threads to a row, its table in shared memory.
+#define P7_WITHOUT_BLOCKS
 #include "solver/backend/cuda/device.cuh"
 #include "solver/backend/cuda/triple_terms.cuh"
 

@@ -1,4 +1,5 @@
 /* Transposes and products, row by row against dense sums over the recipes. */
+#include "solver/linalg/block_matrix.h"
 #include "solver/linalg/product.h"
 #include "tests/support/recipes.h"
 
@@ -155,8 +156,71 @@ static void the_transpose_swaps_indices_and_undoes_itself(void **state) {
   }
 }
 
+/* Blocks have whole nodes as their columns, so the right factor's ranks get those. */
+static p7_matrix build_with_whole_nodes(p7_context *ctx, const p7_recipe *recipe, int width) {
+  p7_matrix m = p7_recipe_build(ctx, recipe);
+  p7_global_rows rows = p7_matrix_export(ctx, &m, NULL, m.rows.count);
+  p7_matrix_destroy(ctx, &m);
+  const int32_t columns = p7_recipe_range(ctx, recipe->columns / width).count * width;
+  p7_matrix_from_global_rows(ctx, &m, P7_USE_MATRIX, &rows, p7_range_create(ctx, columns));
+  return m;
+}
+
+/* The right factor is transposed twice on the way. */
+static void check_block_product(p7_context *ctx, int height, int inner, int width, uint64_t seed) {
+  const int64_t mark = p7_scratch_mark(ctx);
+  const p7_recipe left = {P7_RECIPE_BLOCKS,
+                          125 * (int64_t)height,
+                          131 * (int64_t)inner,
+                          7,
+                          P7_RECIPE_SHAPE(height, inner),
+                          seed % 5 ? 0 : 130,
+                          seed};
+  const p7_recipe right = {P7_RECIPE_BLOCKS,
+                           left.columns,
+                           40 * (int64_t)width,
+                           1 + (int)(seed % 4),
+                           P7_RECIPE_SHAPE(inner, width),
+                           0,
+                           seed + 100};
+  p7_matrix m[3] = {p7_recipe_build(ctx, &left), build_with_whole_nodes(ctx, &right, width)};
+  const bool narrow = seed % 3 == 0;
+  if (seed % 7) {
+    p7_matrix_pack_blocks(ctx, &m[0], height, inner);
+    ctx->rows_scale = 1;
+    p7_matrix_pack_blocks(ctx, &m[1], inner, width);
+  }
+  assert_product(ctx, &m[0], (chain){{&left}, 1}, 0);
+  if (narrow)
+    p7_matrix_narrow(ctx, &m[0], 1);
+  p7_block_matrix b[5] = {p7_block_matrix_of(ctx, &m[0], height, inner),
+                          p7_block_matrix_of(ctx, &m[1], inner, width)};
+  b[2] = p7_block_matrix_transpose(ctx, &b[1]);
+  b[3] = p7_block_matrix_transpose(ctx, &b[2]);
+  b[4] = p7_block_matrix_multiply(ctx, &b[0], &b[3]);
+  p7_block_matrix_to_csr(ctx, &b[4], m[0].rows, P7_USE_MATRIX, &m[2]);
+  assert_product(ctx, &m[2], (chain){{&left, &right}, 2}, narrow ? 1e-5 : 1e-12);
+  for (int k = 0; k < P7_COUNT_OF(b); k++)
+    p7_block_matrix_destroy(ctx, &b[k]);
+  for (int k = 0; k < P7_COUNT_OF(m); k++)
+    p7_matrix_destroy(ctx, &m[k]);
+  p7_scratch_rewind(ctx, mark);
+}
+
+/* By the CPU's kernel and by the GPU's, for which a sample of many rows gets slices. */
+static void products_of_blocks_match_dense_sums(void **state) {
+  p7_context *ctx = *state;
+  for (int k = 0; k < 4 * P7_RECIPE_SHAPES; k++) {
+    const int height = p7_recipe_shapes[k / 4][0], inner = p7_recipe_shapes[k / 4][1];
+    ctx->gpu_layout = ctx->device || k % 2;
+    ctx->rows_scale = k % 2 ? 1e6 : 1;
+    check_block_product(ctx, height, inner, k % 4 < 2 ? height : 6 - height % 3 * 3 / 2,
+                        (uint64_t)k);
+  }
+}
+
 P7_SUITE(products, P7_TEST(products_match_dense_sums),
          P7_TEST(any_room_below_the_peak_gives_the_product),
-         P7_TEST(many_short_rows_of_packed_factors),
+         P7_TEST(products_of_blocks_match_dense_sums), P7_TEST(many_short_rows_of_packed_factors),
          P7_TEST(rows_too_long_for_fast_tables_still_work), P7_TEST(a_stale_shape_is_noticed),
          P7_TEST(the_transpose_swaps_indices_and_undoes_itself))

@@ -75,7 +75,10 @@ static void check_recipe(p7_context *ctx, p7_recipe recipe, p7_form form) {
     if (p7_test_on_cuda())
       check_spmv(ctx, &recipe, &m, precision, true);
   }
-  p7_matrix_pack(ctx, &m);
+  if (form == P7_FORM_BLOCKS)
+    p7_matrix_pack_blocks(ctx, &m, recipe.side / 100, recipe.side % 100);
+  else
+    p7_matrix_pack(ctx, &m);
   if (m.rows.count > 0)
     assert_int_equal(m.local.form, form);
   for (int precision = 0; precision <= P7_SPMV_MIXED; precision++)
@@ -158,6 +161,21 @@ static void scattered_rows_are_sell_unless_long_and_few(void **state) {
   }
 }
 
+/* On three ranks a node is shared. A sample of many rows gets slices, and the hub keeps its CSR. */
+static void blocks_of_any_shape_are_multiplied(void **state) {
+  p7_context *ctx = *state;
+  for (int k = 0; k < 2 * P7_RECIPE_SHAPES; k++) {
+    const int height = p7_recipe_shapes[k / 2][0], width = p7_recipe_shapes[k / 2][1];
+    ctx->gpu_layout = ctx->device || k % 2;
+    ctx->rows_scale = k % 2 ? 1e6 : 1;
+    check_recipe(ctx,
+                 (p7_recipe){P7_RECIPE_BLOCKS, 287 * (int64_t)height, 287 * (int64_t)width,
+                             2 + k % 9, P7_RECIPE_SHAPE(height, width), k % 3 ? 0 : 200,
+                             (uint64_t)k},
+                 P7_FORM_BLOCKS);
+  }
+}
+
 /* Only on a DIA matrix this large does the GPU march from plane to plane. */
 static void a_large_dia_matrix_is_multiplied_whole(void **state) {
   p7_context *ctx = *state;
@@ -205,5 +223,6 @@ static void the_advance_of_cg_equals_its_parts(void **state) {
 P7_SUITE(spmv, P7_TEST(diagonals_take_the_leanest_exact_form),
          P7_TEST(only_a_symmetric_matrix_is_halved), P7_TEST(one_flaw_anywhere_keeps_all_diagonals),
          P7_TEST(scattered_rows_are_sell_unless_long_and_few),
+         P7_TEST(blocks_of_any_shape_are_multiplied),
          P7_TEST(a_large_dia_matrix_is_multiplied_whole),
          P7_TEST(the_advance_of_cg_equals_its_parts))
