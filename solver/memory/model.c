@@ -25,6 +25,7 @@ enum { REFINEMENT = 6 * VECTOR };
 struct p7_model {
   p7_model_problem problem;
   p7_amg_settings amg;
+  bool self_halos; /* the samples run without */
   p7_memory_sample first, last;
 };
 
@@ -42,7 +43,8 @@ p7_model *p7_model_create(p7_context *ctx, const p7_settings *settings,
     p7_fail(ctx, P7_OUT_OF_MEMORY, "out of host memory for the memory model");
     return NULL;
   }
-  *model = (p7_model){.problem = *problem, .amg = settings->amg};
+  *model = (p7_model){
+      .problem = *problem, .amg = settings->amg, .self_halos = settings->platform.self_halos};
   if (p7_ok(ctx))
     p7_memory_samples_take(ctx, settings, problem, &model->first, &model->last);
   if (p7_ok(ctx))
@@ -90,7 +92,7 @@ static need need_of_matrix(const p7_model *model, const p7_grid *grid) {
     n.setup = fmax(n.setup, n.held - vectors + next + share.fetched[l]);
     n.ample = fmax(n.ample, n.held - vectors + next + share.fetched[l] / 2 + share.tables[l]);
   }
-  n.held += share.inverse;
+  n.held += share.inverse + (model->self_halos ? p7_self_halo_bytes(sample, grid, &model->amg) : 0);
   /* A peak that is little more than the CSR comes while that is packed, before the halos stand. */
   const double peak = scale_phase(model, P7_PHASE_SETUP, whole);
   const double early = fmin(share.matrix[0] / peak, 1);
@@ -101,11 +103,11 @@ static need need_of_matrix(const p7_model *model, const p7_grid *grid) {
   return n;
 }
 
-static need count_stencil(const p7_model *model, const p7_grid *grid) {
+static need count_stencil(const p7_model *model, const p7_grid *grid, bool self_halos) {
   const p7_model_problem *problem = &model->problem;
   const double rows = p7_box_rows(grid);
-  const p7_structured_bytes bytes =
-      p7_structured_predict(grid, problem->variable, model->last.precision, problem->on_gpu);
+  const p7_structured_bytes bytes = p7_structured_predict(grid, self_halos, problem->variable,
+                                                          model->last.precision, problem->on_gpu);
   need n = {.input = problem->variable ? VECTOR * rows : 0,
             .setup = bytes.setup,
             .held = bytes.held + B_AND_X * rows,
@@ -120,8 +122,8 @@ static need count_stencil(const p7_model *model, const p7_grid *grid) {
 /* The count halves the axes as their weights ask. A coefficient with layers asks for others. */
 static need need_of_stencil(const p7_model *model, const p7_grid *grid) {
   const p7_memory_sample *sample = &model->last;
-  const need counted = count_stencil(model, &sample->grid);
-  need n = count_stencil(model, grid);
+  const need counted = count_stencil(model, &sample->grid, false);
+  need n = count_stencil(model, grid, model->self_halos);
   if (model->problem.variable) {
     n.setup *= sample->phase_bytes[P7_PHASE_SETUP] / counted.setup;
     n.held *= (sample->fine_bytes + sample->coarse_bytes) / counted.held;

@@ -6,6 +6,7 @@
 #include "solver/amg/gather.h"
 #include "solver/amg/inverse.h"
 #include "solver/amg/replica.h"
+#include "solver/amg/self_halos.h"
 #include "solver/linalg/pack_layout.h"
 #include "solver/linalg/triple_product.h"
 
@@ -112,15 +113,48 @@ static void add_transfers(p7_hierarchy_share *share, const p7_memory_sample *sam
 /* The entries in a row of a prolongator with weights. */
 enum { USUAL_WEIGHTS = 3 };
 
-/* A replicated level has its own P and R, in CSR, and a matrix that adds the ranks' terms. */
-static double replica_bytes(const p7_memory_sample *sample, int finer, double fine_rows,
-                            double rows) {
+static double prolongator_row_bytes(const p7_memory_sample *sample, int l) {
   const p7_amg_settings *amg = &sample->settings.amg;
   const bool classical = amg->selector == P7_SELECTOR_PMIS || amg->selector == P7_SELECTOR_HMIS;
   const double column = sizeof(int32_t), weight = (double)p7_precision_size(sample->precision);
-  const double row =
-      classical || finer >= amg->plain_levels ? USUAL_WEIGHTS * (column + weight) : column;
-  return fine_rows * (START + 2 * row) + rows * (2 * START + column);
+  return classical || l >= amg->plain_levels ? USUAL_WEIGHTS * (column + weight) : column;
+}
+
+/* A replicated level has its own P and R, in CSR, and a matrix that adds the ranks' terms. */
+static double replica_bytes(const p7_memory_sample *sample, int finer, double fine_rows,
+                            double rows) {
+  return fine_rows * (START + 2 * prolongator_row_bytes(sample, finer)) +
+         rows * (2 * START + sizeof(int32_t));
+}
+
+/* Each level down to the first that is replicated has a halo, and each coarse one a second copy of
+ * its slices, or of its columns. So have the transfers of aggregates that may cross a face. */
+double p7_self_halo_bytes(const p7_memory_sample *sample, const p7_grid *grid,
+                          const p7_amg_settings *amg) {
+  const p7_lattices all = p7_lattices_foresee(sample, grid, amg);
+  const double value = (double)p7_precision_size(sample->precision);
+  double bytes = 0, system_entries = 0, transfers = 0;
+  for (int l = 0; l < all.count; l++) {
+    const p7_lattice *lattice = &all.level[l];
+    const double length = p7_lattice_row_length(grid, lattice, lattice->width);
+    const double entries = length * lattice->rows;
+    if (l == 0)
+      system_entries = P7_SELF_HALO_RANKS * entries;
+    else if (p7_amg_replicates(P7_SELF_HALO_RANKS, sample->on_gpu, system_entries, entries))
+      return bytes + replica_bytes(sample, l - 1, lattice[-1].rows, lattice->rows);
+    double ghosts = 0;
+    for (int d = 0; d < 3; d++)
+      if (grid->boundary[d] == P7_PERIODIC)
+        ghosts += lattice->rows * fmin(fmax(lattice->width, 2) / lattice->side[d], 1);
+    bytes += transfers + ghosts * (sizeof(int32_t) + buffers_of(sample));
+    bytes += l == 0 ? ghosts * (DOUBLE_BUFFERS + LISTED_ROW + ENTRY)
+                    : entries * (length <= P7_LONGEST_PACKED_ROW
+                                     ? LONGEST_OVER_USUAL * (sizeof(int32_t) + value)
+                                     : sizeof(int32_t));
+    const bool confined = p7_amg_confines(&sample->settings.amg, l, lattice->rows, ghosts);
+    transfers = confined ? 0 : 2 * lattice->rows * prolongator_row_bytes(sample, l);
+  }
+  return bytes;
 }
 
 p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, const p7_grid *grid,

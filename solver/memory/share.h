@@ -17,5 +17,8 @@ typedef struct {
 
 p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, const p7_grid *grid,
                                             const p7_amg_settings *amg);
+/* What --self-halos adds to the hierarchy of one rank. */
+double p7_self_halo_bytes(const p7_memory_sample *sample, const p7_grid *grid,
+                          const p7_amg_settings *amg);
 
 #endif

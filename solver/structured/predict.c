@@ -14,8 +14,7 @@ static double halo_reals(const p7_layout *layout, int rank, int axes) {
 }
 
 /* Each stage after the first has a vector, and a level two and an overlap. */
-static tally walk_uniform(const p7_grid *grid, int rank, double index_reals) {
-  p7_layout layout = p7_layout_of(grid, false);
+static tally walk_uniform(const p7_grid *grid, p7_layout layout, int rank, double index_reals) {
   const int ranks = p7_layout_holders(&layout);
   p7_brick own = p7_layout_brick(&layout, rank);
   double held = (double)p7_volume(own.size) + 4 * halo_reals(&layout, rank, P7_ALL_AXES);
@@ -41,8 +40,7 @@ static tally walk_uniform(const p7_grid *grid, int rank, double index_reals) {
 }
 
 /* The weights of the stages between levels pass; the vectors come when those are gone. */
-static tally walk_variable(const p7_grid *grid, int rank) {
-  p7_layout layout = p7_layout_of(grid, false);
+static tally walk_variable(const p7_grid *grid, p7_layout layout, int rank) {
   p7_brick brick = p7_layout_brick(&layout, rank);
   double lasting = (double)p7_volume(brick.size), peak = 0;
   double vectors = (double)p7_volume(brick.size) + 2 * halo_reals(&layout, rank, P7_ALL_AXES);
@@ -73,7 +71,7 @@ static tally walk_variable(const p7_grid *grid, int rank) {
 }
 
 /* The first rank gathers, and the last has the largest box. */
-p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool variable,
+p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool self_halos, bool variable,
                                           p7_precision precision, bool on_gpu) {
   p7_grid within = *grid;
   double excess = 1;
@@ -81,7 +79,7 @@ p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool variable,
     within.cells[d] = P7_MIN(grid->cells[d], P7_MAX_AXIS_CELLS);
     excess *= (double)grid->cells[d] / (double)within.cells[d];
   }
-  const p7_layout layout = p7_layout_of(&within, false);
+  const p7_layout layout = p7_layout_of(&within, self_halos);
   const double size = (double)p7_precision_size(precision);
   const int ranks[2] = {0, p7_layout_holders(&layout) - 1};
   p7_structured_bytes most = {0, 0};
@@ -90,8 +88,8 @@ p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool variable,
     const double ghosts = halo_reals(&layout, ranks[k], P7_ALL_AXES);
     const double stencil = 2 * ghosts * (sizeof(float) + sizeof(double)) +
                            (variable ? (double)p7_volume(brick.size) + ghosts : 0) * sizeof(double);
-    const tally cycle = variable ? walk_variable(&within, ranks[k])
-                                 : walk_uniform(&within, ranks[k], sizeof(int) / size);
+    const tally cycle = variable ? walk_variable(&within, layout, ranks[k])
+                                 : walk_uniform(&within, layout, ranks[k], sizeof(int) / size);
     const size_t records = on_gpu ? 0
                                   : sizeof(p7_stencil) + sizeof(p7_structured) +
                                         (size_t)cycle.stages * sizeof(p7_grid_stage);

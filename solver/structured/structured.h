@@ -27,7 +27,7 @@ typedef struct {
 } p7_structured_bytes;
 
 /* Local. Beside a GPU, the records on the host do not count. */
-p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool variable,
+p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool self_halos, bool variable,
                                           p7_precision precision, bool on_gpu);
 
 #endif

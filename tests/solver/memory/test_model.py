@@ -78,6 +78,12 @@ def test_the_defaults_are_within_a_tenth(run, ranks):
     assert compare(run, *CUBE, ranks=ranks) == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.parametrize("line", ["amg --coeff lognormal:1", "structured"])
+def test_self_halos_are_counted(run, line):
+    plain = (*CUBE, "--bc", "periodic", "--precond", *line.split(), *AT_ONCE)
+    assert compare(run, *plain, "--self-halos") == pytest.approx(compare(run, *plain), abs=0.05)
+
+
 @pytest.mark.parametrize("option", ["--write-matrix", "-om"])
 def test_writing_the_matrix_is_counted(run, option):
     problem = (*CUBE, "--precond", "structured", option, "a.mtx")
