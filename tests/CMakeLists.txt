@@ -16,7 +16,7 @@ set_target_properties(p7_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 # Stand-ins that tests load into a process. They lie beside the programs.
 foreach(name mock_nvml faulty_rank)
   add_library(p7_${name} MODULE app/${name}.c)
-  target_link_libraries(p7_${name} PRIVATE MPI::MPI_C)
+  target_link_libraries(p7_${name} PRIVATE MPI::MPI_C ${CMAKE_DL_LIBS})
   target_compile_definitions(p7_${name} PRIVATE _GNU_SOURCE)
   set_target_properties(p7_${name} PROPERTIES PREFIX "" C_VISIBILITY_PRESET default
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -8,10 +8,12 @@
  *   slow-disk     its first flush of a solution takes seconds
  *   fast-clock    its clock runs a hundred times too fast
  *   idle          its clock gains a minute between the second solve and the third
+ *   gpu-fault     a kernel crashes its CUDA context, once the folder has a file named `fault`
  *   frozen-start  it is frozen before MPI starts
  *   frozen-end    it is frozen before MPI ends
  *
  * The solves are counted by the reduction with which the program notes each round's memory. */
+#include <dlfcn.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -78,6 +80,27 @@ int MPI_Sendrecv(const void *sent, int count, MPI_Datatype type, int to, int tag
                        comm, status);
 }
 
+static void find_in_driver(const char *name, void *function) {
+  const void *symbol = dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), name);
+  memcpy(function, (const void *)&symbol, sizeof symbol);
+}
+
+/* Launches a kernel that traps, through the driver's interface. True if that was launched. */
+static bool crash_gpu(void) {
+  static const char code[] = ".version 7.0\n.target sm_70\n.address_size 64\n"
+                             ".visible .entry crash() { trap; }\n";
+  int (*load)(void **, const void *) = NULL;
+  int (*find)(void **, void *, const char *) = NULL;
+  int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                void *, void **, void **) = NULL;
+  find_in_driver("cuModuleLoadData", (void *)&load);
+  find_in_driver("cuModuleGetFunction", (void *)&find);
+  find_in_driver("cuLaunchKernel", (void *)&launch);
+  void *module = NULL, *kernel = NULL;
+  return load && find && launch && !load(&module, code) && !find(&kernel, module, "crash") &&
+         !launch(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
+}
+
 /* The program reads this clock between its waits. */
 double MPI_Wtime(void) {
   static bool done;
@@ -85,6 +108,8 @@ double MPI_Wtime(void) {
     pause();
   for (const double begun = PMPI_Wtime(); rounds == 1 && !done && has("busy");)
     done = PMPI_Wtime() - begun > LONG_SECONDS;
+  if (!done && has("gpu-fault") && access("fault", F_OK) == 0)
+    done = crash_gpu();
   if (has("fast-clock"))
     return 100 * PMPI_Wtime();
   return PMPI_Wtime() + (rounds >= 2 && has("idle") ? 60 : 0);

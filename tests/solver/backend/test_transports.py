@@ -7,7 +7,7 @@ import signal
 import h5py
 import numpy as np
 import pytest
-from background import Job
+from background import ENDLESS, Job
 from job_tools import call, write_script
 from sine_transform import sine_answer
 
@@ -35,6 +35,23 @@ def over(command, tmp_path):
         return report
 
     return launch
+
+
+@pytest.fixture
+def start_over(over, command, tmp_path):
+    """The same in the background."""
+    jobs = []
+
+    def launch(transport, *arguments, ranks, env=None):
+        over(transport, "-p", 2, 2, 2, ranks=2)
+        words = command(*SHARED, "--halos", transport, *arguments, ranks=ranks)
+        words.insert(3, str(tmp_path / "as-hosts"))
+        jobs.append(Job(words, tmp_path, {**os.environ, **(env or {})}))
+        return jobs[-1]
+
+    yield launch
+    for job in jobs:
+        job.kill()
 
 
 def solution(path):
@@ -68,6 +85,14 @@ def test_self_halos_leave_the_system_as_it_is(run, line):
     assert exchanges[1] > exchanges[0] + 6
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("line", ["structured", "structured --coeff lognormal:1"])
+def test_a_large_box_runs_whole_rows_after_its_exchange(run, line):
+    words = ("-p", 250, 260, 270, "--bc", "periodic", "--precond", *line.split())
+    plain, looped = run(*words).report, run(*words, "--self-halos").report
+    assert looped["residual_history"] == pytest.approx(plain["residual_history"], rel=1e-3)
+
+
 def test_self_halos_need_one_rank_and_a_periodic_face(run):
     line = ("-p", 8, 8, 8, "--self-halos")
     assert "is for one rank" in run(*line, "--bc", "periodic", ranks=2, code=2).report["message"]
@@ -97,22 +122,33 @@ def test_a_lack_of_memory_ends_all_ranks(over, transport):
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("transport", ["direct", "nccl"])
 def test_a_signal_to_one_rank_leaves_a_checkpoint_for_another_transport(
-    over, command, run, tmp_path
+    start_over, run, tmp_path, transport
 ):
     line = ("-p", 4000, 1, 1, "--aniso", "1,1e-20,1e-20", "--precond", "none", "--solver", "cg")
-    line += ("--max-iters", 10000, "--checkpoint", "saved", *SHARED)
-    over("nccl", "-p", 2, 2, 2, ranks=2)
-    words = command(*line, "--halos", "nccl", "--checkpoint-every", 2, ranks=2)
-    job = Job([*words[:3], str(tmp_path / "as-hosts"), *words[3:]], tmp_path, os.environ)
-    try:
-        job.wait_for(lambda: list(tmp_path.glob("saved/*.h5")))
-        os.kill(job.ranks()[1], signal.SIGUSR1)
-        stopped = job.stopped_report()
-    finally:
-        job.kill()
-    resumed = run(*line, "--resume", ranks=2).report
+    line += ("--max-iters", 10000, "--checkpoint", "saved")
+    job = start_over(transport, *line, "--checkpoint-every", 2, ranks=2)
+    job.wait_for(lambda: list(tmp_path.glob("saved/*.h5")))
+    os.kill(job.ranks()[1], signal.SIGUSR1)
+    stopped = job.stopped_report()
+    resumed = run(*line, *SHARED, "--halos", "host", "--resume", ranks=2).report
     assert resumed["resumed_from_iteration"] == stopped["iterations"] > 0
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("transport", "victim"), [("host", 1), ("nccl", 0), ("nccl", 2)])
+def test_a_gpu_that_fails_within_an_iteration_ends_all_ranks(
+    start_over, faulty_rank, tmp_path, transport, victim
+):
+    """Over NCCL the others are then within a replayed graph, whose kernels wait for the victim."""
+    job = start_over(transport, *ENDLESS, ranks=3, env=faulty_rank("gpu-fault", victim))
+    job.wait_for(lambda: "iteration    5" in job.log.read_text())
+    (tmp_path / "fault").touch()
+    assert job.process.wait(60) == 1, job.log.read_text()
+    report = json.loads(job.report.read_text())
+    assert report["status"] == "error"
+    assert f"failed on rank {victim}" in report["message"]
 
 
 @pytest.mark.gpu
