@@ -46,7 +46,7 @@ build_packages() {
   if has_mpi && ! is_installed libopenmpi-dev; then
     echo libhdf5-dev
   else
-    echo libopenmpi-dev openmpi-bin libhdf5-openmpi-dev
+    echo libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libptscotch-dev
   fi
 }
 

@@ -1,4 +1,4 @@
-"""Checks that includes point one way, and that CUDA and HDF5 stay in their folders.
+"""Checks that includes point one way, and that CUDA, HDF5 and Scotch stay in their folders.
 
 Usage: check_includes.py FILE...
 """
@@ -26,7 +26,11 @@ LAYERS = [
 ]
 HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
 FORBIDDEN = {("solver/amg", "solver/structured"), ("solver/amg", "solver/krylov")}
-CONFINED = {r"(cuda|cusparse|cub/|thrust/|nvtx)": "solver/backend/cuda/", r"(hdf5|H5)": "io/"}
+CONFINED = {
+    r"(cuda|cusparse|cub/|thrust/|nvtx)": "solver/backend/cuda/",
+    r"(hdf5|H5)": "io/",
+    r"(pt)?scotch": "io/partition/",
+}
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
 

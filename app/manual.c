@@ -1,6 +1,7 @@
 #include "app/manual.h"
 
 #include "app/report.h"
+#include "io/partition/scotch.h"
 #include "p7_build.h"
 
 #include <ctype.h>
@@ -191,6 +192,7 @@ static void print_version(void) {
   printf("poisson7 %s (commit %s)\nC compiler: %s\nCUDA compiler: %s\nMPI: %s\n%s\n", P7_VERSION,
          P7_COMMIT, P7_C_COMPILER, P7_CUDA_COMPILER, p7_report_text(build, "mpi"),
          p7_report_text(build, "hdf5"));
+  printf("PT-Scotch: %s\n", p7_scotch_version() ? p7_scotch_version() : "none");
   json_decref(build);
 }
 

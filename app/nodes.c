@@ -13,6 +13,20 @@ int p7_nodes_granule(const p7_options *options) {
   return *options->coordinates ? WHOLE_IN_ANY_DIMENSION : 0;
 }
 
+int p7_nodes_rows(p7_context *ctx, const void *given, int file_block) {
+  const p7_options *options = given;
+  if (options->block_size != P7_AUTO)
+    return options->block_size;
+  if (file_block > 1 && (file_block <= P7_MAX_MODES || !*options->coordinates))
+    return file_block;
+  if (!*options->coordinates)
+    return 0;
+  p7_table table;
+  p7_table_read(ctx, &table, options->coordinates, MOST_DIMENSIONS);
+  p7_table_destroy(ctx, &table);
+  return P7_MAX(table.columns, 1);
+}
+
 /* A partition vector renumbers the rows, and must leave those of each node together. */
 static bool keeps_nodes(p7_context *ctx, const p7_matrix_file *file, int size) {
   int whole = !file->file_row || file->rows.count % size == 0;

@@ -17,6 +17,8 @@ typedef struct {
 
 /* Local. The number of which each rank's rows should be a multiple; 0 leaves it to the file. */
 int p7_nodes_granule(const p7_options *options);
+/* The `node_rows` of a p7_partition_request, whose `user` is the options. */
+int p7_nodes_rows(p7_context *ctx, const void *given, int file_block);
 /* Fails through the context. */
 void p7_nodes_read(p7_context *ctx, p7_node_source *nodes, const p7_options *options,
                    const p7_matrix_file *file);

@@ -1,5 +1,7 @@
 #include "app/options_table.h"
 
+#include "io/partition/types.h"
+
 #include <math.h>
 
 #define IF(condition) (UINT64_C(1) << P7_RUN_##condition)
@@ -36,6 +38,10 @@ static const p7_option own[] = {
      .help = "The seed of random values"},
     {PATH("matrix", matrix), .aliases = "-m|-matrixFileName",
      .help = "A matrix in place of the grid: MatrixMarket, PETSc or AMGX binary, or hypre IJ"},
+    {OPTION("partition", P7_PARTITION_WORDS, CHOICE, partition_kind), .needs = IF(UNPLACED),
+     .help =
+         "How the matrix's rows go to the ranks. auto partitions its graph with PT-Scotch if the "
+         "file's order is of no use. --partvec wins over it"},
     {OPTION("block-size", "N", INTEGER, block_size), .least = 1, .most = P7_MAX_MODES,
      .automatic = true, .needs = IF(SOLVED) | IF(AGGREGATED),
      .help = "The unknowns of one node are N consecutive rows of the matrix. Without it: as the "

@@ -22,6 +22,7 @@ typedef struct {
   p7_text matrix, partition, rhs, x0, exact;
   p7_text coordinates, near_null;
   int block_size, steps;
+  int partition_kind; /* a p7_partition_kind */
   bool single_matrix;
 
   int rounds, ranks;
@@ -57,6 +58,7 @@ enum {
   P7_RUN_RANDOM,
   P7_RUN_ENTRIES,
   P7_RUN_AGGREGATED,
+  P7_RUN_UNPLACED,
   P7_RUN_CHECKPOINTS,
   P7_RUN_CONFIG,
   P7_RUN_MODE,

@@ -36,6 +36,7 @@ void p7_options_warn_unused(const p7_context *ctx, const p7_options *options) {
                               *options->write_matrix || *options->write_system,
                           "on a stencil, which stores no matrix"},
       [P7_RUN_AGGREGATED] = {aggregates(options), "here: only aggregation coarsens by node"},
+      [P7_RUN_UNPLACED] = {!*options->partition, "here: --partvec gives each row its rank"},
       [P7_RUN_CHECKPOINTS] = {*options->checkpoint, "in a run that writes no checkpoints"},
       [P7_RUN_CONFIG] = {!options->config_overruled,
                          "on the settings: the saved options file lists them all, and wins"},

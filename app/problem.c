@@ -1,6 +1,7 @@
 #include "app/problem.h"
 
 #include "io/checksum.h"
+#include "io/partition/scotch.h"
 #include "mesh/assemble.h"
 #include "mesh/rhs.h"
 
@@ -102,12 +103,20 @@ static void clear_solids(p7_problem *problem, double *v) {
   p7_free(problem->ctx, k);
 }
 
+static p7_partition_request partition_request(const p7_options *options) {
+  if (options->partition_kind == P7_PARTITION_CONSECUTIVE)
+    return (p7_partition_request){0};
+  return (p7_partition_request){p7_scotch_partition, options->partition_kind == P7_PARTITION_GRAPH,
+                                p7_nodes_rows, options};
+}
+
 static void read_matrix(p7_problem *problem, int launched_ranks) {
   const p7_options *options = problem->options;
   const p7_matrix_source source = {.path = options->matrix,
                                    .partition_path = p7_text_or_null(options->partition),
                                    .launched_ranks = launched_ranks,
-                                   .granule = p7_nodes_granule(options)};
+                                   .granule = p7_nodes_granule(options),
+                                   .graph = partition_request(options)};
   p7_matrix_file_read(problem->ctx, &problem->file, &source);
   problem->ordering = p7_matrix_file_ordering(&problem->file);
   problem->unknowns = problem->file.rows.total;

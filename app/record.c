@@ -47,6 +47,22 @@ void p7_record_placement(p7_run *run) {
   p7_report_set(report, "memory.reserve_bytes", json_integer(placement->reserve_bytes));
 }
 
+static json_t *share_or_null(bool known, double share) {
+  return known ? json_real(share) : json_null();
+}
+
+void p7_record_partition(p7_run *run, const p7_partition_outcome *partition) {
+  const bool tried = partition->by_graph || partition->cut_before > 0;
+  const char *method = partition->by_graph       ? "graph"
+                       : *run->options.partition ? "partvec"
+                                                 : "consecutive";
+  p7_report_set(run->report, "partition",
+                json_pack("{ss so so sf}", "method", method, "consecutive_cut",
+                          share_or_null(tried, partition->cut_before), "graph_cut",
+                          share_or_null(tried, partition->cut_after), "seconds",
+                          partition->seconds));
+}
+
 void p7_record_size(p7_run *run, const p7_grid *grid, int64_t unknowns, int64_t nonzeros) {
   p7_report_set(run->report, "unknowns", json_integer(unknowns));
   p7_report_set(run->report, "nonzeros", json_integer(nonzeros));

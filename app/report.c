@@ -1,6 +1,7 @@
 #include "app/report.h"
 
 #include "io/field.h"
+#include "io/partition/scotch.h"
 #include "p7_build.h"
 
 #include <math.h>
@@ -16,7 +17,7 @@ static const char skeleton[] =
     "\"solve_seconds\": null, \"rounds\": [], \"steps\": [], \"levels\": [], "
     "\"operator_complexity\": null, \"fallbacks\": [], \"memory\": {\"arena_bytes\": null, "
     "\"peak_bytes\": null, \"predicted_bytes\": null}, \"find_max\": {\"n\": null}, "
-    "\"unknowns_per_second\": null, \"warnings\": [], "
+    "\"unknowns_per_second\": null, \"warnings\": [], \"partition\": null, "
     "\"figure_of_merit\": null, \"per_rank\": [], \"outliers\": [], \"links\": [], "
     "\"residual_history\": [], \"binding\": [], \"config\": {}}";
 
@@ -118,8 +119,8 @@ json_t *p7_json_build(void) {
   int length = 0;
   MPI_Get_library_version(mpi, &length);
   mpi[strcspn(mpi, ",\n")] = '\0';
-  return json_pack("{ss ss s{ssss} so so ss}", "version", P7_VERSION, "commit", P7_COMMIT,
+  return json_pack("{ss ss s{ssss} so so ss ss?}", "version", P7_VERSION, "commit", P7_COMMIT,
                    "compilers", "c", P7_C_COMPILER, "cuda", P7_CUDA_COMPILER, "mpi",
                    p7_json_text(mpi), "cuda", cuda_version(p7_cuda_runtime_version()), "hdf5",
-                   p7_hdf5_description());
+                   p7_hdf5_description(), "scotch", p7_scotch_version());
 }

@@ -46,6 +46,7 @@ static const rule rules[] = {
     {"--resume", true, "--checkpoint"},
     {"--checkpoint-every", true, "--checkpoint"},
     {"--partvec", true, "--matrix"},
+    {"--partition", true, "--matrix"},
     {"--block-size", true, "--matrix"},
     {"--coordinates", true, "--matrix"},
     {"--near-null", true, "--matrix"},

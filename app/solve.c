@@ -70,6 +70,8 @@ static p7_status write_matrices(p7_run *run, p7_problem *problem) {
 static void describe(p7_run *run, const p7_problem *problem) {
   p7_record_size(run, problem->on_grid ? &problem->grid : NULL, problem->unknowns,
                  problem->nonzeros);
+  if (!problem->on_grid)
+    p7_record_partition(run, &problem->file.partition);
   p7_summary_size(run);
 }
 

@@ -69,6 +69,13 @@ void p7_summary_size(const p7_run *run) {
   p7_say(run, "Size     %s unknowns, %s nonzeros",
          p7_count_word(p7_report_integer(report, "unknowns")).text,
          p7_count_word(p7_report_integer(report, "nonzeros")).text);
+  if (*run->options.matrix && !strcmp(p7_report_text(report, "partition.method"), "graph"))
+    p7_say(run,
+           "Parts    by PT-Scotch in %.3g s: %.1f%% of the couplings join two ranks, against "
+           "%.1f%% with consecutive rows",
+           p7_report_real(report, "partition.seconds"),
+           100 * p7_report_real(report, "partition.graph_cut"),
+           100 * p7_report_real(report, "partition.consecutive_cut"));
 }
 
 void p7_summary_setup(const p7_run *run) {

@@ -109,6 +109,7 @@ void p7_matrix_file_read(p7_context *ctx, p7_matrix_file *file, const p7_matrix_
   p7_rows_sum_duplicates(ctx, source->path, contents.repeats, &rows);
   file->rows = (p7_range){rows.first, contents.rows, (int32_t)P7_MIN(rows.count, INT32_MAX)};
   file->block = (int)P7_MAX(contents.block, 1);
+  file->partition = placement.partition;
   if (placement.solver_row)
     file->file_row = take_file_rows(ctx, &rows);
   if (contents.has_rhs)

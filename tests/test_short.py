@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from matrix_kinds import poisson
 from scipy.io import mmread
+from system_files import write_market
 
 N = 14
 GRID = ("-p", N, N, N)
@@ -39,6 +40,17 @@ def solve(run, tmp_path):
 )
 def test_a_method(solve, line):
     solve(*GRID, *line.split())
+
+
+def test_a_shuffled_matrix_is_partitioned_or_warned_of(solve, tmp_path):
+    order = np.random.default_rng(1).permutation(N**3)
+    shuffled = poisson(N).tocsr()[order][:, order]
+    write_market(tmp_path / "a.mtx", shuffled)
+    report = solve("-m", "a.mtx", matrix=lambda: shuffled)
+    if report["build"]["scotch"]:
+        assert report["partition"]["method"] == "graph" and not report["warnings"]
+    else:
+        assert "this build has no PT-Scotch" in report["warnings"][0]
 
 
 def test_a_matrix_goes_out_and_comes_back(solve, tmp_path):

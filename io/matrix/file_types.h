@@ -2,13 +2,13 @@
 #ifndef P7_IO_MATRIX_FILE_TYPES_H
 #define P7_IO_MATRIX_FILE_TYPES_H
 
-#include "solver/poisson7_extended.h"
+#include "io/partition/types.h"
 
 /* How the matrix changes from step to step; see p7_matrix_file_fill. */
 typedef enum { P7_DRIFT_SCALED, P7_DRIFT_SAME_SUMS, P7_DRIFT_UNIFORM } p7_drift;
 
 /* One rank's rows, in host memory of the arena. Ranks hold consecutive rows of the solver's
- * numbering, which is the file's unless a partition vector says otherwise. */
+ * numbering, which is the file's unless a partition says otherwise. */
 typedef struct {
   p7_range rows;
   int64_t *file_row;    /* of each row; NULL if it is rows.first + i */
@@ -17,6 +17,7 @@ typedef struct {
   int block;            /* the rows of one of AMGX's blocks, else 1 */
   p7_drift drift;       /* the caller may change it, knowing the null space */
   double *rhs, *guess;  /* NULL on every rank if the file holds none */
+  p7_partition_outcome partition;
 
   int64_t entries; /* these two and rows.count are the arguments of p7_solver_begin_csr */
   int32_t ghosts;
@@ -34,6 +35,7 @@ typedef struct {
   const int32_t *partition;
   int64_t partition_size;
   int granule; /* without a partition, ranks get multiples of this; 0: of the file's block size */
+  p7_partition_request graph; /* yields to a partition vector */
 } p7_matrix_source;
 
 #endif

@@ -1,6 +1,7 @@
 #include "io/matrix/row_placement.h"
 
 #include "io/matrix/exchange.h"
+#include "io/partition/owners.h"
 
 #include <inttypes.h>
 
@@ -118,14 +119,16 @@ p7_row_placement p7_rows_place(p7_context *ctx, p7_matrix_contents *contents,
   int64_t *owner = P7_SCRATCH_HOST(ctx, rows, int64_t);
   if (!owner)
     return placement;
+  if (!source->partition_path && !source->whole_blocks)
+    placement.partition = p7_owners_by_graph(ctx, contents, &source->graph, owner);
   if (source->partition_path)
     owners_from_file(ctx, source, contents, rows, owner);
   else if (source->whole_blocks)
     owners_of_blocks(ctx, source, contents, rows, owner);
-  else
+  else if (!placement.partition.by_graph)
     owners_by_entries(ctx, &contents->pile, first, rows, owner);
   placement.split = number_rows(ctx, owner, rows);
-  if (source->partition_path || source->partition) {
+  if (source->partition_path || source->partition || placement.partition.by_graph) {
     placement.solver_row = owner;
     renumber(ctx, &contents->pile, first, rows, owner);
   } else {

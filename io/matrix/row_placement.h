@@ -10,6 +10,7 @@
 typedef struct {
   int64_t *split;      /* of the solver's rows */
   int64_t *solver_row; /* of this rank's rows of the even split; NULL if no row is renumbered */
+  p7_partition_outcome partition;
 } p7_row_placement;
 
 /* The triplets' rows become the solver's; their columns stay the file's. Rows that are renumbered

@@ -40,6 +40,7 @@ REFUSED = {
     "matrix": "a.mtx",
     "ranks": "2",
     "partvec": "x.h5",
+    "partition": "graph",
     "block-size": "3",
     "coordinates": "x.h5",
     "near-null": "x.h5",
