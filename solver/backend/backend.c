@@ -88,8 +88,12 @@ void p7_download(p7_context *ctx, void *host, const void *device, size_t bytes) 
 }
 
 void p7_synchronize(p7_context *ctx) {
+  p7_await_flag(ctx, NULL);
+}
+
+void p7_await_flag(p7_context *ctx, const int *flag) {
   if (p7_ok(ctx) && ctx->device)
-    ctx->backend->synchronize(ctx);
+    ctx->backend->synchronize(ctx, flag);
 }
 
 void *p7_alloc_zeros(p7_context *ctx, p7_use use, int64_t count, size_t size) {

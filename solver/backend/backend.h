@@ -40,6 +40,9 @@ void p7_forget_failure(p7_context *ctx);
 /* Device to device, in order with the kernels. */
 void p7_copy(p7_context *ctx, void *to, const void *from, size_t bytes);
 void p7_synchronize(p7_context *ctx);
+/* The same, but it may return as soon as a kernel calls p7_flag_raise on this zeroed flag in the
+ * mailbox. The kernels after that one then run beside the host. */
+void p7_await_flag(p7_context *ctx, const int *flag);
 
 /* Zeroed device memory. */
 void *p7_alloc_zeros(p7_context *ctx, p7_use use, int64_t count, size_t size);

@@ -72,6 +72,14 @@ P7_INLINE void p7_team_wait(void) {
 #endif
 }
 
+/* Tells the host that it may read what this thread has stored: see p7_await_flag. */
+P7_INLINE void p7_flag_raise(int *flag) {
+#ifdef __CUDA_ARCH__
+  __threadfence_system();
+#endif
+  *(volatile int *)flag = 1;
+}
+
 /* An initialiser of zeros that neither language warns of. */
 #ifdef __cplusplus
 #define P7_ZEROED                                                                                  \

@@ -18,7 +18,7 @@ typedef struct p7_backend {
   void (*copy)(p7_context *ctx, void *to, const void *from, size_t bytes);
   void (*download)(p7_context *ctx, void *to, const void *from, size_t bytes);
   void (*fill)(p7_context *ctx, void *to, int byte, size_t bytes);
-  void (*synchronize)(p7_context *ctx);
+  void (*synchronize)(p7_context *ctx, const int *flag); /* the flag may be NULL */
   void (*fence)(p7_context *ctx);
   void (*fence_copy)(p7_context *ctx, void *to, const void *from, size_t bytes);
   void (*trace)(const char *name);                           /* NULL ends the range */

@@ -128,7 +128,7 @@ static void queue_turn(void *user) {
                  .turn = &cg->scalars->turn, .first = cg->first);
 }
 
-/* Queues the turn and waits for it. False after a failure. */
+/* Queues the turn and waits for its sums. False after a failure. */
 static bool turn(p7_krylov_run *run, bool first) {
   cg_work *cg = run->work;
   const bool suspect = run->now.rate > slow_rate || run->now.l2 < deep_residual * run->rhs.l2 ||
@@ -137,11 +137,12 @@ static bool turn(p7_krylov_run *run, bool first) {
   if (run->deflated && suspect != cg->suspect)
     cg->turn.recorded = false;
   cg->suspect = suspect;
+  cg->post->answered = 0;
   if (first)
     queue_turn(run);
   else
     p7_replay_run(run->ctx, &cg->turn, queue_turn, run);
-  p7_synchronize(run->ctx);
+  p7_await_flag(run->ctx, &cg->post->answered);
   return p7_shared_sums_landed(run->ctx);
 }
 

@@ -27,6 +27,7 @@ typedef struct {
   double save, stop;
   /* From the device: the totals after A p, of which p . A p is the first, and at the end. */
   double energy[P7_MAX_SUMS], sums[P7_MAX_SUMS];
+  int answered;
 } p7_cg_post;
 
 /* p = z - mean + beta p, unless the recurrence pauses for a true residual. */
@@ -102,6 +103,7 @@ P7_KERNEL(p7_cg_choose) {
   double totals[P7_MAX_SUMS];
   p7_cg_take(a, totals, a->post->sums);
   *a->turn = p7_cg_turn_of(&post, totals);
+  p7_flag_raise(&a->post->answered);
 }
 
 typedef struct {

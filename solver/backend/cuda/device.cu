@@ -10,6 +10,8 @@
 #include <cstdlib>
 
 constexpr size_t landing_bytes = 4096;
+// After this time a wait for a flag is left to CUDA, which also notices a failure.
+constexpr double watch_seconds = 0.005;
 // Graphs can hold early starts from this version of CUDA on.
 constexpr int early_start_version = 12030;
 
@@ -62,7 +64,7 @@ static void open_cuda(p7_context *ctx, int ordinal) {
       !started(cudaEventCreateWithFlags(&device->fence, cudaEventDisableTiming)) ||
       !started(cudaMalloc(&device->sums, sum_bytes)) ||
       !started(cudaMemsetAsync(device->sums, 0, sum_bytes, device->stream)) ||
-      !started(cudaMallocHost(&device->pinned, P7_MAILBOX_BYTES + landing_bytes)) ||
+      !started(cudaMallocHost(&device->pinned, P7_MAILBOX_BYTES + landing_bytes + sizeof(int))) ||
       !started(cudaDriverGetVersion(&driver)))
     return;
   device->starts_early =
@@ -163,8 +165,28 @@ static void give(p7_context *ctx, p7_space space, void *memory, size_t bytes) {
     p7_cuda_check(ctx, cudaFree(memory), "a release");
 }
 
-static void synchronize(p7_context *ctx) {
+// Watching the flag is some microseconds quicker than CUDA's wait. A transport does its own
+// waiting.
+static void synchronize(p7_context *ctx, const int *flag) {
+  const bool watches = flag && !p7_has_peers(ctx) && !ctx->link;
+  for (const double end = MPI_Wtime() + watch_seconds; watches && MPI_Wtime() < end;)
+    if (__atomic_load_n(flag, __ATOMIC_ACQUIRE)) {
+      p7_timers_current(ctx)->host_waits++;
+      return;
+    }
   p7_cuda_check(ctx, wait_for(ctx, ctx->device->stream), "a kernel");
+}
+
+static int *lowered_flag(const p7_device *device) {
+  auto *flag = reinterpret_cast<int *>(device->pinned + P7_MAILBOX_BYTES + landing_bytes);
+  *flag = 0;
+  return flag;
+}
+
+static __device__ void raise_together(int *flag) {
+  __syncthreads();
+  if (threadIdx.x == 0)
+    p7_flag_raise(flag);
 }
 
 static void launch(p7_context *ctx, const p7_kernel *kernel, int64_t n, const void *args) {
@@ -178,9 +200,10 @@ static void copy(p7_context *ctx, void *to, const void *from, size_t bytes) {
                 "a copy");
 }
 
-static __global__ void hand_over_words(const unsigned *from, unsigned *landing) {
+static __global__ void hand_over_words(const unsigned *from, unsigned *landing, int *flag) {
   p7_await_turn();
   landing[threadIdx.x] = from[threadIdx.x];
+  raise_together(flag);
 }
 
 static bool are_words_on_card(const p7_device *device, const void *from, size_t bytes) {
@@ -195,14 +218,16 @@ static void download(p7_context *ctx, void *to, const void *from, size_t bytes) 
   void *landing = bytes <= landing_bytes ? ctx->device->pinned + P7_MAILBOX_BYTES : to;
   if (landing == to)
     p7_transport_await(ctx);
+  int *flag = nullptr;
   if (landing != to && are_words_on_card(ctx->device, from, bytes)) {
+    flag = lowered_flag(ctx->device);
     p7_queue(ctx->device, hand_over_words, 1, (int)(bytes / sizeof(unsigned)),
-             static_cast<const unsigned *>(from), static_cast<unsigned *>(landing));
+             static_cast<const unsigned *>(from), static_cast<unsigned *>(landing), flag);
     p7_cuda_check(ctx, cudaGetLastError(), "a copy");
   } else {
     copy(ctx, landing, from, bytes);
   }
-  synchronize(ctx);
+  synchronize(ctx, flag);
   if (landing != to)
     memcpy(to, landing, bytes);
 }
@@ -219,17 +244,19 @@ static void *mailbox_of(p7_context *ctx) {
   return ctx->device->pinned;
 }
 
-static __global__ void hand_over_sums(double *total, double *landing) {
+static __global__ void hand_over_sums(double *total, double *landing, int *flag) {
   p7_await_turn();
   landing[threadIdx.x] = total[threadIdx.x];
   total[threadIdx.x] = 0;
+  raise_together(flag);
 }
 
 static void take_sums(p7_context *ctx, double *sums) {
   auto *landing = reinterpret_cast<double *>(ctx->device->pinned + P7_MAILBOX_BYTES);
-  p7_queue(ctx->device, hand_over_sums, 1, P7_MAX_SUMS, sums_of(ctx), landing);
+  int *flag = lowered_flag(ctx->device);
+  p7_queue(ctx->device, hand_over_sums, 1, P7_MAX_SUMS, sums_of(ctx), landing, flag);
   p7_cuda_check(ctx, cudaGetLastError(), "a sum");
-  synchronize(ctx);
+  synchronize(ctx, flag);
   memcpy(sums, landing, P7_MAX_SUMS * sizeof *sums);
 }
 
