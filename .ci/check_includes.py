@@ -16,7 +16,7 @@ LAYERS = [
     ["solver/linalg", "solver/redistribution"],
     ["solver/ilu", "solver/structured", "solver/krylov", "solver/direct"],
     ["solver/amg"],
-    ["solver/equilibration"],
+    ["solver/equilibration", "solver/indefinite"],
     ["solver/driver"],
     ["solver/api"],
     ["solver/memory"],

@@ -302,7 +302,8 @@ typedef enum {
   P7_METHOD_GMRES,
   P7_METHOD_FGMRES,
   P7_METHOD_IDR,
-  P7_METHOD_RICHARDSON /* the preconditioner alone */
+  P7_METHOD_RICHARDSON, /* the preconditioner alone */
+  P7_METHOD_MINRES
 } p7_method;
 
 enum { P7_STATE_SCALARS = 16, P7_STATE_VECTORS = 3 };

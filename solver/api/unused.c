@@ -23,7 +23,7 @@ _Static_assert(P7_MAX_WEIGHTS == 8 && P7_MAX_DEGREE == 32, "the messages name th
 
 static bool is_multigrid(p7_precond precond) {
   return precond == P7_PRECOND_AMG || precond == P7_PRECOND_CLASSICAL ||
-         precond == P7_PRECOND_AGGREGATION;
+         precond == P7_PRECOND_AGGREGATION || precond == P7_PRECOND_SCHUR;
 }
 
 static void judge_method(const situation *at, condition *c) {
@@ -147,8 +147,11 @@ static bool is_periodic(const p7_solver *solver) {
 
 void p7_warn_unused(p7_solver *solver) {
   const p7_outcome *outcome = p7_solver_outcome(solver);
+  p7_settings chosen = *p7_solver_settings(solver);
+  if (chosen.precond == P7_PRECOND_SCHUR) /* each block makes its own choices */
+    p7_amg_resolve(&chosen);
   warn(solver, &solver->engine.asked,
-       &(situation){.settings = p7_solver_settings(solver),
+       &(situation){.settings = &chosen,
                     .sets_up = true,
                     .solves = true,
                     .on_gpu = p7_solver_placement(solver)->on_gpu,

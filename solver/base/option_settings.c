@@ -9,15 +9,17 @@
 #define IF(condition) (UINT64_C(1) << P7_IF_##condition)
 
 static const p7_option options[] = {
-    {CHOICE("solver", "auto|cg|fcg|bicgstab|gmres|fgmres|idr|richardson", krylov.method),
+    {CHOICE("solver", "auto|cg|fcg|bicgstab|gmres|fgmres|idr|richardson|minres", krylov.method),
      .heading = "The solver", .needs = IF(SET_UP),
      .help = "The Krylov method; auto is CG for symmetric definite systems, else one that suits"},
     {CHOICE("precond",
-            "auto|amg|classical|aggregation|structured|ilu0|parilut|jacobi|smoother|none", precond),
+            "auto|amg|classical|aggregation|structured|ilu0|parilut|jacobi|smoother|none|schur|"
+            "polynomial",
+            precond),
      .needs = IF(SET_UP),
      .help =
-         "The preconditioner; auto is amg, the fastest algebraic multigrid, which may fall back "
-         "on a lower-memory or more robust method"},
+         "The preconditioner; auto is amg, the fastest algebraic multigrid, or what an indefinite "
+         "matrix needs, and may fall back on a lower-memory or more robust method"},
     {REAL("tol", krylov.tolerance), .most = INFINITY, .needs = IF(SOLVED),
      .help = "Stop at |b - Ax| <= X |b|, recomputed in double precision"},
     {INTEGER("max-iters", krylov.max_iterations), .most = INT32_MAX, .needs = IF(SOLVED_OR_BASIS),

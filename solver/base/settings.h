@@ -61,7 +61,9 @@ typedef enum {
   P7_PRECOND_PARILUT,
   P7_PRECOND_JACOBI,
   P7_PRECOND_SMOOTHER, /* the smoother alone, `presweeps` times */
-  P7_PRECOND_NONE
+  P7_PRECOND_NONE,
+  P7_PRECOND_SCHUR,
+  P7_PRECOND_POLYNOMIAL
 } p7_precond;
 
 typedef enum {
@@ -151,6 +153,15 @@ struct p7_settings {
 
 /* Local. */
 p7_settings p7_settings_default(void);
+
+static inline bool p7_method_is_cg(p7_method method) {
+  return method == P7_METHOD_CG || method == P7_METHOD_FCG;
+}
+
+/* These need a definite preconditioner too. */
+static inline bool p7_method_needs_symmetry(p7_method method) {
+  return p7_method_is_cg(method) || method == P7_METHOD_MINRES;
+}
 
 /* Local. Do these settings ask for aggregation, which can coarsen by node? */
 static inline bool p7_amg_coarsens_nodes(const p7_settings *settings) {

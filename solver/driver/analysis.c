@@ -4,6 +4,8 @@
 #include "solver/amg/nodes/levels.h"
 #include "solver/base/faces.h"
 #include "solver/driver/null_vectors.h"
+#include "solver/indefinite/split.h"
+#include "solver/indefinite/waves.h"
 #include "solver/linalg/row_sums.h"
 #include "solver/linalg/symmetry.h"
 #include "solver/structured/structured.h"
@@ -85,6 +87,8 @@ static double find_stiffness(p7_engine *engine, p7_system *system, const p7_coup
   const double least = fmin(couplings->least_coupling, couplings->least_sum);
   if (isinf(least))
     return system->op.magnitude;
+  if (engine->traits.saddle)
+    return p7_constrained_stiffness(engine->ctx, &system->matrix);
   if (engine->traits.zero_diagonal)
     return least * (least / system->op.magnitude);
   double threshold = first_threshold * couplings->lightest_row;
@@ -102,12 +106,28 @@ static double find_stiffness(p7_engine *engine, p7_system *system, const p7_coup
   return threshold > lowest ? threshold : least;
 }
 
+/* A hierarchy that waits for a refresh was made for a definite matrix. */
+static void check_definiteness(p7_engine *engine, const p7_system *system) {
+  p7_traits *traits = &engine->traits;
+  traits->saddle = p7_has_constraints(engine->ctx, system);
+  traits->may_be_indefinite =
+      traits->symmetric && traits->one_sign && system->facts.gershgorin > 2 + asymmetry_allowed;
+  if (traits->may_be_indefinite) {
+    const p7_waves waves = p7_waves_survey(engine->ctx, system);
+    traits->indefinite = waves.indefinite;
+    traits->short_waves = waves.are_short;
+  }
+  if (traits->saddle || traits->indefinite)
+    p7_engine_drop_preconditioner(engine);
+}
+
 static void check_matrix(p7_engine *engine, p7_system *system) {
   p7_operator *op = &system->op;
   const p7_traits *traits = &engine->traits;
   const p7_couplings couplings = p7_couplings_survey(engine->ctx, &system->matrix);
   const bool dominant = system->facts.gershgorin <= 2 + first_threshold;
   op->magnitude = fmax(op->magnitude, couplings.largest_coupling);
+  check_definiteness(engine, system);
   const int64_t parts = p7_engine_find_null_space(engine, system, &couplings);
   op->definite = traits->symmetric && traits->one_sign && system->facts.gershgorin <= 2 &&
                  engine->null_space.dimension == 0;

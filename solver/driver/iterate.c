@@ -16,6 +16,9 @@ static const double row_sum_residual = 1e-3;
 /* Progress is judged over two cycles of GMRES, more than a sound multigrid needs in all; sooner
  * where single precision is in doubt, since double precision costs little more. */
 enum { PATIENCE = 60, SHORT_PATIENCE = 20 };
+/* On waves MINRES gains little until it has found the eigenvalues next to zero, and then all at
+ * once. So it gets this share of the iterations. */
+static const double plateau_share = 0.95;
 
 /* |A| |M|, by two steps of the power method on the single-precision preconditioner. */
 static double estimate_condition(p7_engine *engine) {
@@ -41,10 +44,11 @@ static double estimate_condition(p7_engine *engine) {
 }
 
 static p7_setback setback_of(p7_engine *engine, p7_setback_kind kind) {
-  const bool single = engine->outcome.precision == P7_SINGLE && kind != P7_SETBACK_ROUNDING;
+  const bool single = engine->outcome.precision == P7_SINGLE && kind < P7_SETBACK_ROUNDING;
   return (p7_setback){.kind = kind,
                       .refreshed = engine->outcome.reused,
                       .used_cg = p7_method_is_cg(engine->effective.krylov.method),
+                      .used_minres = engine->effective.krylov.method == P7_METHOD_MINRES,
                       .single_at_fault = single && !engine->asked.no_fallback &&
                                          (engine->contrast >= hard_contrast ||
                                           !(estimate_condition(engine) < hard_condition))};
@@ -72,6 +76,10 @@ static void run(p7_engine *engine, p7_krylov_task *task, p7_krylov_record *recor
   task->may_shrink = !engine->asked.no_fallback;
   const bool in_doubt = engine->outcome.precision == P7_SINGLE && engine->contrast >= hard_contrast;
   task->patience = in_doubt ? SHORT_PATIENCE : PATIENCE;
+  if (engine->traits.indefinite && chosen->method == P7_METHOD_MINRES)
+    task->patience = (int)fmax(PATIENCE, plateau_share * task->settings.max_iterations);
+  if (engine->traits.may_be_indefinite && engine->asked.krylov.method == P7_METHOD_AUTO)
+    task->curvature = ((const p7_system *)engine->op)->facts.diagonal_max;
   task->gives_up = gives_up;
   task->chooser = engine;
   p7_krylov_iterate(engine->ctx, task, record);
@@ -86,7 +94,8 @@ static bool move_on(p7_engine *engine, const p7_krylov_task *task, p7_krylov_rec
   const p7_krylov_result *result = &record->result;
   if (result->ending < P7_ENDING_STAGNATION || result->iterations >= task->settings.max_iterations)
     return false;
-  p7_setback setback = setback_of(engine, record->given_up                  ? P7_SETBACK_TOO_SLOW
+  p7_setback setback = setback_of(engine, record->indefinite                ? P7_SETBACK_INDEFINITE
+                                          : record->given_up                ? P7_SETBACK_TOO_SLOW
                                           : p7_is_at_rounding_floor(record) ? P7_SETBACK_ROUNDING
                                                                             : P7_SETBACK_FAILED);
   setback.rate = record->digits_per_iteration;

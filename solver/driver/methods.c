@@ -1,9 +1,12 @@
 #include "solver/driver/methods.h"
 
 #include "solver/amg/amg.h"
+#include "solver/base/settings_by_name.h"
 #include "solver/direct/direct.h"
 #include "solver/equilibration/equilibration.h"
 #include "solver/ilu/ilu.h"
+#include "solver/indefinite/schur.h"
+#include "solver/indefinite/waves.h"
 #include "solver/structured/structured.h"
 
 /* A matrix of up to SMALL_ROWS factors in about a second, so it need not try other methods first.
@@ -11,7 +14,10 @@
 enum { SMALL_ROWS = 20000, ROBUST_RESTART = 100, ROBUST_FILL = 4 };
 
 static p7_preconditioner *amg(p7_context *ctx, const p7_settings *settings, p7_operator *op) {
-  return p7_amg_create(ctx, settings, (p7_system *)op);
+  p7_system *system = (p7_system *)op;
+  const bool shifts = settings->krylov.method == P7_METHOD_MINRES && !op->definite &&
+                      !op->singular && system->facts.zero_diagonal_row < 0;
+  return shifts ? p7_shifted_create(ctx, settings, system) : p7_amg_create(ctx, settings, system);
 }
 
 static p7_preconditioner *ilu0(p7_context *ctx, const p7_settings *settings, p7_operator *op) {
@@ -31,6 +37,12 @@ static void use_gauss_seidel(p7_settings *settings) {
   settings->amg.aggressive_levels = 0;
   settings->smoother.kind = P7_SMOOTHER_SYMMETRIC_GAUSS_SEIDEL;
   p7_amg_resolve(settings);
+}
+
+/* Transport spreads the eigenvalues that the approximate Schur complement leaves. */
+static void use_long_cycles(p7_settings *settings) {
+  if (!p7_settings_is_given(settings, "restart"))
+    settings->krylov.restart = ROBUST_RESTART;
 }
 
 static void use_more_fill(p7_settings *settings) {
@@ -62,15 +74,17 @@ static bool factors_slowly(const p7_traits *traits) {
   { name, P7_ROLE_ROBUST, P7_PRECOND_##word, __VA_ARGS__ }
 
 const p7_method_row p7_methods[] = {
-    NAMED(AMG, .create = amg, .configure = p7_amg_resolve),
-    NAMED(CLASSICAL, .create = amg, .configure = p7_amg_resolve),
-    NAMED(AGGREGATION, .create = amg, .configure = p7_amg_resolve),
-    NAMED(JACOBI, .create = amg, .configure = p7_amg_resolve),
-    NAMED(SMOOTHER, .create = amg, .configure = p7_amg_resolve),
+    NAMED(AMG, .create = amg, .configure = p7_amg_resolve, .definite = true),
+    NAMED(CLASSICAL, .create = amg, .configure = p7_amg_resolve, .definite = true),
+    NAMED(AGGREGATION, .create = amg, .configure = p7_amg_resolve, .definite = true),
+    NAMED(JACOBI, .create = amg, .configure = p7_amg_resolve, .definite = true),
+    NAMED(SMOOTHER, .create = amg, .configure = p7_amg_resolve, .definite = true),
     NAMED(STRUCTURED, .create = p7_structured_create),
     NAMED(ILU0, .create = ilu0),
     NAMED(PARILUT, .create = parilut, .unsymmetric = true),
-    NAMED(NONE, .create = NULL),
+    NAMED(NONE, .create = NULL, .definite = true),
+    NAMED(SCHUR, .create = p7_schur_create, .configure = use_long_cycles, .definite = true),
+    NAMED(POLYNOMIAL, .create = p7_polynomial_create, .definite = true),
 
     LOW_MEMORY("multigrid with unsmoothed aggregates", AGGREGATION, .create = amg,
                .configure = use_tentative_prolongators, .applies = is_not_on_grid),
@@ -91,8 +105,25 @@ const p7_method_row p7_methods[] = {
 };
 const int p7_method_count = P7_COUNT_OF(p7_methods);
 
+bool p7_chooses_preconditioner(const p7_settings *asked, const p7_traits *traits) {
+  return !traits->stencil && asked->precond == P7_PRECOND_AUTO &&
+         asked->amg.selector == P7_SELECTOR_AUTO && asked->amg.cycle == P7_CYCLE_V &&
+         !p7_settings_is_given(asked, "cycle") && asked->amg.plain_levels == P7_AUTO &&
+         asked->smoother.kind == P7_SMOOTHER_AUTO;
+}
+
+static p7_precond automatic_preconditioner(const p7_settings *asked, const p7_traits *traits) {
+  if (traits->stencil)
+    return P7_PRECOND_STRUCTURED;
+  if (!p7_chooses_preconditioner(asked, traits))
+    return P7_PRECOND_AMG;
+  if (traits->saddle)
+    return P7_PRECOND_SCHUR;
+  return traits->indefinite && traits->short_waves ? P7_PRECOND_POLYNOMIAL : P7_PRECOND_AMG;
+}
+
 const p7_method_row *p7_plan_row(const p7_settings *asked, const p7_traits *traits, p7_plan plan) {
-  const p7_precond automatic = traits->stencil ? P7_PRECOND_STRUCTURED : P7_PRECOND_AMG;
+  const p7_precond automatic = automatic_preconditioner(asked, traits);
   const p7_method_row *row = p7_methods;
   while (row->precond != (asked->precond == P7_PRECOND_AUTO ? automatic : asked->precond))
     row++;
@@ -115,8 +146,12 @@ p7_settings p7_plan_settings(const p7_settings *asked, const p7_traits *traits, 
     return settings;
   const bool varies = preconditioner && preconditioner->varies;
   const bool rounds = preconditioner && preconditioner->precision == P7_SINGLE;
-  if (traits->symmetric && traits->one_sign && !row->unsymmetric && !plan.gmres)
+  const bool symmetric = traits->symmetric && !row->unsymmetric && !plan.gmres;
+  const bool blocks = row->precond == P7_PRECOND_SCHUR;
+  if (symmetric && traits->one_sign && !traits->indefinite)
     settings.krylov.method = varies ? P7_METHOD_FCG : P7_METHOD_CG;
+  else if (symmetric && row->definite && (traits->indefinite || blocks) && !varies)
+    settings.krylov.method = P7_METHOD_MINRES;
   else
     settings.krylov.method = varies || rounds ? P7_METHOD_FGMRES : P7_METHOD_GMRES;
   return settings;

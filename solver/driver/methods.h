@@ -13,7 +13,11 @@ typedef struct {
   bool symmetric;
   bool one_sign; /* of the diagonal: with symmetry, the matrix may be definite */
   bool zero_diagonal;
-  bool has_modes; /* several unknowns per node, or a near-null space of the caller's */
+  bool saddle;            /* the diagonal shows constraints */
+  bool may_be_indefinite; /* it is symmetric and of one sign, but not diagonally dominant */
+  bool indefinite;        /* the entries or CG have proved that */
+  bool short_waves;       /* were it indefinite, multigrid would not resolve them */
+  bool has_modes;         /* several unknowns per node, or a near-null space of the caller's */
   int64_t rows, nonzeros;
 } p7_traits;
 
@@ -32,6 +36,7 @@ typedef struct {
   void (*configure)(p7_settings *settings); /* makes the automatic choices; may be NULL */
   bool (*applies)(const p7_traits *traits); /* NULL: always */
   bool unsymmetric;                         /* even for a symmetric matrix, so it rules out CG */
+  bool definite;                            /* even for an indefinite matrix, so it allows MINRES */
 } p7_method_row;
 
 extern const p7_method_row p7_methods[];
@@ -41,10 +46,13 @@ extern const int p7_method_count;
  */
 typedef struct {
   const p7_method_row *fallback;
-  bool gmres;      /* CG has failed with this preconditioner */
+  bool gmres;      /* CG or MINRES has failed with this preconditioner */
   bool all_double; /* single precision has */
   bool full_rank;  /* row sums that had passed for zero are taken as they are */
 } p7_plan;
+
+/* Whoever names a preconditioner, or one of its main parts, gets no other. */
+bool p7_chooses_preconditioner(const p7_settings *asked, const p7_traits *traits);
 
 const p7_method_row *p7_plan_row(const p7_settings *asked, const p7_traits *traits, p7_plan plan);
 /* The settings with every automatic choice made. The Krylov method takes its flexible form once
@@ -54,9 +62,5 @@ p7_settings p7_plan_settings(const p7_settings *asked, const p7_traits *traits, 
 
 /* Refuses settings that contradict each other. */
 void p7_settings_check(p7_context *ctx, const p7_settings *asked);
-
-static inline bool p7_method_is_cg(p7_method method) {
-  return method == P7_METHOD_CG || method == P7_METHOD_FCG;
-}
 
 #endif

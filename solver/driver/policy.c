@@ -1,15 +1,5 @@
 #include "solver/driver/policy.h"
 
-#include "solver/base/settings_by_name.h"
-
-/* Whoever names a preconditioner, or one of its main parts, gets no other. */
-static bool chooses_preconditioner(const p7_settings *asked, const p7_traits *traits) {
-  return !traits->stencil && asked->precond == P7_PRECOND_AUTO &&
-         asked->amg.selector == P7_SELECTOR_AUTO && asked->amg.cycle == P7_CYCLE_V &&
-         !p7_settings_is_given(asked, "cycle") && asked->amg.plain_levels == P7_AUTO &&
-         asked->smoother.kind == P7_SMOOTHER_AUTO;
-}
-
 /* The first row of that role after the present one that applies, or NULL. A method that saves
  * memory leads to no robust one, which would need more. */
 static const p7_method_row *next_row(const p7_traits *traits, const p7_method_row *present,
@@ -40,7 +30,7 @@ static p7_remedy change_method(const p7_settings *asked, const p7_traits *traits
   const p7_method_row *present = policy->plan.fallback;
   const bool saves_memory =
       setback.kind == P7_SETBACK_NO_MEMORY && !(present && present->role == P7_ROLE_ROBUST);
-  if (!chooses_preconditioner(asked, traits) || policy->best.resumed ||
+  if (!p7_chooses_preconditioner(asked, traits) || policy->best.resumed ||
       (!saves_memory && asked->krylov.method != P7_METHOD_AUTO))
     return P7_REMEDY_NONE;
   const p7_method_row *row =
@@ -67,6 +57,8 @@ static p7_remedy choose(const p7_settings *asked, const p7_traits *traits, p7_po
   const bool failed = setback.kind == P7_SETBACK_FAILED;
   if (setback.kind == P7_SETBACK_ROUNDING)
     return P7_REMEDY_NONE;
+  if (setback.kind == P7_SETBACK_INDEFINITE)
+    return P7_REMEDY_INDEFINITE;
   if (setback.refreshed)
     return P7_REMEDY_REBUILD;
   if (failed && setback.nearly_singular && !plan->full_rank) {
@@ -80,8 +72,9 @@ static p7_remedy choose(const p7_settings *asked, const p7_traits *traits, p7_po
     plan->all_double = true;
     return P7_REMEDY_DOUBLE;
   }
-  /* A symmetric matrix with a diagonal of one sign can still be indefinite. */
-  if (failed && setback.used_cg && asked->krylov.method == P7_METHOD_AUTO && !traits->stencil) {
+  /* The preconditioner may not be definite. */
+  if (failed && (setback.used_cg || setback.used_minres) &&
+      asked->krylov.method == P7_METHOD_AUTO && !traits->stencil) {
     plan->gmres = true;
     return P7_REMEDY_GMRES;
   }

@@ -82,6 +82,8 @@ bool p7_engine_fall_back(p7_engine *engine, p7_setback setback, const char *caus
                          : names[next.remedy];
   if (next.remedy == P7_REMEDY_REBUILD)
     p7_log(engine->ctx, P7_LOG_INFO, "building the hierarchy anew: %s", cause);
+  else if (next.remedy == P7_REMEDY_INDEFINITE)
+    p7_log(engine->ctx, P7_LOG_INFO, "the matrix is indefinite, so CG hands over");
   else if (next.remedy == P7_REMEDY_FULL_RANK)
     p7_log(engine->ctx, P7_LOG_WARNING,
            "the matrix is singular only to the digits of its values, which are too few for this "
@@ -99,6 +101,7 @@ bool p7_engine_fall_back(p7_engine *engine, p7_setback setback, const char *caus
     engine->outcome.singular = false;
     p7_engine_take_full_rank(engine);
   }
+  engine->traits.indefinite |= next.remedy == P7_REMEDY_INDEFINITE;
   engine->outcome.reused = false;
   return true;
 }

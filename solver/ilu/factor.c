@@ -83,7 +83,7 @@ p7_preconditioner *p7_factor_finish(p7_context *ctx, const p7_settings *settings
   p7_factor_args args = {.block = *block,
                          .from = *factors,
                          .to = *factors,
-                         .keep_sign = method == P7_METHOD_CG || method == P7_METHOD_FCG,
+                         .keep_sign = p7_method_needs_symmetry(method),
                          .fault = P7_SCRATCH(ctx, 1, int64_t)};
   p7_triangular *t = p7_triangular_create(ctx, a->rows.count, P7_DOUBLE, 1);
   const mending mine = t ? factorise(ctx, t, &args, a->rows.first, name) : (mending){0};

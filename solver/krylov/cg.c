@@ -39,6 +39,8 @@ _Static_assert(sizeof(p7_cg_post) <= P7_MAILBOX_BYTES, "the mailbox is too small
 /* Looking for a mean of r takes a pass over it. That is spared while a system of low contrast
  * converges, far above its rounding. */
 static const double slow_rate = 0.9, low_contrast = 1e4, deep_residual = 1e-9;
+/* Below this relative residual, curvature of the wrong sign may be rounding on a null vector. */
+static const double telling_residual = 1e-7;
 
 static bool is_flexible(const p7_krylov_run *run) {
   return run->preconditioner->varies || run->settings->method == P7_METHOD_FCG;
@@ -174,6 +176,13 @@ static bool note_move(p7_krylov_run *run) {
   const cg_work *cg = run->work;
   const double energy = cg->post->energy[0];
   if (!p7_monitor_divisor(run, "the product of p and A p", energy)) {
+    run->step.vector = NULL;
+    return false;
+  }
+  if (copysign(1, energy) * run->task->curvature < 0 &&
+      run->now.l2 > telling_residual * run->rhs.l2) {
+    run->record->indefinite = true;
+    run->breakdown = "the least curvature";
     run->step.vector = NULL;
     return false;
   }

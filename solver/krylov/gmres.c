@@ -1,28 +1,50 @@
-/* Restarted GMRES (Saad and Schultz, 1986; flexible: Saad, 1993), preconditioned from the right,
- * with classical Gram-Schmidt applied twice: x += M V y, where y minimises |r - A M V y|.
+/* Restarted GMRES (Saad and Schultz, 1986; flexible: Saad, 1993), preconditioned from the right:
+ * x += M V y, where y minimises |r - A M V y|.
  *
  * The flexible form keeps z = M v for every basis vector. It also serves a preconditioner in single
  * precision, whose rounding is not linear: applying it once more to a sum of basis vectors would
- * leave an error of the condition number times 1e-7. The basis grows as it is needed. */
+ * leave an error of the condition number times 1e-7. The basis grows as it is needed.
+ *
+ * V is stored in the preconditioner's precision (Aliaga, Anzt, Gruetzmacher, Quintana-Orti and
+ * Tomas, Int. J. High Perform. Comput. Appl. 37, 2023). The recurrence then parts from the true
+ * residual by the rounding of V, so a cycle ends at that depth and the next one goes on from there.
+ *
+ * The next vector is w - V h, with w = A z and (V^T V) h = V^T w. Knowing the Gram matrix V^T V
+ * keeps the basis orthogonal to its rounding with two passes over it and one global sum
+ * (Swirydowicz, Langou, Ananthan, Yang and Thomas, Numer. Linear Algebra Appl. 28, 2021). During a
+ * cycle r holds w. */
+#include "solver/krylov/gmres_kernels.h"
 #include "solver/krylov/monitor.h"
+
+#include <float.h>
 
 /* Memory that holds fewer steps than this is a failure rather than a reason to restart. */
 enum { SHORTEST_FORCED_CYCLE = 4 };
+/* |w - V h|^2 = w . w - h . V^T w. Where it is less than this part of w . w, half of its digits
+ * have cancelled, and the projection is repeated. */
+static const double least_remainder = 1e-8;
+/* The root mean square of the relative error in rounding to single precision. */
+static const double single_rounding = 0.2 * FLT_EPSILON;
 
 typedef struct {
   double *column; /* of the Hessenberg matrix, rotated to a triangle */
+  double *gram;   /* the products of this step's v with those before it, and itself */
+  double below;   /* the element under the diagonal, before the rotation */
   double cosine, sine;
   double g; /* the rotated right-hand side */
 } gmres_step;
 
 typedef struct {
   bool flexible;
+  p7_precision precision;
   int length;           /* of a cycle */
   int steps, allocated; /* in this cycle; that have their vectors */
-  double **v;
+  void **v;
   void **z; /* only z[0] unless flexible */
   gmres_step *step;
-  double *dots;
+  double *pairs, *device_pairs; /* v[k] . w and v[k] . the newest v, for each k; then w . w */
+  double *y;
+  double first_l2;
   double norm_ratio; /* the tested norm over the 2-norm, at the start of the cycle */
 } gmres_work;
 
@@ -38,35 +60,38 @@ static int cycle_length(const p7_krylov_run *run) {
 
 /* With a full basis. */
 static int64_t workspace(const p7_krylov_run *run) {
-  const size_t length = (size_t)cycle_length(run);
-  const size_t narrow = p7_precision_size(run->preconditioner->precision);
-  const size_t copies = (is_flexible(run) ? length : 1) + (narrow < sizeof(double));
-  return (int64_t)((length + 1) * sizeof(double) + copies * narrow);
+  const int64_t length = cycle_length(run);
+  return (length + 1 + (is_flexible(run) ? length : 1)) *
+         (int64_t)p7_precision_size(run->preconditioner->precision);
 }
 
 static void create(p7_krylov_run *run) {
   gmres_work *w = run->work;
   p7_context *ctx = run->ctx;
-  const p7_preconditioner *m = run->preconditioner;
   w->flexible = is_flexible(run);
+  w->precision = run->preconditioner->precision;
   w->length = cycle_length(run);
-  const int64_t room = (int64_t)w->length + 4;
-  w->v = P7_NEW_HOST(ctx, P7_USE_KRYLOV, room, double *);
+  const int64_t room = (int64_t)w->length + P7_GRAM_BATCH;
+  w->v = P7_NEW_HOST(ctx, P7_USE_KRYLOV, room, void *);
   w->z = P7_NEW_HOST(ctx, P7_USE_KRYLOV, room, void *);
   w->step = P7_NEW_HOST(ctx, P7_USE_KRYLOV, room, gmres_step);
-  w->dots = P7_NEW_HOST(ctx, P7_USE_KRYLOV, room, double);
-  if (m->precision == P7_SINGLE)
-    run->narrow_in = p7_run_vector(run, P7_SINGLE);
+  w->y = P7_NEW_HOST(ctx, P7_USE_KRYLOV, room, double);
+  w->pairs = P7_NEW_HOST(ctx, P7_USE_KRYLOV, 2 * room, double);
+  w->device_pairs = P7_NEW(ctx, P7_USE_VECTORS, 2 * room, double);
   if (p7_ok(ctx))
-    w->v[0] = p7_run_vector(run, P7_DOUBLE);
+    w->v[0] = p7_run_vector(run, w->precision);
+}
+
+static void destroy(p7_krylov_run *run) {
+  p7_free(run->ctx, ((gmres_work *)run->work)->device_pairs);
 }
 
 static void start(p7_krylov_run *run) {
   gmres_work *w = run->work;
   w->steps = 0;
-  w->step[0].g = run->now.l2;
+  w->step[0].g = w->first_l2 = run->now.l2;
   w->norm_ratio = run->now.norm / run->now.l2;
-  p7_vector_combine(run->ctx, P7_DOUBLE, run->n, w->v[0], 1 / run->now.l2, run->r, 0);
+  p7_vector_convert(run->ctx, run->n, w->precision, w->v[0], 1 / run->now.l2, P7_DOUBLE, run->r);
 }
 
 /* Allocates for one more step. If that fails, the cycle may end here from now on. */
@@ -77,8 +102,9 @@ static bool grow(p7_krylov_run *run) {
   if (!p7_run_sum(run, NULL, 0))
     return false;
   w->step[j].column = P7_NEW_HOST(ctx, P7_USE_KRYLOV, j + 2, double);
-  w->v[j + 1] = p7_run_vector(run, P7_DOUBLE);
-  w->z[j] = w->flexible || j == 0 ? p7_run_vector(run, run->preconditioner->precision) : NULL;
+  w->step[j].gram = P7_NEW_HOST(ctx, P7_USE_KRYLOV, j + 1, double);
+  w->v[j + 1] = p7_run_vector(run, w->precision);
+  w->z[j] = w->flexible || j == 0 ? p7_run_vector(run, w->precision) : NULL;
   if (p7_run_sum(run, NULL, 0)) {
     w->allocated++;
     return true;
@@ -94,54 +120,77 @@ static bool grow(p7_krylov_run *run) {
   return false;
 }
 
-/* v[j + 1] = A z, where z = M v[j] lacks the preconditioner's scale. */
-static void expand(p7_krylov_run *run, int j) {
+/* Fills this rank's part of the pairs for `count` basis vectors and w = scale * r, in one wait. */
+static void measure(p7_krylov_run *run, int count, double scale) {
+  gmres_work *w = run->work;
+  p7_context *ctx = run->ctx;
+  p7_gram_args args = {run->r, run->task->weight, scale, w->v[count - 1], {0}};
+  for (int first = 0; first <= count; first += P7_GRAM_BATCH) {
+    for (int k = 0; k < P7_GRAM_BATCH; k++)
+      args.v[k] = first + k < count ? w->v[first + k] : NULL;
+    const size_t narrow = (size_t)P7_MIN(count - first, P7_GRAM_BATCH) + 1;
+    ctx->timers.next_bytes +=
+        (double)run->n * (double)(sizeof *run->r + narrow * p7_precision_size(w->precision));
+    p7_launch(ctx, w->precision == P7_SINGLE ? &p7_gram_kernel_single : &p7_gram_kernel_double,
+              run->n, &args);
+    P7_LAUNCH(ctx, p7_gram_keep, P7_MAX_SUMS, p7_sums(ctx), w->device_pairs + 2 * (size_t)first);
+  }
+  p7_download(ctx, w->pairs, w->device_pairs, (2 * (size_t)count + 1) * sizeof *w->pairs);
+}
+
+/* Adds the coefficients of w's projection to h, leaves their negatives in y, and returns the
+ * squared norm of the rest. The Gram matrix is the identity but for rounding, so each sweep of
+ * Gauss-Seidel gains seven digits or more. */
+static double project(gmres_work *w, size_t count, double *h) {
+  for (size_t k = 0; k < count; k++) {
+    w->step[count - 1].gram[k] = w->pairs[2 * k + 1];
+    w->y[k] = -w->pairs[2 * k];
+  }
+  for (int sweep = 0; sweep < 2; sweep++)
+    for (size_t k = 0; k < count; k++) {
+      double sum = w->pairs[2 * k];
+      for (size_t l = 0; l < count; l++)
+        sum += w->step[P7_MAX(k, l)].gram[P7_MIN(k, l)] * w->y[l];
+      w->y[k] -= sum / w->step[k].gram[k];
+    }
+  double squares = w->pairs[2 * count];
+  for (size_t k = 0; k < count; k++) {
+    h[k] -= w->y[k];
+    squares += w->y[k] * w->pairs[2 * k];
+  }
+  return squares;
+}
+
+/* Makes v[count] from the vector before it, and its column h of the Hessenberg matrix. */
+static void expand(p7_krylov_run *run, int count, double *h) {
   gmres_work *w = run->work;
   p7_preconditioner *m = run->preconditioner;
-  const void *input = w->v[j];
-  void *z = w->z[w->flexible ? j : 0];
-  if (m->precision == P7_SINGLE) {
-    p7_vector_convert(run->ctx, run->n, P7_SINGLE, run->narrow_in, 1, P7_DOUBLE, input);
-    input = run->narrow_in;
-  }
-  m->apply(run->ctx, m, input, z, false);
-  run->op->multiply(run->ctx, run->op, m->precision, z, w->v[j + 1], false);
-}
-
-/* v[count] = factor * (v[count] - sum of dots[k] v[k]) */
-static void project(p7_krylov_run *run, int count, double factor) {
-  gmres_work *w = run->work;
-  for (int k = 0; k < count; k++)
-    w->dots[k] *= -factor;
-  p7_run_add(run, w->v[count], factor, w->v[count], P7_DOUBLE, (void *const *)w->v, w->dots, count);
-}
-
-/* Two reductions. The second pass also gives the norm, which so slight a projection hardly moves.
- */
-static void orthonormalise(p7_krylov_run *run, int count, double *h) {
-  gmres_work *w = run->work;
-  const double scale = run->preconditioner->scale;
-  p7_run_dots(run, w->v, count, w->v[count], w->dots);
-  p7_run_sum(run, w->dots, count);
-  for (int k = 0; k < count; k++)
-    h[k] = scale * w->dots[k];
-  project(run, count, scale);
-
-  p7_run_dots(run, w->v, count + 1, w->v[count], w->dots);
-  p7_monitor_share(run, w->dots, count + 1);
-  double squares = w->dots[count];
-  for (int k = 0; k < count; k++) {
-    h[k] += w->dots[k];
-    squares -= w->dots[k] * w->dots[k];
+  void *z = w->z[w->flexible ? count - 1 : 0];
+  m->apply(run->ctx, m, w->v[count - 1], z, false);
+  run->op->multiply(run->ctx, run->op, w->precision, z, run->r, false);
+  memset(h, 0, (size_t)count * sizeof *h);
+  double scale = m->scale;
+  measure(run, count, scale);
+  p7_monitor_share(run, w->pairs, 2 * count + 1);
+  double squares = project(w, (size_t)count, h);
+  if (squares < least_remainder * w->pairs[2 * (size_t)count]) {
+    p7_run_add(run, run->r, scale, run->r, w->precision, w->v, w->y, count);
+    scale = 1;
+    measure(run, count, scale);
+    p7_run_sum(run, w->pairs, 2 * count + 1);
+    squares = project(w, (size_t)count, h);
   }
   h[count] = squares < 0 ? 0 : sqrt(squares);
-  if (h[count] > 0)
-    project(run, count, 1 / h[count]);
+  if (!(h[count] > 0))
+    return;
+  for (int k = 0; k < count; k++)
+    w->y[k] /= h[count];
+  p7_run_add_rounded(run, w->v[count], scale / h[count], w->precision, w->v, w->y, count);
 }
 
 /* Solves the triangle for the rotated right-hand side, less its elements before `first`. */
 static double *back_substitute(gmres_work *w, int first) {
-  double *y = w->dots;
+  double *y = w->y;
   for (int k = w->steps - 1; k >= 0; k--) {
     y[k] = k < first ? 0 : w->step[k].g;
     for (int l = k + 1; l < w->steps; l++)
@@ -157,10 +206,21 @@ static void note_step(p7_krylov_run *run) {
   gmres_work *w = run->work;
   const double *change = back_substitute(w, w->steps - 1);
   run->step.vector = w->z[w->flexible ? w->steps - 1 : 0];
-  run->step.precision = run->preconditioner->precision;
+  run->step.precision = w->precision;
   run->step.factor = 0;
   for (int k = 0; k < w->steps; k++)
     run->step.factor = hypot(run->step.factor, run->preconditioner->scale * change[k]);
+}
+
+/* r = V (|r| e_1 - H y), so the rounding of v[k + 1] enters it with the weight h_(k+1,k) y_k. */
+static bool is_below_rounding(gmres_work *w) {
+  if (w->precision == P7_DOUBLE)
+    return false;
+  const double *y = back_substitute(w, 0);
+  double weight = w->first_l2;
+  for (int k = 0; k < w->steps; k++)
+    weight = hypot(weight, w->step[k].below * y[k]);
+  return fabs(w->step[w->steps].g) < single_rounding * weight;
 }
 
 static void step(p7_krylov_run *run) {
@@ -170,8 +230,8 @@ static void step(p7_krylov_run *run) {
     return;
   gmres_step *s = w->step;
   double *h = s[j].column;
-  expand(run, j);
-  orthonormalise(run, j + 1, h);
+  expand(run, j + 1, h);
+  s[j].below = h[j + 1];
   for (int k = 0; k < j; k++) {
     const double upper = s[k].cosine * h[k] + s[k].sine * h[k + 1];
     h[k + 1] = s[k].cosine * h[k + 1] - s[k].sine * h[k];
@@ -186,7 +246,7 @@ static void step(p7_krylov_run *run) {
   s[j + 1].g = -s[j].sine * s[j].g;
   s[j].g *= s[j].cosine;
   p7_monitor_note(run, fabs(s[j + 1].g), w->norm_ratio * fabs(s[j + 1].g));
-  run->check_asked = ++w->steps == w->length;
+  run->check_asked = ++w->steps == w->length || is_below_rounding(w);
   note_step(run);
 }
 
@@ -196,7 +256,7 @@ static void form(p7_krylov_run *run, double *iterate) {
   double *y = back_substitute(w, 0);
   int terms = w->steps;
   if (!w->flexible && terms > 0) {
-    p7_run_add(run, run->r, 0, NULL, P7_DOUBLE, (void *const *)w->v, y, terms);
+    p7_run_add(run, run->r, 0, NULL, P7_DOUBLE, w->v, y, terms);
     m->apply(run->ctx, m, run->r, w->z[0], false);
     y[0] = 1;
     terms = 1;
@@ -210,6 +270,7 @@ const p7_recurrence p7_gmres = {.name = "GMRES",
                                 .size = sizeof(gmres_work),
                                 .workspace = workspace,
                                 .create = create,
+                                .destroy = destroy,
                                 .start = start,
                                 .step = step,
                                 .form = form};

@@ -32,6 +32,8 @@ static const p7_recurrence *recurrence_of(p7_method method) {
     return &p7_idr;
   case P7_METHOD_RICHARDSON:
     return &p7_richardson;
+  case P7_METHOD_MINRES:
+    return &p7_minres;
   default:
     return &p7_cg;
   }
@@ -160,7 +162,7 @@ void p7_krylov_iterate(p7_context *ctx, const p7_krylov_task *task, p7_krylov_re
                 .vector_count = 1,
                 .vectors = {{"x", P7_DOUBLE, task->x}}},
   };
-  record->given_up = false;
+  record->given_up = record->indefinite = false;
   record->rounding_floor = 0;
   const int64_t mark = p7_scratch_mark(ctx);
   const p7_restored restored = prepare(&run);

@@ -1,6 +1,7 @@
 #include "solver/backend/kernel.h"
 
-enum { P7_VECTOR_BATCH = 8 };
+/* The most vectors in one launch: of inner products, and of a sum. */
+enum { P7_VECTOR_BATCH = P7_MAX_SUMS, P7_TERM_BATCH = 32 };
 
 typedef struct {
   const double *from, *minus, *weight; /* the last two may be NULL */
@@ -88,18 +89,22 @@ P7_SUM_KERNEL(p7_batch_dot, P7_VECTOR_BATCH) {
 
 typedef struct {
   double *to;
+  void *rounded; /* gets the sum, in the precision of v, if `to` is NULL */
   const double *from;
   double keep;
-  const void *v[P7_VECTOR_BATCH];
-  double weight[P7_VECTOR_BATCH];
+  const void *v[P7_TERM_BATCH];
+  double weight[P7_TERM_BATCH];
   int count;
 } p7_batch_add_args;
 
 /* to = keep * from + sum of weight[k] v[k]; from is not read if keep is 0. */
 P7_REAL_KERNEL(p7_batch_add) {
   double total = 0;
-  for (int k = 0; k < P7_VECTOR_BATCH; k++)
-    if (k < a->count)
-      total += a->weight[k] * (double)((const p7_real *)a->v[k])[i];
-  a->to[i] = a->keep == 0 ? total : a->keep * a->from[i] + total;
+  for (int k = 0; k < a->count; k++)
+    total += a->weight[k] * (double)((const p7_real *)a->v[k])[i];
+  total = a->keep == 0 ? total : a->keep * a->from[i] + total;
+  if (a->to)
+    a->to[i] = total;
+  else
+    ((p7_real *)a->rounded)[i] = (p7_real)total;
 }

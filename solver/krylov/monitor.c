@@ -178,7 +178,7 @@ static void count_strikes(p7_krylov_run *run, double l2, bool claimed) {
   const bool counts = run->breakdown || !run->settings->fixed_iterations;
   run->now.strikes = gained || !counts ? 0 : run->now.strikes + 1;
   run->now.checked_l2 = l2;
-  if (run->now.strikes >= 2)
+  if (run->now.strikes >= 2 || run->record->indefinite)
     run->end = run->breakdown ? P7_ENDING_BREAKDOWN : P7_ENDING_STAGNATION;
 }
 

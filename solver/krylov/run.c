@@ -32,24 +32,37 @@ void p7_run_dots(p7_krylov_run *run, double *const *v, int count, const double *
   }
 }
 
-void p7_run_add(p7_krylov_run *run, double *to, double keep, const double *from,
-                p7_precision precision, void *const *v, const double *weight, int count) {
+static void add(p7_krylov_run *run, p7_batch_add_args args, p7_precision precision, void *const *v,
+                const double *weight, int count) {
   const p7_kernel *kernel =
       precision == P7_SINGLE ? &p7_batch_add_kernel_single : &p7_batch_add_kernel_double;
-  p7_batch_add_args args = {.to = to, .from = from, .keep = keep};
   int first = 0;
   do {
-    args.count = P7_MIN(count - first, P7_VECTOR_BATCH);
+    args.count = P7_MIN(count - first, P7_TERM_BATCH);
     for (int k = 0; k < args.count; k++) {
       args.v[k] = v[first + k];
       args.weight[k] = weight[first + k];
     }
-    count_traffic(run, (size_t)args.count * p7_precision_size(precision) + 2 * sizeof *to);
+    first += P7_TERM_BATCH;
+    if (args.rounded && first >= count)
+      args.to = NULL;
+    count_traffic(run, (size_t)(args.count + !args.to) * p7_precision_size(precision) +
+                           (size_t)(1 + !!args.to) * sizeof *args.to);
     p7_launch(run->ctx, kernel, run->n, &args);
-    args.from = to;
+    args.from = args.to;
     args.keep = 1;
-    first += P7_VECTOR_BATCH;
   } while (first < count);
+}
+
+void p7_run_add(p7_krylov_run *run, double *to, double keep, const double *from,
+                p7_precision precision, void *const *v, const double *weight, int count) {
+  add(run, (p7_batch_add_args){.to = to, .from = from, .keep = keep}, precision, v, weight, count);
+}
+
+void p7_run_add_rounded(p7_krylov_run *run, void *to, double keep, p7_precision precision,
+                        void *const *v, const double *weight, int count) {
+  add(run, (p7_batch_add_args){.to = run->r, .rounded = to, .from = run->r, .keep = keep},
+      precision, v, weight, count);
 }
 
 void p7_run_axpy(p7_krylov_run *run, double *y, double alpha, const double *x) {

@@ -47,7 +47,7 @@ typedef struct {
   void (*form)(p7_krylov_run *run, double *iterate);
 } p7_recurrence;
 
-extern const p7_recurrence p7_cg, p7_bicgstab, p7_gmres, p7_idr, p7_richardson;
+extern const p7_recurrence p7_cg, p7_bicgstab, p7_gmres, p7_idr, p7_richardson, p7_minres;
 
 struct p7_krylov_run {
   p7_context *ctx;
@@ -96,6 +96,9 @@ void p7_run_dots(p7_krylov_run *run, double *const *v, int count, const double *
 /* Local. to = keep * from + sum of weight[k] v[k], with v in `precision`. `to` may be `from`. */
 void p7_run_add(p7_krylov_run *run, double *to, double keep, const double *from,
                 p7_precision precision, void *const *v, const double *weight, int count);
+/* Local. The same from r, which it may spoil, into a vector in `precision`. */
+void p7_run_add_rounded(p7_krylov_run *run, void *to, double keep, p7_precision precision,
+                        void *const *v, const double *weight, int count);
 /* Local. y += alpha x */
 void p7_run_axpy(p7_krylov_run *run, double *y, double alpha, const double *x);
 /* Local. x *= factor */

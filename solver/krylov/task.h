@@ -16,6 +16,7 @@ typedef struct {
   int64_t (*memory)[P7_USES]; /* gets the bytes held in the last iteration, by level; may be NULL */
   bool may_shrink;            /* GMRES may restart early when memory is short */
   bool residual_only;         /* the caller answers for the error in x */
+  double curvature;           /* unless 0, CG ends once p . A p has the other sign */
 
   /* Collective; may be NULL. It is asked whether to end a run that gains too few digits per
    * iteration to finish in time. */
@@ -69,6 +70,7 @@ typedef struct {
   double breakdown_value;
   double rounding_floor; /* what rounding x can leave of the residual's 2-norm; 0 if not known */
   bool ill_conditioned;  /* refinement could not bring the error down */
+  bool indefinite;       /* CG has met curvature of the wrong sign */
   bool given_up;
   double digits_per_iteration; /* just before it was given up */
 } p7_krylov_record;

@@ -135,7 +135,7 @@ static need need_of_stencil(const p7_model *model, const p7_grid *grid) {
  * and from the first true residual that does not end it, which only these methods compute. */
 static bool keeps_a_copy(const p7_model *model, p7_method method, bool restarts) {
   const bool definite = p7_faces_hold(model->problem.grid.boundary);
-  const bool is_cg = method == P7_METHOD_CG || method == P7_METHOD_FCG;
+  const bool is_cg = p7_method_is_cg(method);
   const bool guesses = model->problem.first_guess || model->problem.steps > 1;
   return restarts || method == P7_METHOD_RICHARDSON || (guesses && !(is_cg && definite));
 }

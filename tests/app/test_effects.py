@@ -147,7 +147,7 @@ def test_saved_options_of_both_releases_repeat_the_run_in_silence(run, tmp_path,
 
 def test_only_a_cycle_that_the_user_named_forbids_fallbacks(run, tmp_path):
     (tmp_path / "a.mtx").write_text(
-        "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 2 1\n2 1 2\n2 2 1\n"
+        "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 2 1\n2 1 2\n"
     )
     (tmp_path / "by-hand").write_text("cycle = v\n")
     run("-m", "a.mtx", "--save-options", "open")

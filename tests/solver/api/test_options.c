@@ -105,8 +105,8 @@ static int times_named(const observation *seen, const char *name) {
 }
 
 static p7_status give(p7_solver *solver, problem kind, p7_test_system *system) {
-  if (kind == ZERO_DIAGONAL && system->first == 0 && system->rows > 0)
-    system->value[0] = 0;
+  for (int32_t i = 0; kind == ZERO_DIAGONAL && i < system->rows; i++)
+    system->value[system->start[i]] = 0;
   if (kind != STENCIL)
     return p7_test_system_give(solver, system);
   const p7_grid grid = {{EDGE, EDGE, EDGE}, {1, 1, 1}, {1, 1, 1}, {P7_DIRICHLET}};

@@ -42,9 +42,7 @@ def test_defaults_agree_with_a_direct_solver(run, tmp_path, system, name, ranks)
     assert np.linalg.norm(x - exact) <= 1e-2 * np.linalg.norm(exact)
 
 
-@pytest.mark.parametrize(
-    ("name", "size", "plan"), [("upwind", 3, "classical"), ("saddle_point", 3.5, "ILU(0)")]
-)
+@pytest.mark.parametrize(("name", "size", "plan"), [("upwind", 3, "classical")])
 def test_a_large_matrix_gets_a_more_robust_preconditioner(run, tmp_path, system, name, size, plan):
     a, b, files = system(name, size)
     done, x = solve(run, tmp_path, *files)

@@ -247,19 +247,23 @@ static void a_tolerance_out_of_reach_ends_at_once(void **state) {
   }
 }
 
-/* A diagonal of a third of its size makes the matrix indefinite, which defeats multigrid. */
+/* An unsymmetric matrix with a diagonal of a third of its size defeats multigrid. */
 static void a_fallback_ends_with_its_system(void **state) {
   (void)state;
   p7_solver *solver = P7_TEST_SOLVER("tol", "1e-10");
   const p7_outcome *outcome = p7_solver_outcome(solver);
   p7_test_system s = p7_test_system_create(plain);
-  for (int32_t i = 0; i < s.rows; i++)
+  for (int32_t i = 0; i < s.rows; i++) {
     s.value[s.start[i]] = 2.1;
+    s.value[s.start[i] + 1] *= 2;
+  }
   assert_solver_ok(solver, p7_test_system_give(solver, &s));
   assert_solver_ok(solver, p7_solver_solve(solver, P7_MEMORY_HOST, s.b, s.x));
   assert_true(outcome->fallback_count > 0 && outcome->level_count == 1);
-  for (int32_t i = 0; i < s.rows; i++)
+  for (int32_t i = 0; i < s.rows; i++) {
     s.value[s.start[i]] = 6;
+    s.value[s.start[i] + 1] /= 2;
+  }
   assert_solver_ok(solver,
                    p7_solver_update_values(solver, P7_MEMORY_HOST, s.start, s.column, s.value));
   assert_solver_ok(solver, p7_test_system_solve(solver, &s));

@@ -16,6 +16,8 @@ struct trial {
   const char *fallback; /* words from the name of a method to begin with, or NULL */
   int stride;           /* above 1 where another trial has been through the same allocations */
   int side;             /* of the matrix's grid; 0: small */
+  int every;            /* unless 0, the rows of which this divides the number get ... */
+  double diagonal;      /* ... this diagonal */
   p7_solver *solver;
   p7_test_system system;
 };
@@ -31,6 +33,14 @@ static p7_status give_matrix(const trial *t) {
 static p7_status solve_matrix(const trial *t) {
   const p7_status status = give_matrix(t);
   return status == P7_OK ? p7_test_system_solve(t->solver, &t->system) : status;
+}
+
+/* The system's b no longer belongs to a known x. */
+static p7_status solve_changed(const trial *t) {
+  const p7_status status = give_matrix(t);
+  memset(t->system.x, 0, (size_t)t->system.rows * sizeof *t->system.x);
+  return status == P7_OK ? p7_solver_solve(t->solver, P7_MEMORY_HOST, t->system.b, t->system.x)
+                         : status;
 }
 
 /* Two parts, of which the second is closed and unsymmetric. Its rows are so light that x needs
@@ -144,6 +154,9 @@ static bool refuse_one(const trial *t, int64_t nth) {
 static void starve(p7_solver *solver, trial t) {
   t.solver = solver;
   t.system = p7_test_system_create((p7_test_recipe){t.side ? t.side : 5, 1, 1, 0});
+  for (int32_t i = 0; t.every && i < t.system.rows; i++)
+    if ((t.system.first + i) % t.every == 0)
+      t.system.value[t.system.start[i]] = t.diagonal;
   /* On a GPU that ranks share, every launch waits for its turn. */
   const int sample = p7_test_on_cuda() && solver->ctx.ranks > 1 ? 97 : EVERY;
   const int stride = P7_MAX(sample, t.stride);
@@ -207,6 +220,9 @@ static const trial scaled = {.run = solve_matrix, .fallback = "unit diagonal"};
 static const trial factored = {.run = solve_matrix, .fallback = "banded LU"};
 static const trial closed_parts = {.run = solve_closed_parts};
 static const trial by_node = {.run = solve_by_node, .stride = 3};
+static const trial constraints = {.run = solve_changed, .stride = 3, .every = 4};
+static const trial border = {.run = solve_changed, .stride = 3, .every = 100};
+static const trial waves = {.run = solve_changed, .stride = 3, .every = 1, .diagonal = 4.9};
 static const trial grid = {.run = solve_grid};
 static const trial new_coefficient = {.lead_in = give_grid, .run = give_grid};
 
@@ -216,6 +232,10 @@ STARVE(classical, matrix, "precond", "classical", "max-levels", "2")
 STARVE(aggregation, matrix, "precond", "aggregation", "selector", "pairwise", "pairwise-passes",
        "2", "cycle", "k", "max-levels", "2")
 STARVE(nodes, by_node, "precond", "amg", "max-levels", "2")
+STARVE(schur, constraints, "precond", "schur", "max-levels", "1")
+STARVE(bordered, border, "precond", "schur", "max-levels", "1")
+STARVE(shifted, waves, "precond", "amg", "max-levels", "1")
+STARVE(polynomial, waves, "no-fallback", "true")
 STARVE(structured, grid, "precond", "structured")
 STARVE(ilu0, matrix, "precond", "ilu0", "solver", "bicgstab")
 STARVE(parilut, matrix, "precond", "parilut", "ilu-sweeps", "1")
@@ -232,5 +252,6 @@ STARVE(structured_renewal, new_coefficient, "precond", "structured")
 P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none), P7_TEST(jacobi),
          P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(amg_relay),
          P7_TEST(classical), P7_TEST(aggregation), P7_TEST(nodes), P7_TEST(stepping_down),
-         P7_TEST(refinement), P7_TEST(equilibration), P7_TEST(structured), P7_TEST(amg_refresh),
+         P7_TEST(refinement), P7_TEST(equilibration), P7_TEST(schur), P7_TEST(bordered),
+         P7_TEST(shifted), P7_TEST(polynomial), P7_TEST(structured), P7_TEST(amg_refresh),
          P7_TEST(amg_recycled), P7_TEST(structured_renewal))

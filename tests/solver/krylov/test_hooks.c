@@ -77,7 +77,7 @@ static void assert_same_bits(const p7_trial *t, const p7_trial *unbroken) {
 }
 
 static void saving_changes_nothing(void **state) {
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++) {
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++) {
     p7_trial t;
     p7_trial unbroken;
     store s;
@@ -113,7 +113,7 @@ static void cg_resumes_bit_for_bit(void **state) {
 }
 
 static void a_restored_guess_is_judged_against_the_original_norm(void **state) {
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++) {
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++) {
     p7_trial t;
     p7_trial unbroken;
     store s;

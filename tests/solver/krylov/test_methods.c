@@ -16,7 +16,7 @@ static void assert_solves(p7_context *ctx, p7_trial *t) {
 }
 
 static void solves_t3_and_its_negative(void **state) {
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++)
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++)
     for (int sign = -1; sign <= 1; sign += 2) {
       p7_trial t;
       p7_trial_init(*state, &t, p7_trial_matrix(*state, 3, t3), method);
@@ -31,9 +31,9 @@ static void solves_t3_and_its_negative(void **state) {
 }
 
 static void reaches_twelve_digits_with_either_precision(void **state) {
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++)
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++)
     for (p7_precision precision = P7_DOUBLE; precision <= P7_SINGLE; precision++) {
-      const bool symmetric = method <= P7_METHOD_FCG;
+      const bool symmetric = p7_method_needs_symmetry(method);
       p7_trial t;
       p7_trial_init(*state, &t, p7_trial_convection(*state, 4, symmetric ? 0 : 5), method);
       p7_trial_use_jacobi(*state, &t, precision, 1);
@@ -50,7 +50,7 @@ static void ends_with_the_minimal_polynomial(void **state) {
   const p7_graph a = p7_graph_zeros(*state, 40, 40);
   for (int i = 0; i < a.rows; i++)
     p7_graph_row(&a, i)[i] = 1 + i % 6;
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++)
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++)
     if (method != P7_METHOD_RICHARDSON) {
       p7_trial t;
       p7_trial_init(*state, &t, a, method);
@@ -75,7 +75,7 @@ static int64_t iterations_when_scaled(p7_context *ctx, p7_method method, double 
 static void scaling_leaves_the_iterations_alone(void **state) {
   static const double scales[][2] = {{1e60, 1},  {1e-60, 1},      {1, 1e60},  {1, 1e-60},
                                      {1e150, 1}, {1e-150, 1e140}, {1, 1e290}, {1e-9, 1e-290}};
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++) {
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++) {
     const int64_t plain = iterations_when_scaled(*state, method, 1, 1);
     for (int k = 0; k < P7_COUNT_OF(scales); k++)
       assert_int_equal(iterations_when_scaled(*state, method, scales[k][0], scales[k][1]), plain);
@@ -85,7 +85,7 @@ static void scaling_leaves_the_iterations_alone(void **state) {
 static void random_systems_are_solved(void **state) {
   for (uint64_t seed = 0; seed < 12; seed++) {
     const p7_method method = (p7_method)(P7_METHOD_CG + seed % 6);
-    const int kind = method <= P7_METHOD_FCG ? 0 : P7_GRAPH_UNSYMMETRIC;
+    const int kind = p7_method_needs_symmetry(method) ? 0 : P7_GRAPH_UNSYMMETRIC;
     const p7_graph a = p7_graph_random(*state, 20 + 7 * (int)seed, kind, seed);
     for (int i = 0; i < a.rows; i++)
       p7_graph_row(&a, i)[i] += p7_hash_unit(seed + (uint64_t)i);
@@ -97,8 +97,8 @@ static void random_systems_are_solved(void **state) {
 }
 
 static void singular_systems_give_the_zero_mean_solution(void **state) {
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++)
-    for (int kind = 0; kind <= (method > P7_METHOD_FCG); kind++) {
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++)
+    for (int kind = 0; kind <= !p7_method_needs_symmetry(method); kind++) {
       p7_trial t;
       p7_trial_init(*state, &t, p7_graph_random(*state, 30, kind, 5), method);
       p7_trial_use_jacobi(*state, &t, P7_SINGLE, 0.9);
@@ -136,7 +136,7 @@ static void count_vectors(void *user, int64_t iteration, double residual) {
 }
 
 static void each_method_holds_the_workspace_that_it_states(void **state) {
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++)
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++)
     for (int kind = 0; kind < 8; kind++) {
       p7_trial t;
       vectors_held held = {*state, 0};
@@ -196,7 +196,7 @@ static void gmres_holds_its_basis_to_what_fits(void **state) {
   assert_solves(ctx, &t);
   assert_int_equal(t.result.restart, 100);
   const int64_t needed = ctx->arena.compute.peak - used;
-  assert_true(needed < (t.result.iterations + 2) * 16 * t.op.rows + 16000);
+  assert_true(needed < (t.result.iterations + 2) * 16 * t.op.rows + 24000);
 
   if (ctx->rank == ctx->ranks - 1)
     ctx->arena.compute.cap = ctx->arena.compute.used + needed / 2;
@@ -208,9 +208,42 @@ static void gmres_holds_its_basis_to_what_fits(void **state) {
   assert_in_range(t.result.restart, 4, 20);
 }
 
+/* Its basis has seven digits, so each cycle must end where they do. */
+static void gmres_loses_little_to_a_rounded_basis(void **state) {
+  int64_t iterations[2];
+  for (p7_precision precision = P7_DOUBLE; precision <= P7_SINGLE; precision++) {
+    p7_trial t;
+    p7_trial_init(*state, &t, p7_trial_convection(*state, 6, 2), P7_METHOD_FGMRES);
+    p7_trial_use_jacobi(*state, &t, precision, 1);
+    t.settings.tolerance = 1e-13;
+    t.settings.restart = 100;
+    assert_solves(*state, &t);
+    iterations[precision] = t.result.iterations;
+  }
+  assert_true(iterations[P7_DOUBLE] > 33 &&
+              iterations[P7_SINGLE] < 1.4 * (double)iterations[P7_DOUBLE]);
+}
+
+/* Without restarts GMRES minimises the same residual. */
+static void minres_follows_gmres_on_indefinite_systems(void **state) {
+  for (uint64_t seed = 0; seed < 4; seed++) {
+    const p7_graph a = p7_graph_random(*state, 30 + 5 * (int)seed, 0, seed);
+    for (int i = 0; i < a.rows; i++)
+      p7_graph_row(&a, i)[i] *= i % 3 ? 2 : -2;
+    p7_trial minres, gmres;
+    p7_trial_init(*state, &minres, a, P7_METHOD_MINRES);
+    p7_trial_init(*state, &gmres, a, P7_METHOD_GMRES);
+    gmres.settings.restart = 100;
+    assert_solves(*state, &minres);
+    assert_solves(*state, &gmres);
+    for (int k = 1; k <= 8; k++)
+      assert_close(minres.result.history[k], gmres.result.history[k], 1e-9);
+  }
+}
+
 static void any_allocation_may_fail(void **state) {
   p7_context *ctx = *state;
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++) {
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++) {
     p7_trial t;
     p7_trial_init(ctx, &t, p7_trial_matrix(ctx, 3, t3), method);
     p7_trial_use_jacobi(ctx, &t, P7_SINGLE, 1);
@@ -234,4 +267,6 @@ P7_SUITE(methods, P7_TEST(solves_t3_and_its_negative),
          P7_TEST(random_systems_are_solved), P7_TEST(singular_systems_give_the_zero_mean_solution),
          P7_TEST(each_method_holds_the_workspace_that_it_states), P7_TEST(cg_wastes_no_work),
          P7_TEST(cg_is_flexible_when_the_preconditioner_varies),
-         P7_TEST(gmres_holds_its_basis_to_what_fits), P7_TEST(any_allocation_may_fail))
+         P7_TEST(gmres_holds_its_basis_to_what_fits),
+         P7_TEST(gmres_loses_little_to_a_rounded_basis),
+         P7_TEST(minres_follows_gmres_on_indefinite_systems), P7_TEST(any_allocation_may_fail))

@@ -25,7 +25,7 @@ static void zero_rhs_and_exact_guesses_take_no_iteration(void **state) {
 }
 
 static void the_limit_is_named_with_the_true_residual(void **state) {
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++)
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++)
     for (int limit = 0; limit <= 1; limit++) {
       p7_trial t;
       init_poisson(*state, &t, method);
@@ -40,7 +40,7 @@ static void the_limit_is_named_with_the_true_residual(void **state) {
 }
 
 static void fixed_iterations_run_past_convergence(void **state) {
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++) {
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++) {
     p7_trial t;
     init_poisson(*state, &t, method);
     t.settings.fixed_iterations = true;
@@ -52,7 +52,7 @@ static void fixed_iterations_run_past_convergence(void **state) {
 }
 
 static void stagnation_is_named_early(void **state) {
-  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++) {
+  for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++) {
     p7_trial t;
     init_poisson(*state, &t, method);
     t.settings.tolerance = method % 2 ? 1e-18 : 0;
@@ -79,7 +79,7 @@ static void a_stalled_gmres_is_named(void **state) {
 
 static void divergence_and_nan_are_named_under_each_norm(void **state) {
   for (p7_norm norm = P7_NORM_L2; norm <= P7_NORM_L1_SCALED; norm++)
-    for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_RICHARDSON; method++) {
+    for (p7_method method = P7_METHOD_CG; method <= P7_METHOD_MINRES; method++) {
       const bool stationary = method == P7_METHOD_RICHARDSON;
       p7_trial t;
       init_poisson(*state, &t, method);
