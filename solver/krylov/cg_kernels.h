@@ -146,8 +146,7 @@ P7_REAL_KERNEL(p7_cg_direction) {
   const p7_real mean = (p7_real)a->turn->mean, beta = (p7_real)a->turn->beta;
   const bool pauses = a->turn->pauses;
   const p7_real z = ((const p7_real *)a->z)[i] - mean;
-  if (a->first)
-    p[i] = z;
-  else if (!pauses)
-    p[i] = z + beta * p[i];
+  /* A load behind the test of `pauses` would have to wait for that. */
+  const p7_real old = a->first ? 0 : p[i], turned = z + beta * old;
+  p[i] = a->first ? z : pauses ? old : turned;
 }
