@@ -4,7 +4,7 @@
 #include "solver/amg/fold.h"
 
 #include "solver/amg/fold_kernels.h"
-#include "solver/backend/backend.h"
+#include "solver/linalg/vector.h"
 
 /* The dense product of this size still takes little more than a launch. */
 enum { MOST_ROWS = 1024 };
@@ -19,19 +19,20 @@ typedef struct {
   int32_t width;
 } folding;
 
-static double *new_block(const folding *f, const p7_level *level) {
-  return P7_SCRATCH(f->ctx, (int64_t)level->matrix->rows.count * f->width, double);
+static void *new_block(const folding *f, const p7_level *level) {
+  return p7_vector_new(f->ctx, P7_USE_SCRATCH, f->h->base.precision,
+                       (int64_t)level->matrix->rows.count * f->width);
 }
 
 static void multiply(const folding *f, const p7_spmv_plan *m, p7_fold_multiply_args args) {
-  args.m = m->view;
+  args.m = m->view.rest;
   args.width = f->width;
   const bool single = f->h->base.precision == P7_SINGLE;
   p7_launch(f->ctx, single ? &p7_fold_multiply_kernel_single : &p7_fold_multiply_kernel_double,
             (int64_t)m->view.rows * p7_fold_threads_per_row(f->width), &args);
 }
 
-static void smooth(const folding *f, const p7_level *level, int sweeps, const double *b,
+static void smooth(const folding *f, const p7_level *level, int sweeps, const void *b,
                    p7_level_iterate *x) {
   const p7_smoother *smoother = &level->smoother;
   for (int k = 0; k < sweeps * smoother->degree; k++) {
@@ -49,7 +50,7 @@ static void smooth(const folding *f, const p7_level *level, int sweeps, const do
 }
 
 /* The visit of cycle.c for a block. The result is scratch. */
-static double *visit(const folding *f, const p7_level *level, const double *b) {
+static void *visit(const folding *f, const p7_level *level, const void *b) {
   const p7_settings *s = &f->h->settings;
   p7_level_iterate x = {new_block(f, level), new_block(f, level), true};
   if (level->direct.inverse.spmv.matrix) {
@@ -60,8 +61,8 @@ static double *visit(const folding *f, const p7_level *level, const double *b) {
   smooth(f, level, level->next ? s->smoother.presweeps : P7_MAX(s->amg.coarse_sweeps, 1), b, &x);
   if (!level->next)
     return x.now;
-  const double *now = x.zero ? NULL : x.now;
-  double *coarse = new_block(f, level->next);
+  const void *now = x.zero ? NULL : x.now;
+  void *coarse = new_block(f, level->next);
   multiply(f, &level->a,
            (p7_fold_multiply_args){.x = now, .b = b, .y = x.other, .gamma = 1, .delta = -1});
   multiply(f, &level->restriction.spmv,
@@ -77,10 +78,16 @@ static double *visit(const folding *f, const p7_level *level, const double *b) {
   return x.now;
 }
 
+/* As a GPU's small matrices are. */
+static bool is_in_csr(const p7_spmv_plan *m) {
+  return m->view.form == P7_FORM_CSR;
+}
+
 /* An inverse that needs more precision than the cycle has would lose it in the dense matrix. */
 static bool can_fold(const p7_level *level) {
   for (; level; level = level->next)
-    if (level->relay || level->smoother.colours || level->direct.b)
+    if (level->relay || level->smoother.colours || level->direct.b || !is_in_csr(&level->a) ||
+        !is_in_csr(&level->restriction.spmv) || !is_in_csr(&level->prolongation.spmv))
       return false;
   return true;
 }
@@ -112,10 +119,13 @@ const p7_level *p7_hierarchy_fold(p7_context *ctx, p7_hierarchy *h, int64_t most
   const int64_t mark = p7_scratch_mark(ctx);
   const folding f = {ctx, h, level->matrix->rows.count};
   ctx->level = level->depth;
-  double *identity = new_block(&f, level);
-  P7_LAUNCH(ctx, p7_fold_identity, (int64_t)f.width * f.width, identity, f.width);
-  p7_inverse_adopt(ctx, &level->direct, level->matrix->rows, visit(&f, level, identity),
-                   h->base.precision);
+  const p7_precision precision = h->base.precision;
+  const int64_t entries = (int64_t)f.width * f.width;
+  void *identity = new_block(&f, level);
+  double *dense = P7_SCRATCH(ctx, entries, double);
+  P7_LAUNCH_REAL(ctx, precision, p7_fold_identity, entries, identity, f.width);
+  p7_vector_convert(ctx, entries, P7_DOUBLE, dense, 1, precision, visit(&f, level, identity));
+  p7_inverse_adopt(ctx, &level->direct, level->matrix->rows, dense, precision);
   p7_scratch_rewind(ctx, mark);
   p7_alone_end(ctx, membership);
   return level;

@@ -227,17 +227,18 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
 #define P7_IF_DIA_ROW(row, kind, statement) \
   if ((row).form == (kind) && (row).main_count == P7_UNROLLED_DIAGONALS && (row).count == P7_UNROLLED_DIAGONALS) { \
     (row).form = kind; (row).count = (row).main_count = P7_UNROLLED_DIAGONALS; statement; }
-#ifdef __CUDA_ARCH__ /* whose loads hide the branches */
-#define P7_ELSE_IF_BLOCK_ROW(row, statement)
+#ifdef __CUDA_ARCH__ /* A GPU's small levels are in CSR, and have too few rows to hide a load. */
+#define P7_ELSE_IF_COMMON_ROW(row, statement) \
+  else if ((row).main_count == 0) { (row).form = P7_FORM_CSR; (row).main_count = 0; statement; }
 #else
-#define P7_ELSE_IF_BLOCK_ROW(row, statement) \
+#define P7_ELSE_IF_COMMON_ROW(row, statement) \
   else if ((row).form == P7_FORM_BLOCKS && (row).count == (row).main_count) { \
     (row).form = P7_FORM_BLOCKS; (row).count = (row).main_count; statement; }
 #endif
 #define P7_WITH_OTHER_ROW(row, statement) \
   if ((row).form == P7_FORM_SELL && (row).count == (row).main_count) { \
     (row).form = P7_FORM_SELL; (row).count = (row).main_count; statement; } \
-  P7_ELSE_IF_BLOCK_ROW(row, statement) \
+  P7_ELSE_IF_COMMON_ROW(row, statement) \
   else { statement; }
 #define P7_WITH_ROW(m, i, row, statement) do { \
   p7_row row = p7_row_open(m, i); \

@@ -5,18 +5,12 @@
 #include "solver/backend/cuda/device.cuh"
 
 // A block takes tiles of consecutive indices, which keeps neighbours in its L1 cache and spares
-// light bodies the cost of starting a block for every 256 indices. A small launch gets small
-// blocks, one for each multiprocessor: a warp that walks 32 matrix rows keeps a cache busy alone.
-inline int p7_tile_size(const p7_device *device, int64_t n, int least) {
+// light bodies the cost of starting a block for every 256 indices. Small launches spread out.
+inline int p7_tile_size(const p7_device *device, int64_t n) {
   constexpr int most_per_thread = 4, fewest_tiles = 24; // three waves on each multiprocessor
-  const int64_t share = p7_divide_up(n, device->multiprocessors);
-  if (share < p7_block_threads)
-    return (int)p7_divide_up(share, least) * least;
-  const int64_t per_thread = share / (fewest_tiles * p7_block_threads);
+  const int64_t per_thread = n / (device->multiprocessors * fewest_tiles * p7_block_threads);
   return p7_block_threads * (int)P7_MAX(P7_MIN(per_thread, most_per_thread), 1);
 }
-
-constexpr int p7_least_map_tile = 8, p7_least_reducing_tile = 32; // reductions need whole warps
 
 #define P7_FOR_TILES(n, tile, i)                                                                   \
   for (int64_t first = (int64_t)blockIdx.x * (tile); first < (n);                                  \
@@ -31,8 +25,8 @@ constexpr int p7_least_map_tile = 8, p7_least_reducing_tile = 32; // reductions 
     P7_FOR_TILES(n, tile, i) name##_body(&a, i);                                                   \
   }                                                                                                \
   extern "C" void name##_cuda##suffix(p7_device *device, const void *args, int64_t n) {            \
-    const int tile = p7_tile_size(device, n, p7_least_map_tile);                                   \
-    p7_queue(device, name##_gpu##suffix, p7_divide_up(n, tile), P7_MIN(tile, p7_block_threads),    \
+    const int tile = p7_tile_size(device, n);                                                      \
+    p7_queue(device, name##_gpu##suffix, p7_divide_up(n, tile), p7_block_threads,                  \
              *(const name##_args *)args, n, tile);                                                 \
   }
 
@@ -45,10 +39,10 @@ constexpr int p7_least_map_tile = 8, p7_least_reducing_tile = 32; // reductions 
     p7_store_block_sums<count>(sum, sums);                                                         \
   }                                                                                                \
   extern "C" void name##_cuda##suffix(p7_device *device, const void *args, int64_t n) {            \
-    const int tile = p7_tile_size(device, n, p7_least_reducing_tile);                              \
+    const int tile = p7_tile_size(device, n);                                                      \
     const int blocks = p7_sum_blocks(device, p7_divide_up(n, tile), 8);                            \
-    p7_queue(device, name##_gpu##suffix, blocks, P7_MIN(tile, p7_block_threads),                   \
-             *(const name##_args *)args, n, tile, device->sums);                                   \
+    p7_queue(device, name##_gpu##suffix, blocks, p7_block_threads, *(const name##_args *)args, n,  \
+             tile, device->sums);                                                                  \
     p7_finish_sums(device, count, blocks);                                                         \
   }
 
@@ -61,10 +55,9 @@ constexpr int p7_least_map_tile = 8, p7_least_reducing_tile = 32; // reductions 
     p7_merge_maxima<count>(local, a.maxima);                                                       \
   }                                                                                                \
   extern "C" void name##_cuda(p7_device *device, const void *args, int64_t n) {                    \
-    const int tile = p7_tile_size(device, n, p7_least_reducing_tile);                              \
+    const int tile = p7_tile_size(device, n);                                                      \
     const int blocks = (int)P7_MIN(p7_divide_up(n, tile), p7_max_sum_blocks);                      \
-    p7_queue(device, name##_gpu, blocks, P7_MIN(tile, p7_block_threads),                           \
-             *(const name##_args *)args, n, tile);                                                 \
+    p7_queue(device, name##_gpu, blocks, p7_block_threads, *(const name##_args *)args, n, tile);   \
   }
 
 constexpr int p7_team_threads = 512;

@@ -26,30 +26,25 @@ static bool fits_cub(p7_context *ctx, int64_t n) {
   return p7_ok(ctx);
 }
 
-// One block scans so many items in less time than the host takes to queue CUB's steps.
-constexpr int scan_threads = 1024, scan_items = 4, most_for_one_block = 20000;
+// One block scans this many items in less time than the host takes to queue CUB's steps.
+constexpr int scan_threads = 1024, scan_items = 4;
 
 static __global__ void __launch_bounds__(scan_threads) scan_in_one_block(int64_t *counts, int n) {
   using block_scan = cub::BlockScan<int64_t, scan_threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ block_scan::TempStorage space;
   p7_await_turn();
-  int64_t before = 0;
-  for (int first = 0; first <= n; first += scan_threads * scan_items) {
-    const int own = first + (int)threadIdx.x * scan_items;
-    int64_t items[scan_items], total;
-    for (int k = 0; k < scan_items; k++)
-      items[k] = own + k < n ? counts[own + k] : 0;
-    block_scan(space).ExclusiveSum(items, items, total);
-    for (int k = 0; k < scan_items; k++)
-      if (own + k <= n)
-        counts[own + k] = before + items[k];
-    before += total;
-    __syncthreads();
-  }
+  const int first = (int)threadIdx.x * scan_items;
+  int64_t items[scan_items];
+  for (int k = 0; k < scan_items; k++)
+    items[k] = first + k < n ? counts[first + k] : 0;
+  block_scan(space).ExclusiveSum(items, items);
+  for (int k = 0; k < scan_items; k++)
+    if (first + k <= n)
+      counts[first + k] = items[k];
 }
 
 void p7_cuda_scan(p7_context *ctx, int64_t *counts, int64_t n) {
-  if (n <= most_for_one_block) {
+  if (n < scan_threads * scan_items) {
     p7_queue(ctx->device, scan_in_one_block, 1, scan_threads, counts, (int)n);
     p7_cuda_check(ctx, cudaGetLastError(), "a scan");
   } else if (fits_cub(ctx, n + 1)) {

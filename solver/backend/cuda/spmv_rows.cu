@@ -115,7 +115,7 @@ __device__ Real finish_rest(const Fused<In, Real> &s, int slot, Real product) {
 
 // 2^shift lanes of a warp share a row.
 template <class In, class Real>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(threads, 5)
     rest(const __grid_constant__ Fused<In, Real> s, int shift) {
   p7_await_turn();
   const p7_csr &m = s.args.matrix.rest;
@@ -129,11 +129,20 @@ __global__ void __launch_bounds__(threads)
     const int64_t slot = first + (threadIdx.x >> shift);
     const int64_t end = slot < m.rows ? m.start[slot + 1] : 0;
     Real product = 0;
-#pragma unroll 4
-    for (int64_t at = slot < m.rows ? m.start[slot] + lane : 0; at < end; at += lanes) {
-      const int column = __ldg(m.column + at);
-      product += (values ? __ldg(values + at) : 1) *
-                 __ldg(column < owned ? s.x + column : ghost + (column - owned));
+    for (int64_t at = slot < m.rows ? m.start[slot] + lane : 0; at < end; at += batch * lanes) {
+      int column[batch];
+      Real value[batch];
+#pragma unroll
+      for (int e = 0; e < batch; e++) {
+        const bool inside = at + e * lanes < end;
+        column[e] = inside ? __ldg(m.column + at + e * lanes) : -1;
+        value[e] = values && inside ? __ldg(values + at + e * lanes) : 1;
+      }
+#pragma unroll
+      for (int e = 0; e < batch; e++) {
+        const In *x = column[e] < owned ? s.x + column[e] : ghost + (column[e] - owned);
+        product += value[e] * (column[e] >= 0 ? __ldg(x) : 0);
+      }
     }
     for (int step = lanes / 2; step > 0; step /= 2)
       product += __shfl_down_sync(~0U, product, step);

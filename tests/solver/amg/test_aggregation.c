@@ -152,6 +152,7 @@ static void folding_leaves_the_cycle_as_it_is(void **state) {
   p7_system system = {.matrix = p7_graph_scatter(ctx, &g, true)};
   p7_system_prepare(ctx, &system, false);
   const int32_t rows = system.matrix.rows.count;
+  ctx->gpu_layout = true;
   for (int variant = 0; variant < 3 * (P7_SMOOTHER_DILU + 1); variant++) {
     p7_settings s = p7_settings_default();
     s.precond = variant % 4 == 2 ? P7_PRECOND_CLASSICAL : P7_PRECOND_AMG;
@@ -167,12 +168,13 @@ static void folding_leaves_the_cycle_as_it_is(void **state) {
     const double *expected = noise_after_cycle(ctx, m, rows);
     const p7_level *level = p7_hierarchy_fold(ctx, (p7_hierarchy *)m, 1000);
     const bool coloured = ((p7_hierarchy *)m)->first->smoother.colours != NULL;
-    assert_true(coloured ? !level : level || ctx->ranks > 1);
+    assert_true(coloured ? !level : level != NULL);
     const double *folded = noise_after_cycle(ctx, m, rows);
     for (int32_t i = 0; i < rows; i++)
       assert_close(folded[i], expected[i], (s.all_double ? 1e-12 : 1e-5) * (1 + fabs(expected[i])));
     m->destroy(ctx, m);
   }
+  ctx->gpu_layout = ctx->device != NULL;
   p7_system_destroy(ctx, &system);
 }
 

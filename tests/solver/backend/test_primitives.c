@@ -18,11 +18,11 @@ static void scan_gives_prefix_sums_beyond_32_bits(void **state) {
   assert_true(total > UINT32_MAX);
 }
 
-/* Lengths on both sides of those at which a GPU takes another pass, or another method. */
+/* Lengths on both sides of that at which a GPU takes another method. */
 static void scan_takes_any_length(void **state) {
   p7_context *ctx = *state;
-  static const int lengths[] = {0, 1, 4095, 4096, 4097, 20000, 20001};
-  static int64_t counts[20002];
+  static const int lengths[] = {0, 1, 4095, 4096, 4097};
+  static int64_t counts[4098];
   for (int i = 0; i < P7_COUNT_OF(counts); i++)
     counts[i] = i + 1;
   for (int k = 0; k < P7_COUNT_OF(lengths); k++) {
