@@ -33,8 +33,7 @@ typedef struct {
   int first[3], count[3]; /* the bulk */
   int variant;
   bool shell;
-  bool row_ends; /* the bulk reads the ghosts across x */
-  bool sum;      /* accumulator 0 += the terms */
+  bool sum; /* accumulator 0 += the terms */
 } p7_walk;
 
 typedef struct {
@@ -43,13 +42,8 @@ typedef struct {
   /* The rest are constants where the body is compiled. */
   int variant;
   int inner; /* a bit for each axis along which both neighbours are known to lie in the box */
-  bool shell, row_ends;
+  bool shell;
 } p7_cell;
-
-/* A bit for each axis along which the cell may have a ghost for a neighbour. */
-P7_INLINE int p7_cell_ghosts(p7_cell cell) {
-  return cell.shell ? 7 : cell.row_ends;
-}
 
 P7_INLINE int64_t p7_volume(const int size[3]) {
   return (int64_t)size[0] * size[1] * size[2];
@@ -61,6 +55,13 @@ P7_INLINE int64_t p7_flatten(const int size[3], int i, int j, int k) {
 }
 
 P7_INLINE void p7_unflatten(const int size[3], int64_t index, int at[3]) {
+  if (index <= UINT32_MAX) { /* such divisions are several times faster */
+    const uint32_t line = (uint32_t)index / (uint32_t)size[0];
+    at[0] = (int)((uint32_t)index - line * (uint32_t)size[0]);
+    at[2] = (int)(line / (uint32_t)size[1]);
+    at[1] = (int)(line % (uint32_t)size[1]);
+    return;
+  }
   const int64_t row = index / size[0];
   at[0] = (int)(index - row * size[0]);
   at[2] = (int)(row / size[1]);
@@ -68,23 +69,23 @@ P7_INLINE void p7_unflatten(const int size[3], int64_t index, int at[3]) {
 }
 
 P7_INLINE p7_cell p7_cell_at(const int size[3], int i, int j, int k, int variant, int inner) {
-  const p7_cell cell = {{i, j, k}, p7_flatten(size, i, j, k), variant, inner, false, false};
+  const p7_cell cell = {{i, j, k}, p7_flatten(size, i, j, k), variant, inner, false};
   return cell;
 }
 
 /* The shell is numbered slab by slab: those across z, what is left across y, then across x. */
 P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant) {
-  int axis = 2, extent[3], at[3];
-  for (;; axis--) {
-    for (int d = 0; d < 3; d++)
-      extent[d] = (d > axis ? 0 : walk->size[d]) + ((d > axis) - (d == axis)) * walk->count[d];
-    if (axis == 0 || index < p7_volume(extent))
-      break;
-    index -= p7_volume(extent);
-  }
-  p7_unflatten(extent, index, at);
-  for (int d = 0; d < 3; d++)
-    at[d] += d > axis ? walk->first[d] : d == axis && at[d] >= walk->first[d] ? walk->count[d] : 0;
+  const int *size = walk->size, *count = walk->count;
+  const int64_t across_z = (int64_t)(size[0] * size[1]) * (size[2] - count[2]);
+  const int64_t across_y = (int64_t)(size[0] * (size[1] - count[1])) * count[2];
+  const int axis = index < across_z ? 2 : index < across_z + across_y;
+  const int extent[3] = {size[0] - (axis == 0) * count[0],
+                         axis == 0 ? count[1] : size[1] - (axis == 1) * count[1], 0};
+  int at[3];
+  p7_unflatten(extent, index - (axis < 2 ? across_z : 0) - (axis < 1 ? across_y : 0), at);
+  P7_UNROLL for (int d = 0; d < 3; d++) at[d] += d > axis ? walk->first[d]
+                                                 : d == axis && at[d] >= walk->first[d] ? count[d]
+                                                                                        : 0;
   p7_cell cell = p7_cell_at(walk->size, at[0], at[1], at[2], variant, 0);
   cell.shell = true;
   return cell;
@@ -95,7 +96,7 @@ P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant)
 #elif defined(P7_BACKEND_CPU_EXPAND_H)
 #include "solver/backend/cpu/stencil.h"
 #else
-#define P7_EMIT_BOX(name, suffix, variants, group, blocks, begin_row)
+#define P7_EMIT_BOX(name, suffix, variants, group, begin_row)
 #endif
 
 #ifdef P7_EXPAND_SINGLE
@@ -107,23 +108,14 @@ P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant)
 /* The body is compiled for each variant from 0 to variants - 1, at most seven. `group`, an
  * expression in `variant`, is how many cells' loads a GPU thread has in flight together. */
 #define P7_REAL_BOX_KERNEL(name, variants, group)                                                  \
-  P7_DECLARE_BOX(name, variants, group, 0, P7_NO_ROW_STATE)
+  P7_REAL_BOX_KERNEL_BY_ROWS(name, variants, group, P7_NO_ROW_STATE)
 #define P7_NO_ROW_STATE(args, j, k) (void)0
-
-/* A launch may set walk.row_ends where `blocks`, an expression in `variant`, is not 0. It is the
- * number of GPU blocks that a multiprocessor must then hold, lest the row ends' registers slow all
- * threads. */
-#define P7_REAL_BOX_KERNEL_WITH_ROW_ENDS(name, variants, group, blocks)                            \
-  P7_DECLARE_BOX(name, variants, group, blocks, P7_NO_ROW_STATE)
 
 /* The CPU also calls begin_row(args, j, k) on its own copy of the arguments before each row. What
  * that stores there holds for the cells that are inner along x, and stays in registers. */
 #define P7_REAL_BOX_KERNEL_BY_ROWS(name, variants, group, begin_row)                               \
-  P7_DECLARE_BOX(name, variants, group, 0, begin_row)
-
-#define P7_DECLARE_BOX(name, ...)                                                                  \
   extern const p7_kernel name##_kernel_single, name##_kernel_double;                               \
-  P7_EMIT_REAL_BOX(name, __VA_ARGS__)
+  P7_EMIT_REAL_BOX(name, variants, group, begin_row)
 
 #define P7_KERNEL_OF(name, precision)                                                              \
   ((precision) == P7_SINGLE ? &name##_kernel_single : &name##_kernel_double)

@@ -6,6 +6,7 @@
 #include "solver/structured/bottom.h"
 #include "solver/structured/chebyshev.h"
 #include "solver/structured/cycle_kernels.h"
+#include "solver/structured/seam.h"
 #include "solver/structured/tensor.h"
 
 /* 1 / the largest diagonal entry of uniform weights; 0 if they have none. */
@@ -39,15 +40,15 @@ static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args, in
   const int reals = 2 + (u && u != args->f) + (args->old != u) + weight_reals[level->weights.kind];
   if (!u)
     args->u.data = args->f;
-  const p7_pass pass = {u ? P7_KERNEL_OF(p7_relax, precision)
-                          : P7_KERNEL_OF(p7_relax_start, precision),
-                        &args->walk,
-                        &level->weights.brick,
-                        P7_ALL_AXES,
-                        reals * (double)p7_precision_size(precision),
-                        u && level->weights.kind <= P7_WEIGHTS_CELLS};
+  const p7_pass pass = {
+      u ? P7_KERNEL_OF(p7_relax, precision) : P7_KERNEL_OF(p7_relax_start, precision), &args->walk,
+      &level->weights.brick, P7_ALL_AXES, reals * (double)p7_precision_size(precision)};
   if (level->overlap == 0) {
-    p7_route_run(ctx, &level->halo, u, pass);
+    p7_seam_run(ctx, &level->halo, &level->weights, u, pass,
+                (p7_seam_target){.factor = -args->constant.wide * args->gain.wide,
+                                 .to = args->out,
+                                 .precision = precision,
+                                 .with = args->f});
     return;
   }
   p7_brick part = p7_brick_overlapping(level->own, depth);
@@ -107,7 +108,7 @@ static void transfer(p7_context *ctx, p7_grid_stage *stage, bool down, const voi
                (p7_pass){down ? P7_KERNEL_OF(p7_restrict, halo->precision)
                               : P7_KERNEL_OF(p7_prolong, halo->precision),
                          &args.walk, down ? &args.coarse : &args.fine, 1 << stage->move,
-                         reals * (double)p7_precision_size(halo->precision), false});
+                         reals * (double)p7_precision_size(halo->precision)});
 }
 
 static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *stage, const void *f,

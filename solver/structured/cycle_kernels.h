@@ -1,8 +1,7 @@
 /* The cycle's passes: smoothing steps and transfers. */
 #include "solver/structured/tensor_transfer.h"
 
-P7_REAL_BOX_KERNEL_WITH_ROW_ENDS(p7_relax, 4, variant == P7_WEIGHTS_STORED ? 1 : 4,
-                                 variant > P7_WEIGHTS_CELLS ? 0 : P7_ROW_END_BLOCKS(variant))
+P7_REAL_BOX_KERNEL(p7_relax, 4, variant == P7_WEIGHTS_STORED ? 1 : 4)
 P7_REAL_BOX_KERNEL(p7_relax_start, 4, variant == P7_WEIGHTS_STORED ? 1 : 4)
 P7_REAL_BOX_KERNEL_BY_ROWS(p7_tensor_restrict, 7, 2, p7_tensor_begin_row)
 P7_REAL_BOX_KERNEL_BY_ROWS(p7_tensor_prolong, 7, 2, p7_tensor_begin_row)

@@ -35,17 +35,17 @@ typedef struct {
   int wall;
 } p7_place;
 
-/* `at` may be one step outside the box along the axes whose bits are set in `unsure`. Along the
- * axes not in `ghosts`, another rank counts as a wall, and there is no branch to keep a loop from
- * vectorising. */
-P7_INLINE p7_place p7_brick_find(const p7_brick *brick, const int at[3], int unsure, int ghosts) {
+/* `at` may be one step outside the box along the axes whose bits are set in `unsure`. Without
+ * `ghosts`, another rank counts as a wall, and there is no branch to keep a loop from vectorising.
+ */
+P7_INLINE p7_place p7_brick_find(const p7_brick *brick, const int at[3], int unsure, bool ghosts) {
   p7_place place;
   int step[3];
   place.wall = 0;
   P7_UNROLL for (int d = 0; d < 3; d++) {
     const int last = brick->size[d] - 1, wraps = brick->wraps[d];
     const int side = unsure >> d & 1 ? (at[d] > last) - (at[d] < 0) : 0;
-    const bool remote = (ghosts >> d & 1) && side != 0 && brick->remote[d][side > 0];
+    const bool remote = ghosts && side != 0 && brick->remote[d][side > 0];
     step[d] = remote ? side : 0;
     place.extent[d] = remote ? 1 : last + 1;
     place.at[d] = remote ? 0 : at[d] - side * (1 + wraps * last);
@@ -72,18 +72,18 @@ P7_INLINE p7_place p7_brick_neighbour(const p7_brick *brick, p7_cell cell, const
     at[d] = cell.at[d] + step[d];
     moved |= (step[d] != 0) << d;
   }
-  return p7_brick_find(brick, at, moved & ~cell.inner, p7_cell_ghosts(cell));
+  return p7_brick_find(brick, at, moved & ~cell.inner, cell.shell);
 }
 
 P7_INLINE p7_place p7_brick_own(const p7_brick *brick, p7_cell cell) {
-  return p7_brick_find(brick, cell.at, 0, 0);
+  return p7_brick_find(brick, cell.at, 0, false);
 }
 
 /* The place of `cell` with its coordinate along `axis` replaced. */
 P7_INLINE p7_place p7_brick_along(const p7_brick *brick, p7_cell cell, int axis, int coordinate) {
   int at[3];
   P7_UNROLL for (int d = 0; d < 3; d++) at[d] = d == axis ? coordinate : cell.at[d];
-  return p7_brick_find(brick, at, 1 << axis & ~cell.inner, p7_cell_ghosts(cell));
+  return p7_brick_find(brick, at, 1 << axis & ~cell.inner, cell.shell);
 }
 
 #endif

@@ -2,10 +2,6 @@
 
 #include "solver/structured/route_kernels.h"
 
-/* A pass over this many cells takes a GPU about the latency of an exchange. Over this part of a box
- * of 600^3 it takes about as long as four faces do at 25 GB/s. */
-enum { COVERING_CELLS = 12000000, COVERING_PART = 3 };
-
 static void add_region(p7_regions *regions, int rank, const int first[3], const int size[3]) {
   const int k = regions->count++;
   regions->rank[k] = rank;
@@ -55,6 +51,7 @@ static p7_route route_around(const p7_layout *layout, int rank, halo_shape shape
   for (int travel = 0; travel < P7_DIRECTIONS && p7_layout_is_spread(layout); travel++) {
     const int origin = P7_DIRECTIONS - 1 - travel;
     route.ghost_start[origin] = p7_regions_items(&route.in);
+    route.own_start[travel] = p7_regions_items(&route.out);
     add_border(&route.out, layout, rank, travel, shape, false);
     add_border(&route.in, layout, rank, origin, shape, true);
   }
@@ -196,7 +193,10 @@ void p7_route_move(p7_context *ctx, p7_route *route, const void *from, void *to,
   p7_route_end(ctx, route, to, adding);
 }
 
-static void launch(p7_context *ctx, p7_pass pass, int64_t cells) {
+static void launch(p7_context *ctx, p7_pass pass, bool shell) {
+  const int64_t bulk = p7_volume(pass.walk->count);
+  const int64_t cells = shell ? p7_volume(pass.walk->size) - bulk : bulk;
+  pass.walk->shell = shell;
   ctx->timers.next_bytes += (double)cells * pass.cell_bytes;
   p7_launch(ctx, pass.kernel, cells, pass.walk);
 }
@@ -207,48 +207,10 @@ void p7_pass_run_within(p7_context *ctx, p7_pass pass, const p7_brick *part) {
     pass.walk->first[d] = part->first[d] - pass.brick->first[d];
     pass.walk->count[d] = part->size[d];
   }
-  launch(ctx, pass, p7_volume(part->size));
+  launch(ctx, pass, false);
 }
 
-/* How many planes of the bulk run without ghosts, while those travel. The others wait, and then run
- * in whole rows: a GPU takes as long for the end of a row alone as for dozens of cells within it.
- * Sums depend on this choice, so it must not depend on the transport. */
-static int early_planes(const p7_context *ctx, p7_pass pass, bool exchanges) {
-  const p7_walk *walk = pass.walk;
-  if (!pass.row_ends || !ctx->gpu_layout || walk->count[0] == walk->size[0])
-    return walk->count[2];
-  const int64_t plane = (int64_t)walk->size[0] * walk->size[1];
-  const int64_t covering = P7_MAX(walk->size[2] / COVERING_PART, COVERING_CELLS / plane);
-  return exchanges ? (int)P7_MIN(walk->count[2], covering) : 0;
-}
-
-static void launch_early(p7_context *ctx, p7_pass pass, int planes) {
-  const p7_walk whole = *pass.walk;
-  pass.walk->count[2] = planes;
-  launch(ctx, pass, p7_volume(pass.walk->count));
-  *pass.walk = whole;
-}
-
-/* The shell's numbering ends with the row ends of the last planes, which a short launch leaves out.
- */
-static void launch_late(p7_context *ctx, p7_pass pass, int early) {
-  p7_walk *walk = pass.walk;
-  const p7_walk whole = *walk;
-  const int64_t rows = (int64_t)whole.count[1] * (whole.count[2] - early);
-  walk->shell = true;
-  launch(ctx, pass,
-         p7_volume(whole.size) - p7_volume(whole.count) - rows * (whole.size[0] - whole.count[0]));
-  walk->shell = false;
-  walk->row_ends = true;
-  walk->first[0] = 0;
-  walk->count[0] = whole.size[0];
-  walk->first[2] += early;
-  walk->count[2] -= early;
-  launch(ctx, pass, rows * whole.size[0]);
-  *walk = whole;
-}
-
-void p7_route_run(p7_context *ctx, p7_route *halo, const void *data, p7_pass pass) {
+static void find_bulk(p7_pass pass) {
   const p7_brick *brick = pass.brick;
   for (int d = 0; d < 3; d++) {
     const int read = pass.axes >> d & 1;
@@ -257,17 +219,31 @@ void p7_route_run(p7_context *ctx, p7_route *halo, const void *data, p7_pass pas
     pass.walk->count[d] =
         P7_MAX(brick->size[d] - pass.walk->first[d] - read * brick->remote[d][1], 0);
   }
-  const int early = early_planes(ctx, pass, data != NULL);
+}
+
+void p7_pass_run_shell(p7_context *ctx, p7_pass pass) {
+  find_bulk(pass);
+  launch(ctx, pass, true);
+}
+
+void p7_route_send_halo(p7_context *ctx, p7_route *halo, const void *data) {
+  const bool aside = p7_channel_step_aside(ctx, &halo->channel);
+  depart(ctx, halo, data);
+  p7_channel_step_back(ctx, aside);
+}
+
+void p7_route_run(p7_context *ctx, p7_route *halo, const void *data, p7_pass pass) {
+  find_bulk(pass);
   const bool aside = data && p7_channel_step_aside(ctx, &halo->channel);
-  const bool late_aside = aside && !pass.walk->sum;
+  const bool shell_aside = aside && !pass.walk->sum;
   if (data)
     depart(ctx, halo, data);
-  if (late_aside)
-    launch_late(ctx, pass, early);
+  if (shell_aside)
+    launch(ctx, pass, true);
   p7_channel_step_back(ctx, aside);
-  launch_early(ctx, pass, early);
+  launch(ctx, pass, false);
   if (data)
     p7_channel_finish(ctx, &halo->channel);
-  if (!late_aside)
-    launch_late(ctx, pass, early);
+  if (!shell_aside)
+    launch(ctx, pass, true);
 }

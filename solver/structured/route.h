@@ -11,6 +11,7 @@
 typedef struct {
   p7_regions out, in;
   int64_t ghost_start[P7_DIRECTIONS]; /* a halo: where `in` has each direction */
+  int64_t own_start[P7_DIRECTIONS];   /* and where `out` has */
   p7_precision precision;
   p7_channel channel;
   bool unpacked; /* by p7_route_start */
@@ -54,11 +55,14 @@ typedef struct {
   const p7_brick *brick;
   int axes;
   double cell_bytes;
-  bool row_ends; /* the kernel can read the ghosts across x in its bulk */
 } p7_pass;
 
 /* Solve phase: runs the pass over a part of its box, without ghosts. */
 void p7_pass_run_within(p7_context *ctx, p7_pass pass, const p7_brick *part);
+/* Solve phase: runs it over the cells that read ghosts. */
+void p7_pass_run_shell(p7_context *ctx, p7_pass pass);
+/* Solve phase: begins to update the ghosts of `data`, beside the launches that follow. */
+void p7_route_send_halo(p7_context *ctx, p7_route *halo, const void *data);
 
 /* Solve phase: updates the ghosts of `data` while the bulk of the pass runs, then runs the shell.
  * With NULL for `data` the ghosts are left as they are. */

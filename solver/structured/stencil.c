@@ -5,6 +5,7 @@
  * Beyond a Dirichlet wall u_b = 0 and k_b = k_a; a Neumann wall has no term. */
 #include "solver/structured/stencil.h"
 
+#include "solver/structured/seam.h"
 #include "solver/structured/stencil_kernels.h"
 
 static double weight_bytes(const p7_stencil *stencil) {
@@ -21,10 +22,10 @@ static void multiply(p7_context *ctx, p7_operator *self, p7_precision precision,
       .x = p7_route_field(halo, x, halo->channel.receive),
       .y = y};
   const size_t bytes = p7_precision_size(precision) + (y ? sizeof *y : 0);
-  p7_route_run(ctx, halo, x,
-               (p7_pass){P7_KERNEL_OF(p7_stencil_multiply, precision), &args.walk,
-                         &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil),
-                         true});
+  p7_seam_run(ctx, halo, &stencil->weights, x,
+              (p7_pass){P7_KERNEL_OF(p7_stencil_multiply, precision), &args.walk,
+                        &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil)},
+              (p7_seam_target){.factor = 1, .to = y, .precision = P7_DOUBLE});
 }
 
 static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) {
@@ -38,10 +39,10 @@ static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) 
                                   .scaled = step->scaled,
                                   .length = step->length};
   const size_t bytes = 2 * p7_precision_size(step->precision) + 4 * sizeof(double);
-  p7_route_run(ctx, halo, NULL,
-               (p7_pass){P7_KERNEL_OF(p7_stencil_advance, step->precision), &args.walk,
-                         &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil),
-                         true});
+  p7_seam_run(ctx, halo, &stencil->weights, NULL,
+              (p7_pass){P7_KERNEL_OF(p7_stencil_advance, step->precision), &args.walk,
+                        &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil)},
+              (p7_seam_target){.length = step->length, .to = step->r, .precision = P7_DOUBLE});
 }
 
 /* The diagonal of a cell whose neighbours all have k = 1. */

@@ -50,9 +50,7 @@ P7_INLINE double p7_stencil_multiply_put(const p7_stencil_multiply_args *a, p7_c
   return product.value * product.other;
 }
 
-P7_REAL_BOX_KERNEL_WITH_ROW_ENDS(p7_stencil_multiply, 4,
-                                 variant % P7_STORES_PRODUCT == P7_WEIGHTS_CELLS ? 2 : 4,
-                                 P7_ROW_END_BLOCKS(variant))
+P7_REAL_BOX_KERNEL(p7_stencil_multiply, 4, variant % P7_STORES_PRODUCT == P7_WEIGHTS_CELLS ? 2 : 4)
 
 typedef struct {
   p7_walk walk;
@@ -80,4 +78,4 @@ P7_INLINE double p7_stencil_advance_put(const p7_stencil_advance_args *a, p7_cel
   return moved.value * moved.value;
 }
 
-P7_REAL_BOX_KERNEL_WITH_ROW_ENDS(p7_stencil_advance, 2, variant == P7_WEIGHTS_CELLS ? 2 : 4, 3)
+P7_REAL_BOX_KERNEL(p7_stencil_advance, 2, variant == P7_WEIGHTS_CELLS ? 2 : 4)

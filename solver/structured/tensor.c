@@ -122,7 +122,7 @@ void p7_tensor_descend(p7_context *ctx, p7_grid_stage *stage, const void *residu
   p7_route_run(ctx, halo, residual,
                (p7_pass){P7_KERNEL_OF(p7_tensor_restrict, precision), &args.walk, &coarse,
                          stage->overlap > 0 ? 0 : stage->tables.halved,
-                         fine_bytes(stage) + (double)size, false});
+                         fine_bytes(stage) + (double)size});
 }
 
 static void ascend_overlap(p7_context *ctx, const p7_grid_stage *stage, void *u) {
@@ -154,7 +154,7 @@ void p7_tensor_ascend(p7_context *ctx, const p7_grid_stage *stage, void *u) {
     entries.size[d] = stage->tables.start[d + 1] - stage->tables.start[d];
   p7_route_run(ctx, NULL, NULL,
                (p7_pass){P7_KERNEL_OF(p7_tensor_prolong, precision), &args.walk, &entries, 0,
-                         2 * fine_bytes(stage) + (double)p7_precision_size(precision), false});
+                         2 * fine_bytes(stage) + (double)p7_precision_size(precision)});
   if (stage->overlap_tables.index)
     ascend_overlap(ctx, stage, u);
 }

@@ -66,7 +66,7 @@ P7_INLINE p7_real p7_tensor_read(const p7_tensor_restrict_args *a, p7_cell cell,
                                  int k) {
   const int at[3] = {i, j, k};
   return P7_FIELD_VALUE(p7_real, &a->from,
-                        p7_brick_find(&a->source, at, p7_cell_ghosts(cell), p7_cell_ghosts(cell)));
+                        p7_brick_find(&a->source, at, cell.shell ? 7 : 0, cell.shell));
 }
 
 P7_INLINE p7_real p7_tensor_restrict_find(const p7_tensor_restrict_args *a, p7_cell cell) {

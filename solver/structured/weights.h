@@ -24,11 +24,6 @@ typedef enum {
   P7_WEIGHTS_STORED   /* 27 points */
 } p7_weights_kind;
 
-/* A product with uniform weights in single precision needs a quarter fewer registers than others.
- */
-#define P7_ROW_END_BLOCKS(kind)                                                                    \
-  ((kind) == P7_WEIGHTS_UNIFORM && sizeof(p7_real) == sizeof(float) ? 4 : 3)
-
 typedef struct {
   p7_weights_kind kind;
   p7_brick brick;

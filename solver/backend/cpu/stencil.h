@@ -19,10 +19,9 @@
     return 0; \
   }
 
-#define P7_EMIT_BOX(name, suffix, variants, group, blocks, begin_row) \
+#define P7_EMIT_BOX(name, suffix, variants, group, begin_row) \
   P7_INLINE double name##_cell(const name##_args *a, int i, int j, int k, int variant, int inner) { \
-    p7_cell cell = p7_cell_at(a->walk.size, i, j, k, variant, inner); \
-    cell.row_ends = !inner && (blocks) > 0 && a->walk.row_ends; \
+    const p7_cell cell = p7_cell_at(a->walk.size, i, j, k, variant, inner); \
     return name##_put(a, cell, name##_find(a, cell)); \
   } \
   P7_INLINE double name##_bulk(name##_args *a, int64_t begin, int64_t end, int variant) { \

@@ -39,17 +39,12 @@ inline p7_tiling p7_tiling_choose(const p7_device *device, const p7_walk &walk, 
   return tiling;
 }
 
-template <class Body, int Variant, int Group, bool RowEnds>
+template <class Body, int Variant, int Group>
 __device__ __forceinline__ double p7_march(const typename Body::args &a, int i, int j, int k,
                                            int end) {
   const int *size = a.walk.size;
   constexpr int inner = 1 << 2;
   const int limit = P7_MIN(end, size[2] - 1);
-  const auto cell_at = [=](int plane, int sure) {
-    p7_cell cell = p7_cell_at(size, i, j, plane, Variant, sure);
-    cell.row_ends = RowEnds;
-    return cell;
-  };
   double total = 0;
   for (;; k++) {
 #pragma unroll 1
@@ -57,22 +52,20 @@ __device__ __forceinline__ double p7_march(const typename Body::args &a, int i, 
       typename Body::value found[Group];
 #pragma unroll
       for (int g = 0; g < Group; g++)
-        found[g] = Body::find(&a, cell_at(k + g, inner));
+        found[g] = Body::find(&a, p7_cell_at(size, i, j, k + g, Variant, inner));
 #pragma unroll
       for (int g = 0; g < Group; g++)
-        total += Body::put(&a, cell_at(k + g, inner), found[g]);
+        total += Body::put(&a, p7_cell_at(size, i, j, k + g, Variant, inner), found[g]);
     }
     if (k >= end)
       return total;
-    const p7_cell cell = cell_at(k, 0);
+    const p7_cell cell = p7_cell_at(size, i, j, k, Variant, 0);
     total += Body::put(&a, cell, Body::find(&a, cell));
   }
 }
 
-template <class Body, int Variant, int Group, bool RowEnds>
-__global__ void __launch_bounds__(p7_block_threads, RowEnds     ? Body::row_end_blocks(Variant)
-                                                    : Group > 1 ? 3
-                                                                : 2)
+template <class Body, int Variant, int Group>
+__global__ void __launch_bounds__(p7_block_threads, Group > 1 ? 3 : 2)
     p7_walk_bulk(const __grid_constant__ typename Body::args a, p7_tiling t, p7_device_sums *sums) {
   p7_await_turn();
   const p7_walk &walk = a.walk;
@@ -85,15 +78,9 @@ __global__ void __launch_bounds__(p7_block_threads, RowEnds     ? Body::row_end_
     const int j = ((int)(row - slab * t.tiles[1]) << t.height_bits) +
                   ((thread & ((1 << plane_bits) - 1)) >> t.width_bits);
     const int k = ((int)slab * (p7_block_threads >> plane_bits) + (thread >> plane_bits)) * t.depth;
-    if (i < walk.first[0] || i >= walk.first[0] + walk.count[0] || j >= walk.count[1])
-      continue;
-    const int y = walk.first[1] + j, z = walk.first[2] + k,
-              end = z + P7_MIN(t.depth, walk.count[2] - k);
-    const unsigned column = tile - row * t.tiles[0];
-    if (RowEnds && (column == 0 || column == t.tiles[0] - 1))
-      total += p7_march<Body, Variant, Group, true>(a, i, y, z, end);
-    else
-      total += p7_march<Body, Variant, Group, false>(a, i, y, z, end);
+    if (i >= walk.first[0] && i < walk.first[0] + walk.count[0] && j < walk.count[1])
+      total += p7_march<Body, Variant, Group>(a, i, walk.first[1] + j, walk.first[2] + k,
+                                              walk.first[2] + P7_MIN(k + t.depth, walk.count[2]));
   }
   if (walk.sum)
     p7_store_block_sums<1>(&total, sums);
@@ -101,10 +88,11 @@ __global__ void __launch_bounds__(p7_block_threads, RowEnds     ? Body::row_end_
 
 template <class Body, int Variant>
 __global__ void __launch_bounds__(p7_block_threads)
-    p7_walk_shell(const __grid_constant__ typename Body::args a, int64_t n, p7_device_sums *sums) {
+    p7_walk_shell(const __grid_constant__ typename Body::args a, int64_t n, int tile,
+                  p7_device_sums *sums) {
   p7_await_turn();
   double total = 0;
-  P7_FOR_TILES(n, p7_block_threads, i) {
+  P7_FOR_TILES(n, tile, i) {
     const p7_cell cell = p7_shell_cell(&a.walk, i, Variant);
     total += Body::put(&a, cell, Body::find(&a, cell));
   }
@@ -120,27 +108,24 @@ void p7_walk_launch(p7_device *device, const typename Body::args &a, int64_t n) 
       return p7_walk_launch<Body, Variant - 1>(device, a, n);
   constexpr int group = Body::group_of(Variant);
   const p7_tiling tiling = p7_tiling_choose(device, a.walk, group);
-  const int64_t tiles = a.walk.shell ? p7_divide_up(n, p7_block_threads)
+  const int tile = p7_tile_size(device, n);
+  const int64_t tiles = a.walk.shell ? p7_divide_up(n, tile)
                                      : (int64_t)tiling.tiles[0] * tiling.tiles[1] * tiling.tiles[2];
   const int blocks = (int)P7_MIN(tiles, a.walk.sum ? p7_max_sum_blocks : INT32_MAX);
-  const auto bulk = a.walk.row_ends
-                        ? p7_walk_bulk<Body, Variant, group, (Body::row_end_blocks(Variant) > 0)>
-                        : p7_walk_bulk<Body, Variant, group, false>;
   if (a.walk.shell)
-    p7_queue(device, p7_walk_shell<Body, Variant>, blocks, p7_block_threads, a, n, device->sums);
+    p7_queue(device, p7_walk_shell<Body, Variant>, blocks, p7_block_threads, a, n, tile,
+             device->sums);
   else
-    p7_queue(device, bulk, blocks, p7_block_threads, a, tiling, device->sums);
+    p7_queue(device, p7_walk_bulk<Body, Variant, group>, blocks, p7_block_threads, a, tiling,
+             device->sums);
   if (a.walk.sum)
     p7_finish_sums(device, 1, blocks);
 }
 
-#define P7_EMIT_BOX(name, suffix, variants, group, blocks, begin_row)                              \
+#define P7_EMIT_BOX(name, suffix, variants, group, begin_row)                                      \
   struct name##_body##suffix {                                                                     \
     using args = name##_args;                                                                      \
     using value = decltype(name##_find(nullptr, p7_cell{}));                                       \
-    static constexpr int row_end_blocks([[maybe_unused]] int variant) {                            \
-      return blocks;                                                                               \
-    }                                                                                              \
     static constexpr int group_of([[maybe_unused]] int variant) {                                  \
       return group;                                                                                \
     }                                                                                              \

@@ -85,14 +85,6 @@ def test_self_halos_leave_the_system_as_it_is(run, line):
     assert exchanges[1] > exchanges[0] + 6
 
 
-@pytest.mark.gpu
-@pytest.mark.parametrize("line", ["structured", "structured --coeff lognormal:1"])
-def test_a_large_box_runs_whole_rows_after_its_exchange(run, line):
-    words = ("-p", 250, 260, 270, "--bc", "periodic", "--precond", *line.split())
-    plain, looped = run(*words).report, run(*words, "--self-halos").report
-    assert looped["residual_history"] == pytest.approx(plain["residual_history"], rel=1e-3)
-
-
 def test_self_halos_need_one_rank_and_a_periodic_face(run):
     line = ("-p", 8, 8, 8, "--self-halos")
     assert "is for one rank" in run(*line, "--bc", "periodic", ranks=2, code=2).report["message"]
