@@ -15,7 +15,7 @@ enum { STEPS = 12 };
 /* Of a Gershgorin interval: enough for six digits. */
 enum { BISECTIONS = 24 };
 /* B has a unit diagonal, so a smaller beta is the rounding left by an invariant subspace. */
-static const double LEAST_BETA = 1e-8;
+static const double LEAST_BETA = 1e-6;
 
 double *p7_diagonal_scaling(p7_context *ctx, const p7_matrix *a) {
   double *scaling = P7_SCRATCH(ctx, (int64_t)a->rows.count + a->halo.ghosts, double);
@@ -48,12 +48,15 @@ static double tridiagonal_radius(const double *alpha, const double *beta, int n)
   return high;
 }
 
-static double launch_and_sum(p7_context *ctx, const p7_kernel *kernel, int32_t n,
-                             const p7_lanczos_args *args) {
+/* Sets the step that turns `next` into the next unit vector. One sum over the ranks serves both
+ * numbers, since |next - alpha v|^2 = |next|^2 - alpha^2 |v|^2. */
+static void take_step(p7_context *ctx, const p7_kernel *kernel, int32_t n, p7_lanczos_args *args) {
+  double sums[P7_LANCZOS_SUMS];
   p7_launch(ctx, kernel, n, args);
-  double sum = p7_sum_take(ctx);
-  p7_all_reduce(ctx, &sum, 1, MPI_DOUBLE, MPI_SUM);
-  return sum;
+  p7_sums_take(ctx, sums, P7_LANCZOS_SUMS);
+  p7_all_reduce(ctx, sums, P7_LANCZOS_SUMS, MPI_DOUBLE, MPI_SUM);
+  args->alpha = sums[P7_LANCZOS_V] > 0 ? sums[P7_LANCZOS_BOTH] / sums[P7_LANCZOS_V] : 0;
+  args->beta = sqrt(fmax(sums[P7_LANCZOS_NEXT] - args->alpha * sums[P7_LANCZOS_BOTH], 0));
 }
 
 double p7_spectral_radius(p7_context *ctx, const p7_matrix *a) {
@@ -67,14 +70,15 @@ double p7_spectral_radius(p7_context *ctx, const p7_matrix *a) {
   p7_spmv_plan spmv = {0};
   p7_spmv_plan_create(ctx, &spmv, a, P7_DOUBLE, 1, false);
   double alpha[STEPS], beta[STEPS + 1];
-  beta[0] = sqrt(launch_and_sum(ctx, &p7_lanczos_start_kernel, n, &args));
+  take_step(ctx, &p7_lanczos_start_kernel, n, &args);
+  beta[0] = args.beta;
   int steps = 0;
   for (; steps < STEPS && beta[steps] > LEAST_BETA; steps++) {
-    args.beta = beta[steps];
     p7_launch(ctx, &p7_lanczos_shift_kernel, n, &args);
     p7_spmv_axpby(ctx, &spmv, args.next, 0, NULL, 1, args.scaled);
-    args.alpha = alpha[steps] = launch_and_sum(ctx, &p7_lanczos_project_kernel, n, &args);
-    beta[steps + 1] = sqrt(launch_and_sum(ctx, &p7_lanczos_reduce_kernel, n, &args));
+    take_step(ctx, &p7_lanczos_project_kernel, n, &args);
+    alpha[steps] = args.alpha;
+    beta[steps + 1] = args.beta;
   }
   p7_spmv_plan_destroy(ctx, &spmv);
   p7_scratch_rewind(ctx, mark);

@@ -48,18 +48,16 @@ P7_INLINE int64_t p7_blocks_place(const p7_blocks *m, int64_t position, int r, i
   return p7_block_element(&m->shape, position, c * m->shape.height + r);
 }
 
-/* The slot of the block in a column, or -1. The search goes round the row from slot `from`. */
+/* The slot of the block in a column, or -1. The search is short if the row is in order and the
+ * block is near slot `from`. */
 P7_INLINE int32_t p7_blocks_find(const p7_blocks *m, p7_block_row row, int32_t column,
                                  int32_t from) {
+  while (from > 0 && (uint32_t)m->column[p7_blocks_position(m, row, from)] > (uint32_t)column)
+    from--;
   for (int32_t k = 0, slot = from; k < row.count; k++, slot = slot + 1 < row.count ? slot + 1 : 0)
     if (m->column[p7_blocks_position(m, row, slot)] == column)
       return slot;
   return -1;
-}
-
-/* The row of a position, if the slices have one row. */
-P7_INLINE int32_t p7_blocks_row_at(const p7_blocks *m, int64_t position) {
-  return (int32_t)p7_lower_bound(m->start + 1, m->shape.rows, position + 1);
 }
 
 /* The main part of a matrix in P7_FORM_BLOCKS. */

@@ -3,7 +3,7 @@
 
 #include "solver/backend/backend.h"
 #include "solver/linalg/block_matrix_kernels.h"
-#include "solver/linalg/pack_blocks_kernels.h"
+#include "solver/linalg/pack_blocks.h"
 #include "solver/linalg/product.h"
 
 static p7_range whole_range(int32_t count) {
@@ -123,9 +123,7 @@ p7_block_matrix p7_block_matrix_of(p7_context *ctx, const p7_matrix *m, int heig
   p7_block_matrix b = p7_block_matrix_create(ctx, &pattern, height, width);
   b.local.shape = p7_block_shape_over(m, height, width);
   int32_t *place = place_ghosts(ctx, m, &b);
-  p7_fill_bytes(ctx, b.local.value.exact, 0,
-                (size_t)(b.local.positions * height * width) * sizeof(double));
-  P7_LAUNCH(ctx, p7_blocks_fill, m->rows.count, m->local, b.local, place);
+  p7_blocks_fill(ctx, b.local, &m->local, place);
   p7_free(ctx, place);
   return b;
 }

@@ -15,19 +15,6 @@ typedef struct {
       borrowed; /* from a matrix in P7_FORM_BLOCKS. Only then can it have slices or narrow values */
 } p7_block_matrix;
 
-/* Local. The nodes of `size` rows that a range touches. */
-static inline int32_t p7_count_nodes(p7_range range, int size) {
-  return range.count ? (int32_t)p7_divide_up(range.first % size + range.count, size) : 0;
-}
-
-/* Local. The shape of blocks that cover a rank's rows. */
-static inline p7_block_shape p7_block_shape_over(const p7_matrix *m, int height, int width) {
-  p7_block_shape shape = p7_block_shape_of(p7_count_nodes(m->rows, height), height, width);
-  shape.row_lead = (int)(m->rows.first % height);
-  shape.column_lead = (int)(m->columns.first % width);
-  return shape;
-}
-
 /* m in blocks. On a single rank that stores it so, they are borrowed and not copied. */
 p7_block_matrix p7_block_matrix_of(p7_context *ctx, const p7_matrix *m, int height, int width);
 /* Local. Takes over a matrix in CSR as the pattern, and allocates values without setting them. */

@@ -1,10 +1,10 @@
 /* Transposes and products of block matrices. The scalar routines make the pattern of nodes. Where
  * blocks change places, the pattern carries their global numbers as its values, and the blocks are
  * then fetched by number. */
+#include "solver/backend/block_product.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/block_matrix.h"
 #include "solver/linalg/block_product_kernels.h"
-#include "solver/linalg/block_product_rows.h"
 #include "solver/linalg/product.h"
 
 /* b's pattern with the numbers as values, in scratch. */
@@ -100,11 +100,7 @@ p7_block_matrix p7_block_matrix_multiply(p7_context *ctx, const p7_block_matrix 
   p7_block_product_args args = {.left = left->local, .right = right->local, .out = product.local};
   if (ctx->ranks > 1)
     fetch_ghost_rows(ctx, right, &left->nodes.halo, &product.nodes, &args);
-  if (ctx->gpu_layout)
-    p7_launch(ctx, &p7_block_product_tiles_kernel,
-              args.out.positions * p7_block_tiles(&args.out.shape), &args);
-  else
-    p7_launch(ctx, &p7_block_product_rows_kernel, args.out.shape.rows, &args);
+  p7_launch(ctx, &p7_block_product_kernel, args.out.shape.rows, &args);
   p7_scratch_rewind(ctx, mark);
   return product;
 }

@@ -61,8 +61,6 @@ p7_sparse p7_pattern_create(p7_context *ctx, const p7_sparse *m);
 
 /* Local. Replaces CSR by the storage that the entries allow, without changing a value. */
 void p7_matrix_pack(p7_context *ctx, p7_matrix *m);
-/* Local. Replaces CSR by blocks of that size, if they are well filled. */
-void p7_matrix_pack_blocks(p7_context *ctx, p7_matrix *m, int height, int width);
 /* Local. Replaces CSR by `packed`, a main part in scratch. Its rest_bits, if it has any, flag the
  * rows with other entries. */
 void p7_matrix_take_packed(p7_context *ctx, p7_matrix *m, p7_sparse *packed);

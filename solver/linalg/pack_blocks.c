@@ -1,7 +1,8 @@
 /* Stores a matrix in dense blocks, with one column index for each. Choi, Singh and Vuduc,
  * "Model-driven autotuning of sparse matrix-vector multiply on GPUs", PPoPP 2010. */
+#include "solver/linalg/pack_blocks.h"
+
 #include "solver/backend/backend.h"
-#include "solver/linalg/block_matrix.h"
 #include "solver/linalg/pack_blocks_kernels.h"
 
 /* Against entries with an index each, in single precision. Blocks read x less often, and a set-up
@@ -11,6 +12,9 @@ static const double MOST_BYTES = 1.3;
 static const double FEWEST_SLICED_NODES = 3e4, MOST_PADDING = 1.25;
 enum { SLICE_BITS = 5 };
 _Static_assert(1 << SLICE_BITS == P7_SLICE, "a slice of blocks has as many rows as one of SELL");
+
+/* Eight threads read a whole memory sector of column indices. */
+enum { FILL_LANE_BITS = 3 };
 
 enum { BLOCKS, REST_ROWS, POSITIONS, COUNTS };
 
@@ -52,6 +56,15 @@ static bool find_blocks(p7_context *ctx, const p7_csr *csr, p7_sparse *packed) {
   return true;
 }
 
+void p7_blocks_fill(p7_context *ctx, p7_blocks to, const p7_sparse *from,
+                    const int32_t *ghost_place) {
+  const int lane_bits = ctx->gpu_layout && from->form == P7_FORM_CSR ? FILL_LANE_BITS : 0;
+  p7_fill_bytes(ctx, to.value.exact, 0,
+                (size_t)(to.positions * p7_block_area(&to.shape)) * sizeof(double));
+  P7_LAUNCH(ctx, p7_blocks_fill, (int64_t)from->rows << lane_bits, *from, to, ghost_place,
+            lane_bits);
+}
+
 void p7_matrix_pack_blocks(p7_context *ctx, p7_matrix *m, int height, int width) {
   const p7_csr *csr = &m->local.rest;
   if (!p7_ok(ctx) || m->local.form != P7_FORM_CSR || csr->entries == 0 || !csr->value.exact ||
@@ -66,8 +79,8 @@ void p7_matrix_pack_blocks(p7_context *ctx, p7_matrix *m, int height, int width)
       ctx->rows_scale * packed.block.rows >= FEWEST_SLICED_NODES)
     packed.block.slice_bits = SLICE_BITS;
   if (find_blocks(ctx, csr, &packed)) {
-    packed.value.exact = P7_ZEROS(ctx, P7_USE_SCRATCH, packed.stored, double);
-    P7_LAUNCH(ctx, p7_blocks_fill, csr->rows, m->local, p7_sparse_blocks(&packed), NULL);
+    packed.value.exact = P7_SCRATCH(ctx, packed.stored, double);
+    p7_blocks_fill(ctx, p7_sparse_blocks(&packed), &m->local, NULL);
     p7_matrix_take_packed(ctx, m, &packed);
   }
   p7_scratch_rewind(ctx, mark);

@@ -101,19 +101,21 @@ P7_KERNEL(p7_blocks_index) {
 
 typedef struct {
   p7_sparse from;
-  p7_blocks to;               /* zeroed */
-  const int32_t *ghost_place; /* node * width + unknown for each ghost; NULL leaves them out */
+  p7_blocks to; /* zeroed */
+  const int32_t *ghost_place;
+  int lane_bits; /* 2^this threads share a row */
 } p7_blocks_fill_args;
 
-P7_INLINE void p7_blocks_fill_row(const p7_blocks_fill_args *a, const p7_row *from) {
+P7_INLINE void p7_blocks_fill_row(const p7_blocks_fill_args *a, const p7_row *from, int lane) {
   const p7_block_shape *shape = &a->to.shape;
   const int32_t node = (from->index + shape->row_lead) / shape->height;
   const int r = from->index + shape->row_lead - node * shape->height;
   const p7_block_row to = p7_blocks_row(&a->to, node);
   const uint32_t width = (uint32_t)shape->width;
   uint32_t last = UINT32_MAX - width; /* the first padded column of the block in `slot` */
+  const float slots_per_entry = (float)to.count / (float)(from->count + 1);
   int32_t slot = 0;
-  for (int32_t k = 0; k < from->count; k++) {
+  for (int32_t k = lane; k < from->count; k += 1 << a->lane_bits) {
     const p7_entry entry = p7_row_entry(&a->from, from, k);
     const int32_t ghost = entry.column - a->from.columns;
     if (entry.column < 0 || (ghost >= 0 && !a->ghost_place))
@@ -121,7 +123,9 @@ P7_INLINE void p7_blocks_fill_row(const p7_blocks_fill_args *a, const p7_row *fr
     const uint32_t padded =
         (uint32_t)(ghost < 0 ? entry.column + shape->column_lead : a->ghost_place[ghost]);
     if (padded - last >= width) {
-      const int32_t found = p7_blocks_find(&a->to, to, (int32_t)(padded / width), slot);
+      const int32_t near =
+          a->lane_bits ? P7_MIN((int32_t)((float)k * slots_per_entry), to.count - 1) : slot;
+      const int32_t found = p7_blocks_find(&a->to, to, (int32_t)(padded / width), near);
       if (found < 0)
         continue;
       slot = found;
@@ -132,13 +136,14 @@ P7_INLINE void p7_blocks_fill_row(const p7_blocks_fill_args *a, const p7_row *fr
   }
 }
 
-/* Over the rows. Copies the entries whose block there is. */
+/* Over the rows' lanes. Copies the entries whose block there is. */
 P7_KERNEL(p7_blocks_fill) {
-  p7_row row = p7_row_open(&a->from, (int32_t)i);
+  const int lane = (int)(i & ((1 << a->lane_bits) - 1));
+  p7_row row = p7_row_open(&a->from, (int32_t)(i >> a->lane_bits));
   if (row.main_count == 0) { /* a copy for CSR, with the cursor's branches resolved */
     row.main_count = 0;
-    p7_blocks_fill_row(a, &row);
+    p7_blocks_fill_row(a, &row, lane);
   } else {
-    p7_blocks_fill_row(a, &row);
+    p7_blocks_fill_row(a, &row, lane);
   }
 }

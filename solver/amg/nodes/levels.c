@@ -4,6 +4,7 @@
 #include "solver/amg/nodes/levels_kernels.h"
 #include "solver/amg/nodes/modes.h"
 #include "solver/backend/backend.h"
+#include "solver/linalg/pack_blocks.h"
 
 /* A smoothed prolongator spreads the next level's couplings over more, and weaker, entries. */
 static const double SPREAD_THRESHOLD = 0.5;
@@ -13,6 +14,8 @@ static const double TIE = 1 - 1e-10;
 static const double SMOOTHED_OVERCORRECTION = 0.3;
 /* A coarse level with less than this part of the system's entries is cheap to smooth. */
 static const double CHEAP_LEVEL = 0.08;
+/* The modes have a norm of 1, so no level's diagonal is far above the system's largest. */
+static const double MOST_GROWTH = 10;
 /* The estimate of a spectral radius is from below, and Chebyshev's interval must reach above it. */
 static const double RADIUS_MARGIN = 1.1;
 
@@ -90,9 +93,10 @@ static void anchor_bodies(p7_context *ctx, const p7_hierarchy *h, const p7_node_
   double *scaling = P7_SCRATCH(ctx, ((int64_t)owned + r->nodes.halo.ghosts) * size, double);
   p7_copy(ctx, scaling, fine->scaling, (size_t)owned * (size_t)size * sizeof *scaling);
   p7_halo_extend_nodes(ctx, &r->nodes.halo, scaling, owned, size);
+  const double least = p7_least_pivot(h->base.precision, h->system->op.singular);
   P7_LAUNCH(ctx, p7_bodies_anchor, (int64_t)r->local.shape.rows * r->local.shape.height,
-            coarse->local, r->local, scaling,
-            p7_least_pivot(h->base.precision, h->system->op.singular));
+            coarse->local, r->local, scaling, least,
+            least * MOST_GROWTH * h->system->facts.magnitude_max);
   p7_free(ctx, scaling);
 }
 

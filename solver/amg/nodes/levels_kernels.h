@@ -4,6 +4,7 @@ typedef struct {
   p7_blocks coarse, restriction;
   const double *scaling; /* of the fine unknowns, with the restriction's ghosts */
   double least;
+  double safe; /* no diagonal above this has cancelled */
 } p7_bodies_anchor_args;
 
 /* Over the coarse rows. A diagonal that has cancelled gets the restriction of the fine one. Modes
@@ -11,6 +12,13 @@ typedef struct {
 P7_KERNEL(p7_bodies_anchor) {
   const int size = a->restriction.shape.width, r = (int)(i % a->coarse.shape.height);
   const int32_t node = (int32_t)(i / a->coarse.shape.height);
+  const p7_block_row own = p7_blocks_row(&a->coarse, node);
+  const int32_t found = p7_blocks_find(&a->coarse, own, node, own.count / 2);
+  if (found < 0)
+    return;
+  double *diagonal = a->coarse.value.exact + p7_blocks_place(&a->coarse, own.first + found, r, r);
+  if (fabs(*diagonal) > a->safe)
+    return;
   const p7_block_row row = p7_blocks_row(&a->restriction, node);
   double parts = 0;
   for (int32_t slot = 0; slot < row.count; slot++) {
@@ -23,11 +31,6 @@ P7_KERNEL(p7_bodies_anchor) {
       parts += scale != 0 ? weight * weight / (scale * fabs(scale)) : 0;
     }
   }
-  const p7_block_row own = p7_blocks_row(&a->coarse, node);
-  const int32_t slot = p7_blocks_find(&a->coarse, own, node, own.count / 2);
-  if (slot < 0)
-    return;
-  double *diagonal = a->coarse.value.exact + p7_blocks_place(&a->coarse, own.first + slot, r, r);
   if (fabs(*diagonal) < a->least * fabs(parts))
     *diagonal = parts;
 }

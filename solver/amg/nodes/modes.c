@@ -40,6 +40,7 @@ static double *orthonormalise(p7_context *ctx, const p7_blocks *members) {
   p7_gram_schmidt_args args = {.members = *members,
                                .factor = P7_ZEROS(ctx, P7_USE_SCRATCH, count * columns, double),
                                .unit = P7_SCRATCH(ctx, columns, double),
+                               .squares = P7_SCRATCH(ctx, columns, double),
                                .least_squares = P7_SCRATCH(ctx, columns, double),
                                .least_part = LEAST_PART};
   p7_launch(ctx, &p7_modes_level_kernel, columns, &args);
@@ -47,6 +48,7 @@ static double *orthonormalise(p7_context *ctx, const p7_blocks *members) {
     p7_launch(ctx, &p7_modes_project_kernel, columns, &args);
   p7_launch(ctx, &p7_modes_normalise_kernel, columns, &args);
   p7_free(ctx, args.least_squares);
+  p7_free(ctx, args.squares);
   p7_free(ctx, args.unit);
   return args.factor;
 }

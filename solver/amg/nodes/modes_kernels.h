@@ -57,6 +57,7 @@ typedef struct {
   p7_blocks members;     /* a row for each aggregate J, with the transpose of B_J */
   double *factor;        /* zeroed: the modes of the next level */
   double *unit;          /* what a mode has been divided by */
+  double *squares;       /* of what is left of it */
   double *least_squares; /* of a mode that does not depend on the earlier ones */
   double least_part;
   int earlier; /* the mode that is taken out of the later ones */
@@ -66,28 +67,56 @@ typedef p7_gram_schmidt_args p7_modes_level_args, p7_modes_project_args, p7_mode
 /* A mode on one aggregate. */
 typedef struct {
   double *value;
-  int64_t end; /* its values lie at 0, step, ... before this */
+  int64_t count; /* of its values */
   int step, number;
 } p7_local_mode;
 
+/* So many values are loaded at a time, so that a GPU thread does not wait for each. */
+enum { P7_MODE_BATCH = 12 };
+
 P7_INLINE p7_local_mode p7_local_mode_open(const p7_blocks *members, int64_t i) {
-  const int count = members->shape.height, area = p7_block_area(&members->shape);
-  const p7_block_row row = p7_blocks_row(members, (int32_t)(i / count));
-  const p7_local_mode mode = {members->value.exact + row.first * area + i % count,
-                              (int64_t)row.count * area, count, (int)(i % count)};
+  const int modes = members->shape.height;
+  const p7_block_row row = p7_blocks_row(members, (int32_t)(i / modes));
+  const p7_local_mode mode = {members->value.exact + row.first * p7_block_area(&members->shape) +
+                                  i % modes,
+                              (int64_t)row.count * members->shape.width, modes, (int)(i % modes)};
   return mode;
 }
 
-P7_INLINE double p7_local_mode_squares(const p7_local_mode *mode) {
+/* Zeros follow the last value. */
+P7_INLINE void p7_local_mode_load(const p7_local_mode *mode, int64_t from, double *batch) {
+  for (int e = 0; e < P7_MODE_BATCH; e++)
+    batch[e] = from + e < mode->count ? mode->value[(from + e) * mode->step] : 0;
+}
+
+P7_INLINE double p7_local_mode_dot(const p7_local_mode *u, const p7_local_mode *v) {
   double sum = 0;
-  for (int64_t k = 0; k < mode->end; k += mode->step)
-    sum += mode->value[k] * mode->value[k];
+  for (int64_t k = 0; k < u->count; k += P7_MODE_BATCH) {
+    double of_u[P7_MODE_BATCH], of_v[P7_MODE_BATCH];
+    p7_local_mode_load(u, k, of_u);
+    p7_local_mode_load(v, k, of_v);
+    for (int e = 0; e < P7_MODE_BATCH; e++)
+      sum += of_u[e] * of_v[e];
+  }
   return sum;
 }
 
-P7_INLINE void p7_local_mode_scale(const p7_local_mode *mode, double factor) {
-  for (int64_t k = 0; k < mode->end; k += mode->step)
-    mode->value[k] *= factor;
+/* v = alpha u + beta v. Returns the new v . v. */
+P7_INLINE double p7_local_mode_combine(const p7_local_mode *v, double alpha, const p7_local_mode *u,
+                                       double beta) {
+  double squares = 0;
+  for (int64_t k = 0; k < u->count; k += P7_MODE_BATCH) {
+    double of_u[P7_MODE_BATCH], of_v[P7_MODE_BATCH];
+    p7_local_mode_load(u, k, of_u);
+    p7_local_mode_load(v, k, of_v);
+    for (int e = 0; e < P7_MODE_BATCH; e++) {
+      const double value = alpha * of_u[e] + beta * of_v[e];
+      if (k + e < v->count)
+        v->value[(k + e) * v->step] = value;
+      squares += value * value;
+    }
+  }
+  return squares;
 }
 
 P7_INLINE double *p7_modes_factor(const p7_gram_schmidt_args *a, int64_t row, int mode) {
@@ -98,37 +127,34 @@ P7_INLINE double *p7_modes_factor(const p7_gram_schmidt_args *a, int64_t row, in
 P7_KERNEL(p7_modes_level) {
   const p7_local_mode mode = p7_local_mode_open(&a->members, i);
   double largest = DBL_MIN;
-  for (int64_t k = 0; k < mode.end; k += mode.step)
-    p7_raise(&largest, fabs(mode.value[k]));
-  p7_local_mode_scale(&mode, 1 / largest);
+  for (int64_t k = 0; k < mode.count; k += P7_MODE_BATCH) {
+    double batch[P7_MODE_BATCH];
+    p7_local_mode_load(&mode, k, batch);
+    for (int e = 0; e < P7_MODE_BATCH; e++)
+      p7_raise(&largest, fabs(batch[e]));
+  }
   a->unit[i] = largest;
-  a->least_squares[i] = a->least_part * a->least_part * p7_local_mode_squares(&mode);
+  a->squares[i] = p7_local_mode_combine(&mode, 1 / largest, &mode, 0);
+  a->least_squares[i] = a->least_part * a->least_part * a->squares[i];
 }
 
 P7_KERNEL(p7_modes_project) {
   const p7_local_mode mode = p7_local_mode_open(&a->members, i);
-  const int back = mode.number - a->earlier;
-  if (back <= 0)
+  const int64_t j = i - mode.number + a->earlier;
+  if (j >= i || a->squares[j] <= a->least_squares[j])
     return;
-  const double *earlier = mode.value - back;
-  double squares = 0, shared = 0;
-  for (int64_t k = 0; k < mode.end; k += mode.step) {
-    squares += earlier[k] * earlier[k];
-    shared += earlier[k] * mode.value[k];
-  }
-  if (shared == 0 || squares <= a->least_squares[i - back])
+  const p7_local_mode earlier = p7_local_mode_open(&a->members, j);
+  const double part = p7_local_mode_dot(&earlier, &mode) / a->squares[j];
+  if (part == 0)
     return;
-  const double part = shared / squares;
-  for (int64_t k = 0; k < mode.end; k += mode.step)
-    mode.value[k] -= part * earlier[k];
-  *p7_modes_factor(a, i - back, mode.number) = part * sqrt(squares) * a->unit[i];
+  a->squares[i] = p7_local_mode_combine(&mode, -part, &earlier, 1);
+  *p7_modes_factor(a, j, mode.number) = part * sqrt(a->squares[j]) * a->unit[i];
 }
 
 P7_KERNEL(p7_modes_normalise) {
   const p7_local_mode mode = p7_local_mode_open(&a->members, i);
-  const double squares = p7_local_mode_squares(&mode);
-  const double norm = squares > a->least_squares[i] ? sqrt(squares) : 0;
-  p7_local_mode_scale(&mode, norm > 0 ? 1 / norm : 0);
+  const double norm = a->squares[i] > a->least_squares[i] ? sqrt(a->squares[i]) : 0;
+  p7_local_mode_combine(&mode, norm > 0 ? 1 / norm : 0, &mode, 0);
   *p7_modes_factor(a, i, mode.number) = norm * a->unit[i];
 }
 

@@ -62,10 +62,10 @@ template <class In, class Real> struct Formula {
   }
 };
 
-template <class Kernel, class In, class Real, class... Others>
+template <int Resident = resident_blocks, class Kernel, class In, class Real, class... Others>
 void launch(p7_device *device, int64_t tiles, Kernel kernel, const Fused<In, Real> &s,
             const Others &...others) {
-  const int blocks = s.sums ? p7_sum_blocks(device, tiles, resident_blocks) : (int)tiles;
+  const int blocks = s.sums ? p7_sum_blocks(device, tiles, Resident) : (int)tiles;
   p7_queue(device, kernel, blocks, threads, s, others...);
   if (s.sums)
     p7_finish_sums(device, 1, blocks);

@@ -148,11 +148,12 @@ __global__ void __launch_bounds__(threads)
 template <class In, class Real, int Height, int Width>
 void launch_shape(p7_device *device, const Fused<In, Real> &s, int shift) {
   const p7_block_shape &shape = s.args.matrix.block;
+  constexpr int resident = Height <= 3 ? 6 : resident_blocks;
   const int64_t tiles = p7_divide_up(shape.rows, threads >> shift);
   if (shape.slice_bits == 0)
-    launch(device, tiles, blocks<In, Real, Height, Width, false>, s, shift);
+    launch<resident>(device, tiles, blocks<In, Real, Height, Width, false>, s, shift);
   else if constexpr (Height == Width) // no others are sliced
-    launch(device, tiles, blocks<In, Real, Height, Width, true>, s, shift);
+    launch<resident>(device, tiles, blocks<In, Real, Height, Width, true>, s, shift);
 }
 
 template <class In, class Real> void launch_blocks(p7_device *device, const Fused<In, Real> &s) {

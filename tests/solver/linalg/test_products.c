@@ -1,5 +1,6 @@
 /* Transposes and products, row by row against dense sums over the recipes. */
 #include "solver/linalg/block_matrix.h"
+#include "solver/linalg/pack_blocks.h"
 #include "solver/linalg/product.h"
 #include "tests/support/recipes.h"
 
@@ -178,8 +179,8 @@ static void check_block_product(p7_context *ctx, int height, int inner, int widt
                           seed};
   const p7_recipe right = {P7_RECIPE_BLOCKS,
                            left.columns,
-                           40 * (int64_t)width,
-                           1 + (int)(seed % 4),
+                           200 * (int64_t)width,
+                           1 + (int)(seed % 11),
                            P7_RECIPE_SHAPE(inner, width),
                            0,
                            seed + 100};
@@ -207,7 +208,7 @@ static void check_block_product(p7_context *ctx, int height, int inner, int widt
   p7_scratch_rewind(ctx, mark);
 }
 
-/* By the CPU's kernel and by the GPU's, for which a sample of many rows gets slices. */
+/* A sample of many rows gets slices. A hub's row takes several windows. */
 static void products_of_blocks_match_dense_sums(void **state) {
   p7_context *ctx = *state;
   for (int k = 0; k < 4 * P7_RECIPE_SHAPES; k++) {
