@@ -163,7 +163,7 @@ p7_graph p7_graph_of_matrix(p7_context *ctx, const p7_matrix_contents *contents,
     graph.vertices = graph.split[ctx->rank + 1] - graph.split[ctx->rank];
   graph.start = P7_SCRATCH_HOST(ctx, graph.vertices + 1, int64_t);
   graph.weight = P7_SCRATCH_HOST(ctx, graph.vertices, int64_t);
-  if (!p7_agree(ctx))
+  if (!p7_agree(ctx) || !graph.split)
     return graph;
   memset(graph.start, 0, (size_t)(graph.vertices + 1) * sizeof *graph.start);
   memset(graph.weight, 0, (size_t)graph.vertices * sizeof *graph.weight);

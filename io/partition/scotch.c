@@ -103,7 +103,7 @@ static scotch_arrays convert(p7_context *ctx, const p7_graph *graph) {
   return a;
 }
 
-/* A bound on what the library takes with malloc, in its own integers, as measured on meshes and
+/* An estimate of what the library takes with malloc, in its own integers, as measured on meshes and
  * networks. Besides its own part, each rank comes to hold a coarsened copy of the whole graph. */
 static int64_t work_space(const p7_context *ctx, const p7_graph *graph, int64_t all_edges) {
   enum { PER_VERTEX = 20, PER_EDGE = 6 };

@@ -13,7 +13,7 @@ sources=(tests/fuzz/target.c "tests/fuzz/$target.c" io/reader.c io/words.c
   solver/base/{arena,comm,context,reuse,slabs,text,timers}.c solver/backend/{backend,open}.c
   solver/backend/cpu/{cpu,memory,primitives}.c)
 if [ "$target" = matrix ]; then
-  sources+=(io/foreign.c io/matrix_{file,checks}.c io/matrix/*.c)
+  sources+=(io/foreign.c io/matrix_{file,checks}.c io/matrix/*.c io/partition/*.c)
   seeds=tests/fuzz/matrices
 else
   sources+=(solver/amgx/*.c solver/base/{option*,settings}.c)
