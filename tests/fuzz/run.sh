@@ -11,7 +11,7 @@ mkdir -p "$work/corpus"
 
 sources=(tests/fuzz/target.c "tests/fuzz/$target.c" io/reader.c io/words.c
   solver/base/{arena,comm,context,reuse,slabs,text,timers}.c solver/backend/{backend,open}.c
-  solver/backend/cpu/{cpu,memory,primitives}.c)
+  solver/backend/cpu/{cpu,memory,primitives}.c solver/backend/transport_mpi.c)
 if [ "$target" = matrix ]; then
   sources+=(io/foreign.c io/matrix_{file,checks}.c io/matrix/*.c io/partition/*.c)
   seeds=tests/fuzz/matrices
