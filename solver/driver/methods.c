@@ -117,7 +117,7 @@ static p7_precond automatic_preconditioner(const p7_settings *asked, const p7_tr
     return P7_PRECOND_STRUCTURED;
   if (!p7_chooses_preconditioner(asked, traits))
     return P7_PRECOND_AMG;
-  if (traits->saddle)
+  if (traits->saddle && !p7_method_is_cg(asked->krylov.method))
     return P7_PRECOND_SCHUR;
   return traits->indefinite && traits->short_waves ? P7_PRECOND_POLYNOMIAL : P7_PRECOND_AMG;
 }
