@@ -16,7 +16,9 @@ static bool has_diverged(const p7_run *run) {
 }
 
 /* An unconverged x is written too, and says so; a diverged one is of no use to anybody. */
-static void write_solution(p7_run *run, p7_problem *problem, const double *x, p7_written *written) {
+static void write_solution(p7_run *run, const p7_columns *columns, const double *x,
+                           p7_written *written) {
+  const p7_problem *problem = columns->problem;
   const p7_word status = p7_status_word(p7_context_status(run->world));
   p7_solution_label label = {status.text,
                              p7_context_message(run->world),
@@ -26,11 +28,12 @@ static void write_solution(p7_run *run, p7_problem *problem, const double *x, p7
   for (int d = 0; d < 3; d++)
     if (problem->medium.width[d])
       label.nodes[d] = problem->medium.width[d] + problem->grid.cells[d];
-  if (!isfinite(label.relative_residual) || has_diverged(run))
+  if (!isfinite(label.relative_residual) || (!columns->count && has_diverged(run)))
     p7_log(problem->ctx, P7_LOG_WARNING, "the solve has diverged, so %s is not written",
            run->options.output);
   else if (p7_agree(problem->ctx))
-    p7_solution_write(problem->ctx, &problem->ordering, run->options.output, &label, x, written);
+    p7_solution_write(problem->ctx, columns->count ? &columns->ordering : &problem->ordering,
+                      run->options.output, &label, columns->count ? columns->x : x, written);
 }
 
 /* A solution that could not be written goes into a checkpoint. */
@@ -41,8 +44,8 @@ static void rescue(p7_run *run, p7_checkpointing *checkpointing, const double *x
            run->options.checkpoint);
 }
 
-void p7_deliver(p7_run *run, p7_problem *problem, p7_checkpointing *checkpointing, const double *x,
-                bool answered) {
+void p7_deliver(p7_run *run, const p7_columns *columns, p7_checkpointing *checkpointing,
+                const double *x, bool answered) {
   const p7_status status = p7_context_status(run->world);
   const bool has_result = answered && (status == P7_OK || status == P7_NOT_CONVERGED);
   p7_written output = {0};
@@ -51,10 +54,12 @@ void p7_deliver(p7_run *run, p7_problem *problem, p7_checkpointing *checkpointin
   if (has_result && isfinite(p7_report_real(run->report, "relative_residual"))) {
     if (status && !has_diverged(run))
       p7_checkpointing_keep_result(checkpointing, x);
-    p7_report_set(run->report, "error_l2", p7_json_real(p7_problem_error(problem, x)));
+    p7_report_set(run->report, "error_l2",
+                  p7_json_real(columns->count ? p7_columns_error(columns)
+                                              : p7_problem_error(columns->problem, x)));
   }
   if (has_result && *run->options.output)
-    write_solution(run, problem, x, &output);
+    write_solution(run, columns, x, &output);
   const p7_status delivered = p7_solver_conclude(run->solver);
   if (delivered && status) {
     p7_log(run->world, P7_LOG_WARNING, "%s", p7_context_message(run->world));

@@ -32,7 +32,8 @@ static const p7_option own[] = {
     {OPTION("rhs", P7_RHS_WORDS "|FILE", TEXT, rhs), .aliases = "-rhsFileName",
      .needs = IF(PROBLEM) | IF(BUILT),
      .help = "The right-hand side. A file is a column of numbers, MatrixMarket, PETSc binary, "
-             "hypre IJ, or HDF5 with /rhs. Without it: the one stored with the matrix, else "
+             "hypre IJ, or HDF5 with /rhs; for a matrix it may have several columns. Without it: "
+             "the one stored with the matrix, else "
              "ones; on a grid with no Dirichlet face, random"},
     {OPTION("seed", "N", INTEGER, seed), .most = INFINITY, .needs = IF(PROBLEM) | IF(RANDOM),
      .help = "The seed of random values"},

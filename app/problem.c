@@ -143,6 +143,26 @@ static int64_t row_in_file(const void *ordering, int64_t row) {
   return p7_ordering_file_row(ordering, row);
 }
 
+static void check_columns(const p7_problem *problem) {
+  const p7_options *options = problem->options;
+  const int count = P7_MAX(problem->rhs.columns, 1);
+  const int guesses = P7_MAX(problem->guess.columns, 1),
+            answers = P7_MAX(problem->exact.columns, 1);
+  const bool guess_misfits = guesses > 1 && guesses != count;
+  if (guess_misfits || (*options->exact && answers != count))
+    p7_fail(problem->ctx, P7_BAD_INPUT,
+            "%s has the shape %lld x %d, but the right-hand side has %lld x %d",
+            guess_misfits ? options->x0 : options->exact, (long long)problem->unknowns,
+            guess_misfits ? guesses : answers, (long long)problem->unknowns, count);
+  if (count > 1 && (options->steps > 1 || *options->write_system))
+    p7_fail(problem->ctx, P7_BAD_INPUT, "%s takes one right-hand side, but %s holds %d",
+            options->steps > 1 ? "--steps" : "--write-system", options->rhs, count);
+}
+
+int p7_problem_steps(const p7_problem *problem) {
+  return P7_MAX(problem->options->steps, problem->rhs.columns);
+}
+
 p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums) {
   const p7_options *options = problem->options;
   p7_context *ctx = problem->ctx;
@@ -160,6 +180,7 @@ p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums
     p7_vector_source_open(ctx, &problem->guess, &problem->ordering, options->x0, "/solution");
   if (*options->exact && p7_agree(ctx))
     p7_vector_source_open(ctx, &problem->exact, &problem->ordering, options->exact, "/solution");
+  check_columns(problem);
   return p7_solver_conclude(problem->solver);
 }
 
@@ -303,7 +324,7 @@ void p7_problem_fill_rhs(p7_problem *problem, int step, double *b) {
     fill_manufactured(problem, step, b);
     break;
   case P7_RHS_GIVEN:
-    p7_vector_source_load(ctx, &problem->rhs, &problem->ordering, b);
+    p7_vector_source_load(ctx, &problem->rhs, &problem->ordering, problem->column, b);
     break;
   case P7_RHS_ROW_SUMS:
     fill_row_sums(problem, b);
@@ -314,7 +335,7 @@ void p7_problem_fill_rhs(p7_problem *problem, int step, double *b) {
 }
 
 void p7_problem_fill_guess(p7_problem *problem, double *x) {
-  p7_vector_source_load(problem->ctx, &problem->guess, &problem->ordering, x);
+  p7_vector_source_load(problem->ctx, &problem->guess, &problem->ordering, problem->column, x);
   if (p7_vector_source_exists(&problem->guess))
     clear_solids(problem, x);
 }
@@ -333,7 +354,8 @@ static void fill_manufactured_solution(p7_problem *problem, double *exact) {
 static double *new_exact(p7_problem *problem) {
   double *exact = P7_NEW(problem->ctx, P7_USE_IO, p7_ordering_rows(&problem->ordering), double);
   if (p7_vector_source_exists(&problem->exact))
-    p7_vector_source_load(problem->ctx, &problem->exact, &problem->ordering, exact);
+    p7_vector_source_load(problem->ctx, &problem->exact, &problem->ordering, problem->column,
+                          exact);
   else
     fill_manufactured_solution(problem, exact);
   clear_solids(problem, exact);
@@ -367,10 +389,13 @@ static void add_vector(p7_problem *problem, p7_fingerprint *print, const char *n
                        const p7_vector_source *source) {
   p7_context *ctx = problem->ctx;
   double *values = P7_NEW(ctx, P7_USE_IO, p7_ordering_rows(&problem->ordering), double);
-  p7_vector_source_load(ctx, source, &problem->ordering, values);
-  if (p7_agree(ctx))
-    p7_fingerprint_add_checksum(print, name,
-                                p7_checksum_real(ctx, &problem->ordering, P7_DOUBLE, values));
+  uint64_t sum = 0;
+  for (int column = 0; column < P7_MAX(source->columns, 1) && p7_agree(ctx); column++) {
+    p7_vector_source_load(ctx, source, &problem->ordering, column, values);
+    const uint64_t own = p7_checksum_real(ctx, &problem->ordering, P7_DOUBLE, values);
+    sum = column ? p7_checksum_pair(sum, own) : own;
+  }
+  p7_fingerprint_add_checksum(print, name, sum);
   p7_free(ctx, values);
 }
 

@@ -33,6 +33,7 @@ typedef struct {
   int64_t unknowns, nonzeros;
   p7_rhs_kind rhs_kind;
   p7_vector_source rhs, guess, exact;
+  int column; /* of those, where there are several right-hand sides */
 } p7_problem;
 
 /* Local, and allocates nothing. Without `grid`, the problem is the options' matrix file. The parts
@@ -45,6 +46,8 @@ p7_status p7_problem_read(p7_problem *problem, int launched_ranks, bool row_sums
 void p7_problem_take_medium(p7_problem *problem, p7_medium_file file);
 /* Local. */
 void p7_problem_destroy(p7_problem *problem);
+/* Local. The solves of a round: --steps, or one for each right-hand side. */
+int p7_problem_steps(const p7_problem *problem);
 /* Where a file's matrix will drift or be rounded, finds how to keep its null space. */
 p7_status p7_problem_find_null_space(p7_problem *problem);
 

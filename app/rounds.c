@@ -17,12 +17,14 @@ typedef struct {
   p7_fingerprint fingerprint;
   p7_checkpointing checkpointing;
   p7_series series;
+  p7_columns columns;
   bool stencil; /* the grid is handed over as a stencil, for the structured multigrid */
   int round, step;
-  bool first;    /* no solve has ended yet: the levels and residuals are printed */
-  bool reuse;    /* the solver holds the hierarchy of an earlier step */
-  bool answered; /* x is what a solve of this step left */
-  double *b, *x; /* the solver's; x is NULL until it holds a guess */
+  bool first;           /* no solve has ended yet: the levels and residuals are printed */
+  bool reuse;           /* the solver holds the hierarchy of an earlier step */
+  bool answered;        /* x is what a solve of this step left */
+  double setup_seconds; /* that earlier steps have spent on this matrix */
+  double *b, *x;        /* the solver's; x is NULL until it holds a guess */
 } rounds;
 
 /* Every residual at first, then ever fewer. */
@@ -42,12 +44,13 @@ static p7_status open_checkpointing(rounds *self) {
                                            .every_iterations = options->checkpoint_every.iterations,
                                            .every_seconds = options->checkpoint_every.seconds,
                                            .keep = options->checkpoint_keep,
-                                           .steps = options->steps,
+                                           .steps = p7_problem_steps(self->problem),
                                            .problem = &self->fingerprint,
                                            .ordering = &self->problem->ordering,
                                            .progress = print_progress,
                                            .progress_user = self,
                                            .modes_checksum = self->problem->nodes.checksum};
+  p7_columns_open(&self->columns, self->problem);
   if (p7_agree(self->problem->ctx))
     p7_checkpointing_open(&self->checkpointing, self->problem->ctx, &wishes);
   return p7_solver_conclude(self->run->solver);
@@ -65,14 +68,24 @@ static json_t *last_round(const rounds *self) {
   return json_array_get(all, json_array_size(all) - 1);
 }
 
-/* A step after the first keeps the hierarchy's structure and starts from the last solution. */
+/* A step after the first keeps the hierarchy's structure and starts from the last solution. A
+ * further right-hand side keeps all of the set-up, and has its own first guess. */
 static p7_status set_up(rounds *self) {
   p7_run *run = self->run;
   p7_problem *problem = self->problem;
-  p7_status status = p7_problem_hand_over(problem, self->step, self->stencil, self->reuse);
+  const bool several = self->columns.count > 0;
+  const int drift = several ? 0 : self->step;
+  p7_status status = P7_OK;
+  if (!several || !self->reuse) {
+    status = p7_problem_hand_over(problem, drift, self->stencil, self->reuse);
+    self->setup_seconds = 0;
+  }
   self->reuse = true;
   self->answered = false;
-  if (p7_series_is_over(&self->series, self->round) && self->step == run->options.steps - 1)
+  problem->column = several ? self->step : 0;
+  if (several)
+    self->x = NULL;
+  if (p7_series_is_over(&self->series, self->round) && drift == run->options.steps - 1)
     p7_matrix_file_drop_entries(problem->ctx, &problem->file);
   double *x = NULL;
   if (status || (status = p7_solver_setup(run->solver)) ||
@@ -84,7 +97,7 @@ static p7_status set_up(rounds *self) {
     p7_watchdog_keep_report(run);
   }
   p7_context_set_phase(problem->ctx, P7_PHASE_INPUT);
-  p7_problem_fill_rhs(problem, self->step, self->b);
+  p7_problem_fill_rhs(problem, drift, self->b);
   if (!self->x)
     p7_problem_fill_guess(problem, x);
   status = p7_solver_conclude(run->solver);
@@ -111,6 +124,9 @@ static void record_step(rounds *self, const p7_summary *summary, p7_status statu
   p7_run *run = self->run;
   const p7_outcome *outcome = p7_solver_outcome(run->solver);
   const int64_t earlier = self->checkpointing.label.earlier_iterations;
+  const bool shared = self->columns.count && json_array_size(p7_report_get(run->report, "steps"));
+  const double setup_seconds = summary->setup_seconds - self->setup_seconds;
+  self->setup_seconds = summary->setup_seconds;
   const int64_t timed = summary->iterations - outcome->krylov.resumed_from;
   json_t *report = run->report, *round = last_round(self);
   if (self->checkpointing.start.step == self->step)
@@ -126,18 +142,23 @@ static void record_step(rounds *self, const p7_summary *summary, p7_status statu
   p7_report_set(round, "timed_iterations",
                 json_integer(p7_report_integer(round, "timed_iterations") + timed));
   p7_report_set(round, "relative_residual", p7_json_real(summary->relative_residual));
-  add_seconds(report, round, "setup_seconds", summary->setup_seconds);
+  add_seconds(report, round, "setup_seconds", setup_seconds);
   add_seconds(report, round, "solve_seconds", summary->solve_seconds);
   json_array_append_new(p7_report_get(report, "steps"),
-                        json_pack("{si sb sI sI so sf sf sI}", "step", self->step, "reused",
-                                  outcome->reused, "iterations", (json_int_t)summary->iterations,
-                                  "timed_iterations", (json_int_t)timed, "relative_residual",
+                        json_pack("{si ss sb sI sI so sf sf sI}", "step", self->step, "status",
+                                  p7_status_word(status).text, "reused", outcome->reused || shared,
+                                  "iterations", (json_int_t)summary->iterations, "timed_iterations",
+                                  (json_int_t)timed, "relative_residual",
                                   p7_json_real(summary->relative_residual), "setup_seconds",
-                                  summary->setup_seconds, "solve_seconds", summary->solve_seconds,
+                                  setup_seconds, "solve_seconds", summary->solve_seconds,
                                   "held_bytes", (json_int_t)p7_solver_memory(run->solver).used));
-  if (run->options.steps > 1)
+  if (self->columns.count)
+    p7_say(run, "Column %4d  solve %.4f s, %lld iterations, residual %.3e%s", self->step + 1,
+           summary->solve_seconds, (long long)timed, summary->relative_residual,
+           remark(timed < summary->iterations, status));
+  else if (run->options.steps > 1)
     p7_say(run, "Step %4d  %s %.4f s, solve %.4f s, %lld iterations%s", self->step,
-           outcome->reused ? "refresh" : " set-up", summary->setup_seconds, summary->solve_seconds,
+           outcome->reused ? "refresh" : " set-up", setup_seconds, summary->solve_seconds,
            (long long)timed, remark(timed < summary->iterations, status));
 }
 
@@ -197,8 +218,12 @@ static p7_status begin_steps(rounds *self) {
   p7_solver_drop(run->solver);
   self->b = self->x = NULL;
   self->answered = false;
-  self->reuse = label->built_step < label->step;
+  self->reuse = label->built_step < label->step && !self->columns.count;
   p7_status status = P7_OK;
+  if (self->columns.count) {
+    p7_columns_begin(&self->columns, &self->checkpointing);
+    status = p7_solver_conclude(run->solver);
+  }
   if (self->problem->on_grid && !self->stencil)
     status = p7_solver_declare_grid(run->solver, &self->problem->grid);
   if (status || !self->reuse)
@@ -210,6 +235,33 @@ static p7_status begin_steps(rounds *self) {
   return status;
 }
 
+/* The other right-hand sides are still solved after one has not converged, unless a checkpoint is
+ * to go on with it. The report has the worst of them. */
+static p7_status end_column(rounds *self, p7_status status) {
+  p7_run *run = self->run;
+  p7_columns *columns = &self->columns;
+  if (!has_result(status) || !self->answered) {
+    if (status == P7_BAD_INPUT && self->x)
+      p7_fail(run->world, status, "right-hand side %d: %s", self->step + 1,
+              p7_solver_message(run->solver));
+    return status;
+  }
+  p7_context_set_phase(self->problem->ctx, P7_PHASE_OUTPUT);
+  p7_columns_keep(columns, &self->checkpointing, self->x);
+  p7_report_set(run->report, "relative_residual", p7_json_real(columns->worst_residual));
+  p7_report_set(last_round(self), "relative_residual", p7_json_real(columns->worst_residual));
+  p7_report_set(run->report, "error_estimate", p7_json_real(columns->worst_error));
+  const bool is_last = self->step == columns->count - 1 || (status && *run->options.checkpoint);
+  status = p7_solver_conclude(run->solver);
+  if (status || !is_last || !columns->unconverged)
+    return status;
+  p7_fail(run->world, P7_NOT_CONVERGED, "%d of %d right-hand sides %s not solved; %s",
+          columns->unconverged + columns->count - 1 - self->step, columns->count,
+          columns->unconverged + columns->count - 1 - self->step > 1 ? "are" : "is",
+          columns->first_failure);
+  return P7_NOT_CONVERGED;
+}
+
 static p7_status run_steps(rounds *self) {
   p7_run *run = self->run;
   p7_status status = begin_steps(self);
@@ -217,7 +269,9 @@ static p7_status run_steps(rounds *self) {
     status = set_up(self);
     if (!status)
       status = solve(self);
-    if (status || self->step == run->options.steps - 1)
+    if (self->columns.count)
+      status = end_column(self, status);
+    if (status || self->step == p7_problem_steps(self->problem) - 1)
       break;
     p7_checkpointing_next_step(&self->checkpointing,
                                p7_solver_outcome(run->solver)->krylov.iterations);
@@ -295,7 +349,7 @@ static void run_rounds(rounds *self) {
     status = run_round(self);
   }
   p7_series_end(&self->series);
-  p7_deliver(run, self->problem, &self->checkpointing, self->x, self->answered);
+  p7_deliver(run, &self->columns, &self->checkpointing, self->x, self->answered);
   run->progressed = self->checkpointing.progressed;
   p7_solver_set_hooks(run->solver, NULL, 0);
   p7_record_timers(run);
@@ -309,4 +363,5 @@ void p7_rounds_run(p7_run *run, p7_problem *problem) {
   if (!p7_run_note(run, open_checkpointing(&self)))
     run_rounds(&self);
   p7_checkpointing_close(&self.checkpointing);
+  p7_columns_close(&self.columns);
 }

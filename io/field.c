@@ -117,6 +117,50 @@ void p7_field_check(p7_context *ctx, const p7_ordering *ordering, const char *pa
   p7_free(ctx, trial);
 }
 
+/* The two lengths of a two-dimensional dataset, else zeros. */
+static void measure_table(p7_context *ctx, const char *path, const char *name, int64_t size[2]) {
+  const p7_h5 file = open_file(ctx, path, name);
+  const hid_t dataset = p7_h5_open_dataset(&file, name);
+  const hid_t space = p7_h5_check(&file, H5Dget_space(dataset));
+  hsize_t stored[H5S_MAX_RANK];
+  const bool is_table = H5Sget_simple_extent_dims(space, stored, NULL) == 2;
+  for (int d = 0; d < 2; d++)
+    size[d] = is_table ? (int64_t)P7_MIN(stored[d], INT64_MAX) : 0;
+  p7_h5_close(&file, space);
+  p7_h5_close(&file, dataset);
+  p7_h5_close(&file, file.id);
+  p7_all_reduce(ctx, size, 2, MPI_INT64_T, MPI_MIN);
+}
+
+/* Each vector is a list of the dataset's values, taken as flat. */
+double *p7_field_read_columns(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                              const char *dataset, int *columns) {
+  const int64_t rows = p7_ordering_rows(ordering), total = p7_ordering_total(ordering);
+  int64_t size[2];
+  measure_table(ctx, path, dataset, size);
+  const bool stacked = size[1] == total;
+  *columns = size[stacked] == total && size[!stacked] > 1 && size[!stacked] <= INT32_MAX
+                 ? (int)size[!stacked]
+                 : 1;
+  if (*columns == 1)
+    return NULL;
+  double *values = P7_NEW_HOST(ctx, P7_USE_IO, *columns * rows, double);
+  double *column = P7_NEW(ctx, P7_USE_IO, rows, double);
+  int64_t *list = P7_NEW_HOST(ctx, P7_USE_IO, rows, int64_t);
+  const p7_ordering flat = p7_ordering_of_list(*columns * total, list, rows);
+  for (int c = 0; c < *columns && p7_agree(ctx); c++) {
+    for (int64_t i = 0; i < rows; i++) {
+      const int64_t row = p7_ordering_file_row(ordering, i);
+      list[i] = stacked ? c * total + row : row * *columns + c;
+    }
+    read_field(ctx, &flat, path, dataset, column, c == 0);
+    p7_download(ctx, values + c * rows, column, (size_t)rows * sizeof *values);
+  }
+  p7_free(ctx, list);
+  p7_free(ctx, column);
+  return values;
+}
+
 const char *p7_hdf5_description(void) {
 #ifdef H5_HAVE_PARALLEL
   return H5_PACKAGE_STRING ", parallel";

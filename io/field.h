@@ -29,6 +29,11 @@ void p7_field_read(p7_context *ctx, const p7_ordering *ordering, const char *pat
 void p7_field_check(p7_context *ctx, const p7_ordering *ordering, const char *path,
                     const char *dataset);
 
+/* For a matrix. If the dataset is K x rows or rows x K with K > 1, returns this rank's part of the
+ * K vectors, one after another, in a host array that the caller frees. Else `columns` is 1. */
+double *p7_field_read_columns(p7_context *ctx, const p7_ordering *ordering, const char *path,
+                              const char *dataset, int *columns);
+
 /* Local. "HDF5 1.10.8, parallel", for the report. */
 const char *p7_hdf5_description(void);
 

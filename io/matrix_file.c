@@ -215,15 +215,21 @@ static void gather_vector(p7_context *ctx, const int64_t *split, const double *e
   }
 }
 
-void p7_vector_file_read(p7_context *ctx, const char *path, const p7_ordering *ordering,
-                         double *values) {
-  const int64_t mark = p7_scratch_mark(ctx);
+double *p7_vector_file_read(p7_context *ctx, const char *path, const p7_ordering *ordering,
+                            int *columns) {
+  const int64_t mark = p7_scratch_mark(ctx), count = p7_ordering_rows(ordering);
   p7_matrix_contents contents = read_contents(ctx, path, p7_ordering_total(ordering));
   p7_rows rows = p7_pile_sort(ctx, &contents.pile, contents.split);
   p7_rows_sum_duplicates(ctx, path, contents.repeats, &rows);
-  const double *even = p7_rows_column(ctx, &rows, 0, P7_USE_SCRATCH);
-  gather_vector(ctx, contents.split, even, ordering, values);
+  *columns = p7_agree(ctx) ? (int)P7_MAX(contents.columns, 1) : 1;
+  double *values = P7_NEW_HOST(ctx, P7_USE_IO, *columns * count, double);
+  for (int c = 0; c < *columns && p7_agree(ctx); c++) {
+    const double *even = p7_rows_column(ctx, &rows, c, P7_USE_SCRATCH);
+    gather_vector(ctx, contents.split, even, ordering, values + c * count);
+    p7_free(ctx, even);
+  }
   p7_scratch_rewind(ctx, mark);
+  return values;
 }
 
 void p7_table_read(p7_context *ctx, p7_table *table, const char *path, int most_columns) {

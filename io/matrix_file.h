@@ -27,10 +27,11 @@ void p7_matrix_file_drop_entries(p7_context *ctx, p7_matrix_file *file);
 /* Local. Accepts a zeroed file, and zeroes it. */
 void p7_matrix_file_destroy(p7_context *ctx, p7_matrix_file *file);
 
-/* Reads this rank's part of a vector in a file of its own into a host array. The ordering may be a
- * grid's. A wrong length and values that are not finite are refused. */
-void p7_vector_file_read(p7_context *ctx, const char *path, const p7_ordering *ordering,
-                         double *values);
+/* This rank's part of the vectors in a file of their own, one after another, in a host array that
+ * the caller frees. The ordering may be a grid's. A wrong length and values that are not finite are
+ * refused. */
+double *p7_vector_file_read(p7_context *ctx, const char *path, const p7_ordering *ordering,
+                            int *columns);
 
 /* A few columns of numbers, spread over the ranks in scratch. */
 typedef struct {

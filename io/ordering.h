@@ -6,7 +6,7 @@
 
 /* A matrix's rows are the cells of a grid of rows x 1 x 1. A rank's file rows always ascend. */
 typedef struct {
-  int dimensions; /* of a dataset: 3 for a grid, 1 for a matrix */
+  int dimensions; /* of a dataset: 3 for a grid, 1 for a matrix, 2 for several of its vectors */
   int64_t cells[3];
   p7_box box;          /* with a list, only size[0] counts */
   const int64_t *list; /* host, not owned: the file row of each row; NULL for a box or a range */
@@ -46,5 +46,9 @@ static inline int64_t p7_ordering_file_row(const p7_ordering *ordering, int64_t 
 
 /* Local. The file rows of all the rank's rows, in device scratch. */
 int64_t *p7_ordering_list(p7_context *ctx, const p7_ordering *ordering);
+
+/* Local. That of `count` vectors of a matrix, one after another, in a dataset of count x rows. The
+ * caller frees its list. */
+p7_ordering p7_ordering_stack(p7_context *ctx, const p7_ordering *ordering, int count);
 
 #endif

@@ -641,6 +641,8 @@ P7_API void p7_free(p7_context *ctx, const void *memory);
 P7_API void p7_upload(p7_context *ctx, void *device, const void *host, size_t bytes);
 P7_API void p7_download(p7_context *ctx, void *host, const void *device, size_t bytes);
 P7_API void p7_fill_bytes(p7_context *ctx, void *device, int byte, size_t bytes);
+/* Device to device, in order with the kernels. */
+P7_API void p7_copy(p7_context *ctx, void *to, const void *from, size_t bytes);
 
 /* Round device arrays to the digits of single precision, as AMGX's single-precision modes store
  * them. With `keep_sums` the diagonal takes up what a row's other entries lose, so that a constant

@@ -159,6 +159,8 @@ void p7_merit_record(p7_run *run, const p7_course *course) {
                              p7_report_get(report, "preconditioner_precision"), "rounds",
                              (json_int_t)json_array_size(rounds), "seconds", course->seconds,
                              "joules_per_solve", p7_json_real(joules_per_solve(report)));
-  record_rates(figure, rounds, p7_report_real(report, "unknowns") * run->options.steps);
+  const size_t steps =
+      P7_MAX((size_t)run->options.steps, json_array_size(p7_report_get(report, "steps")));
+  record_rates(figure, rounds, p7_report_real(report, "unknowns") * (double)steps);
   p7_report_set(report, "figure_of_merit", figure);
 }

@@ -132,7 +132,8 @@ static void record_ranks(p7_series *self) {
                      p7_json_real(self->compute.seconds / rounds), "late_compute_seconds",
                      p7_json_real(self->late_compute.seconds / late), "probe_seconds",
                      p7_json_real(self->probe_seconds), "gpu",
-                     p7_sensors_stop(self->sensors, self->compute.rounds * run->options.steps)));
+                     p7_sensors_stop(self->sensors,
+                                     self->compute.rounds * p7_problem_steps(self->problem))));
 }
 
 static void find_outliers(const p7_series *self) {

@@ -154,10 +154,17 @@ static bool read_round(reader *r, p7_span text, p7_matrix_contents *contents) {
   return true;
 }
 
-/* A table could run along its rows or down its columns, so only one column or one row will do. */
+/* One vector in a table could run along its rows or down its columns, so it must be one column or
+ * one row. Several are a line for each row. */
 static void check_column(reader *r) {
-  const int64_t values = r->done[VALUES];
+  p7_market_header *h = &r->header;
+  const int64_t values = r->done[VALUES], widest = (int64_t)p7_all_max(r->ctx, (double)r->widest);
   r->line = 0;
+  if (values == h->rows * widest && p7_holds_vectors(r->done[RECORDS], widest, true, h->rows)) {
+    h->columns = widest;
+    h->entries = values;
+    return;
+  }
   if (r->done[RECORDS] > 1 && r->done[RECORDS] != values)
     REFUSE(r,
            "holds %" PRId64 " numbers on %" PRId64 " lines, but a vector of length %" PRId64
@@ -179,7 +186,6 @@ static void shape_table(reader *r, p7_matrix_contents *contents) {
       REFUSE(r, "some lines hold %" PRId64 " numbers, and others fewer", h->columns);
   }
   contents->rows = h->rows;
-  contents->columns = h->columns;
   contents->split = p7_split_evenly(r->ctx, h->rows);
 }
 
@@ -193,7 +199,7 @@ void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,
     p7_log(ctx, P7_LOG_WARNING, "%s is a pattern without values: every entry is 1", r.path);
   r.indexed = h->array ? 0 : h->entries;
   r.done[LINES] = h->line;
-  *contents = (p7_matrix_contents){.rows = P7_MAX(h->rows, h->columns),
+  *contents = (p7_matrix_contents){.rows = h->lying ? h->columns : h->rows,
                                    .has_rhs = h->rhs,
                                    .has_guess = h->solution,
                                    .block = h->block};
@@ -210,6 +216,7 @@ void p7_market_read(p7_context *ctx, p7_reader *input, int64_t length,
     shape_table(&r, contents);
   else if (h->plain)
     check_column(&r);
+  contents->columns = h->lying ? 1 : h->columns;
   p7_market_place_values(ctx, r.path, h, r.done[LINES], &r.values);
   p7_pile_move(ctx, &r.values, contents->split);
   p7_pile_pour(&contents->pile, &r.values);

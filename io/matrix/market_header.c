@@ -121,7 +121,8 @@ static void check_shape(reader *r, int64_t length) {
     if (!h->array || h->mirror)
       REFUSE(r, "a table must be a general array, as scipy.io.mmwrite writes a dense one");
   } else if (length != P7_WANT_MATRIX) {
-    if (P7_MIN(h->rows, h->columns) != 1 || P7_MAX(h->rows, h->columns) != length)
+    if ((h->rows != 1 || h->columns != length) &&
+        !p7_holds_vectors(h->rows, h->columns, h->array, length))
       REFUSE(r, "holds %" PRId64 " x %" PRId64 " values, not a vector of length %" PRId64, h->rows,
              h->columns, length);
   } else if (h->rows != h->columns) {
@@ -177,6 +178,7 @@ p7_market_header p7_market_header_read(p7_context *ctx, p7_reader *input, int64_
   else
     REFUSE(&r, "the file ends before the line of sizes");
   check_shape(&r, length);
+  r.header.lying = !r.header.table && r.header.rows == 1 && length > 1;
   check_claim(&r, length);
   return r.header;
 }

@@ -7,6 +7,7 @@
 typedef struct {
   bool plain;   /* no head at all: a column of numbers, in which # begins a comment too */
   bool table;   /* of any shape; if it is plain, its values run along the rows */
+  bool lying;   /* a vector that is saved as one row */
   bool vector;  /* the object `vector`: one index in an entry, one size */
   bool array;   /* values without indices */
   bool pattern; /* indices without values */

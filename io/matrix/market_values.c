@@ -25,7 +25,7 @@ int64_t p7_market_most_values(const p7_market_header *header) {
 static int place_in_array(const p7_market_header *h, int64_t at, double value, p7_triplet *out) {
   if (value == 0)
     return 0;
-  if (h->plain && h->table)
+  if (h->plain)
     return p7_market_emit(h, at / h->columns, at % h->columns, value, out);
   if (!h->mirror)
     return p7_market_emit(h, at % h->rows, at / h->rows, value, out);

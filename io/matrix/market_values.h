@@ -23,7 +23,7 @@ void p7_market_place_values(p7_context *ctx, const char *path, const p7_market_h
  */
 static inline int p7_market_emit(const p7_market_header *header, int64_t row, int64_t column,
                                  double value, p7_triplet *out) {
-  const bool lying = header->rows == 1 && !header->table; /* a vector may be saved as one row */
+  const bool lying = header->lying;
   out[0] = (p7_triplet){lying ? column : row, p7_key(lying ? 0 : column, false), value};
   if (!header->mirror || row == column ||
       (header->block > 1 && row / header->block == column / header->block))

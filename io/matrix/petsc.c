@@ -21,9 +21,12 @@ typedef struct {
   int vectors, passed_over;
 } selection;
 
-/* The first Mat gives the length; the first Vec must have it, and the next that has it is x0. */
+/* The first Mat gives the length; the first Vec must have it, and the next that has it is x0. In
+ * a file of vectors without a Vec, a Mat holds them. */
 static void select_object(reader *r, selection *s, const p7_petsc_object *object, int64_t length) {
-  if (length == P7_WANT_MATRIX && object->class_id == P7_PETSC_MAT && !s->matrix.class_id)
+  if (object->class_id == P7_PETSC_MAT && !s->matrix.class_id &&
+      (length == P7_WANT_MATRIX ||
+       p7_holds_vectors(object->rows, object->columns, object->dense, length)))
     s->matrix = *object;
   else if (object->class_id == P7_PETSC_VEC &&
            (s->vectors == 0 ||
@@ -59,7 +62,7 @@ static selection select_objects(reader *r, int64_t length) {
 static void check_selection(reader *r, const selection *s, int64_t length) {
   const p7_petsc_object *m = &s->matrix;
   if (length != P7_WANT_MATRIX) {
-    if (s->vectors == 0)
+    if (s->vectors == 0 && !m->class_id)
       REFUSE(r, "holds no vector");
   } else if (m->rows == 0) {
     REFUSE(r, "holds no matrix");
@@ -114,7 +117,7 @@ static void read_sparse(reader *r, const p7_petsc_object *m) {
     for (const p7_triplet *t = batch->item; t < batch->item + batch->count; t++)
       sides[p7_key_column(t->key) > t->row] += p7_key_column(t->key) != t->row;
   p7_all_reduce(r->ctx, sides, 2, MPI_INT64_T, MPI_SUM);
-  if (sides[0] == 0 && sides[1] > 0)
+  if (sides[0] == 0 && sides[1] > 0 && m->rows == m->columns)
     REFUSE(r, "nothing lies below the diagonal, so this may be half of a symmetric (SBAIJ) matrix, "
               "which the format does not mark: save it as MATAIJ, or as MatrixMarket");
 }
@@ -124,7 +127,9 @@ void p7_petsc_read(p7_context *ctx, p7_reader *input, int64_t length,
   reader r = {ctx, p7_petsc_open(ctx, input), contents, 0, 0};
   const selection s = select_objects(&r, length);
   const bool system = length == P7_WANT_MATRIX;
+  const bool has_mat = system || s.vectors == 0;
   *contents = (p7_matrix_contents){.rows = system ? s.matrix.rows : length,
+                                   .columns = has_mat ? s.matrix.columns : 1,
                                    .has_rhs = system && s.vectors > 0,
                                    .has_guess = s.vectors > 1};
   check_selection(&r, &s, length);
@@ -138,9 +143,9 @@ void p7_petsc_read(p7_context *ctx, p7_reader *input, int64_t length,
   contents->split = p7_split_evenly(ctx, contents->rows);
   r.first = p7_even_first(ctx, contents->rows, ctx->rank);
   r.count = p7_even_first(ctx, contents->rows, ctx->rank + 1) - r.first;
-  if (system && s.matrix.dense)
+  if (has_mat && s.matrix.dense)
     read_dense(&r, &s.matrix, 0);
-  else if (system)
+  else if (has_mat)
     read_sparse(&r, &s.matrix);
   if (s.vectors > 0)
     read_dense(&r, &s.vector[0], system ? P7_COLUMN_RHS : 0);

@@ -37,8 +37,6 @@ void *p7_mailbox(p7_context *ctx);
 /* After an agreement, on all ranks: p7_recover, and no stale sums or level. */
 void p7_forget_failure(p7_context *ctx);
 
-/* Device to device, in order with the kernels. */
-void p7_copy(p7_context *ctx, void *to, const void *from, size_t bytes);
 void p7_synchronize(p7_context *ctx);
 /* The same, but it may return as soon as a kernel calls p7_flag_raise on this zeroed flag in the
  * mailbox. The kernels after that one then run beside the host. */

@@ -18,9 +18,11 @@ void p7_fuzz_file(p7_context *ctx, const char *path) {
   p7_matrix_file_destroy(ctx, &file);
   check_outcome(ctx);
 
-  double vector[3];
+  int columns = 0;
   const p7_ordering ordering = p7_ordering_of_range(3, 0, 3);
-  p7_vector_file_read(ctx, path, &ordering, vector);
-  assert(!p7_ok(ctx) || (isfinite(vector[0]) && isfinite(vector[1]) && isfinite(vector[2])));
+  const double *vectors = p7_vector_file_read(ctx, path, &ordering, &columns);
+  for (int k = 0; p7_ok(ctx) && k < 3 * columns; k++)
+    assert(isfinite(vectors[k]));
+  p7_free(ctx, vectors);
   check_outcome(ctx);
 }

@@ -189,15 +189,17 @@ static void a_vector_file_follows_the_ordering(void **state) {
   const p7_ordering ordering = p7_ordering_of_grid(&grid, ctx->rank);
   for (int k = 0; k < P7_COUNT_OF(texts); k++) {
     const p7_path path = p7_test_text_file(ctx, texts[k]);
-    double values[6];
-    p7_vector_file_read(ctx, path.text, &ordering, values);
+    int columns = 0;
+    const double *values = p7_vector_file_read(ctx, path.text, &ordering, &columns);
     assert_ok(ctx);
+    assert_int_equal(columns, 1);
     for (int64_t i = 0; i < p7_ordering_rows(&ordering); i++) {
       const int64_t row = p7_ordering_file_row(&ordering, i);
       assert_true(values[i] == (row == 2 ? 0 : 10 + (double)row));
     }
     const p7_ordering longer = p7_ordering_of_range(7, 0, 0);
-    p7_vector_file_read(ctx, path.text, &longer, values);
+    p7_free(ctx, values);
+    p7_vector_file_read(ctx, path.text, &longer, &columns);
     p7_test_assert_refused(ctx, "not a vector of length 7");
     p7_test_file_remove(ctx, &path);
   }
@@ -218,7 +220,7 @@ static void faults_of_a_vector_are_named(void **state) {
   const p7_ordering ordering = p7_ordering_of_range(4, 0, ctx->rank == 0 ? 4 : 0);
   for (int k = 0; k < P7_COUNT_OF(cases); k++) {
     const p7_path path = p7_test_text_file(ctx, cases[k][0]);
-    p7_vector_file_read(ctx, path.text, &ordering, (double[4]){0});
+    p7_vector_file_read(ctx, path.text, &ordering, &(int){0});
     p7_test_assert_refused(ctx, cases[k][1]);
     p7_test_file_remove(ctx, &path);
   }
