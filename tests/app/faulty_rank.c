@@ -85,20 +85,28 @@ static void find_in_driver(const char *name, void *function) {
   memcpy(function, (const void *)&symbol, sizeof symbol);
 }
 
-/* Launches a kernel that traps, through the driver's interface. True if that was launched. */
-static bool crash_gpu(void) {
+/* A kernel that traps; NULL while the thread has no CUDA context. */
+static void *load_crash(void) {
   static const char code[] = ".version 7.0\n.target sm_70\n.address_size 64\n"
                              ".visible .entry crash() { trap; }\n";
   int (*load)(void **, const void *) = NULL;
   int (*find)(void **, void *, const char *) = NULL;
-  int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                void *, void **, void **) = NULL;
   find_in_driver("cuModuleLoadData", (void *)&load);
   find_in_driver("cuModuleGetFunction", (void *)&find);
-  find_in_driver("cuLaunchKernel", (void *)&launch);
   void *module = NULL, *kernel = NULL;
-  return load && find && launch && !load(&module, code) && !find(&kernel, module, "crash") &&
-         !launch(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
+  return load && find && !load(&module, code) && !find(&kernel, module, "crash") ? kernel : NULL;
+}
+
+/* True once it has launched that. It loads it early, since loading waits for NCCL's kernels. */
+static bool crash_gpu_when_asked(void) {
+  static void *kernel;
+  kernel = kernel ? kernel : load_crash();
+  if (!kernel || access("fault", F_OK) != 0)
+    return false;
+  int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                void *, void **, void **) = NULL;
+  find_in_driver("cuLaunchKernel", (void *)&launch);
+  return launch && !launch(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
 }
 
 /* The program reads this clock between its waits. */
@@ -108,8 +116,8 @@ double MPI_Wtime(void) {
     pause();
   for (const double begun = PMPI_Wtime(); rounds == 1 && !done && has("busy");)
     done = PMPI_Wtime() - begun > LONG_SECONDS;
-  if (!done && has("gpu-fault") && access("fault", F_OK) == 0)
-    done = crash_gpu();
+  if (!done && has("gpu-fault"))
+    done = crash_gpu_when_asked();
   if (has("fast-clock"))
     return 100 * PMPI_Wtime();
   return PMPI_Wtime() + (rounds >= 2 && has("idle") ? 60 : 0);
