@@ -16,6 +16,8 @@ static const double row_sum_residual = 1e-3;
 /* Progress is judged over two cycles of GMRES, more than a sound multigrid needs in all; sooner
  * where single precision is in doubt, since double precision costs little more. */
 enum { PATIENCE = 60, SHORT_PATIENCE = 20 };
+/* Two cycles under the block preconditioner, whose gain comes late where there is transport. */
+enum { SADDLE_PATIENCE = 200 };
 /* On waves MINRES gains little until it has found the eigenvalues next to zero, and then all at
  * once. So it gets this share of the iterations. */
 static const double plateau_share = 0.95;
@@ -76,6 +78,8 @@ static void run(p7_engine *engine, p7_krylov_task *task, p7_krylov_record *recor
   task->may_shrink = !engine->asked.no_fallback;
   const bool in_doubt = engine->outcome.precision == P7_SINGLE && engine->contrast >= hard_contrast;
   task->patience = in_doubt ? SHORT_PATIENCE : PATIENCE;
+  if (engine->effective.precond == P7_PRECOND_SCHUR)
+    task->patience = SADDLE_PATIENCE;
   if (engine->traits.indefinite && chosen->method == P7_METHOD_MINRES)
     task->patience = (int)fmax(PATIENCE, plateau_share * task->settings.max_iterations);
   if (engine->traits.may_be_indefinite && engine->asked.krylov.method == P7_METHOD_AUTO)
