@@ -5,7 +5,7 @@
 #include "io/matrix/exchange.h"
 #include "io/matrix/triplets.h"
 #include "io/partial.h"
-#include "solver/api/inspect.h"
+#include "solver/api/state.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -204,6 +204,6 @@ void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
 
 void p7_system_write_blocks(p7_solver *solver, const char *path, const p7_ordering *ordering,
                             int block, const double *rhs, const double *guess) {
-  p7_matrix_write(p7_solver_context(solver), path, p7_solver_matrix(solver), ordering, block, rhs,
+  p7_matrix_write(p7_solver_context(solver), path, &solver->system.matrix, ordering, block, rhs,
                   guess);
 }

@@ -1,29 +1,13 @@
 /* The matrix and the preconditioner as operators of the caller's own method. */
-#include "solver/api/apply_kernels.h"
-#include "solver/api/inspect.h"
+#include "solver/api/arrays_kernels.h"
 #include "solver/api/state.h"
 #include "solver/linalg/vector.h"
 
 typedef void (*operation)(p7_solver *solver, const double *in, double *out);
 
 static void multiply(p7_solver *solver, const double *x, double *y) {
-  p7_operator *op = p7_solver_operator(solver);
+  p7_operator *op = solver->engine.op;
   op->multiply(&solver->ctx, op, P7_DOUBLE, x, y, false);
-}
-
-/* z = M (s r) / s, where the power of two s brings r into the range of single precision. */
-static void precondition_in_single(p7_solver *solver, const double *r, double *z) {
-  p7_context *ctx = &solver->ctx;
-  p7_preconditioner *m = solver->engine.preconditioner;
-  void **narrow = solver->apply_work[P7_SINGLE];
-  P7_LAUNCH(ctx, p7_magnitude, solver->rows, .v = r);
-  double sum = p7_sum_take(ctx);
-  if (!p7_all_sum_fused(ctx, &sum, 1))
-    return;
-  const double scale = p7_unit_scale(sum / sqrt((double)p7_solver_operator(solver)->total_rows));
-  p7_vector_convert(ctx, solver->rows, P7_SINGLE, narrow[0], scale, P7_DOUBLE, r);
-  m->apply(ctx, m, narrow[0], narrow[1], false);
-  p7_vector_convert(ctx, solver->rows, P7_DOUBLE, z, m->scale / scale, P7_SINGLE, narrow[1]);
 }
 
 static void project(p7_solver *solver, const double *v, double *b) {
@@ -40,15 +24,18 @@ static bool is_single(const p7_solver *solver) {
 static void precondition(p7_solver *solver, const double *r, double *z) {
   p7_context *ctx = &solver->ctx;
   p7_preconditioner *m = solver->engine.preconditioner;
-  if (!m) {
-    p7_copy(ctx, z, r, (size_t)solver->rows * sizeof *z);
-  } else if (is_single(solver)) {
-    precondition_in_single(solver, r, z);
-  } else {
-    m->apply(ctx, m, r, z, false);
-    if (m->scale != 1)
-      p7_vector_combine(ctx, P7_DOUBLE, solver->rows, z, m->scale, z, 0);
+  double sum = 0;
+  if (is_single(solver)) {
+    P7_LAUNCH(ctx, p7_strided_sums, solver->rows, .v = r, .stride = 1);
+    sum = p7_sum_take(ctx);
+    if (!p7_all_sum_fused(ctx, &sum, 1))
+      return;
   }
+  if (m)
+    p7_precondition(ctx, m, solver->rows, solver->apply_work[P7_SINGLE], r,
+                    sum / sqrt((double)solver->engine.op->total_rows), z);
+  else
+    p7_copy(ctx, z, r, (size_t)solver->rows * sizeof *z);
 }
 
 /* Either all ranks have the work space or none, so only the first call needs an agreement. */

@@ -60,6 +60,14 @@ p7_status p7_call_end(p7_solver *solver) {
   return solver->failure.status;
 }
 
+p7_status p7_call(p7_solver *solver, p7_phase phase, void (*work)(p7_solver *solver)) {
+  if (!p7_call_begin(solver, phase))
+    return solver->failure.status;
+  if (solver->placement.computes)
+    work(solver);
+  return p7_call_end(solver);
+}
+
 p7_status p7_solver_conclude(p7_solver *solver) {
   if (!p7_call_begin(solver, solver->ctx.phase))
     return solver->failure.status;

@@ -1,4 +1,5 @@
 /* A caller's CSR becomes the solver's matrix: checked, renumbered, its repeated entries summed. */
+#include "solver/api/arrays_kernels.h"
 #include "solver/api/caller_rows.h"
 #include "solver/api/csr_kernels.h"
 #include "solver/api/state.h"
@@ -194,7 +195,8 @@ static void assemble_filled(p7_solver *solver) {
                                          .start = csr.start,
                                          .narrow = csr.column,
                                          .value = csr.value.exact});
-  P7_LAUNCH(ctx, p7_count_strays, solver->ghosts, .id = solver->ghost_id, .limit = rows.total);
+  P7_LAUNCH(ctx, p7_survey_columns, solver->ghosts, .global = solver->ghost_id, .type = P7_INDEX64,
+            .rows = rows);
   if (p7_sum_take(ctx) > 0)
     p7_fail(ctx, P7_BAD_INPUT, "a ghost_id of rank %d lies outside the %" PRId64 " rows",
             ctx->caller_rank, rows.total);

@@ -29,15 +29,6 @@ P7_KERNEL(p7_check_row) {
 }
 
 typedef struct {
-  const int64_t *id;
-  int64_t limit;
-} p7_count_strays_args;
-
-P7_SUM_KERNEL(p7_count_strays, 1) {
-  sum[0] += a->id[i] < 0 || a->id[i] >= a->limit;
-}
-
-typedef struct {
   int64_t *start;
   int64_t by;
 } p7_shift_starts_args;

@@ -1,6 +1,4 @@
 /* What a caller may read of a solver, and the callbacks that watch it. */
-#include "solver/api/inspect.h"
-
 #include "solver/api/state.h"
 #include "solver/backend/kernel.h"
 #include "solver/driver/solve.h"
@@ -108,16 +106,4 @@ void p7_solver_clear_peaks(p7_solver *solver) {
   p7_arena *arena = &solver->ctx.arena;
   arena->compute.peak = arena->compute.used;
   memset(arena->phase_peak, 0, sizeof arena->phase_peak);
-}
-
-const p7_matrix *p7_solver_matrix(const p7_solver *solver) {
-  return solver->stage >= P7_STAGE_GIVEN && !solver->is_stencil ? &solver->system.matrix : NULL;
-}
-
-p7_operator *p7_solver_operator(p7_solver *solver) {
-  return solver->engine.op;
-}
-
-p7_preconditioner *p7_solver_preconditioner(p7_solver *solver) {
-  return solver->engine.preconditioner;
 }

@@ -72,11 +72,7 @@ static void check_system(p7_solver *solver) {
 }
 
 p7_status p7_solver_check(p7_solver *solver) {
-  if (!p7_call_begin(solver, P7_PHASE_SETUP))
-    return solver->failure.status;
-  if (solver->placement.computes)
-    check_system(solver);
-  return p7_call_end(solver);
+  return p7_call(solver, P7_PHASE_SETUP, check_system);
 }
 
 void p7_make_ready(p7_solver *solver) {
@@ -92,9 +88,5 @@ void p7_make_ready(p7_solver *solver) {
 }
 
 p7_status p7_solver_setup(p7_solver *solver) {
-  if (!p7_call_begin(solver, P7_PHASE_SETUP))
-    return solver->failure.status;
-  if (solver->placement.computes)
-    p7_make_ready(solver);
-  return p7_call_end(solver);
+  return p7_call(solver, P7_PHASE_SETUP, p7_make_ready);
 }

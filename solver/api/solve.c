@@ -24,14 +24,10 @@ static void provide_vectors(p7_solver *solver) {
 }
 
 p7_status p7_solver_vectors(p7_solver *solver, double **b, double **x) {
-  *b = *x = NULL;
-  if (!p7_call_begin(solver, P7_PHASE_SOLVE))
-    return solver->failure.status;
-  if (solver->placement.computes)
-    provide_vectors(solver);
+  const p7_status status = p7_call(solver, P7_PHASE_SOLVE, provide_vectors);
   *b = solver->b;
   *x = solver->x;
-  return p7_call_end(solver);
+  return status;
 }
 
 static void solve_timed(p7_solver *solver, const double *b, double *x) {

@@ -48,6 +48,8 @@ struct p7_solver {
 /* Every public call runs between these two. The first is false if the solver cannot be used. */
 bool p7_call_begin(p7_solver *solver, p7_phase phase);
 p7_status p7_call_end(p7_solver *solver);
+/* A whole call, whose work is the computing ranks'. */
+p7_status p7_call(p7_solver *solver, p7_phase phase, void (*work)(p7_solver *solver));
 
 /* Local. Frees the last system. What can serve the next of the same kind is kept. */
 void p7_begin_system(p7_solver *solver, bool is_stencil);

@@ -14,12 +14,6 @@ static const double tolerance = 1e-12, error_over_residual = 1e3;
 /* A vector less certain than this is of no use. */
 static const double useless = 1e-2;
 
-static double norm_of(p7_context *ctx, int64_t n, double scale, const double *v) {
-  double squares = p7_vector_squares(ctx, P7_DOUBLE, n, scale, v);
-  p7_all_reduce(ctx, &squares, 1, MPI_DOUBLE, MPI_SUM);
-  return sqrt(squares);
-}
-
 /* With the default methods, and silently: it is no solve of the user's. */
 static void solve(const p7_engine *engine, p7_system *system, const double *b, double *x) {
   p7_context *ctx = engine->ctx;
@@ -65,8 +59,9 @@ static double *null_vector(p7_engine *engine, p7_system *system, const double *c
     op->measure_rows(ctx, op, m);
     p7_vector_weigh(ctx, P7_DOUBLE, op->rows, m, 1, m, v);
     const double scale = p7_unit_scale(op->magnitude);
-    const double residual = norm_of(ctx, op->rows, scale, b);
-    const double uncertainty = error_over_residual * residual / norm_of(ctx, op->rows, scale, m);
+    const double residual = p7_vector_norm(ctx, op->rows, scale, b);
+    const double uncertainty =
+        error_over_residual * residual / p7_vector_norm(ctx, op->rows, scale, m);
     if (uncertainty < useless)
       null_space->uncertainty = fmax(null_space->uncertainty, uncertainty);
     else

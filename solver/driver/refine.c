@@ -100,9 +100,7 @@ static void save(void *user, const p7_krylov_state *inner) {
 }
 
 static double norm_of(const refinement *self, const double *v, double scale) {
-  double squares = p7_vector_squares(self->engine->ctx, P7_DOUBLE, self->op.rows, scale, v);
-  p7_all_reduce(self->engine->ctx, &squares, 1, MPI_DOUBLE, MPI_SUM);
-  return sqrt(squares) / scale;
+  return p7_vector_norm(self->engine->ctx, self->op.rows, scale, v) / scale;
 }
 
 /* The size of d relative to x. */

@@ -151,21 +151,10 @@ int64_t p7_run_workspace(const p7_krylov_run *run, int64_t vectors) {
 }
 
 void p7_run_prepare_preconditioner(p7_krylov_run *run) {
-  if (run->preconditioner->precision == P7_SINGLE) {
-    run->narrow_in = p7_run_vector(run, P7_SINGLE);
-    run->narrow_out = p7_run_vector(run, P7_SINGLE);
-  }
+  for (int k = 0; k < 2 && run->preconditioner->precision == P7_SINGLE; k++)
+    run->narrow[k] = p7_run_vector(run, P7_SINGLE);
 }
 
 void p7_run_precondition(p7_krylov_run *run, const double *v, double size, double *z) {
-  p7_preconditioner *m = run->preconditioner;
-  if (m->precision == P7_DOUBLE) {
-    m->apply(run->ctx, m, v, z, false);
-    p7_run_rescale(run, z, m->scale);
-    return;
-  }
-  const double scale = p7_unit_scale(size);
-  p7_vector_convert(run->ctx, run->n, P7_SINGLE, run->narrow_in, scale, P7_DOUBLE, v);
-  m->apply(run->ctx, m, run->narrow_in, run->narrow_out, false);
-  p7_vector_convert(run->ctx, run->n, P7_DOUBLE, z, m->scale / scale, P7_SINGLE, run->narrow_out);
+  p7_precondition(run->ctx, run->preconditioner, run->n, run->narrow, v, size, z);
 }

@@ -63,8 +63,8 @@ struct p7_krylov_run {
   int64_t n;
   const double *b;
   double *x, *r;
-  float *narrow_in, *narrow_out; /* around a single-precision preconditioner */
-  double *peak;                  /* device: the maximum norm's accumulator */
+  void *narrow[2]; /* around a single-precision preconditioner */
+  double *peak;    /* device: the maximum norm's accumulator */
   double gain;
   p7_norms rhs;
   bool deflated; /* the null space is exactly the constant on both sides: a shift removes it */
@@ -132,7 +132,7 @@ p7_norms p7_run_residual(p7_krylov_run *run);
 void p7_run_prepare_preconditioner(p7_krylov_run *run);
 /* Local. The bytes per row of that, and of `vectors` vectors in double precision. */
 int64_t p7_run_workspace(const p7_krylov_run *run, int64_t vectors);
-/* z approximates the inverse of A times v, whose norm is within some decades of `size`. */
+/* p7_precondition with the run's own. */
 void p7_run_precondition(p7_krylov_run *run, const double *v, double size, double *z);
 
 #endif

@@ -53,3 +53,23 @@ void p7_vector_gather(p7_context *ctx, int64_t n, size_t size, void *to, const v
 double p7_unit_scale(double magnitude) {
   return magnitude >= DBL_MIN && isfinite(magnitude) ? ldexp(1, -ilogb(magnitude)) : 1;
 }
+
+double p7_vector_norm(p7_context *ctx, int64_t n, double scale, const double *x) {
+  double squares = p7_vector_squares(ctx, P7_DOUBLE, n, scale, x);
+  p7_all_reduce(ctx, &squares, 1, MPI_DOUBLE, MPI_SUM);
+  return sqrt(squares);
+}
+
+void p7_precondition(p7_context *ctx, p7_preconditioner *m, int64_t n, void *const narrow[2],
+                     const double *v, double size, double *z) {
+  if (m->precision == P7_DOUBLE) {
+    m->apply(ctx, m, v, z, false);
+    if (m->scale != 1)
+      p7_vector_combine(ctx, P7_DOUBLE, n, z, m->scale, z, 0);
+    return;
+  }
+  const double scale = p7_unit_scale(size);
+  p7_vector_convert(ctx, n, P7_SINGLE, narrow[0], scale, P7_DOUBLE, v);
+  m->apply(ctx, m, narrow[0], narrow[1], false);
+  p7_vector_convert(ctx, n, P7_DOUBLE, z, m->scale / scale, P7_SINGLE, narrow[1]);
+}

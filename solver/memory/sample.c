@@ -1,8 +1,7 @@
 #include "solver/memory/sample.h"
 
 #include "solver/amg/amg.h"
-#include "solver/api/inspect.h"
-#include "solver/krylov/krylov.h"
+#include "solver/api/state.h"
 
 /* Rows of the first sample and of the largest, and the factor from one to the next. A last step may
  * be as long as LONGEST_STEP, and one below SHORTEST_STEP is not worth its time. */
@@ -111,21 +110,19 @@ static void measure(p7_solver *solver, const p7_model_problem *problem, const p7
                                .on_gpu = problem->on_gpu,
                                .level_count = outcome->level_count};
   memcpy(sample->levels, outcome->levels, sizeof sample->levels);
-  p7_summary summary;
-  p7_solver_query(solver, &summary);
-  sample->levels[0].nonzeros = summary.nonzeros; /* an incomplete factorisation lists its own */
+  /* An incomplete factorisation lists its own. */
+  sample->levels[0].nonzeros = solver->summary.nonzeros;
   for (int phase = 0; phase < P7_PHASES; phase++)
     sample->phase_bytes[phase] = (double)usage.phase_peak[phase];
-  int64_t held[P7_MAX_LEVELS][P7_USES] = {{0}};
-  p7_arena_tabulate(p7_solver_context(solver), held);
-  for (int use = 0; use < P7_USES; use++)
-    sample->fine_bytes += (double)held[0][use];
+  int64_t held[P7_MAX_LEVELS];
+  p7_solver_level_bytes(solver, held);
+  sample->fine_bytes = (double)held[0];
   sample->coarse_bytes = (double)usage.used - sample->fine_bytes;
-  p7_operator whole = *p7_solver_operator(solver);
+  p7_operator whole = *solver->engine.op;
   sample->contrast = whole.stiffness > 0 ? whole.magnitude / whole.stiffness : 1;
   whole.total_rows = (int64_t)p7_grid_rows(&problem->grid);
-  sample->workspace = (double)p7_krylov_workspace(&sample->settings.krylov, &whole,
-                                                  p7_solver_preconditioner(solver));
+  sample->workspace =
+      (double)p7_krylov_workspace(&sample->settings.krylov, &whole, solver->engine.preconditioner);
 }
 
 /* Leaves `sample` alone on failure. A lack of memory is one only for the first sample. */
@@ -135,9 +132,8 @@ static bool take(p7_context *ctx, const p7_settings *asked, const p7_model_probl
   p7_solver *solver = NULL;
   p7_status status = p7_solver_create(MPI_COMM_SELF, &settings, NULL, NULL, &solver);
   if (!status) {
-    p7_context *own = p7_solver_context(solver);
-    own->gpu_layout = problem->on_gpu;
-    own->rows_scale = p7_box_rows(&problem->grid) / p7_grid_rows(grid);
+    solver->ctx.gpu_layout = problem->on_gpu;
+    solver->ctx.rows_scale = p7_box_rows(&problem->grid) / p7_grid_rows(grid);
     status = run_steps(solver, problem, grid);
   }
   if (!status)

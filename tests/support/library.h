@@ -2,7 +2,7 @@
 #ifndef P7_TESTS_LIBRARY_H
 #define P7_TESTS_LIBRARY_H
 
-#include "solver/api/inspect.h"
+#include "solver/api/state.h"
 #include "tests/support/harness.h"
 
 /* `options` are names and values in turn, up to a NULL. */
