@@ -1,11 +1,11 @@
 /* When a run saves and stops, and where it resumes. Calls are collective unless marked, and fail
  * through the context.
  *
- *   p7_checkpointing_open(&c, ctx, &options);      // always, also with no folder; before set-up
+ *   p7_checkpointing_open(&c, problem);            // always, also with no folder; before set-up
  *   ... set up c.label.built_step, if it is an earlier step, so that the next set-up refreshes ...
  *   for (step = c.label.step; step < steps; step++) {
  *     ... assemble, set up ...
- *     hooks = p7_checkpointing_hooks(&c, solver);
+ *     hooks = p7_checkpointing_hooks(&c);
  *     ... solve ...
  *     p7_checkpointing_next_step(&c, iterations);  // if another step follows
  *   }
@@ -14,31 +14,22 @@
 #ifndef P7_APP_CHECKPOINTING_H
 #define P7_APP_CHECKPOINTING_H
 
-#include "app/fingerprint.h"
-#include "app/resumption.h"
+#include "app/problem.h"
+#include "io/checkpoint.h"
+#include "io/checkpoint_folder.h"
 
-/* What the pointers name must outlive the checkpointing. */
 typedef struct {
-  const char *folder; /* NULL: no checkpoints, and the members up to `ordering` are not read */
-  bool resume;
-  int64_t every_iterations; /* 0: not by count */
-  double every_seconds;     /* 0: not by time */
-  int keep;                 /* the newest ones; 0: two */
-  int steps;                /* of the run; a checkpoint of a later step is refused */
-  const p7_fingerprint *problem;
-  const p7_ordering *ordering;
-  void (*progress)(void *user, int64_t iteration, double relative_residual); /* may be NULL */
-  void *progress_user;
-  uint64_t modes_checksum; /* of the coordinates or near-null vectors; 0 without any */
-} p7_checkpointing_options;
+  p7_moment moment;
+  p7_residuals residuals;
+} p7_rated_checkpoint;
 
 typedef struct {
   p7_context *ctx;
-  p7_checkpointing_options options;
+  p7_problem *problem;
+  const char *folder;        /* NULL: no checkpoints */
   p7_checkpoint_label label; /* its round, step and earlier_iterations say where the run stands */
   p7_written written;        /* for the report */
 
-  p7_solver *solver;
   int lock;                   /* of the folder */
   bool ready;                 /* the folder may be written */
   p7_rated_checkpoint newest; /* the checkpoint last written or chosen */
@@ -54,12 +45,11 @@ typedef struct {
 
 /* Makes the folder and checks that it can be written. With `resume`, finds the newest sound
  * checkpoint; without, refuses a folder that holds any. */
-void p7_checkpointing_open(p7_checkpointing *self, p7_context *ctx,
-                           const p7_checkpointing_options *options);
+void p7_checkpointing_open(p7_checkpointing *self, p7_problem *problem);
 /* Local. Lets other runs have the folder. Accepts a zeroed or failed checkpointing. */
 void p7_checkpointing_close(p7_checkpointing *self);
-/* Local. The hooks for one solve of `solver`, which has been set up. */
-p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self, p7_solver *solver);
+/* Local. The hooks for one solve, after its set-up. Their user is `self`. */
+p7_krylov_hooks p7_checkpointing_hooks(p7_checkpointing *self);
 /* Local. A step has converged in `iterations`. */
 void p7_checkpointing_next_step(p7_checkpointing *self, int64_t iterations);
 /* Local. Another round begins at step 0, from scratch. */

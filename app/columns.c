@@ -13,8 +13,7 @@ static double *column_of(const p7_columns *self, int column) {
 }
 
 static p7_path path_of(const p7_columns *self, const p7_checkpointing *checkpointing, int column) {
-  return p7_path_format(self->problem->ctx, "%s/solved-%010d.h5", checkpointing->options.folder,
-                        column);
+  return p7_path_format(self->problem->ctx, "%s/solved-%010d.h5", checkpointing->folder, column);
 }
 
 void p7_columns_open(p7_columns *self, p7_problem *problem) {

@@ -3,7 +3,7 @@
 #ifndef P7_APP_COLUMNS_H
 #define P7_APP_COLUMNS_H
 
-#include "app/problem.h"
+#include "app/checkpointing.h"
 
 typedef struct {
   p7_problem *problem;

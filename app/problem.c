@@ -1,6 +1,5 @@
 #include "app/problem.h"
 
-#include "io/checksum.h"
 #include "io/partition/scotch.h"
 #include "mesh/assemble.h"
 #include "mesh/rhs.h"
@@ -382,54 +381,4 @@ double p7_problem_largest_error(p7_problem *problem, const double *x) {
       p7_error_largest(problem->ctx, p7_ordering_rows(&problem->ordering), x, exact);
   p7_free(problem->ctx, exact);
   return error;
-}
-
-/* Of the values, so that a file may be saved again, or in another format. */
-static void add_vector(p7_problem *problem, p7_fingerprint *print, const char *name,
-                       const p7_vector_source *source) {
-  p7_context *ctx = problem->ctx;
-  double *values = P7_NEW(ctx, P7_USE_IO, p7_ordering_rows(&problem->ordering), double);
-  uint64_t sum = 0;
-  for (int column = 0; column < P7_MAX(source->columns, 1) && p7_agree(ctx); column++) {
-    p7_vector_source_load(ctx, source, &problem->ordering, column, values);
-    const uint64_t own = p7_checksum_real(ctx, &problem->ordering, P7_DOUBLE, values);
-    sum = column ? p7_checksum_pair(sum, own) : own;
-  }
-  p7_fingerprint_add_checksum(print, name, sum);
-  p7_free(ctx, values);
-}
-
-static void add_medium(p7_problem *problem, p7_fingerprint *print) {
-  const p7_medium_file *file = &problem->medium;
-  for (p7_medium_field field = P7_FIELD_K; field < P7_FIELDS; field++) {
-    const p7_vector_source source = {.path = file->path, .dataset = p7_medium_dataset(field)};
-    if (file->has[field])
-      add_vector(problem, print, source.dataset + 1, &source);
-  }
-  uint64_t widths = 0;
-  for (int d = 0; d < 3; d++)
-    widths = p7_checksum_pair(
-        widths, file->width[d] ? p7_checksum_array(file->width[d], problem->grid.cells[d]) : 0);
-  if (p7_medium_file_has_widths(file))
-    p7_fingerprint_add_checksum(print, "widths", widths);
-}
-
-p7_fingerprint p7_problem_fingerprint(p7_problem *problem) {
-  p7_fingerprint print = {""};
-  if (problem->on_grid)
-    p7_fingerprint_add_grid(&print, &problem->grid, &problem->coefficient);
-  else
-    p7_fingerprint_add_checksum(&print, "matrix", problem->file.fingerprint);
-  add_medium(problem, &print);
-  if (problem->rhs_kind == P7_RHS_GIVEN)
-    add_vector(problem, &print, "rhs", &problem->rhs);
-  else if (problem->rhs_kind == P7_RHS_RANDOM)
-    p7_fingerprint_add(&print, "rhs random, seed %lld", (long long)problem->options->seed);
-  else
-    p7_fingerprint_add(&print, "rhs %s", p7_problem_rhs_word(problem).text);
-  if (problem->options->single_matrix)
-    p7_fingerprint_add(&print, "single matrix");
-  if (p7_options_has(problem->options, "single-vectors", "yes"))
-    p7_fingerprint_add(&print, "single vectors");
-  return print;
 }

@@ -3,7 +3,6 @@
 #ifndef P7_APP_PROBLEM_H
 #define P7_APP_PROBLEM_H
 
-#include "app/checkpointing.h"
 #include "app/medium_file.h"
 #include "app/nodes.h"
 #include "app/options.h"
@@ -70,7 +69,5 @@ void p7_problem_fill_guess(p7_problem *problem, double *x);
 double p7_problem_error(p7_problem *problem, const double *x);
 /* The largest error against --exact. */
 double p7_problem_largest_error(p7_problem *problem, const double *x);
-/* What a resumed run must share with the one that wrote the checkpoint. */
-p7_fingerprint p7_problem_fingerprint(p7_problem *problem);
 
 #endif

@@ -12,10 +12,9 @@
 #include <math.h>
 
 typedef struct {
+  p7_checkpointing checkpointing; /* first, so that its hooks' user is this too */
   p7_run *run;
   p7_problem *problem;
-  p7_fingerprint fingerprint;
-  p7_checkpointing checkpointing;
   p7_series series;
   p7_columns columns;
   bool stencil; /* the grid is handed over as a stencil, for the structured multigrid */
@@ -33,27 +32,6 @@ static void print_progress(void *user, int64_t iteration, double residual) {
   const int64_t stride = iteration <= 50 ? 1 : iteration <= 500 ? 10 : 100;
   if (self->first && !self->run->amgx.prints.solve_stats && iteration % stride == 0)
     p7_say(self->run, "  iteration %4lld  residual %.3e", (long long)iteration, residual);
-}
-
-static p7_status open_checkpointing(rounds *self) {
-  const p7_options *options = &self->run->options;
-  if (*options->checkpoint)
-    self->fingerprint = p7_problem_fingerprint(self->problem);
-  const p7_checkpointing_options wishes = {.folder = p7_text_or_null(options->checkpoint),
-                                           .resume = options->resume,
-                                           .every_iterations = options->checkpoint_every.iterations,
-                                           .every_seconds = options->checkpoint_every.seconds,
-                                           .keep = options->checkpoint_keep,
-                                           .steps = p7_problem_steps(self->problem),
-                                           .problem = &self->fingerprint,
-                                           .ordering = &self->problem->ordering,
-                                           .progress = print_progress,
-                                           .progress_user = self,
-                                           .modes_checksum = self->problem->nodes.checksum};
-  p7_columns_open(&self->columns, self->problem);
-  if (p7_agree(self->problem->ctx))
-    p7_checkpointing_open(&self->checkpointing, self->problem->ctx, &wishes);
-  return p7_solver_conclude(self->run->solver);
 }
 
 /* Adds to a number in the last entry of `rounds`, which the report's own key mirrors. */
@@ -194,7 +172,8 @@ static p7_status repeat_solve(rounds *self, int extra) {
 
 static p7_status solve(rounds *self) {
   p7_run *run = self->run;
-  const p7_krylov_hooks hooks = p7_checkpointing_hooks(&self->checkpointing, run->solver);
+  p7_krylov_hooks hooks = p7_checkpointing_hooks(&self->checkpointing);
+  hooks.progress = print_progress;
   p7_solver_set_hooks(run->solver, &hooks, sizeof hooks);
   const p7_status status = p7_solver_solve(run->solver, P7_MEMORY_DEVICE, self->b, self->x);
   if (!has_result(status) &&
@@ -360,7 +339,9 @@ void p7_rounds_run(p7_run *run, p7_problem *problem) {
                  .problem = problem,
                  .first = true,
                  .stencil = p7_options_has(&run->options, "precond", "structured")};
-  if (!p7_run_note(run, open_checkpointing(&self)))
+  p7_columns_open(&self.columns, problem);
+  p7_checkpointing_open(&self.checkpointing, problem);
+  if (!p7_run_note(run, p7_solver_conclude(run->solver)))
     run_rounds(&self);
   p7_checkpointing_close(&self.checkpointing);
   p7_columns_close(&self.columns);
