@@ -9,23 +9,10 @@ enum { MOST_ITEMS = 6 };
 
 static const char boundary_words[] = P7_BOUNDARY_WORDS;
 
-static const p7_option any_real = {
-    .type = P7_OPTION_REAL, .size = sizeof(double), .least = 0, .most = INFINITY};
-
-/* Both read the whole text, and refuse a negative number. A real is finite. */
-static bool read_real(const char *text, double *value) {
-  return p7_option_set(&any_real, "", value, text, NULL);
-}
-
+/* Reads the whole text, and refuses a negative number. */
 static bool read_integer(const char *text, int64_t *value) {
   const p7_option any = {.type = P7_OPTION_INTEGER, .size = sizeof *value, .most = INFINITY};
   return p7_option_set(&any, "", value, text, NULL);
-}
-
-static p7_word real_word(double value) {
-  p7_text text;
-  p7_option_get(&any_real, &value, text);
-  return p7_choice_word(text, 0);
 }
 
 /* Cuts `text` at each separator. Returns the number of items, or 0 if they are too many or long. */
@@ -83,7 +70,7 @@ static bool parse_weights(const p7_option *option, const char *text, void *field
   if (split(text, ",", items) != 3)
     return false;
   for (int d = 0; d < 3; d++)
-    if (!read_real(items[d].text, &weight[d]) || weight[d] <= 0)
+    if (!p7_parse_real(items[d].text, &weight[d]) || weight[d] <= 0)
       return false;
   memcpy(field, weight, sizeof weight);
   return true;
@@ -92,8 +79,8 @@ static bool parse_weights(const p7_option *option, const char *text, void *field
 static void format_weights(const p7_option *option, const void *field, char *text) {
   (void)option;
   const double *weight = field;
-  snprintf(text, P7_OPTION_TEXT_SIZE, "%s,%s,%s", real_word(weight[0]).text,
-           real_word(weight[1]).text, real_word(weight[2]).text);
+  snprintf(text, P7_OPTION_TEXT_SIZE, "%s,%s,%s", p7_real_word(weight[0]).text,
+           p7_real_word(weight[1]).text, p7_real_word(weight[2]).text);
 }
 
 static bool parse_boundaries(const p7_option *option, const char *text, void *field) {
@@ -148,8 +135,8 @@ static bool parse_coefficient(const p7_option *option, const char *text, void *f
         *text && snprintf(request.path, sizeof request.path, "%s", text) < (int)sizeof request.path;
   else if (request.kind == P7_COEFFICIENT_CONST)
     sound = !text[length];
-  else if (text[length] && read_real(text + length + 1, &request.parameter))
-    sound = request.kind != P7_COEFFICIENT_JUMP || request.parameter > 0;
+  else if (text[length] && p7_parse_real(text + length + 1, &request.parameter))
+    sound = request.kind == P7_COEFFICIENT_JUMP ? request.parameter > 0 : request.parameter >= 0;
   if (sound)
     *(p7_coefficient_request *)field = request;
   return sound;
@@ -164,12 +151,13 @@ static void format_coefficient(const p7_option *option, const void *field, char 
   else if (request->kind == P7_COEFFICIENT_CONST)
     snprintf(text, P7_OPTION_TEXT_SIZE, "%s", word.text);
   else
-    snprintf(text, P7_OPTION_TEXT_SIZE, "%s:%s", word.text, real_word(request->parameter).text);
+    snprintf(text, P7_OPTION_TEXT_SIZE, "%s:%s", word.text, p7_real_word(request->parameter).text);
 }
+
+static const double unit[] = {1, 60, 3600, 86400};
 
 /* Slurm's MM:SS, HH:MM:SS and D-HH:MM:SS in seconds, or 0. */
 static double clock_seconds(const char *text) {
-  static const double unit[] = {1, 60, 3600, 86400};
   p7_word items[MOST_ITEMS];
   const int count = split(text, ":-", items);
   const char *dash = strrchr(text, '-');
@@ -189,7 +177,6 @@ static double clock_seconds(const char *text) {
 /* A number with one of the units s, m, h and d, in seconds, or 0. A bare number is minutes to Slurm
  * and seconds to most others, so it is refused. */
 static double unit_seconds(const char *text) {
-  static const double unit[] = {1, 60, 3600, 86400};
   char *end = NULL;
   const double number = strtod(text, &end);
   const int index = p7_choice_index("s|m|h|d", end, strlen(end));
@@ -209,7 +196,7 @@ static void format_duration(const p7_option *option, const void *field, char *te
   (void)option;
   const double seconds = *(const double *)field;
   if (seconds > 0)
-    snprintf(text, P7_OPTION_TEXT_SIZE, "%ss", real_word(seconds).text);
+    snprintf(text, P7_OPTION_TEXT_SIZE, "%ss", p7_real_word(seconds).text);
 }
 
 static bool parse_interval(const p7_option *option, const char *text, void *field) {

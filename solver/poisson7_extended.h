@@ -173,6 +173,10 @@ P7_API void p7_option_get(const p7_option *option, const void *record, char *tex
 typedef struct {
   char text[32];
 } p7_word;
+/* Reads the whole text, and only a finite number. */
+P7_API bool p7_parse_real(const char *text, double *value);
+/* Few digits where they read back exactly. */
+P7_API p7_word p7_real_word(double value);
 /* The word at `index` in "a|b|c"; empty beyond the last. */
 P7_API p7_word p7_choice_word(const char *words, int index);
 /* The position of the `length` characters of `word` in "a|b|c", or -1. */

@@ -2,7 +2,6 @@
 #ifndef P7_BASE_OPTION_H
 #define P7_BASE_OPTION_H
 
-#include "solver/base/option_kinds.h"
 #include "solver/base/settings.h"
 
 /* The conditions under which the solver's options have an effect, the most general first.
