@@ -48,11 +48,6 @@ void p7_amgx_lines_config(const p7_run *run) {
     p7_say(run, "%s", run->amgx.effective);
 }
 
-static void say(void *run, p7_log_level level, const char *line) {
-  (void)level;
-  p7_say(run, "%s", line);
-}
-
 static void print_grid(const p7_run *run, const p7_amgx_printer *printer) {
   int64_t bytes[P7_MAX_LEVELS] = {0};
   const json_t *table = p7_report_get(run->report, "memory.levels");
@@ -79,7 +74,7 @@ void p7_amgx_lines_round(const p7_run *run, p7_status status) {
     p7_say(run, "***Solver Failed");
     return;
   }
-  const p7_amgx_printer printer = {say, (void *)run};
+  const p7_amgx_printer printer = {p7_console_log, (void *)run};
   if (prints->grid_stats && json_array_size(p7_report_get(run->report, "levels")) > 0)
     print_grid(run, &printer);
   if (prints->solve_stats)

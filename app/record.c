@@ -3,6 +3,7 @@
 #include "app/acceptance/sensors.h"
 #include "app/report.h"
 
+#include <math.h>
 #include <string.h>
 
 static json_t *text_or_null(const char *text) {
@@ -47,10 +48,6 @@ void p7_record_placement(p7_run *run) {
   p7_report_set(report, "memory.reserve_bytes", json_integer(placement->reserve_bytes));
 }
 
-static json_t *share_or_null(bool known, double share) {
-  return known ? json_real(share) : json_null();
-}
-
 void p7_record_partition(p7_run *run, const p7_partition_outcome *partition) {
   const bool tried = partition->by_graph || partition->cut_before > 0;
   const char *method = partition->by_graph       ? "graph"
@@ -58,8 +55,8 @@ void p7_record_partition(p7_run *run, const p7_partition_outcome *partition) {
                                                  : "consecutive";
   p7_report_set(run->report, "partition",
                 json_pack("{ss so so sf}", "method", method, "consecutive_cut",
-                          share_or_null(tried, partition->cut_before), "graph_cut",
-                          share_or_null(tried, partition->cut_after), "seconds",
+                          p7_json_real(tried ? partition->cut_before : NAN), "graph_cut",
+                          p7_json_real(tried ? partition->cut_after : NAN), "seconds",
                           partition->seconds));
 }
 

@@ -35,26 +35,29 @@ static const struct {
                  {"cluster", "SLURM_CLUSTER_NAME"},
                  {"nodes", "SLURM_JOB_NODELIST"}};
 
-static void add_variable(json_t *object, const char *key, const char *name) {
+/* The object is NULL until it has a member. */
+static void add_variable(json_t **object, const char *key, const char *name) {
   const char *value = getenv(name);
-  if (value && !json_object_get(object, key))
-    json_object_set_new(object, key, p7_json_text(value));
+  if (value && !*object)
+    *object = json_object();
+  if (value && !json_object_get(*object, key))
+    json_object_set_new(*object, key, p7_json_text(value));
 }
 
 static json_t *variables_json(void) {
-  json_t *found = json_object();
+  json_t *found = NULL;
   char names[sizeof variables], *rest = names;
   memcpy(names, variables, sizeof variables);
   for (const char *name; (name = strsep(&rest, " "));)
-    add_variable(found, name, name);
+    add_variable(&found, name, name);
   return found;
 }
 
 static json_t *job_json(void) {
-  json_t *job = json_object();
+  json_t *job = NULL;
   for (int fact = 0; fact < P7_COUNT_OF(job_facts); fact++)
     for (int k = 0; *p7_choice_word(job_facts[fact].names, k).text; k++)
-      add_variable(job, job_facts[fact].key, p7_choice_word(job_facts[fact].names, k).text);
+      add_variable(&job, job_facts[fact].key, p7_choice_word(job_facts[fact].names, k).text);
   return job;
 }
 
@@ -94,19 +97,10 @@ static json_t *cpu_json(void) {
   return p7_json_text(*model ? model : system.machine);
 }
 
-static void add_unless_empty(json_t *environment, const char *key, json_t *object) {
-  if (json_object_size(object) > 0)
-    json_object_set(environment, key, object);
-  json_decref(object);
-}
-
 json_t *p7_environment_json(int argc, char **argv) {
   p7_word date;
   struct tm utc;
   strftime(date.text, sizeof date.text, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &utc));
-  json_t *environment = json_pack("{ss so so}", "date", date.text, "command",
-                                  command_json(argc, argv), "cpu", cpu_json());
-  add_unless_empty(environment, "job", job_json());
-  add_unless_empty(environment, "variables", variables_json());
-  return environment;
+  return json_pack("{ss so so so* so*}", "date", date.text, "command", command_json(argc, argv),
+                   "cpu", cpu_json(), "job", job_json(), "variables", variables_json());
 }

@@ -61,14 +61,18 @@ static void check_task(json_t *reasons, const p7_options *options, const json_t 
           "the rounds make extra solves that are not timed (--extra-solves, --case-name)");
 }
 
-/* Ranks that share a GPU count once. */
-static size_t count_gpus(const json_t *binding) {
-  json_t *uuids = json_object();
-  for (size_t k = 0; k < json_array_size(binding); k++)
-    json_object_set_new(uuids, p7_report_text(json_array_get(binding, k), "uuid"), json_true());
-  const size_t count = json_object_size(uuids);
-  json_decref(uuids);
-  return count;
+/* Ranks that share a GPU count once. The sum of a key of theirs, or without one their number. */
+static double sum_over_gpus(const json_t *ranks, const char *key) {
+  json_t *counted = json_object();
+  double sum = json_array_size(ranks) ? 0 : NAN;
+  for (size_t k = 0; k < json_array_size(ranks); k++) {
+    const json_t *rank = json_array_get(ranks, k);
+    if (!json_object_get(counted, p7_report_text(rank, "uuid")))
+      sum += key ? p7_report_real(rank, key) : 1;
+    json_object_set_new(counted, p7_report_text(rank, "uuid"), json_true());
+  }
+  json_decref(counted);
+  return sum;
 }
 
 static void check_size(json_t *reasons, const json_t *report) {
@@ -80,8 +84,9 @@ static void check_size(json_t *reasons, const json_t *report) {
   const json_t *binding = p7_report_get(report, "binding");
   const bool on_gpu = !strcmp(p7_report_text(report, "backend"), "cuda");
   const int64_t side = on_gpu ? GPU_SIDE : CPU_SIDE;
-  const int64_t each = p7_report_integer(report, "unknowns") /
-                       (int64_t)(on_gpu ? count_gpus(binding) : json_array_size(binding));
+  const int64_t each =
+      p7_report_integer(report, "unknowns") /
+      (on_gpu ? (int64_t)sum_over_gpus(binding, NULL) : (int64_t)json_array_size(binding));
   require(reasons, each >= side * side * side, "%lld unknowns per %s are fewer than %d^3",
           (long long)each, on_gpu ? "GPU" : "CPU rank", (int)side);
 }
@@ -132,33 +137,20 @@ static void record_rates(json_t *figure, const json_t *rounds, double work) {
                           "relative_deviation", p7_json_real(sqrt(squares / count) / mean)));
 }
 
-/* Of all GPUs; NaN unless each has told. */
-static double joules_per_solve(const json_t *report) {
-  const json_t *per_rank = p7_report_get(report, "per_rank");
-  json_t *counted = json_object();
-  double sum = json_array_size(per_rank) ? 0 : NAN;
-  for (size_t k = 0; k < json_array_size(per_rank); k++) {
-    const json_t *rank = json_array_get(per_rank, k);
-    if (!json_object_get(counted, p7_report_text(rank, "uuid")))
-      sum += p7_report_real(rank, "gpu.joules_per_solve");
-    json_object_set_new(counted, p7_report_text(rank, "uuid"), json_true());
-  }
-  json_decref(counted);
-  return sum;
-}
-
 void p7_merit_record(p7_run *run, const p7_course *course) {
   json_t *report = run->report, *reasons = json_array();
   const json_t *rounds = p7_report_get(report, "rounds");
   check_task(reasons, &run->options, p7_report_get(report, "config"));
   check_size(reasons, report);
   check_course(reasons, run, course);
+  /* NaN unless each GPU has told. */
+  const double joules = sum_over_gpus(p7_report_get(report, "per_rank"), "gpu.joules_per_solve");
   json_t *figure = json_pack("{sn sb so sO sO? sI sf so}", "unknowns_per_second", "valid",
                              !json_array_size(reasons), "reasons", reasons, "preconditioner",
                              p7_report_get(report, "config.precond"), "precision",
                              p7_report_get(report, "preconditioner_precision"), "rounds",
                              (json_int_t)json_array_size(rounds), "seconds", course->seconds,
-                             "joules_per_solve", p7_json_real(joules_per_solve(report)));
+                             "joules_per_solve", p7_json_real(joules));
   const size_t steps =
       P7_MAX((size_t)run->options.steps, json_array_size(p7_report_get(report, "steps")));
   record_rates(figure, rounds, p7_report_real(report, "unknowns") * (double)steps);

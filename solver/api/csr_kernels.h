@@ -1,3 +1,4 @@
+#include "solver/backend/entry_sort.h"
 #include "solver/backend/sparse.h"
 
 typedef enum { P7_FAULT_START, P7_FAULT_COLUMN, P7_FAULT_VALUE, P7_FAULTS } p7_fault;
@@ -57,34 +58,6 @@ typedef struct {
 P7_KERNEL(p7_renumber_columns) {
   const int64_t owner = p7_lower_bound(a->old_first, a->ranks, a->column[i] + 1) - 1;
   a->column[i] += a->new_first[owner] - a->old_first[owner];
-}
-
-P7_INLINE void p7_entries_swap(int32_t *column, double *value, int64_t j, int64_t k) {
-  const int32_t c = column[j];
-  const double v = value[j];
-  column[j] = column[k];
-  value[j] = value[k];
-  column[k] = c;
-  value[k] = v;
-}
-
-P7_INLINE void p7_entries_sift(int32_t *column, double *value, int64_t root, int64_t n) {
-  for (int64_t child = 2 * root + 1; child < n; root = child, child = 2 * root + 1) {
-    child += child + 1 < n && column[child + 1] > column[child];
-    if (column[root] >= column[child])
-      return;
-    p7_entries_swap(column, value, root, child);
-  }
-}
-
-/* Heapsort: in place, and n log n for a row of any length. */
-P7_INLINE void p7_entries_sort(int32_t *column, double *value, int64_t n) {
-  for (int64_t root = n / 2 - 1; root >= 0; root--)
-    p7_entries_sift(column, value, root, n);
-  for (int64_t last = n - 1; last > 0; last--) {
-    p7_entries_swap(column, value, 0, last);
-    p7_entries_sift(column, value, 0, last);
-  }
 }
 
 typedef struct {

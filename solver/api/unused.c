@@ -163,12 +163,8 @@ void p7_warn_unused(p7_solver *solver) {
 
 /* A prediction is for a grid, whose matrix suits CG, and may be for another machine's GPUs. */
 void p7_solver_warn_unused(p7_solver *solver, const p7_settings *settings, bool predicts) {
-  p7_settings chosen = *settings;
-  if (chosen.precond == P7_PRECOND_AUTO)
-    chosen.precond = P7_PRECOND_AMG;
-  if (chosen.krylov.method == P7_METHOD_AUTO && chosen.precond == P7_PRECOND_PARILUT)
-    chosen.krylov.method = P7_METHOD_GMRES;
-  p7_amg_resolve(&chosen);
+  const p7_traits grid = {.symmetric = true, .one_sign = true};
+  const p7_settings chosen = p7_plan_settings(settings, &grid, (p7_plan){0}, NULL);
   warn(solver, settings,
        &(situation){.settings = &chosen,
                     .sets_up = predicts,

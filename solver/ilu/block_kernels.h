@@ -1,3 +1,4 @@
+#include "solver/backend/entry_sort.h"
 #include "solver/backend/sparse.h"
 #include "solver/ilu/rows.h"
 
@@ -24,25 +25,6 @@ P7_KERNEL(p7_block_count) {
   a->block.magnitude[i] = magnitude == 0 ? 1.0 : magnitude;
 }
 
-/* Shell's sort with Knuth's gaps: insertion for short rows, and not quadratic for long ones. */
-P7_INLINE void p7_block_sort(int32_t *column, double *value, int64_t count) {
-  int64_t gap = 1;
-  while (gap < count / 9)
-    gap = 3 * gap + 1;
-  for (; gap > 0; gap /= 3)
-    for (int64_t next = gap; next < count; next++) {
-      const int32_t key = column[next];
-      const double item = value[next];
-      int64_t at = next;
-      for (; at >= gap && column[at - gap] > key; at -= gap) {
-        column[at] = column[at - gap];
-        value[at] = value[at - gap];
-      }
-      column[at] = key;
-      value[at] = item;
-    }
-}
-
 P7_KERNEL(p7_block_fill) {
   const p7_ilu_rows *m = &a->block.m;
   const p7_row row = p7_row_open(&a->a, (int32_t)i);
@@ -61,6 +43,6 @@ P7_KERNEL(p7_block_fill) {
   }
   m->column[at] = (int32_t)i;
   m->value[at] = empty ? 1 : diagonal;
-  p7_block_sort(m->column + m->start[i], m->value + m->start[i], m->start[i + 1] - m->start[i]);
+  p7_entries_sort(m->column + m->start[i], m->value + m->start[i], m->start[i + 1] - m->start[i]);
   m->middle[i] = p7_ilu_find(m, (int32_t)i, (int32_t)i);
 }
