@@ -6,7 +6,6 @@
 #include "app/arguments.h"
 #include "app/console.h"
 #include "app/job.h"
-#include "app/launcher.h"
 #include "app/manual.h"
 #include "app/paths.h"
 #include "app/record.h"
@@ -44,9 +43,7 @@ static void check_request(p7_run *run) {
   run->muted = options->quiet;
   if (p7_context_rank(world) == 0)
     p7_paths_check(run);
-  p7_launcher_check(world);
-  if (p7_agree(world))
-    p7_request_check(world, options);
+  p7_request_check(world, options);
   if (p7_agree(world))
     p7_request_complete(world, options, &run->amgx);
   if (p7_agree(world) && p7_context_rank(world) == 0)

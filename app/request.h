@@ -7,7 +7,8 @@
 
 /* Local. The options file and the command line. */
 void p7_request_read(p7_context *world, p7_options *options, int argc, char **argv);
-/* Collective. Refuses options that contradict each other, or that differ between ranks. */
+/* Collective. Refuses options that contradict each other, or that differ between ranks, and a run
+ * with another number of ranks than P7_EXPECTED_RANKS names. */
 void p7_request_check(p7_context *world, const p7_options *options);
 /* Collective. Reads the AMGX config, and puts it and the mode under the settings given. */
 void p7_request_complete(p7_context *world, p7_options *options, p7_amgx_config *amgx);

@@ -57,7 +57,7 @@ typedef struct {
   int block_count, block_room;
   int64_t serial;              /* allocations asked for so far */
   int64_t refuse_at;           /* tests: the allocation with this serial, counted from 1, fails */
-  p7_slab slabs[P7_MAX_SLABS]; /* see slabs.h */
+  p7_slab slabs[P7_MAX_SLABS]; /* see reuse.h */
   int slab_count;
   p7_reuse reuse;
   bool pinning_refused;

@@ -1,7 +1,6 @@
 #include "solver/base/arena.h"
 
 #include "solver/base/reuse.h"
-#include "solver/base/slabs.h"
 
 #include <stdio.h>
 #include <stdlib.h>

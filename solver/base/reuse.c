@@ -1,7 +1,5 @@
 #include "solver/base/reuse.h"
 
-#include "solver/base/slabs.h"
-
 /* Blocks below this part of the peak are neither logged nor placed in slabs: together they are
  * about one percent of it. */
 enum { PEAK_PER_LOGGED = 1024 };
@@ -11,6 +9,90 @@ static const double TOLERATED_PEAK = 1.02;
 enum { CAP_PER_PEAK = 2 };
 /* The most logged blocks that live at once in a rehearsal. */
 enum { REHEARSED_BLOCKS = 128 };
+
+enum {
+  ALIGNMENT = 256,
+  PEAK_PER_SLAB = 32, /* a smaller block is cheap to remap, and would use up the few slabs */
+  SLAB_PER_FIRST_BLOCK =
+      16 /* a smaller block would spoil an empty slab for the one that fills it */
+};
+
+/* Where the block starts in the slab, or -1. */
+static int64_t offset_in(const p7_slab *slab, const p7_block *block) {
+  const uintptr_t offset = (uintptr_t)block->memory - (uintptr_t)slab->memory;
+  return block->space == P7_SPACE_DEVICE && offset < (uintptr_t)slab->bytes ? (int64_t)offset : -1;
+}
+
+/* The first block that starts at `from` or later, or NULL. */
+static const p7_block *next_block(const p7_arena *arena, const p7_slab *slab, int64_t from) {
+  const p7_block *next = NULL;
+  for (const p7_block *block = arena->blocks; block < arena->blocks + arena->block_count; block++)
+    if (offset_in(slab, block) >= from && (!next || offset_in(slab, block) < offset_in(slab, next)))
+      next = block;
+  return next;
+}
+
+typedef struct {
+  char *memory;
+  int64_t bytes;
+} gap;
+
+static void find_tighter_gap(const p7_arena *arena, const p7_slab *slab, int64_t bytes, gap *best) {
+  for (int64_t from = 0; from < slab->bytes;) {
+    const p7_block *next = next_block(arena, slab, from);
+    const int64_t end = next ? offset_in(slab, next) : slab->bytes;
+    if (end - from >= bytes && end - from < best->bytes)
+      *best = (gap){slab->memory + from, end - from};
+    from = next ? p7_divide_up(end + next->bytes, ALIGNMENT) * ALIGNMENT : end;
+  }
+}
+
+/* The tightest gap that holds that many bytes, or NULL. */
+static void *slabs_take(p7_arena *arena, int64_t bytes) {
+  gap best = {NULL, INT64_MAX};
+  for (const p7_slab *slab = arena->slabs; slab < arena->slabs + arena->slab_count; slab++)
+    if (bytes >= slab->bytes / SLAB_PER_FIRST_BLOCK || next_block(arena, slab, 0))
+      find_tighter_gap(arena, slab, bytes, &best);
+  if (best.memory)
+    arena->compute.idle -= bytes;
+  return best.memory;
+}
+
+bool p7_slabs_is_large(const p7_arena *arena, int64_t bytes) {
+  return bytes >= arena->compute.peak / PEAK_PER_SLAB;
+}
+
+/* Whether the block lies in a slab. */
+static bool slabs_hold(const p7_arena *arena, const p7_block *block) {
+  for (int k = 0; k < arena->slab_count; k++)
+    if (offset_in(&arena->slabs[k], block) >= 0)
+      return true;
+  return false;
+}
+
+/* False if the block, which is being freed, must go back to the system. With `keep`, a large one
+ * becomes a slab. */
+static bool slabs_give(p7_arena *arena, const p7_block *block, bool keep) {
+  if (!slabs_hold(arena, block)) {
+    if (!keep || !p7_slabs_is_large(arena, block->bytes) || arena->slab_count == P7_MAX_SLABS)
+      return false;
+    arena->slabs[arena->slab_count++] = (p7_slab){block->memory, block->bytes};
+  }
+  arena->compute.idle += block->bytes;
+  return true;
+}
+
+p7_slab p7_slabs_pop_empty(p7_arena *arena) {
+  for (int k = 0; k < arena->slab_count; k++) {
+    const p7_slab slab = arena->slabs[k];
+    if (!next_block(arena, &slab, 0)) {
+      arena->compute.idle -= slab.bytes;
+      arena->slabs[k] = arena->slabs[--arena->slab_count];
+      return slab;
+    }
+  }
+  return (p7_slab){0};
+}
 
 static bool is_logged(const p7_arena *arena, const p7_block *block) {
   return block->bytes >= arena->compute.peak / PEAK_PER_LOGGED;
@@ -51,7 +133,7 @@ static void *make_up_address(rehearsal *trial, int64_t bytes) {
 
 static void rehearse_take(rehearsal *trial, const p7_arena_event *event, int64_t bytes) {
   p7_arena *arena = &trial->arena;
-  void *memory = suits_slabs(event->space, event->use) ? p7_slabs_take(arena, bytes) : NULL;
+  void *memory = suits_slabs(event->space, event->use) ? slabs_take(arena, bytes) : NULL;
   while (!memory && p7_slabs_is_large(arena, bytes) && p7_slabs_pop_empty(arena).memory)
     continue;
   trial->blocks[arena->block_count++] =
@@ -72,7 +154,7 @@ static void rehearse_give(rehearsal *trial, const p7_arena_event *event) {
     }
   if (block.serial != event->serial)
     trial->with_matrix = P7_MAX(trial->with_matrix, arena->compute.used);
-  p7_slabs_give(arena, &block, suits_slabs(event->space, event->use));
+  slabs_give(arena, &block, suits_slabs(event->space, event->use));
   arena->compute.used -= block.bytes;
 }
 
@@ -147,7 +229,7 @@ static bool begins_other_work(const p7_arena *arena, int64_t bytes) {
     if (reuse->log[k].bytes == bytes)
       return false;
   for (const p7_block *block = arena->blocks; block < arena->blocks + arena->block_count; block++)
-    if (block->serial <= reuse->solved && p7_slabs_hold(arena, block))
+    if (block->serial <= reuse->solved && slabs_hold(arena, block))
       return false;
   return true;
 }
@@ -158,7 +240,7 @@ void *p7_reuse_take(p7_arena *arena, const p7_block *block) {
     return NULL;
   reuse->on = reuse->on && !begins_other_work(arena, block->bytes);
   log_event(arena, block, false);
-  return reuse->on && suits_slabs(block->space, block->use) ? p7_slabs_take(arena, block->bytes)
+  return reuse->on && suits_slabs(block->space, block->use) ? slabs_take(arena, block->bytes)
                                                             : NULL;
 }
 
@@ -176,5 +258,5 @@ bool p7_reuse_give(p7_arena *arena, const p7_block *block) {
   }
   if (logged)
     log_event(arena, block, true);
-  return p7_slabs_give(arena, block, reuse->on && suits_slabs(block->space, block->use));
+  return slabs_give(arena, block, reuse->on && suits_slabs(block->space, block->use));
 }

@@ -1,4 +1,4 @@
-/* When the arena cuts new blocks from freed ones.
+/* When the arena keeps large freed blocks of P7_SPACE_DEVICE as slabs, and cuts new ones from them.
  *
  * A step of a time loop takes a matrix, packs and frees it, builds coarse levels and solves. Left
  * to itself the GPU's pool would remap most of those pages in every step, at 2 ms per GB. So the
@@ -17,5 +17,9 @@
 void *p7_reuse_take(p7_arena *arena, const p7_block *block);
 /* Told of every block that is freed. False if it must go back to the system. */
 bool p7_reuse_give(p7_arena *arena, const p7_block *block);
+/* Whether a block is large enough to become a slab. */
+bool p7_slabs_is_large(const p7_arena *arena, int64_t bytes);
+/* Removes a slab in which no block lies and returns it; its memory is NULL if there is none. */
+p7_slab p7_slabs_pop_empty(p7_arena *arena);
 
 #endif
