@@ -17,15 +17,15 @@ typedef struct {
   char first_failure[P7_MESSAGE_SIZE];
 } p7_columns;
 
-void p7_columns_open(p7_columns *columns, p7_problem *problem);
+void p7_columns_open(p7_columns *self, p7_problem *problem);
 /* Local. */
-void p7_columns_close(p7_columns *columns);
+void p7_columns_close(p7_columns *self);
 /* Begins a round. The columns before the checkpoint's step come from its folder. */
-void p7_columns_begin(p7_columns *columns, const p7_checkpointing *checkpointing);
+void p7_columns_begin(p7_columns *self, const p7_checkpointing *checkpointing);
 /* Takes what the solver's last solve has left in x, unless it has diverged. A solution also goes
  * into the checkpoint folder, since later checkpoints do not hold it. */
-void p7_columns_keep(p7_columns *columns, p7_checkpointing *checkpointing, const double *x);
+void p7_columns_keep(p7_columns *self, p7_checkpointing *checkpointing, const double *x);
 /* The root mean square of the error in all columns; NaN without --exact. */
-double p7_columns_error(const p7_columns *columns);
+double p7_columns_error(const p7_columns *self);
 
 #endif

@@ -110,8 +110,8 @@ static double find_stiffness(p7_engine *engine, p7_system *system, const p7_coup
 static void check_definiteness(p7_engine *engine, const p7_system *system) {
   p7_traits *traits = &engine->traits;
   traits->saddle = p7_has_constraints(engine->ctx, system);
-  traits->may_be_indefinite =
-      traits->symmetric && traits->one_sign && system->facts.gershgorin > 2 + asymmetry_allowed;
+  traits->may_be_indefinite = traits->symmetric && traits->one_sign && !traits->saddle &&
+                              system->facts.gershgorin > 2 + asymmetry_allowed;
   if (traits->may_be_indefinite) {
     const p7_waves waves = p7_waves_survey(engine->ctx, system);
     traits->indefinite = waves.indefinite;

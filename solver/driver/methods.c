@@ -148,7 +148,7 @@ p7_settings p7_plan_settings(const p7_settings *asked, const p7_traits *traits, 
   const bool rounds = preconditioner && preconditioner->precision == P7_SINGLE;
   const bool symmetric = traits->symmetric && !row->unsymmetric && !plan.gmres;
   const bool blocks = row->precond == P7_PRECOND_SCHUR;
-  if (symmetric && traits->one_sign && !traits->indefinite)
+  if (symmetric && traits->one_sign && !traits->indefinite && !traits->saddle)
     settings.krylov.method = varies ? P7_METHOD_FCG : P7_METHOD_CG;
   else if (symmetric && row->definite && (traits->indefinite || blocks) && !varies)
     settings.krylov.method = P7_METHOD_MINRES;

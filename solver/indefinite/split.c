@@ -1,15 +1,16 @@
 #include "solver/indefinite/split.h"
 
+#include "solver/amg/inverse.h"
 #include "solver/amg/nodes.h"
 #include "solver/backend/backend.h"
 #include "solver/indefinite/split_kernels.h"
 #include "solver/linalg/product.h"
 
 /* Each row of a border costs a cycle in the set-up. So many cost about as much as a solve, and are
- * worth it whatever their length; dense ones are worth it up to the second number. */
-enum { FEW_ROWS = 24, MOST_DENSE_ROWS = 128 };
-/* A dense row is so many times as long as the mean. */
-enum { DENSE_OVER_MEAN = 16 };
+ * worth it whatever their length; dense ones are worth it while they can be inverted. */
+enum { FEW_ROWS = 24, MOST_DENSE_ROWS = P7_MAX_DIRECT_ROWS };
+/* A dense row is so many times as long as the mean, or longer than any of finite elements. */
+enum { DENSE_OVER_MEAN = 16, LONGEST_SPARSE_ROW = 1024 };
 /* A velocity of triquadratic elements lies in 27 constraints. */
 enum { MOST_CONSTRAINTS_OF_A_ROW = 96 };
 /* Of the diagonal, in the sum of values with six digits. */
@@ -19,6 +20,8 @@ static const double rounding = 1e-5;
  * Convection can weaken rows as much, but then among themselves. So the weak rows must be at least
  * the second part of all, and no more than the third part of them weak within C. */
 static const double weak_diagonal = 1.0 / 6, fewest_weak = 0.05, most_weak_within = 0.01;
+/* A symmetric matrix is searched for them only if a row is so far from dominant. */
+static const double symmetric_gershgorin = 100;
 /* Entries that hold nothing: rounding against the diagonal, or a slight part of a constraint. */
 static const double cancelled = 1e-11, slight = 3e-3;
 
@@ -43,10 +46,21 @@ static bool has_weak_constraints(p7_context *ctx, const p7_system *system) {
          weak[1] <= most_weak_within * weak[0];
 }
 
+/* A definite matrix has weak rows too if its unknowns have unlike units, but no such entry. */
+static bool has_indefinite_pair(p7_context *ctx, const p7_matrix *m) {
+  double *scaling = p7_diagonal_scaling(ctx, m);
+  P7_LAUNCH(ctx, p7_count_indefinite_pairs, m->rows.count, m->local, scaling, 1 + rounding);
+  const int64_t pairs = (int64_t)p7_sum_take(ctx);
+  p7_free(ctx, scaling);
+  return p7_all_sum(ctx, pairs) > 0;
+}
+
 bool p7_has_constraints(p7_context *ctx, const p7_system *system) {
   const p7_matrix_facts *facts = &system->facts;
   if (has_one_sign(system))
-    return !system->symmetric && weak_diagonal * facts->gershgorin > 1 &&
+    return (system->symmetric ? facts->gershgorin > symmetric_gershgorin &&
+                                    has_indefinite_pair(ctx, &system->matrix)
+                              : weak_diagonal * facts->gershgorin > 1) &&
            has_weak_constraints(ctx, system);
   const bool dominant = facts->gershgorin <= 2 + rounding;
   return facts->magnitude_max > 0 &&
@@ -80,7 +94,7 @@ p7_split p7_split_rows(p7_context *ctx, const p7_system *system) {
   P7_LAUNCH(ctx, p7_count_signs, n, m->local);
   p7_split split = {.sign = p7_all_sum(ctx, (int64_t)p7_sum_take(ctx)) < 0 ? -1 : 1};
   int64_t *before = P7_SCRATCH(ctx, (int64_t)n + 1, int64_t);
-  const int64_t dense = DENSE_OVER_MEAN * m->nonzeros / m->rows.total;
+  const int64_t dense = P7_MIN(DENSE_OVER_MEAN * m->nonzeros / m->rows.total, LONGEST_SPARSE_ROW);
   const int64_t dense_rows = find_constraints(ctx, system, split.sign, dense, before).total;
   p7_range constraints = find_constraints(ctx, system, split.sign, 0, before);
   split.is_border = constraints.total <= FEW_ROWS;

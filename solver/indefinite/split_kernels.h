@@ -35,6 +35,22 @@ P7_SUM_KERNEL(p7_count_weak, 2) {
 
 typedef struct {
   p7_sparse m;
+  const double *scaling; /* |a_jj|^(-1/2) */
+  double bound;
+} p7_count_indefinite_pairs_args;
+
+/* The entries with a_ij^2 > a_ii a_jj. */
+P7_SUM_KERNEL(p7_count_indefinite_pairs, 1) {
+  const p7_row row = p7_row_open(&a->m, (int32_t)i);
+  for (int32_t k = 0; k < row.count; k++) {
+    const p7_entry entry = p7_row_entry(&a->m, &row, k);
+    sum[0] += entry.column >= 0 &&
+              fabs(entry.value) * a->scaling[i] * a->scaling[entry.column] > a->bound;
+  }
+}
+
+typedef struct {
+  p7_sparse m;
   const double *scaling; /* |a_jj|^(-1/2), or 0 */
   double rounding, slight;
   int32_t longest;

@@ -42,6 +42,7 @@ KINDS = {
     "oseen": (lambda: stokes((32, 32), 1), "gmres schur", 80),
     "stabilised": (lambda: stabilised_stokes((10, 11, 12), 0.05), "minres schur", 100),
     "positive diagonal": (lambda: stabilised_stokes((40, 40), 0.05, -1), "gmres schur", 70),
+    "tiny diagonal": (lambda: stokes((20, 20)) + 1e-10 * sp.eye(1159), "minres schur", 200),
     "darcy": (lambda: darcy((40, 40), 1e3, 2), "minres schur", 200),
     "five dense rows": (
         lambda: bordered(neumann((14, 14, 14)), weights(5, 14**3, 1)),
