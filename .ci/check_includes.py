@@ -14,9 +14,9 @@ LAYERS = [
     ["solver/base"],
     ["solver/backend", "solver/amgx"],
     ["solver/linalg", "solver/redistribution"],
-    ["solver/ilu", "solver/structured", "solver/krylov", "solver/direct"],
+    ["solver/ilu", "solver/krylov", "solver/direct"],
     ["solver/amg"],
-    ["solver/equilibration", "solver/indefinite"],
+    ["solver/equilibration", "solver/indefinite", "solver/structured"],
     ["solver/driver"],
     ["solver/api"],
     ["solver/memory"],
@@ -25,7 +25,7 @@ LAYERS = [
     ["tests"],
 ]
 HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
-FORBIDDEN = {("solver/amg", "solver/structured"), ("solver/amg", "solver/krylov")}
+FORBIDDEN = {("solver/amg", "solver/krylov")}
 CONFINED = {
     r"(cuda|cusparse|cub/|thrust/|nvtx)": "solver/backend/cuda/",
     r"(hdf5|H5)": "io/",

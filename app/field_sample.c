@@ -5,13 +5,16 @@
 /* The tiles along each axis, from one end to the other. More would add seams that the field does
  * not have, and unpack more chunks of a compressed file. */
 enum { TILES = 4 };
+/* A tile is moved by a multiple of this, so that two halvings of the grid keep the same cells of
+ * it. */
+enum { ALIGNMENT = 4 };
 
 /* The point of a line of `length` that a line of `wanted` points has at `at`. A shorter line is
  * made of tiles, and a longer one of mirror images. */
 static int64_t point_shown(int64_t length, int64_t wanted, int64_t at) {
   if (wanted > length)
     return at / length % 2 ? length - 1 - at % length : at % length;
-  return at + (length - wanted) * (at * TILES / wanted) / (TILES - 1);
+  return at + (length - wanted) * (at * TILES / wanted) / (TILES - 1) / ALIGNMENT * ALIGNMENT;
 }
 
 /* The cell of `whole`, within its `box`, that a cell of `sample` shows. x runs fastest in both. */

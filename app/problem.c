@@ -194,17 +194,19 @@ void p7_problem_destroy(p7_problem *problem) {
 }
 
 static p7_status hand_over_stencil(p7_problem *problem, int step, bool reuse) {
+  const p7_medium_file *file = &problem->medium;
   const bool variable = p7_problem_has_coefficient(problem->options);
-  double *k = NULL;
-  if (p7_problem_is_irregular(problem))
-    p7_fail(problem->ctx, P7_BAD_INPUT,
-            "--precond structured takes no widths, solid cells or shift");
+  const double *const widths[3] = {file->width[0], file->width[1], file->width[2]};
+  double *k = NULL, *shift = NULL;
   const p7_status status =
-      p7_solver_begin_grid(problem->solver, &problem->grid, variable ? &k : NULL);
+      p7_solver_begin_flow_grid(problem->solver, &problem->grid, widths, variable ? &k : NULL,
+                                file->has[P7_FIELD_SHIFT] ? &shift : NULL);
   if (status)
     return status;
   if (variable)
     fill_coefficient(problem, step, k);
+  if (shift)
+    p7_medium_file_read(problem->ctx, file, P7_FIELD_SHIFT, &problem->ordering, shift);
   return p7_solver_end_grid(problem->solver, reuse);
 }
 

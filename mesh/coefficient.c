@@ -2,7 +2,7 @@
 
 #include "mesh/coefficient_kernels.h"
 #include "mesh/neighbours.h"
-#include "solver/backend/backend.h"
+#include "solver/linalg/vector.h"
 
 #include <inttypes.h>
 
@@ -64,6 +64,5 @@ p7_medium_census p7_medium_check(p7_context *ctx, const p7_grid *grid, const p7_
 }
 
 void p7_solids_clear(p7_context *ctx, int64_t rows, const double *k, double *v) {
-  if (k)
-    P7_LAUNCH(ctx, p7_clear_solids, rows, .k = k, .v = v);
+  p7_vector_clear_where(ctx, rows, v, k, 0);
 }

@@ -34,7 +34,7 @@ typedef struct {
 
 /* Collective. Refuses the first shift outside the solid cells that is negative or not finite. */
 p7_medium_census p7_medium_check(p7_context *ctx, const p7_grid *grid, const p7_medium *medium);
-/* Local. Sets the device array v to 0 where k is 0. k may be NULL. */
+/* Local. Sets the device array v to 0 where k is 0. */
 void p7_solids_clear(p7_context *ctx, int64_t rows, const double *k, double *v);
 
 #endif

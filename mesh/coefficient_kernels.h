@@ -68,13 +68,3 @@ P7_SUM_KERNEL(p7_medium_count, 2) {
   sum[0] += solid;
   sum[1] += !solid && a->medium.shift && a->medium.shift[i] > 0;
 }
-
-typedef struct {
-  const double *k;
-  double *v;
-} p7_clear_solids_args;
-
-P7_KERNEL(p7_clear_solids) {
-  if (a->k[i] == 0)
-    a->v[i] = 0;
-}

@@ -54,8 +54,15 @@ P7_API p7_status p7_solver_begin_csr(p7_solver *solver, int32_t rows, int64_t en
 P7_API p7_status p7_solver_end_csr(p7_solver *solver, bool reuse);
 
 /* A 7-point operator on a grid, for the structured multigrid: begin, fill, end. Pass NULL for a
- * coefficient of 1; else *coefficient gets room for this rank's box, x fastest. */
+ * coefficient of 1; else *coefficient gets room for this rank's box, x fastest. A cell whose
+ * coefficient is 0 is solid: it has no couplings, its b and shift count as 0, and its x is 0. */
 P7_API p7_status p7_solver_begin_grid(p7_solver *solver, const p7_grid *grid, double **coefficient);
+/* The same with more. widths[d] is a host array with the widths of all grid->cells[d] cells along
+ * an axis, alike on all ranks, and is copied. *shift gets room for what is added to the diagonal.
+ * NULL stands for widths of 1, on one axis or on all, and for no shift. */
+P7_API p7_status p7_solver_begin_flow_grid(p7_solver *solver, const p7_grid *grid,
+                                           const double *const widths[3], double **coefficient,
+                                           double **shift);
 P7_API p7_status p7_solver_end_grid(p7_solver *solver, bool reuse);
 
 P7_API p7_status p7_solver_setup(p7_solver *solver);

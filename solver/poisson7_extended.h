@@ -242,6 +242,13 @@ P7_API p7_status p7_solver_set_indexed_csr(p7_solver *solver, p7_memory memory, 
                                            const double *value, int index_bytes, int base,
                                            bool reuse);
 
+/* p7_solver_begin_flow_grid, a copy of the two fields, and p7_solver_end_grid. A field lies on the
+ * host or where the solver computes. It is NULL on all ranks or on none, even those without cells.
+ */
+P7_API p7_status p7_solver_set_grid(p7_solver *solver, const p7_grid *grid,
+                                    const double *const widths[3], const double *coefficient,
+                                    const double *shift, bool reuse);
+
 /* What an array must hold `count` numbers for: once, for each of this rank's rows, or for each of
  * its nodes, as p7_solver_set_coordinates counts them. */
 typedef enum { P7_IN_ALL, P7_FOR_EACH_ROW, P7_FOR_EACH_NODE } p7_extent;

@@ -109,6 +109,7 @@ p7_preconditioner *p7_amg_create(p7_context *ctx, const p7_settings *settings, p
                                .destroy = destroy},
                       .settings = *settings,
                       .system = system};
+  h->settings.amg.exact_sums |= system->op.null_space && !system->op.singular;
   if (p7_is_one_level(settings->precond)) {
     h->settings.amg.max_levels = 1;
     h->settings.amg.direct_coarse = false;

@@ -36,7 +36,7 @@ p7_aggregates p7_prolongator_to_aggregates(p7_context *ctx, const p7_matrix *a, 
 
 /* The product of one Jacobi step on the strong part of a with that pattern, cut to at most `width`
  * entries in a row. Frees the aggregates. */
-void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, const p7_matrix *a,
-                           p7_aggregates aggregates, p7_matrix *p);
+void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, bool exact_sums,
+                           const p7_matrix *a, p7_aggregates aggregates, p7_matrix *p);
 
 #endif

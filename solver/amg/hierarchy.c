@@ -54,7 +54,8 @@ static void aggregate(p7_context *ctx, const p7_settings *settings, double thres
     aggregates = p7_mis2_aggregate(ctx, threshold, confined, a);
   }
   if (smoothed && aggregates.range.total > 0)
-    p7_prolongator_smooth(ctx, threshold, settings->amg.interpolation_width, a, aggregates, p);
+    p7_prolongator_smooth(ctx, threshold, settings->amg.interpolation_width,
+                          settings->amg.exact_sums, a, aggregates, p);
   else
     p7_prolongator_from_aggregates(ctx, aggregates.of_row, a->rows.count, aggregates.range, p);
 }

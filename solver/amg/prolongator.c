@@ -51,8 +51,8 @@ p7_aggregates p7_prolongator_to_aggregates(p7_context *ctx, const p7_matrix *a, 
   return aggregates;
 }
 
-void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, const p7_matrix *a,
-                           p7_aggregates aggregates, p7_matrix *p) {
+void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, bool exact_sums,
+                           const p7_matrix *a, p7_aggregates aggregates, p7_matrix *p) {
   int64_t *aggregate = aggregates.of_row;
   p7_halo_extend(ctx, &a->halo, aggregate, a->rows.count, sizeof *aggregate);
   p7_weight_table table = {.rows = a->rows.count,
@@ -62,6 +62,8 @@ void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, const p
   P7_LAUNCH(ctx, p7_prolongator_rows, table.rows, .m = a->local, .aggregate = aggregate,
             .first = a->rows.first, .threshold = threshold, .damping = DAMPING,
             .least_weight = LEAST_WEIGHT, .table = table);
+  if (exact_sums)
+    P7_LAUNCH(ctx, p7_weight_table_round, table.rows, .table = table);
   p7_free(ctx, aggregate);
   assemble(ctx, table, aggregates.range, p);
 }

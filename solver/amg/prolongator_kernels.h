@@ -15,13 +15,29 @@ typedef struct {
   int32_t *local_column; /* in place of `column` */
   double *value;
 } p7_weight_table_args;
-typedef p7_weight_table_args p7_weight_table_count_args, p7_weight_table_list_args;
+typedef p7_weight_table_args p7_weight_table_count_args, p7_weight_table_list_args,
+    p7_weight_table_round_args;
 
 P7_KERNEL(p7_weight_table_count) {
   int64_t count = 0;
   for (int k = 0; k < a->table.width; k++)
     count += a->table.aggregate[k * a->table.rows + i] >= 0;
   a->start[i] = count;
+}
+
+/* Rounds to multiples of 2^-22, which add up exactly, and mends a sum that is 1 but for rounding. A
+ * constant on a closed part then stays a null vector on all levels. Without that, a small closed
+ * part can end in a pivot that is rounding error, yet too large to be known as such. */
+P7_KERNEL(p7_weight_table_round) {
+  const float unit = 0x1p-22f;
+  float lack = 1;
+  for (int64_t at = i; at < a->table.width * a->table.rows; at += a->table.rows)
+    if (a->table.aggregate[at] >= 0) {
+      a->table.weight[at] = rintf(a->table.weight[at] / unit) * unit;
+      lack -= a->table.weight[at];
+    }
+  if (fabsf(lack) <= (float)a->table.width * unit)
+    a->table.weight[i] += lack;
 }
 
 P7_KERNEL(p7_weight_table_list) {

@@ -89,11 +89,11 @@ P7_SUM_KERNEL(p7_merge_row, 1) {
 typedef struct {
   const double *v;
   int64_t rows;
-  bool positive;
+  bool no_negatives;
   int64_t *fault; /* rows - the first row at fault, or 0 */
 } p7_check_value_args;
 
 P7_KERNEL(p7_check_value) {
-  if (!isfinite(a->v[i]) || (a->positive && a->v[i] <= 0))
+  if (!isfinite(a->v[i]) || (a->no_negatives && a->v[i] < 0))
     p7_atomic_max(a->fault, a->rows - i);
 }

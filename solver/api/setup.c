@@ -23,10 +23,10 @@ static void check_request(p7_solver *solver) {
 static void take_stencil(p7_solver *solver) {
   p7_context *ctx = &solver->ctx;
   if (solver->stencil)
-    p7_stencil_update(ctx, solver->stencil, solver->coefficient);
+    p7_stencil_update(ctx, solver->stencil, solver->fields);
   else
-    solver->stencil = p7_stencil_create(ctx, &solver->grid, solver->coefficient);
-  solver->coefficient = NULL;
+    solver->stencil = p7_stencil_create(ctx, &solver->grid, solver->fields);
+  solver->fields = (p7_grid_fields){0};
   if (p7_agree(ctx))
     p7_engine_take_stencil(&solver->engine, solver->stencil, &solver->grid,
                            solver->summary.nonzeros);

@@ -54,6 +54,10 @@ static void solve_staged(p7_solver *solver, p7_memory memory, const double *b, d
     return;
   p7_team_gather(team, P7_PER_ROW, memory, b, solver->b);
   p7_team_gather(team, P7_PER_ROW, memory, x, solver->x);
+  if (solver->has_solids) {
+    p7_stencil_clear_solids(ctx, solver->stencil, solver->b);
+    p7_stencil_clear_solids(ctx, solver->stencil, solver->x);
+  }
   if (team->has_idle_ranks && solver->placement.computes) {
     p7_check_values(solver, solver->b, false, "the right-hand side");
     p7_check_values(solver, solver->x, false, "the first guess");
@@ -96,7 +100,7 @@ p7_status p7_solver_solve(p7_solver *solver, p7_memory memory, const double *b, 
   solver->summary.iterations = 0;
   solver->summary.solve_seconds = 0;
   solver->summary.relative_residual = NAN;
-  if (p7_must_stage(solver, memory, b, x)) {
+  if (p7_must_stage(solver, memory, b, x) || solver->has_solids) {
     solve_staged(solver, memory, b, x);
   } else {
     p7_make_ready(solver);

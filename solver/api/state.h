@@ -6,6 +6,7 @@
 #include "solver/driver/engine.h"
 #include "solver/linalg/system.h"
 #include "solver/redistribution/team.h"
+#include "solver/structured/structured.h"
 
 typedef enum {
   P7_STAGE_EMPTY,
@@ -33,8 +34,8 @@ struct p7_solver {
   int32_t ghosts;
   p7_grid grid; /* of the stencil, or as declared */
   bool has_grid, is_irregular;
-  bool has_coefficient;
-  double *coefficient; /* until set-up */
+  bool has_coefficient, has_solids; /* the caller gives k; it is 0 somewhere */
+  p7_grid_fields fields;            /* until set-up */
   p7_operator *stencil;
   int64_t rows; /* of this rank, in the last system that was complete */
   double *b, *x;
@@ -65,8 +66,8 @@ void p7_discard_vectors(p7_solver *solver);
 /* Local. Forgets all that was kept or learnt from the systems before this one. */
 void p7_start_afresh(p7_solver *solver);
 /* Local. Fails, naming the caller's row, if an item of this rank's rows is not finite or, where
- * they must be, not positive. */
-void p7_check_values(p7_solver *solver, const double *values, bool positive, const char *name);
+ * it must not be, is negative. */
+void p7_check_values(p7_solver *solver, const double *values, bool no_negatives, const char *name);
 
 /* Refuses a caller's two vectors if one is missing or they are the same. True if they cannot be
  * used where they lie. */

@@ -1,7 +1,7 @@
 /* The system's comings and goings, and grids. */
 #include "solver/api/csr_kernels.h"
 #include "solver/api/state.h"
-#include "solver/backend/backend.h"
+#include "solver/linalg/vector.h"
 #include "solver/structured/structured.h"
 
 #include <inttypes.h>
@@ -12,9 +12,9 @@ void p7_discard_system(p7_solver *solver) {
   p7_system_destroy(ctx, &solver->system);
   p7_csr_free(ctx, &solver->csr);
   p7_free(ctx, solver->ghost_id);
-  p7_free(ctx, solver->coefficient);
+  p7_grid_fields_destroy(ctx, &solver->fields);
   solver->ghost_id = NULL;
-  solver->coefficient = NULL;
+  solver->has_solids = false;
   solver->stage = P7_STAGE_EMPTY;
 }
 
@@ -59,17 +59,18 @@ void p7_begin_system(p7_solver *solver, bool is_stencil) {
   solver->is_stencil = is_stencil;
 }
 
-void p7_check_values(p7_solver *solver, const double *values, bool positive, const char *name) {
+void p7_check_values(p7_solver *solver, const double *values, bool no_negatives, const char *name) {
   p7_context *ctx = &solver->ctx;
   const int64_t rows = p7_team_total(&solver->team, P7_PER_ROW);
   int64_t *fault = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, int64_t);
-  P7_LAUNCH(ctx, p7_check_value, rows, .v = values, .rows = rows, .positive = positive,
+  P7_LAUNCH(ctx, p7_check_value, rows, .v = values, .rows = rows, .no_negatives = no_negatives,
             .fault = fault);
   const int64_t found = p7_read_int64(ctx, fault, 0);
   p7_free(ctx, fault);
   if (found)
-    p7_fail(ctx, P7_BAD_INPUT, "row %" PRId64 " of %s (counted from 1) is not %s",
-            p7_row_number(ctx, 0, rows - found), name, positive ? "positive and finite" : "finite");
+    p7_fail(ctx, P7_BAD_INPUT, "row %" PRId64 " of %s (counted from 1) is %s",
+            p7_row_number(ctx, 0, rows - found), name,
+            no_negatives ? "negative or not finite" : "not finite");
 }
 
 void p7_refuse_idle_ranks(p7_solver *solver) {
@@ -202,9 +203,49 @@ static bool is_same_grid(const p7_grid *a, const p7_grid *b) {
   return true;
 }
 
+static double *copy_widths(p7_context *ctx, const double *given, int axis, int64_t cells) {
+  double *width = P7_NEW_HOST(ctx, P7_USE_MATRIX, cells, double);
+  for (int64_t cell = 0; cell < cells && p7_ok(ctx); cell++) {
+    width[cell] = given[cell];
+    if (!(given[cell] > 0 && isfinite(given[cell])))
+      p7_fail(ctx, P7_BAD_INPUT,
+              "the width along %c of cell %" PRId64
+              " (counted from 0) is %g: it must be positive and finite",
+              "xyz"[axis], cell, given[cell]);
+  }
+  return width;
+}
+
+/* Widths and a shift need an array of k, even if that is 1. */
+static void provide_fields(p7_solver *solver, int64_t rows, const double *const widths[3],
+                           bool shifted) {
+  p7_context *ctx = &solver->ctx;
+  p7_grid_fields *fields = &solver->fields;
+  bool plain = !shifted;
+  for (int d = 0; d < 3; d++)
+    if (widths && widths[d]) {
+      fields->width[d] = copy_widths(ctx, widths[d], d, solver->grid.cells[d]);
+      plain = false;
+    }
+  if (shifted)
+    fields->shift = P7_NEW(ctx, P7_USE_MATRIX, rows, double);
+  if (solver->has_coefficient || !plain)
+    fields->k = P7_NEW(ctx, P7_USE_MATRIX, rows, double);
+  if (!solver->has_coefficient && !plain)
+    p7_set_all(ctx, rows, fields->k, 1);
+}
+
 p7_status p7_solver_begin_grid(p7_solver *solver, const p7_grid *grid, double **coefficient) {
+  return p7_solver_begin_flow_grid(solver, grid, NULL, coefficient, NULL);
+}
+
+p7_status p7_solver_begin_flow_grid(p7_solver *solver, const p7_grid *grid,
+                                    const double *const widths[3], double **coefficient,
+                                    double **shift) {
   if (coefficient)
     *coefficient = NULL;
+  if (shift)
+    *shift = NULL;
   if (!p7_call_begin(solver, P7_PHASE_INPUT))
     return solver->failure.status;
   p7_context *ctx = &solver->ctx;
@@ -216,10 +257,12 @@ p7_status p7_solver_begin_grid(p7_solver *solver, const p7_grid *grid, double **
   take_grid(solver, grid, true);
   const p7_box box = p7_team_agree(&solver->team) ? p7_grid_box(grid, ctx->rank) : (p7_box){0};
   p7_team_count(&solver->team, p7_box_cells(&box), 0);
+  provide_fields(solver, p7_box_cells(&box), widths, shift != NULL);
+  p7_start_filling(solver);
   if (coefficient)
-    solver->coefficient = P7_NEW(ctx, P7_USE_MATRIX, p7_box_cells(&box), double);
-  if (p7_start_filling(solver) && coefficient)
-    *coefficient = solver->coefficient;
+    *coefficient = solver->fields.k;
+  if (shift)
+    *shift = solver->fields.shift;
   return p7_call_end(solver);
 }
 
@@ -230,7 +273,29 @@ p7_status p7_solver_end_grid(p7_solver *solver, bool reuse) {
     p7_fail(&solver->ctx, P7_BAD_INPUT, "p7_solver_end_grid needs a p7_solver_begin_grid");
     return p7_call_end(solver);
   }
-  if (solver->coefficient)
-    p7_check_values(solver, solver->coefficient, true, "the coefficient");
+  p7_grid_fields *fields = &solver->fields;
+  if (solver->has_coefficient) {
+    p7_check_values(solver, fields->k, true, "the coefficient");
+    const int64_t rows = p7_team_total(&solver->team, P7_PER_ROW);
+    const int64_t solids = p7_vector_clear_where(&solver->ctx, rows, fields->shift, fields->k, 0);
+    solver->has_solids = fields->has_solids = p7_all_sum(&solver->ctx, solids) > 0;
+  }
+  if (fields->shift)
+    p7_check_values(solver, fields->shift, true, "the shift");
   return p7_end_system(solver, reuse);
+}
+
+p7_status p7_solver_set_grid(p7_solver *solver, const p7_grid *grid, const double *const widths[3],
+                             const double *coefficient, const double *shift, bool reuse) {
+  double *room[2] = {NULL, NULL};
+  if (p7_solver_begin_flow_grid(solver, grid, widths, coefficient ? &room[0] : NULL,
+                                shift ? &room[1] : NULL) ||
+      !p7_call_begin(solver, P7_PHASE_INPUT))
+    return solver->failure.status;
+  const size_t bytes = (size_t)p7_team_total(&solver->team, P7_PER_ROW) * sizeof(double);
+  if (coefficient)
+    p7_upload(&solver->ctx, room[0], coefficient, bytes);
+  if (shift)
+    p7_upload(&solver->ctx, room[1], shift, bytes);
+  return p7_call_end(solver) ? solver->failure.status : p7_solver_end_grid(solver, reuse);
 }

@@ -119,6 +119,7 @@ typedef struct {
   int coarse_rows;    /* coarsening stops at this size */
   bool direct_coarse; /* solve the last level exactly if it is small enough; else smooth */
   int coarse_sweeps;
+  bool exact_sums; /* no option: the rows of a smoothed prolongator sum to exactly 1 */
 } p7_amg_settings;
 
 typedef struct {

@@ -55,13 +55,20 @@ static void take(p7_engine *engine, p7_operator *op) {
 void p7_engine_take_stencil(p7_engine *engine, p7_operator *stencil, const p7_grid *grid,
                             int64_t nonzeros) {
   engine->traits = (p7_traits){.stencil = true,
+                               .can_assemble = p7_stencil_has_matrix(stencil),
                                .on_grid = true,
                                .symmetric = true,
                                .one_sign = true,
                                .rows = stencil->total_rows,
                                .nonzeros = nonzeros};
   engine->outcome.block_size = 1;
-  check_grid(engine, stencil, grid, p7_stencil_least_diagonal(stencil));
+  if (p7_stencil_is_flow(stencil)) {
+    p7_stencil_find_null_space(engine->ctx, stencil, &engine->null_space);
+    engine->lightest_row = p7_stencil_least_diagonal(stencil);
+    engine->contrast = stencil->magnitude / stencil->stiffness;
+  } else {
+    check_grid(engine, stencil, grid, p7_stencil_least_diagonal(stencil));
+  }
   take(engine, stencil);
 }
 

@@ -86,6 +86,9 @@ const p7_method_row p7_methods[] = {
     NAMED(SCHUR, .create = p7_schur_create, .configure = use_long_cycles, .definite = true),
     NAMED(POLYNOMIAL, .create = p7_polynomial_create, .definite = true),
 
+    {"algebraic multigrid on all levels", P7_ROLE_ASSEMBLED, P7_PRECOND_STRUCTURED,
+     .create = p7_structured_create_algebraic},
+
     LOW_MEMORY("multigrid with unsmoothed aggregates", AGGREGATION, .create = amg,
                .configure = use_tentative_prolongators, .applies = is_not_on_grid),
     LOW_MEMORY("Jacobi", JACOBI, .create = amg, .configure = p7_amg_resolve,

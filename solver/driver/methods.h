@@ -8,8 +8,9 @@
 
 /* What the automatic choices know of a system. */
 typedef struct {
-  bool stencil; /* it has no matrix */
-  bool on_grid; /* it is a stencil, or the matrix of a declared grid */
+  bool stencil;      /* it has no matrix */
+  bool can_assemble; /* a stencil whose matrix can be made */
+  bool on_grid;      /* it is a stencil, or the matrix of a declared grid */
   bool symmetric;
   bool one_sign; /* of the diagonal: with symmetry, the matrix may be definite */
   bool zero_diagonal;
@@ -24,6 +25,7 @@ typedef struct {
 typedef enum {
   P7_ROLE_NAMED,      /* a value of --precond */
   P7_ROLE_LOW_MEMORY, /* tried, in the table's order, after a lack of memory */
+  P7_ROLE_ASSEMBLED,  /* tried after a stencil's failure to converge */
   P7_ROLE_ROBUST      /* tried, in the table's order, after a failure to converge */
 } p7_role;
 

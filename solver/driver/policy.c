@@ -72,6 +72,11 @@ static p7_remedy choose(const p7_settings *asked, const p7_traits *traits, p7_po
     plan->all_double = true;
     return P7_REMEDY_DOUBLE;
   }
+  if ((failed || setback.kind == P7_SETBACK_TOO_SLOW) && traits->can_assemble && !plan->fallback &&
+      asked->precond != P7_PRECOND_NONE && asked->krylov.method == P7_METHOD_AUTO) {
+    plan->fallback = next_row(traits, NULL, P7_ROLE_ASSEMBLED);
+    return P7_REMEDY_METHOD;
+  }
   /* The preconditioner may not be definite. */
   if (failed && (setback.used_cg || setback.used_minres) &&
       asked->krylov.method == P7_METHOD_AUTO && !traits->stencil) {

@@ -73,3 +73,9 @@ void p7_precondition(p7_context *ctx, p7_preconditioner *m, int64_t n, void *con
   m->apply(ctx, m, narrow[0], narrow[1], false);
   p7_vector_convert(ctx, n, P7_DOUBLE, z, m->scale / scale, P7_SINGLE, narrow[1]);
 }
+
+int64_t p7_vector_clear_where(p7_context *ctx, int64_t n, double *v, const double *key,
+                              double value) {
+  P7_LAUNCH(ctx, p7_clear_where, n, .v = v, .key = key, .value = value);
+  return (int64_t)p7_sum_take(ctx);
+}

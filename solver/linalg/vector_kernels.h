@@ -73,3 +73,16 @@ P7_KERNEL(p7_gather) {
   else
     ((uint8_t *)a->to)[i] = ((const uint8_t *)a->from)[at];
 }
+
+typedef struct {
+  double *v;
+  const double *key;
+  double value;
+} p7_clear_where_args;
+
+P7_SUM_KERNEL(p7_clear_where, 1) {
+  const bool found = a->key[i] == a->value;
+  if (found && a->v)
+    a->v[i] = 0;
+  sum[0] += found;
+}

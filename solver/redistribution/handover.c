@@ -25,7 +25,7 @@ static p7_context *copier_of(p7_team *team, p7_memory memory) {
 
 /* Either array may lie on the host or on the device. */
 static void copy(p7_team *team, p7_memory memory, void *to, const void *from, size_t bytes) {
-  if (bytes == 0)
+  if (bytes == 0 || to == from)
     return;
   p7_context *copier = copier_of(team, memory);
   p7_upload(copier, to, from, bytes);

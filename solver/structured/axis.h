@@ -5,8 +5,7 @@
 #ifndef P7_STRUCTURED_AXIS_H
 #define P7_STRUCTURED_AXIS_H
 
-#include "solver/base/portable.h"
-#include "solver/poisson7_types.h"
+#include "solver/base/faces.h"
 
 /* Twice a coordinate must fit an int. */
 enum { P7_MAX_AXIS_CELLS = 1 << 29 };
@@ -71,17 +70,19 @@ P7_INLINE int p7_axis_image(p7_axis axis, int point) {
 P7_INLINE double p7_interpolation_weight(p7_axis axis, int point, double below, double above) {
   if (p7_axis_keeps(axis, point))
     return point != p7_axis_extra(axis);
-  if (axis.boundary == P7_NEUMANN && (point == 0 || point == p7_axis_cells(axis) - 1))
+  if ((point == 0 || point == p7_axis_cells(axis) - 1) &&
+      P7_FACE(axis.boundary, point != 0) == P7_NEUMANN)
     return point != 0;
   return below + above > 0 ? below / (below + above) : 0.5;
 }
 
-/* Where a point lies on the finest grid. Points -1 and `cells` stand for a Dirichlet wall, the
- * mirror image in a Neumann wall, or the periodic image. */
+/* Where a point lies on the finest grid. Points -1 and `cells` stand for where the solution is 0,
+ * the mirror image in a Neumann face, or the periodic image. */
 P7_INLINE double p7_axis_position(p7_axis axis, int point) {
   const int cells = p7_axis_cells(axis), side = point < 0 ? -1 : point >= cells;
-  if (side != 0 && axis.boundary == P7_DIRICHLET)
-    return side < 0 ? -1 : axis.finest;
+  const int hold = side != 0 ? p7_face_hold(axis.boundary, side > 0) : 0;
+  if (hold > 0)
+    return side < 0 ? -1.0 / hold : axis.finest - 1 + 1.0 / hold;
   point -= axis.boundary == P7_PERIODIC ? side * cells : side;
   while (axis.halvings-- > 0)
     point = p7_axis_kept(axis, point);

@@ -10,10 +10,6 @@
 #include "solver/linalg/vector.h"
 #include "solver/structured/coarsen_kernels.h"
 
-/* A level is judged by a sample of its cells. The fewest give a mean to about a percent; a larger
- * level gets more, to meet its rare islands, at a small part of the cost of one pass. */
-enum { FEWEST_SAMPLES = 8192, CELLS_PER_SAMPLE = 512, MOST_SAMPLES = 1 << 20 };
-
 /* The cycle sees no axis weight or k below this part of the largest, lest its products underflow.
  */
 static const double weakest = 1e-14;
@@ -24,6 +20,14 @@ static p7_field extend(p7_context *ctx, p7_precision precision, const p7_grid_st
   return p7_route_extend(ctx, &halo, precision, data, use);
 }
 
+static void *scaled(p7_context *ctx, p7_precision precision, int64_t count, const double *from,
+                    double scale) {
+  void *to = p7_vector_new(ctx, P7_USE_MATRIX, precision, count);
+  P7_LAUNCH_REAL(ctx, precision, p7_capped_scale, count, .to = to, .from = from, .scale = scale,
+                 .most = 1 / weakest);
+  return to;
+}
+
 double p7_grid_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_grid_stage *finest,
                                    const p7_stencil *stencil) {
   const p7_weights *given = &stencil->weights;
@@ -31,22 +35,27 @@ double p7_grid_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_g
   const p7_scalar *axis = given->axis;
   const double scale = p7_unit_scale(fmax(axis[0].wide, fmax(axis[1].wide, axis[2].wide)));
   weights->kind = given->kind;
+  memcpy(weights->hold, given->hold, sizeof weights->hold);
   for (int d = 0; d < 3; d++) {
     weights->axis[d] = p7_scalar_of(axis[d].wide > 0 ? fmax(scale * axis[d].wide, weakest) : 0);
-    weights->dirichlet[d] = given->dirichlet[d];
   }
-  if (given->kind == P7_WEIGHTS_CELLS) {
-    void *resistance = p7_vector_new(ctx, P7_USE_MATRIX, precision, stencil->op.rows);
-    P7_LAUNCH_REAL(ctx, precision, p7_resistance_scale, stencil->op.rows, .to = resistance,
-                   .from = given->resistance.data, .scale = stencil->largest_k,
-                   .most = 1 / weakest);
+  const double width_scale = p7_unit_scale(stencil->largest_width);
+  const double total = scale * width_scale / stencil->largest_k;
+  if (given->kind == P7_WEIGHTS_FLOW)
+    weights->values =
+        scaled(ctx, precision, p7_widths_start(given->brick.size, 3), given->values, width_scale);
+  if (given->shift)
+    weights->shift = scaled(ctx, precision, stencil->op.rows, given->shift, total);
+  if (given->kind != P7_WEIGHTS_UNIFORM) {
+    void *resistance =
+        scaled(ctx, precision, stencil->op.rows, given->resistance.data, stencil->largest_k);
     weights->resistance = extend(ctx, precision, finest, resistance, P7_USE_MATRIX);
   }
-  return scale / stencil->largest_k;
+  return total;
 }
 
 static bool varies(const p7_grid_stage *stage) {
-  return stage->weights.kind == P7_WEIGHTS_CELLS || stage->weights.kind == P7_WEIGHTS_STORED;
+  return stage->weights.kind != P7_WEIGHTS_UNIFORM && stage->weights.kind != P7_WEIGHTS_TENSOR;
 }
 
 p7_grid_couplings p7_grid_stage_survey(p7_context *ctx, p7_precision precision,
@@ -56,16 +65,15 @@ p7_grid_couplings p7_grid_stage_survey(p7_context *ctx, p7_precision precision,
   if (!varies(level))
     return (p7_grid_couplings){p7_layout_uniform_axes(&level->layout, weight), 1};
   const p7_axis *axes = level->layout.axes;
-  const int64_t cells = p7_layout_cells(&level->layout);
-  const int64_t wanted = P7_MIN(FEWEST_SAMPLES + cells / CELLS_PER_SAMPLE, MOST_SAMPLES);
-  const int64_t samples = P7_MIN(wanted, cells);
-  double sums[5];
+  const int64_t samples = p7_sample_count(p7_layout_cells(&level->layout));
+  double sums[6];
   P7_LAUNCH_REAL(ctx, precision, p7_strength_sample, samples, .axes = {axes[0], axes[1], axes[2]},
                  .weights = level->weights);
   p7_sums_take(ctx, sums, P7_COUNT_OF(sums));
   p7_all_reduce(ctx, sums, P7_COUNT_OF(sums), MPI_DOUBLE, MPI_SUM);
+  const double coupled = fmax(sums[5], 1);
   return (p7_grid_couplings){p7_layout_strong_axes(&level->layout, sums),
-                             sqrt(sums[3] / (double)samples) * sums[4] / (double)samples};
+                             sqrt(sums[3] / coupled) * sums[4] / coupled};
 }
 
 static void derive_interpolation(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
@@ -107,21 +115,34 @@ static void multiply_galerkin(p7_context *ctx, p7_precision precision, const p7_
   const p7_axis axis = next->layout.axes[d];
   p7_route halo = p7_route_halo(&stage->layout, ctx->rank, 1 << d, false);
   const void *rows = send_rows(ctx, precision, stage, &halo);
-  P7_LAUNCH_REAL(ctx, precision, p7_galerkin, p7_volume(next->weights.brick.size),
-                 .fine = stage->weights, .coarse = next->weights,
-                 .interpolation = stage->interpolation, .rows = p7_route_field(&halo, NULL, rows),
-                 .axis = d, .offset = p7_grid_stage_offset(stage),
-                 .folds = p7_axis_boundary(axis) != axis.boundary);
+  const int64_t cells = p7_volume(next->weights.brick.size);
+  const p7_galerkin_args args = {.fine = stage->weights,
+                                 .coarse = next->weights,
+                                 .interpolation = stage->interpolation,
+                                 .rows = p7_route_field(&halo, NULL, rows),
+                                 .axis = d,
+                                 .offset = p7_grid_stage_offset(stage),
+                                 .folds = p7_axis_boundary(axis) != axis.boundary};
+  p7_launch(ctx,
+            stage->weights.kind == P7_WEIGHTS_FLOW ? P7_KERNEL_OF(p7_flow_galerkin, precision)
+                                                   : P7_KERNEL_OF(p7_galerkin, precision),
+            cells, &args);
+  if (stage->weights.shift)
+    p7_launch(ctx, P7_KERNEL_OF(p7_shift_restrict, precision), cells, &args);
 }
 
 void p7_grid_stage_coarsen(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   p7_weights *next = &stage->next->weights;
-  next->kind = varies(stage) ? P7_WEIGHTS_STORED : P7_WEIGHTS_TENSOR;
   if (!varies(stage)) {
+    next->kind = P7_WEIGHTS_TENSOR;
     memcpy(next->axis, stage->weights.axis, sizeof next->axis);
     return;
   }
   const int64_t mark = p7_scratch_mark(ctx);
+  next->kind =
+      p7_weights_are_flow(stage->weights.kind) ? P7_WEIGHTS_STORED_FLOW : P7_WEIGHTS_STORED;
+  if (stage->weights.shift)
+    next->shift = p7_vector_new(ctx, P7_USE_MATRIX, precision, p7_volume(next->brick.size));
   next->values = p7_vector_new(ctx, P7_USE_MATRIX, precision, p7_stored_count(next->brick.size));
   if (stage->move == P7_MOVE_GATHER) {
     void *rows = send_rows(ctx, precision, stage, &stage->gather);

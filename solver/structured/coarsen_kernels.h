@@ -5,21 +5,18 @@
 
 typedef p7_real p7_math;
 #include "solver/structured/flux.h"
+#include "solver/structured/sample.h"
 
 typedef struct {
   void *to;
   const double *from;
   double scale, most;
-} p7_resistance_scale_args;
+} p7_capped_scale_args;
 
-P7_REAL_KERNEL(p7_resistance_scale) {
-  ((p7_real *)a->to)[i] = (p7_real)P7_MIN(a->scale * a->from[i], a->most);
-}
-
-P7_INLINE p7_cell p7_setup_cell(const p7_brick *brick, const int at[3]) {
-  p7_cell cell = p7_cell_at(brick->size, at[0], at[1], at[2], 0, 0);
-  cell.shell = true;
-  return cell;
+/* Infinity stays. */
+P7_REAL_KERNEL(p7_capped_scale) {
+  const double from = a->from[i];
+  ((p7_real *)a->to)[i] = (p7_real)(from < INFINITY ? P7_MIN(a->scale * from, a->most) : from);
 }
 
 /* The CPU has a copy of the Galerkin product for cells whose fine rows touch no side, which need
@@ -35,14 +32,6 @@ P7_INLINE p7_cell p7_cell_by_depth(const p7_brick *brick, const int at[3], bool 
   return deep ? p7_cell_at(brick->size, at[0], at[1], at[2], 0, 7) : p7_setup_cell(brick, at);
 }
 
-/* `kind` is stored or cells. */
-P7_INLINE p7_real p7_any_weight(const p7_weights *w, int kind, p7_cell cell, const int step[3]) {
-  if (!p7_weights_couple(kind, step))
-    return 0;
-  return kind == P7_WEIGHTS_STORED ? p7_weight(w, P7_WEIGHTS_STORED, cell, step)
-                                   : p7_weight(w, P7_WEIGHTS_CELLS, cell, step);
-}
-
 /* The step of `along` on the axis, to one of the nine lines that run along it; line 4 is its own.
  */
 P7_INLINE void p7_line_step(int axis, int along, int line, int step[3]) {
@@ -54,7 +43,7 @@ P7_INLINE void p7_line_step(int axis, int along, int line, int step[3]) {
 
 /* The sum of a cell's weights towards one side, or 0 if that is negative. */
 P7_INLINE double p7_side_coupling(const p7_weights *w, p7_cell cell, int axis, int side) {
-  const int spread = w->kind == P7_WEIGHTS_STORED ? 4 : 0;
+  const int spread = p7_weights_are_stored(w->kind) ? 4 : 0;
   double sum = 0;
   for (int line = 4 - spread, step[3]; line <= 4 + spread; line++) {
     p7_line_step(axis, side, line, step);
@@ -64,21 +53,17 @@ P7_INLINE double p7_side_coupling(const p7_weights *w, p7_cell cell, int axis, i
 }
 
 /* Over a sample of cells that no partition changes, sums each axis's part of a cell's coupling c,
- * then c^2 and 1 / c. */
+ * then c^2, 1 / c and 1. */
 typedef struct {
   p7_axis axes[3];
   p7_weights weights;
 } p7_strength_sample_args;
 
-P7_REAL_SUM_KERNEL(p7_strength_sample, 5) {
+P7_REAL_SUM_KERNEL(p7_strength_sample, 6) {
   const p7_brick *brick = &a->weights.brick;
   int at[3];
-  for (int d = 0; d < 3; d++) {
-    const uint64_t cells = (uint64_t)p7_axis_cells(a->axes[d]);
-    at[d] = (int)(p7_hash((uint64_t)(3 * i + d)) % cells) - brick->first[d];
-    if (at[d] < 0 || at[d] >= brick->size[d])
-      return;
-  }
+  if (!p7_sample_cell(a->axes, brick, i, at))
+    return;
   double coupling[3] = {0, 0, 0};
   for (int k = 0; k < 6; k++)
     if (p7_axis_cells(a->axes[k / 2]) > 1)
@@ -92,6 +77,7 @@ P7_REAL_SUM_KERNEL(p7_strength_sample, 5) {
     sum[d] += coupling[d] / total;
   sum[3] += total * total;
   sum[4] += 1 / total;
+  sum[5] += 1;
 }
 
 typedef struct {
@@ -124,7 +110,8 @@ P7_INLINE void p7_weight_store(const p7_weights *w, const int at[3], const int s
     ((p7_real *)w->values)[p7_stored_index(w->brick.size, at, step)] = (p7_real)weight;
 }
 
-/* Rows travel between ranks as P7_DIRECTIONS weights for each cell of a part of the box. */
+/* Rows travel between ranks as P7_DIRECTIONS weights for each cell of a part of the box. The centre
+ * holds the shift. */
 typedef struct {
   p7_weights weights;
   int first[3], size[3];
@@ -140,9 +127,12 @@ P7_REAL_KERNEL(p7_stencil_rows_copy) {
     at[d] += a->first[d];
     step[d] = p7_direction_step((int)(i % P7_DIRECTIONS), d);
   }
+  const p7_cell cell = p7_setup_cell(&a->weights.brick, at);
+  p7_real *shift = i % P7_DIRECTIONS == P7_CENTRE ? (p7_real *)a->weights.shift : NULL;
   if (a->exporting)
-    rows[i] =
-        p7_any_weight(&a->weights, a->weights.kind, p7_setup_cell(&a->weights.brick, at), step);
+    rows[i] = shift ? shift[cell.index] : p7_any_weight(&a->weights, a->weights.kind, cell, step);
+  else if (shift)
+    shift[cell.index] = rows[i];
   else
     p7_weight_store(&a->weights, at, step, rows[i], false);
 }
@@ -226,14 +216,19 @@ P7_INLINE void p7_galerkin_turn(const p7_galerkin_args *a, const int at[3], p7_c
   }
 }
 
-P7_INLINE void p7_galerkin_cell(const p7_galerkin_args *a, const int at[3], int axis, int kind,
-                                bool deep) {
+P7_INLINE p7_cell p7_galerkin_kept(const p7_galerkin_args *a, const int at[3], int axis,
+                                   bool deep) {
   const p7_brick *fine = &a->fine.brick;
   int point[3];
   P7_UNROLL for (int d = 0; d < 3; d++) {
     point[d] = d == axis ? P7_MIN(2 * at[d] + a->offset, fine->size[d] - 1) : at[d];
   }
-  const p7_cell kept = p7_cell_by_depth(fine, point, deep);
+  return p7_cell_by_depth(fine, point, deep);
+}
+
+P7_INLINE void p7_galerkin_cell(const p7_galerkin_args *a, const int at[3], int axis, int kind,
+                                bool deep) {
+  const p7_cell kept = p7_galerkin_kept(a, at, axis, deep);
   p7_fine_row rows[3] = {p7_galerkin_row(a, kept, axis, -1), p7_galerkin_row(a, kept, axis, 0),
                          p7_galerkin_row(a, kept, axis, 1)};
   if (deep) {
@@ -248,7 +243,7 @@ P7_INLINE void p7_galerkin_cell(const p7_galerkin_args *a, const int at[3], int 
 P7_INLINE void p7_galerkin_variant(const p7_galerkin_args *a, const int at[3], int variant,
                                    bool deep) {
   const int kind = variant < 3 ? P7_WEIGHTS_CELLS : P7_WEIGHTS_STORED;
-  if (variant % 3 == a->axis && kind == (int)a->fine.kind)
+  if (variant % 3 == a->axis && (variant >= 3) == p7_weights_are_stored(a->fine.kind))
     p7_galerkin_cell(a, at, variant % 3, kind, deep);
 }
 
@@ -263,4 +258,32 @@ P7_REAL_KERNEL(p7_galerkin) {
     P7_UNROLL_ON_GPU for (int variant = 0; variant < 6; variant++)
         p7_galerkin_variant(a, at, variant, false);
   }
+}
+
+/* The same for the first halving of a flow grid. */
+typedef p7_galerkin_args p7_flow_galerkin_args, p7_shift_restrict_args;
+
+P7_REAL_KERNEL(p7_flow_galerkin) {
+  int at[3];
+  p7_unflatten(a->coarse.brick.size, i, at);
+  if (p7_is_deep(&a->coarse.brick, at, a->axis)) {
+    P7_UNROLL for (int axis = 0; axis < 3; axis++) if (axis == a->axis)
+        p7_galerkin_cell(a, at, axis, P7_WEIGHTS_FLOW, true);
+  } else {
+    P7_UNROLL_ON_GPU for (int axis = 0; axis < 3; axis++) if (axis == a->axis)
+        p7_galerkin_cell(a, at, axis, P7_WEIGHTS_FLOW, false);
+  }
+}
+
+/* P^T s: the row sums of P^T diag(s) P, which as a diagonal are no less than that matrix. */
+P7_REAL_KERNEL(p7_shift_restrict) {
+  int at[3];
+  p7_unflatten(a->coarse.brick.size, i, at);
+  const p7_cell kept = p7_galerkin_kept(a, at, a->axis, false);
+  double shift = 0;
+  for (int side = -1; side <= 1; side++) {
+    const p7_fine_row row = p7_galerkin_row(a, kept, a->axis, side);
+    shift += row.p * (row.ghost ? row.ghost[P7_CENTRE] : p7_shift_at(&a->fine, row.cell));
+  }
+  ((p7_real *)a->coarse.shift)[i] = (p7_real)shift;
 }

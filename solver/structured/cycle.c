@@ -3,6 +3,7 @@
  *   u = smooth(0),   u += P (the next level's u for P^T (f - A u)),   u = smooth(u). */
 #include "solver/structured/cycle.h"
 
+#include "solver/structured/algebraic.h"
 #include "solver/structured/bottom.h"
 #include "solver/structured/chebyshev.h"
 #include "solver/structured/cycle_kernels.h"
@@ -34,10 +35,11 @@ static p7_relax_args relax_args(const p7_grid_stage *level, const void *f, const
 /* With NULL for u, starts from 0. Of an overlap, the result is needed in `depth` layers; rows stay
  * whole. */
 static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args, int depth) {
-  static const int weight_reals[] = {0, 1, 0, P7_CENTRE};
+  static const int weight_reals[] = {0, 1, 1, 0, P7_CENTRE, P7_CENTRE};
   const p7_precision precision = level->halo.precision;
   const void *u = args->u.data;
-  const int reals = 2 + (u && u != args->f) + (args->old != u) + weight_reals[level->weights.kind];
+  const int reals = 2 + (u && u != args->f) + (args->old != u) + weight_reals[level->weights.kind] +
+                    (level->weights.shift != NULL);
   if (!u)
     args->u.data = args->f;
   const p7_pass pass = {
@@ -129,7 +131,10 @@ static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *sta
                   void *u, bool dot) {
   p7_grid_stage *next = stage->next;
   const bool updates_early = stage->overlap_tables.index != NULL;
-  if (p7_volume(stage->weights.brick.size) == 0)
+  const bool idle = p7_volume(stage->weights.brick.size) == 0;
+  if (self->algebraic && (idle || !next))
+    p7_algebraic_solve(ctx, self->algebraic, self->base.precision, f, u);
+  if (idle || (self->algebraic && !next))
     return;
   ctx->level = stage->level;
   if (p7_structured_bottom(ctx, self, stage))

@@ -11,6 +11,10 @@ P7_INLINE int p7_direction_step(int direction, int axis) {
   return (axis == 0 ? direction : axis == 1 ? direction / 3 : direction / 9) % 3 - 1;
 }
 
+P7_INLINE void p7_direction_steps(int direction, int step[3]) {
+  P7_UNROLL for (int d = 0; d < 3; d++) step[d] = p7_direction_step(direction, d);
+}
+
 P7_INLINE int p7_direction_of(const int step[3]) {
   return P7_CENTRE + step[0] + 3 * step[1] + 9 * step[2];
 }

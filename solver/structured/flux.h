@@ -23,6 +23,10 @@ P7_INLINE int p7_step_axis(const int step[3]) {
   return step[0] ? 0 : step[1] ? 1 : 2;
 }
 
+P7_INLINE int p7_hold_towards(const p7_weights *w, const int step[3]) {
+  return w->hold[p7_step_axis(step)][step[0] + step[1] + step[2] > 0];
+}
+
 /* For a positive, normal b. A GPU's exact division has a branch that would hold up the loads behind
  * it; its estimate, refined twice for doubles, is within 2 ulp. */
 P7_INLINE p7_math p7_quotient(p7_math a, p7_math b) {
@@ -51,10 +55,39 @@ P7_INLINE p7_math p7_tensor_weight(const p7_weights *w, p7_cell cell, const int 
   return factor[0] * factor[1] * factor[2];
 }
 
+/* C S / (h_a / 2 k_a + h_b / 2 k_b). A solid cell or a closed face leaves no finite divisor. */
+P7_INLINE p7_math p7_flow_weight(const p7_weights *w, p7_cell cell, const int step[3]) {
+  const int axis = p7_step_axis(step);
+  const p7_math own = P7_FIELD_VALUE(p7_math, &w->resistance, p7_brick_own(&w->brick, cell));
+  const p7_math other =
+      P7_FIELD_VALUE(p7_math, &w->resistance, p7_brick_neighbour(&w->brick, cell, step));
+  p7_math area = 2 * p7_scalar_value(w->axis[axis]), path = 0;
+  P7_UNROLL for (int d = 0; d < 3; d++) {
+    const p7_math *width = (const p7_math *)w->values + p7_widths_start(w->brick.size, d) + 1;
+    if (d == axis)
+      path = width[cell.at[d]] * own + width[cell.at[d] + step[d]] * other;
+    else
+      area *= width[cell.at[d]];
+  }
+  const p7_math weight = p7_quotient(area, path);
+  return path < (p7_math)INFINITY ? weight : 0;
+}
+
+P7_INLINE p7_math p7_shift_at(const p7_weights *w, p7_cell cell) {
+  return w->shift ? ((const p7_math *)w->shift)[cell.index] : 0;
+}
+
+P7_INLINE bool p7_is_solid(const p7_weights *w, int kind, p7_cell cell) {
+  return kind == P7_WEIGHTS_FLOW &&
+         ((const p7_math *)w->resistance.data)[cell.index] == (p7_math)INFINITY;
+}
+
 /* The weight from a cell to the neighbour one `step` away, which `kind` must couple. */
 P7_INLINE p7_math p7_weight(const p7_weights *w, int kind, p7_cell cell, const int step[3]) {
-  if (kind == P7_WEIGHTS_STORED)
+  if (p7_weights_are_stored(kind))
     return ((const p7_math *)w->values)[p7_stored_index(w->brick.size, cell.at, step)];
+  if (kind == P7_WEIGHTS_FLOW)
+    return p7_flow_weight(w, cell, step);
   if (kind == P7_WEIGHTS_TENSOR)
     return p7_tensor_weight(w, cell, step);
   const int axis = p7_step_axis(step);
@@ -62,10 +95,33 @@ P7_INLINE p7_math p7_weight(const p7_weights *w, int kind, p7_cell cell, const i
     return p7_scalar_value(w->axis[axis]);
   const p7_place place = p7_brick_neighbour(&w->brick, cell, step);
   const p7_math weight =
-      p7_scalar_value(w->axis[axis]) * (p7_math)(1 - place.wall * !w->dirichlet[axis]);
+      p7_scalar_value(w->axis[axis]) * (p7_math)(1 + place.wall * (p7_hold_towards(w, step) - 1));
   return p7_quotient(2 * weight,
                      P7_FIELD_VALUE(p7_math, &w->resistance, p7_brick_own(&w->brick, cell)) +
                          P7_FIELD_VALUE(p7_math, &w->resistance, place));
+}
+
+/* For set-up: a cell that looks for walls and ghosts on all sides. */
+P7_INLINE p7_cell p7_setup_cell(const p7_brick *brick, const int at[3]) {
+  p7_cell cell = p7_cell_at(brick->size, at[0], at[1], at[2], 0, 0);
+  cell.shell = true;
+  return cell;
+}
+
+P7_INLINE p7_cell p7_setup_cell_of(const p7_brick *brick, int64_t index) {
+  int at[3];
+  p7_unflatten(brick->size, index, at);
+  return p7_setup_cell(brick, at);
+}
+
+/* For any step, and any kind that varies from cell to cell. */
+P7_INLINE p7_math p7_any_weight(const p7_weights *w, int kind, p7_cell cell, const int step[3]) {
+  if (!p7_weights_couple(kind, step))
+    return 0;
+  if (p7_weights_are_stored(kind))
+    return p7_weight(w, P7_WEIGHTS_STORED, cell, step);
+  return kind == P7_WEIGHTS_FLOW ? p7_flow_weight(w, cell, step)
+                                 : p7_weight(w, P7_WEIGHTS_CELLS, cell, step);
 }
 
 typedef struct {
@@ -73,22 +129,27 @@ typedef struct {
   p7_math diagonal;        /* the sum of the positive weights: no eigenvalue of D^-1 A exceeds 2 */
 } p7_flux;
 
-/* Uniform weights are the same towards a Neumann wall, beyond which u repeats the cell's value. */
+/* Uniform weights are the same towards any face. Beyond a Neumann face u repeats the cell's value,
+ * and beyond the kind `wall` it has the opposite one. */
 P7_INLINE p7_flux p7_flux_add(p7_flux flux, const p7_weights *w, int kind, const p7_field *u,
                               p7_cell cell, int direction) {
   const int step[3] = {p7_direction_step(direction, 0), p7_direction_step(direction, 1),
                        p7_direction_step(direction, 2)};
   const p7_place place = p7_brick_neighbour(&w->brick, cell, step);
-  const int zero = place.wall * (kind != P7_WEIGHTS_UNIFORM || w->dirichlet[p7_step_axis(step)]);
+  const int zero = place.wall * (kind == P7_WEIGHTS_UNIFORM ? p7_hold_towards(w, step) : 1);
   const p7_math weight = p7_weight(w, kind, cell, step);
   flux.product += weight * (flux.centre - (p7_real)(1 - zero) * P7_FIELD_VALUE(p7_real, u, place));
-  flux.diagonal += kind == P7_WEIGHTS_STORED ? (weight + (p7_math)fabs(weight)) / 2 : weight;
+  flux.diagonal += p7_weights_are_stored(kind) ? (weight + (p7_math)fabs(weight)) / 2 : weight;
   return flux;
 }
 
 P7_INLINE p7_flux p7_flux_at(const p7_weights *w, int kind, const p7_field *u, p7_cell cell) {
   p7_flux flux = {P7_FIELD_VALUE(p7_real, u, p7_brick_own(&w->brick, cell)), 0, 0};
-  if (kind != P7_WEIGHTS_STORED) {
+  if (p7_weights_are_flow(kind)) {
+    flux.diagonal = p7_shift_at(w, cell);
+    flux.product = (flux.diagonal + (p7_math)p7_is_solid(w, kind, cell)) * flux.centre;
+  }
+  if (!p7_weights_are_stored(kind)) {
     P7_UNROLL for (int face = 0; face < 6; face++) {
       const int distance = face < 2 ? 1 : face < 4 ? 3 : 9;
       flux = p7_flux_add(flux, w, kind, u, cell, P7_CENTRE + (face % 2 ? distance : -distance));

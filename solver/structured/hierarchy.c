@@ -1,11 +1,16 @@
 /* The set-up of the structured multigrid. From one level to the next the strongly coupled axes are
- * halved, down to one cell. Ashby and Falgout, "A parallel multigrid preconditioned
- * conjugate gradient algorithm for groundwater flow simulations", Nucl. Sci. Eng. 124, 1996. */
+ * halved, down to one cell or to a level that is left to algebraic multigrid. Ashby and Falgout, "A
+ * parallel multigrid preconditioned conjugate gradient algorithm for groundwater flow simulations",
+ * Nucl. Sci. Eng. 124, 1996. */
+#include "solver/structured/algebraic.h"
 #include "solver/structured/chebyshev.h"
 #include "solver/structured/coarsen.h"
 #include "solver/structured/cycle.h"
+#include "solver/structured/matrix.h"
 #include "solver/structured/tensor.h"
+#include "solver/structured/traps.h"
 
+#include "solver/krylov/krylov.h"
 #include "solver/linalg/vector.h"
 
 /* Each step is a launch and a halo update, however small the level. */
@@ -41,13 +46,14 @@ static int choose_degree(const p7_structured *self, const p7_grid_stage *level, 
 
 static void make_level(p7_context *ctx, p7_structured *self, p7_grid_stage *stage,
                        double contrast) {
-  static const char *const storage[] = {"uniform", "cells", "tensor", "stencil"};
+  static const char *const storage[] = {"uniform", "cells",   "cells",
+                                        "tensor",  "stencil", "stencil"};
   const p7_weights_kind kind = stage->weights.kind;
   stage->level = ctx->level = self->base.level_count++;
   stage->degree = choose_degree(self, stage, contrast);
   self->base.levels[stage->level] = (p7_level_facts){
       .rows = p7_layout_cells(&stage->layout),
-      .nonzeros = p7_layout_nonzeros(&stage->layout, kind == P7_WEIGHTS_STORED),
+      .nonzeros = p7_layout_nonzeros(&stage->layout, p7_weights_are_stored(kind)),
       .ranks = stage->layout.everywhere ? ctx->ranks : p7_layout_holders(&stage->layout),
       .storage = storage[kind]};
 }
@@ -68,10 +74,8 @@ static p7_grid_stage *descend(p7_context *ctx, const p7_structured *self, p7_gri
     if (move == P7_MOVE_GATHER)
       stage->gather = p7_route_gather(&stage->layout, &layout, ctx->rank);
     p7_grid_stage_coarsen(ctx, self->base.precision, stage);
-    if (stage->degree == 0) {
-      p7_free(ctx, stage->weights.values);
-      stage->weights.values = NULL;
-    }
+    if (stage->degree == 0)
+      p7_weights_destroy(ctx, &stage->weights);
   }
 }
 
@@ -83,7 +87,7 @@ static void plan_halo(const p7_context *ctx, p7_grid_stage *stage, int arrival) 
   if (kind != P7_WEIGHTS_TENSOR) {
     const int axes = P7_ALL_AXES & (level ? P7_ALL_AXES : 1 << arrival | 1 << stage->move);
     stage->halo =
-        p7_route_halo(&stage->layout, ctx->rank, axes, level && kind == P7_WEIGHTS_STORED);
+        p7_route_halo(&stage->layout, ctx->rank, axes, level && p7_weights_are_stored(kind));
   } else if (level || (arrival == P7_MOVE_HALVE_TOGETHER && stage->move == P7_MOVE_GATHER)) {
     stage->overlap = P7_OVERLAP(stage->degree);
     stage->weights.brick = p7_brick_overlapping(stage->own, stage->overlap);
@@ -126,7 +130,33 @@ static void equip(p7_context *ctx, p7_structured *self) {
   self->spare = p7_vector_new(ctx, P7_USE_VECTORS, precision, largest);
 }
 
-static void build(p7_context *ctx, p7_structured *self) {
+/* Makes algebraic multigrid solve on a coarse level, which is then the last. */
+static void hand_over(p7_context *ctx, const p7_settings *settings, p7_structured *self,
+                      p7_grid_stage *level) {
+  const p7_precision precision = self->base.precision;
+  p7_preconditioner *below = self->algebraic =
+      p7_algebraic_create(ctx, settings, &level->layout, &level->weights, precision, 1);
+  p7_weights_destroy(ctx, &level->weights);
+  if (!below)
+    return;
+  p7_algebraic_equip(ctx, below, precision);
+  self->base.level_count = P7_MIN(level->level + below->level_count, P7_MAX_LEVELS);
+  for (int l = level->level; l < self->base.level_count; l++)
+    self->base.levels[l] = below->levels[l - level->level];
+}
+
+/* A coarse level must be smaller than the finest in entries too. Closed rooms shrink to points
+ * whose rows are mere rounding errors, which only the finest level's exact matrix can tell. */
+static bool can_hand_over(const p7_structured *self, const p7_grid_stage *level) {
+  const p7_null_space *null_space = self->stencil->op.null_space;
+  const int closed = null_space ? (int)P7_MIN(null_space->dimension, 2) : 0;
+  return self->base.levels[level->level].nonzeros < self->base.levels[0].nonzeros &&
+         closed <= !self->stencil->is_held;
+}
+
+/* Returns the first level that must be algebraic, or -1. If that is 0, nothing usable is built. */
+static int build(p7_context *ctx, const p7_settings *settings, p7_structured *self,
+                 bool minds_traps) {
   const p7_precision precision = self->base.precision;
   ctx->level = 0;
   p7_grid_stage *stage = self->finest = new_stage(ctx, &self->stencil->layout);
@@ -136,9 +166,16 @@ static void build(p7_context *ctx, p7_structured *self) {
     const p7_grid_couplings survey = p7_grid_stage_survey(ctx, precision, stage);
     make_level(ctx, self, stage, survey.contrast);
     const bool last = survey.axes == 0 || self->base.level_count == P7_MAX_LEVELS;
+    if (minds_traps && !last && p7_grid_stage_has_traps(ctx, precision, stage, survey))
+      break;
     stage = last ? NULL : descend(ctx, self, stage, survey.axes);
   }
+  if (stage && !can_hand_over(self, stage))
+    return 0;
+  if (stage)
+    hand_over(ctx, settings, self, stage);
   equip(ctx, self);
+  return stage ? stage->level : -1;
 }
 
 static void destroy(p7_context *ctx, p7_preconditioner *base) {
@@ -159,16 +196,34 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
     p7_free(ctx, stage->tables.share);
     p7_free(ctx, stage->tables.index);
     p7_field_destroy(ctx, &stage->interpolation);
-    p7_field_destroy(ctx, &stage->weights.resistance);
-    p7_free(ctx, stage->weights.values);
+    p7_weights_destroy(ctx, &stage->weights);
     p7_free(ctx, stage);
   }
+  if (self->algebraic)
+    self->algebraic->destroy(ctx, self->algebraic);
   p7_free(ctx, self->spare);
   p7_free(ctx, self);
 }
 
-p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *settings,
-                                        p7_operator *stencil) {
+static p7_preconditioner *create_algebraic(p7_context *ctx, const p7_settings *settings,
+                                           const p7_stencil *stencil) {
+  return p7_algebraic_create(ctx, settings, &stencil->layout, &stencil->weights, P7_DOUBLE,
+                             stencil->op.magnitude);
+}
+
+p7_preconditioner *p7_structured_create_algebraic(p7_context *ctx, const p7_settings *settings,
+                                                  p7_operator *op) {
+  return create_algebraic(ctx, settings, (const p7_stencil *)op);
+}
+
+bool p7_stencil_has_matrix(const p7_operator *op) {
+  const p7_stencil *stencil = (const p7_stencil *)op;
+  return stencil->weights.kind != P7_WEIGHTS_UNIFORM && p7_layout_fits_matrix(&stencil->layout);
+}
+
+/* *algebraic_from is the first algebraic level, or -1; also after a failure. */
+static p7_preconditioner *create(p7_context *ctx, const p7_settings *settings,
+                                 const p7_stencil *stencil, bool minds_traps, int *algebraic_from) {
   p7_structured *self = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_structured);
   if (!self) {
     p7_agree(ctx);
@@ -177,10 +232,44 @@ p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *sett
   *self = (p7_structured){.base = {.precision = settings->all_double ? P7_DOUBLE : P7_SINGLE,
                                    .apply = p7_structured_apply,
                                    .destroy = destroy},
-                          .stencil = (const p7_stencil *)stencil};
-  build(ctx, self);
-  if (p7_agree(ctx))
+                          .stencil = stencil};
+  *algebraic_from = build(ctx, settings, self, minds_traps);
+  if (p7_agree(ctx) && *algebraic_from != 0)
     return &self->base;
   destroy(ctx, &self->base);
-  return NULL;
+  return p7_ok(ctx) ? create_algebraic(ctx, settings, stencil) : NULL;
+}
+
+/* Fails unless b, x and the vectors of the Krylov method fit beside the preconditioner. */
+static void try_vectors(p7_context *ctx, const p7_settings *settings, p7_operator *op,
+                        p7_preconditioner *made) {
+  p7_krylov_settings cg = settings->krylov;
+  cg.method = P7_METHOD_CG;
+  const int64_t bytes =
+      op->rows * (2 * (int64_t)sizeof(double) + p7_krylov_workspace(&cg, op, made));
+  if (bytes > p7_arena_room(ctx))
+    p7_fail(ctx, P7_OUT_OF_MEMORY, "no room for the vectors");
+}
+
+p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *settings,
+                                        p7_operator *op) {
+  const p7_stencil *stencil = (const p7_stencil *)op;
+  const int64_t mark = p7_scratch_mark(ctx);
+  int level = -1;
+  p7_preconditioner *made = create(ctx, settings, stencil, p7_stencil_has_matrix(op), &level);
+  if (settings->no_fallback || !p7_stencil_has_matrix(op))
+    return made;
+  if (made && level >= 0)
+    try_vectors(ctx, settings, op, made);
+  if (p7_agree(ctx) || ctx->failure.status != P7_OUT_OF_MEMORY || level < 0)
+    return made;
+  if (made)
+    made->destroy(ctx, made);
+  p7_scratch_rewind(ctx, mark);
+  p7_forget_failure(ctx);
+  p7_log(ctx, P7_LOG_WARNING,
+         "this grid calls for algebraic multigrid from level %d on, which does not fit in memory: "
+         "all levels stay structured, and may need many more iterations",
+         level);
+  return create(ctx, settings, stencil, false, &level);
 }

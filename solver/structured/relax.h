@@ -26,8 +26,14 @@ P7_INLINE p7_real p7_relax_factor(const p7_relax_args *a, p7_real diagonal) {
   return p7_quotient(p7_scalar_value(a->step), diagonal + (p7_real)P7_TINY_DIAGONAL);
 }
 
+/* A solid cell, or a coarse one that stands for nothing. No residual of it goes to the next level.
+ */
+P7_INLINE p7_real p7_relax_empty_row(const p7_relax_args *a, p7_cell cell, p7_real f) {
+  return cell.variant == P7_WEIGHTS_FLOW && p7_scalar_value(a->step) != 0 ? f : 0;
+}
+
 P7_INLINE p7_found p7_relax_find(const p7_relax_args *a, p7_cell cell) {
-  const bool finest = cell.variant <= P7_WEIGHTS_CELLS; /* has no `back`; only it has the sum */
+  const bool finest = cell.variant <= P7_WEIGHTS_FLOW; /* has no `back`; only it has the sum */
   const p7_real f = ((const p7_real *)a->f)[cell.index];
   const p7_flux flux = p7_flux_at(&a->weights, cell.variant, &a->u, cell);
   p7_real value = p7_scalar_value(a->keep) * flux.centre, factor = p7_scalar_value(a->constant);
@@ -36,6 +42,8 @@ P7_INLINE p7_found p7_relax_find(const p7_relax_args *a, p7_cell cell) {
   if (!finest)
     value -= p7_scalar_value(a->back) * ((const p7_real *)a->old)[cell.index];
   value += factor * (f - p7_scalar_value(a->gain) * flux.product);
+  if (p7_weights_are_flow(cell.variant))
+    value = flux.diagonal > 0 ? value : p7_relax_empty_row(a, cell, f);
   return p7_found_pair(value, finest ? f * value : 0);
 }
 
@@ -49,7 +57,8 @@ typedef p7_relax_args p7_relax_start_args;
 
 P7_INLINE p7_found p7_relax_start_find(const p7_relax_args *a, p7_cell cell) {
   const p7_flux flux = p7_flux_at(&a->weights, cell.variant, &a->u, cell);
-  return p7_found_pair(p7_relax_factor(a, flux.diagonal) * flux.centre, 0);
+  const p7_real value = p7_relax_factor(a, flux.diagonal) * flux.centre;
+  return p7_found_pair(!p7_weights_are_flow(cell.variant) || flux.diagonal > 0 ? value : 0, 0);
 }
 
 P7_INLINE double p7_relax_start_put(const p7_relax_args *a, p7_cell cell, p7_found found) {

@@ -13,9 +13,9 @@ static void correct(p7_context *ctx, const p7_route *halo, const p7_weights *wei
                        .with = sum ? target.with : NULL};
   for (int d = 0, unit = 1; d < 3; d++, unit *= 3) {
     args.weight[d] = args.wide ? weights->axis[d].wide : weights->axis[d].narrow;
-    args.kept[d] = !weights->dirichlet[d];
     for (int side = 0; side < 2; side++) {
       const int direction = P7_CENTRE + (side ? unit : -unit);
+      args.kept[d][side] = 1 - weights->hold[d][side];
       args.remote[d][side] = weights->brick.remote[d][side];
       args.own[d][side] = (const char *)halo->channel.send + halo->own_start[direction] * size;
       args.ghosts[d][side] =

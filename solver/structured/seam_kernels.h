@@ -8,7 +8,7 @@ typedef struct {
   p7_walk walk;
   bool remote[3][2];
   const void *own[3][2], *ghosts[3][2];
-  double weight[3], kept[3];
+  double weight[3], kept[3][2];
   double factor;
   const p7_step_length *length; /* if not NULL, the factor is -alpha */
   void *to;                     /* may be NULL */
@@ -32,7 +32,7 @@ P7_INLINE p7_seam_change p7_seam_find(const p7_seam_args *a, p7_cell cell) {
     if (cell.at[d] == side * (size[d] - 1) && a->remote[d][side]) {
       const int64_t item = cell.at[across] + (int64_t)size[across] * cell.at[along];
       own = ((const p7_real *)a->own[d][side])[item];
-      lack += a->weight[d] * (a->kept[d] * own - ((const p7_real *)a->ghosts[d][side])[item]);
+      lack += a->weight[d] * (a->kept[d][side] * own - ((const p7_real *)a->ghosts[d][side])[item]);
     }
   }
   const double change =

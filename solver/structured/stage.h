@@ -38,7 +38,8 @@ typedef struct {
   p7_preconditioner base;
   const p7_stencil *stencil;
   p7_grid_stage *finest;
-  void *spare; /* a vector for any level */
+  p7_preconditioner *algebraic; /* NULL, or what solves on the last stage */
+  void *spare;                  /* a vector for any level */
 } p7_structured;
 
 /* The single cell of a singular problem has nothing to solve. */

@@ -2,14 +2,18 @@
  *
  *   (A u)_a = sum over the faces (a, b) of w_axis 2 / (1 / k_a + 1 / k_b) (u_a - u_b).
  *
- * Beyond a Dirichlet wall u_b = 0 and k_b = k_a; a Neumann wall has no term. */
+ * Beyond a Dirichlet face u_b = 0 and k_b = k_a; a wall has twice that term, and a Neumann face
+ * none. flow.c adds what the grids of flow codes need. */
 #include "solver/structured/stencil.h"
 
+#include "solver/base/faces.h"
+#include "solver/structured/flow.h"
 #include "solver/structured/seam.h"
 #include "solver/structured/stencil_kernels.h"
 
 static double weight_bytes(const p7_stencil *stencil) {
-  return stencil->weights.kind == P7_WEIGHTS_CELLS ? sizeof(double) : 0;
+  return sizeof(double) *
+         (double)((stencil->weights.kind != P7_WEIGHTS_UNIFORM) + (stencil->weights.shift != NULL));
 }
 
 static void multiply(p7_context *ctx, p7_operator *self, p7_precision precision, const void *x,
@@ -53,12 +57,34 @@ static double unit_diagonal(const p7_stencil *stencil) {
 
 static void measure_rows(p7_context *ctx, p7_operator *self, double *m) {
   const p7_stencil *stencil = (p7_stencil *)self;
-  P7_LAUNCH(ctx, p7_stencil_magnitude, self->rows, .resistance = stencil->weights.resistance.data,
-            .unit = 2 * unit_diagonal(stencil), .m = m);
+  if (p7_stencil_is_flow(self))
+    p7_flow_measure_rows(ctx, stencil, m);
+  else
+    P7_LAUNCH(ctx, p7_stencil_magnitude, self->rows, .resistance = stencil->weights.resistance.data,
+              .unit = 2 * unit_diagonal(stencil), .m = m);
 }
 
 double p7_stencil_least_diagonal(const p7_operator *op) {
-  return unit_diagonal((const p7_stencil *)op) * ((const p7_stencil *)op)->least_k;
+  return ((const p7_stencil *)op)->least_diagonal;
+}
+
+bool p7_stencil_is_flow(const p7_operator *op) {
+  return ((const p7_stencil *)op)->weights.kind == P7_WEIGHTS_FLOW;
+}
+
+void p7_grid_fields_destroy(p7_context *ctx, p7_grid_fields *fields) {
+  p7_free(ctx, fields->k);
+  p7_free(ctx, fields->shift);
+  for (int d = 0; d < 3; d++)
+    p7_free(ctx, fields->width[d]);
+  *fields = (p7_grid_fields){0};
+}
+
+void p7_weights_destroy(p7_context *ctx, p7_weights *weights) {
+  p7_field_destroy(ctx, &weights->resistance);
+  p7_free(ctx, weights->shift);
+  p7_free(ctx, weights->values);
+  weights->shift = weights->values = NULL;
 }
 
 p7_brick p7_brick_claim(p7_context *ctx, const p7_layout *layout) {
@@ -76,7 +102,6 @@ static void describe(p7_context *ctx, p7_stencil *stencil, const p7_grid *grid) 
   stencil->weights.brick = p7_brick_claim(ctx, &stencil->layout);
   stencil->op = (p7_operator){.rows = p7_volume(stencil->weights.brick.size),
                               .total_rows = p7_layout_cells(&stencil->layout),
-                              .singular = true,
                               .only_queues = true,
                               .multiply = multiply,
                               .advance = advance,
@@ -86,25 +111,21 @@ static void describe(p7_context *ctx, p7_stencil *stencil, const p7_grid *grid) 
     stencil->op.first_row += p7_box_cells(&box);
   }
   for (int d = 0; d < 3; d++) {
-    const bool dirichlet = grid->boundary[d] == P7_DIRICHLET;
-    stencil->weights.axis[d] = p7_scalar_of(dirichlet || grid->cells[d] > 1 ? grid->weight[d] : 0);
-    stencil->weights.dirichlet[d] = dirichlet;
-    stencil->op.singular &= !dirichlet;
+    const bool held = p7_axis_hold(grid->boundary[d]) > 0;
+    stencil->weights.axis[d] = p7_scalar_of(held || grid->cells[d] > 1 ? grid->weight[d] : 0);
+    for (int side = 0; side < 2; side++)
+      stencil->weights.hold[d][side] = (unsigned char)p7_face_hold(grid->boundary[d], side);
   }
 }
 
-p7_operator *p7_stencil_create(p7_context *ctx, const p7_grid *grid, double *coefficient) {
+p7_operator *p7_stencil_create(p7_context *ctx, const p7_grid *grid, p7_grid_fields fields) {
   for (int d = 0; d < 3; d++)
     if (grid->cells[d] > P7_MAX_AXIS_CELLS)
       p7_fail(ctx, P7_BAD_INPUT, "the structured solver takes at most %d cells along an axis",
               P7_MAX_AXIS_CELLS);
-  for (int d = 0; d < 3; d++)
-    if (grid->boundary[d] > P7_PERIODIC)
-      p7_fail(ctx, P7_BAD_INPUT,
-              "the structured solver takes no wall, and one kind of boundary for each axis");
   p7_stencil *stencil = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_stencil);
   if (!stencil) {
-    p7_free(ctx, coefficient);
+    p7_grid_fields_destroy(ctx, &fields);
     p7_agree(ctx);
     return NULL;
   }
@@ -114,40 +135,53 @@ p7_operator *p7_stencil_create(p7_context *ctx, const p7_grid *grid, double *coe
     stencil->halos[precision] = p7_route_halo(&stencil->layout, ctx->rank, P7_ALL_AXES, false);
     p7_route_open(ctx, &stencil->halos[precision], precision);
   }
-  p7_stencil_update(ctx, &stencil->op, coefficient);
+  p7_stencil_update(ctx, &stencil->op, fields);
   if (p7_agree(ctx))
     return &stencil->op;
   p7_stencil_destroy(ctx, &stencil->op);
   return NULL;
 }
 
-void p7_stencil_update(p7_context *ctx, p7_operator *op, double *coefficient) {
-  p7_stencil *stencil = (p7_stencil *)op;
-  p7_field_destroy(ctx, &stencil->weights.resistance);
-  stencil->weights.resistance.data = coefficient;
-  stencil->weights.kind = p7_all_true(ctx, !coefficient) ? P7_WEIGHTS_UNIFORM : P7_WEIGHTS_CELLS;
-  stencil->largest_k = stencil->least_k = 1;
-  op->magnitude = unit_diagonal(stencil);
-  if (stencil->weights.kind == P7_WEIGHTS_UNIFORM)
-    return;
+static void take_coefficient(p7_context *ctx, p7_stencil *stencil, double *coefficient) {
+  p7_operator *op = &stencil->op;
   double extreme[2];
   double *maxima = P7_ZEROS(ctx, P7_USE_MATRIX, 2, double);
   P7_LAUNCH(ctx, p7_stencil_invert, op->rows, .k = coefficient, .maxima = maxima);
   p7_download(ctx, extreme, maxima, sizeof extreme);
   p7_all_reduce(ctx, extreme, 2, MPI_DOUBLE, MPI_MAX);
   p7_free(ctx, maxima);
-  stencil->largest_k = extreme[0];
-  stencil->least_k = 1 / extreme[1];
+  stencil->largest_k = extreme[0] > 0 ? extreme[0] : 1;
+  stencil->least_diagonal *= 1 / extreme[1];
   op->magnitude *= stencil->largest_k;
   stencil->weights.resistance =
       p7_route_extend(ctx, &stencil->halos[P7_DOUBLE], P7_DOUBLE, coefficient, P7_USE_MATRIX);
+}
+
+void p7_stencil_update(p7_context *ctx, p7_operator *op, p7_grid_fields fields) {
+  p7_stencil *stencil = (p7_stencil *)op;
+  const p7_axis *axes = stencil->layout.axes;
+  const p7_boundary faces[3] = {axes[0].boundary, axes[1].boundary, axes[2].boundary};
+  double *coefficient = fields.k;
+  p7_weights_destroy(ctx, &stencil->weights);
+  stencil->weights.resistance.data = coefficient;
+  stencil->weights.kind = p7_all_true(ctx, !coefficient) ? P7_WEIGHTS_UNIFORM : P7_WEIGHTS_CELLS;
+  stencil->largest_k = stencil->largest_width = 1;
+  op->magnitude = stencil->least_diagonal = unit_diagonal(stencil);
+  op->singular = !p7_faces_hold(faces);
+  op->has_empty_rows = false;
+  stencil->is_held = !op->singular;
+  fields.k = NULL;
+  if (stencil->weights.kind != P7_WEIGHTS_UNIFORM)
+    take_coefficient(ctx, stencil, coefficient);
+  if (fields.shift || fields.width[0] || fields.width[1] || fields.width[2] || fields.has_solids)
+    p7_flow_take(ctx, stencil, fields);
 }
 
 void p7_stencil_destroy(p7_context *ctx, p7_operator *op) {
   p7_stencil *stencil = (p7_stencil *)op;
   if (!stencil)
     return;
-  p7_field_destroy(ctx, &stencil->weights.resistance);
+  p7_weights_destroy(ctx, &stencil->weights);
   p7_route_close(ctx, &stencil->halos[P7_SINGLE]);
   p7_route_close(ctx, &stencil->halos[P7_DOUBLE]);
   p7_free(ctx, stencil);

@@ -10,11 +10,15 @@ typedef struct {
   p7_operator op;
   p7_layout layout;
   p7_weights weights; /* in double precision */
-  double largest_k, least_k;
-  p7_route halos[2]; /* by precision */
+  double largest_k, largest_width, least_diagonal;
+  bool has_solids, is_held; /* the second: by a face or a shift, anywhere */
+  p7_route halos[2];        /* by precision */
 } p7_stencil;
 
 /* Local. This rank's box; fails if it is too wide for the kernels' indices. */
 p7_brick p7_brick_claim(p7_context *ctx, const p7_layout *layout);
+
+/* Local. Frees the arrays and forgets them. */
+void p7_weights_destroy(p7_context *ctx, p7_weights *weights);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct {
 P7_MAX_KERNEL(p7_stencil_invert, 2) {
   p7_raise(&max[0], a->k[i]);
   a->k[i] = 1 / a->k[i];
-  p7_raise(&max[1], a->k[i]);
+  p7_raise(&max[1], a->k[i] < INFINITY ? a->k[i] : 0);
 }
 
 typedef struct {
@@ -29,7 +29,7 @@ P7_KERNEL(p7_stencil_magnitude) {
 }
 
 /* The variant is the kind of weights, plus P7_STORES_PRODUCT. */
-enum { P7_STORES_PRODUCT = 2 };
+enum { P7_STORES_PRODUCT = 3 };
 
 typedef struct {
   p7_walk walk;
@@ -50,7 +50,8 @@ P7_INLINE double p7_stencil_multiply_put(const p7_stencil_multiply_args *a, p7_c
   return product.value * product.other;
 }
 
-P7_REAL_BOX_KERNEL(p7_stencil_multiply, 4, variant % P7_STORES_PRODUCT == P7_WEIGHTS_CELLS ? 2 : 4)
+P7_REAL_BOX_KERNEL(p7_stencil_multiply, 6,
+                   variant % P7_STORES_PRODUCT == P7_WEIGHTS_UNIFORM ? 4 : 2)
 
 typedef struct {
   p7_walk walk;
@@ -78,4 +79,4 @@ P7_INLINE double p7_stencil_advance_put(const p7_stencil_advance_args *a, p7_cel
   return moved.value * moved.value;
 }
 
-P7_REAL_BOX_KERNEL(p7_stencil_advance, 2, variant == P7_WEIGHTS_CELLS ? 2 : 4)
+P7_REAL_BOX_KERNEL(p7_stencil_advance, 3, variant == P7_WEIGHTS_UNIFORM ? 4 : 2)

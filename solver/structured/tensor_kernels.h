@@ -20,8 +20,13 @@ P7_REAL_KERNEL(p7_tensor_fill) {
   const int point =
       p7_axis_image(axis, brick->first[d] + (mass ? entry - brick->size[d] - 1 : entry));
   const double length = p7_axis_position(axis, point + mass) - p7_axis_position(axis, point - 1);
-  const bool closed = p7_axis_boundary(axis) == P7_NEUMANN && point % p7_axis_cells(axis) == 0;
-  ((p7_real *)a->weights.values)[i] = (p7_real)(mass     ? length / 2
+  const p7_boundary low = P7_FACE(p7_axis_boundary(axis), 0),
+                    high = P7_FACE(p7_axis_boundary(axis), 1);
+  const int cells = p7_axis_cells(axis);
+  const bool closed = (point == 0 && low == P7_NEUMANN) || (point == cells && high == P7_NEUMANN);
+  /* The cell beside a wall counts whole, as it does on the finest level. */
+  const int walls = (point == 0 && low == P7_WALL) + (point == cells - 1 && high == P7_WALL);
+  ((p7_real *)a->weights.values)[i] = (p7_real)(mass     ? length / 2 + 0.25 * walls
                                                 : closed ? 0
                                                          : a->weights.axis[d].wide / length);
 }

@@ -18,20 +18,32 @@ P7_INLINE p7_scalar p7_scalar_of(double value) {
 }
 
 typedef enum {
-  P7_WEIGHTS_UNIFORM, /* 7 points: one weight for each axis */
-  P7_WEIGHTS_CELLS,   /* 7 points: that times the harmonic mean of the two cells' k */
-  P7_WEIGHTS_TENSOR,  /* 7 points: an edge along one axis times masses along the other two */
-  P7_WEIGHTS_STORED   /* 27 points */
+  P7_WEIGHTS_UNIFORM,    /* 7 points: one weight for each axis */
+  P7_WEIGHTS_CELLS,      /* 7 points: that times the harmonic mean of the two cells' k */
+  P7_WEIGHTS_FLOW,       /* 7 points: the same with widths, solid cells and a shift */
+  P7_WEIGHTS_TENSOR,     /* 7 points: an edge along one axis times masses along the other two */
+  P7_WEIGHTS_STORED,     /* 27 points */
+  P7_WEIGHTS_STORED_FLOW /* the same below a flow grid: with a shift, and rows that may be empty */
 } p7_weights_kind;
+
+P7_INLINE bool p7_weights_are_stored(int kind) {
+  return kind >= P7_WEIGHTS_STORED;
+}
+
+P7_INLINE bool p7_weights_are_flow(int kind) {
+  return kind == P7_WEIGHTS_FLOW || kind == P7_WEIGHTS_STORED_FLOW;
+}
 
 typedef struct {
   p7_weights_kind kind;
   p7_brick brick;
   p7_scalar axis[3];
-  bool dirichlet[3];
-  p7_field resistance; /* cells: 1 / k */
+  unsigned char hold[3][2]; /* of the grid's faces: see p7_face_hold */
+  p7_field resistance;      /* cells and flow: 1 / k, which is infinite in a solid cell */
+  void *shift;              /* of the flow kinds: added to each cell's diagonal; NULL for 0 */
   /* Tensor: for each axis the size + 1 edges and the size masses. Stored: for each of the 13
-   * forward directions an array over the box and one more layer. */
+   * forward directions an array over the box and one more layer. Flow: for each axis the size
+   * widths, with one more at each end: see flow.c. */
   void *values;
 } p7_weights;
 
@@ -40,6 +52,11 @@ P7_INLINE int64_t p7_tensor_start(const int size[3], int axis) {
   return 2 * ((int64_t)(axis > 0) * size[0] + (int64_t)(axis > 1) * size[1] +
               (int64_t)(axis > 2) * size[2]) +
          axis;
+}
+
+/* Where an axis's widths begin. Axis 3 gives the length of all. */
+P7_INLINE int p7_widths_start(const int size[3], int axis) {
+  return (axis > 0) * size[0] + (axis > 1) * size[1] + (axis > 2) * size[2] + 2 * axis;
 }
 
 P7_INLINE int64_t p7_stored_count(const int size[3]) {
@@ -59,7 +76,7 @@ P7_INLINE int64_t p7_stored_index(const int size[3], const int at[3], const int 
 
 P7_INLINE bool p7_weights_couple(int kind, const int step[3]) {
   const int distance = (step[0] != 0) + (step[1] != 0) + (step[2] != 0);
-  return kind == P7_WEIGHTS_STORED ? distance > 0 : distance == 1;
+  return p7_weights_are_stored(kind) ? distance > 0 : distance == 1;
 }
 
 #endif

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 import scipy.io
 from flow_grids import FlowGrid, duct, random_grid, towards_walls
+from scipy.ndimage import gaussian_filter
 
-METHODS = ["amg"]
+METHODS = ["amg", "structured"]
 CLOSED = ("neumann",) * 6
 
 
@@ -76,6 +77,15 @@ def test_closed_rooms_have_zero_mean_or_no_solution(run, solve, tmp_path, method
     b[0, 0, 0], b[0, 0, 10] = 1, -1
     inflow = ("--precond", method, "--rhs", save(tmp_path / "b.h5", rhs=b))
     assert "no solution" in run(*grid.options(tmp_path / "k.h5"), *inflow, ranks=2, code=2).stderr
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_thousands_of_closed_pores(solve, method):
+    noise = gaussian_filter(np.random.default_rng(87).normal(size=(2, 200, 200)), 0.5)
+    grid = FlowGrid(1.0 * (noise > 0.5 * noise.std()), (*CLOSED[:4], "periodic", "periodic"))
+    done, _ = solve(grid, "--precond", method)
+    assert done.report["iterations"] <= 35
+    assert not done.report["fallbacks"]
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -13,6 +13,7 @@ module poisson7
   integer, parameter, public :: p7_ok = 0, p7_error = 1, p7_bad_input = 2, p7_not_converged = 3, &
                                 p7_out_of_memory = 4, p7_stopped = 5
   integer, parameter, public :: p7_memory_host = 0, p7_memory_device = 1
+  integer, parameter, public :: p7_dirichlet = 0, p7_neumann = 1, p7_periodic = 2, p7_wall = 3
 
   ! `handle` is the object of the C interface. Copies of a variable refer to the same object.
   type, public :: p7_settings
@@ -34,6 +35,19 @@ module poisson7
     integer(c_int) :: memory = 0 ! where the solver computes
   end type
 
+  ! `parts` are the ranks along each axis, x fastest. p7_faces gives a boundary of two kinds.
+  type, bind(c), public :: p7_grid
+    integer(c_int64_t) :: cells(3) = 1
+    integer(c_int) :: parts(3) = 1
+    real(c_double) :: weight(3) = 1
+    integer(c_int) :: boundary(3) = p7_dirichlet
+  end type
+
+  type, bind(c), public :: p7_box
+    integer(c_int64_t) :: first(3) = 0, size(3) = 0
+  end type
+
+  public :: p7_faces, p7_solver_box, p7_solver_set_grid
   public :: p7_settings_set, p7_settings_message, p7_settings_destroy
   public :: p7_solver_create, p7_solver_destroy, p7_solver_message, p7_solver_query
   public :: p7_solver_set_csr, p7_solver_set_csr_at, p7_solver_set_block_size
@@ -107,6 +121,23 @@ module poisson7
       type(c_ptr), value :: solver, row_start, column, values
       integer(c_int), value :: memory, bytes, base
       integer(c_int64_t), value :: rows
+      logical(c_bool), value :: reuse
+    end function
+    type(c_ptr) function c_placement(solver) bind(c, name="p7_solver_placement")
+      import
+      type(c_ptr), value :: solver
+    end function
+    type(p7_box) function c_grid_box(grid, rank) bind(c, name="p7_grid_box")
+      import
+      type(p7_grid), intent(in) :: grid
+      integer(c_int), value :: rank
+    end function
+    integer(c_int) function c_set_grid(solver, grid, widths, k, shift, reuse) &
+      bind(c, name="p7_solver_set_grid")
+      import
+      type(c_ptr), value :: solver, k, shift
+      type(p7_grid), intent(in) :: grid
+      type(c_ptr), intent(in) :: widths(3)
       logical(c_bool), value :: reuse
     end function
     integer(c_int) function c_set_block_size(solver, rows) bind(c, name="p7_solver_set_block_size")
@@ -371,6 +402,55 @@ contains
                          size(column, kind=c_int64_t), size(values, kind=c_int64_t))
     call p7_solver_set_csr_at(solver, rows, c_loc(row_start), c_loc(column), c_loc(values), 8, &
                               error, memory, base, reuse)
+  end subroutine
+
+  integer(c_int) function p7_faces(low, high)
+    integer, intent(in) :: low, high
+    p7_faces = int(low + 4*ieor(low, high), c_int)
+  end function
+
+  ! Local. The cells that this rank holds; `first` counts from 1.
+  type(p7_box) function p7_solver_box(solver, grid) result(box)
+    type(p7_solver), intent(in) :: solver
+    type(p7_grid), intent(in) :: grid
+    integer(c_int), pointer :: rank
+    box = p7_box()
+    if (.not. lives(solver%serial)) return
+    call c_f_pointer(c_placement(solver%handle), rank)
+    box = c_grid_box(grid, rank)
+    box%first = box%first + 1
+  end function
+
+  ! The address of an optional array of `count` numbers. An empty one gets an address too.
+  type(c_ptr) function if_given(solver, name, array, count)
+    type(p7_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    real(c_double), intent(in), optional, target :: array(..)
+    integer(c_int64_t), intent(in) :: count
+    if_given = c_null_ptr
+    if (.not. present(array)) return
+    call check_length(solver, name, size(array, kind=c_int64_t), count, in_all)
+    if_given = solver%handle
+    if (size(array) /= 0) if_given = c_loc(array)
+  end function
+
+  ! k and shift hold this rank's box, and the widths whole axes. The widths lie on the host.
+  subroutine p7_solver_set_grid(solver, grid, error, k, shift, width_x, width_y, width_z)
+    type(p7_solver), intent(in) :: solver
+    type(p7_grid), intent(in) :: grid
+    integer, intent(out) :: error
+    real(c_double), intent(in), optional, contiguous, target :: k(..), shift(..)
+    real(c_double), intent(in), optional, contiguous, target :: width_x(..), width_y(..), width_z(..)
+    type(p7_box) :: box
+    type(c_ptr) :: widths(3), fields(2)
+    if (.not. exists(solver, error)) return
+    box = p7_solver_box(solver, grid)
+    widths(1) = if_given(solver, "width_x", width_x, grid%cells(1))
+    widths(2) = if_given(solver, "width_y", width_y, grid%cells(2))
+    widths(3) = if_given(solver, "width_z", width_z, grid%cells(3))
+    fields(1) = if_given(solver, "k", k, product(box%size))
+    fields(2) = if_given(solver, "shift", shift, product(box%size))
+    error = c_set_grid(solver%handle, grid, widths, fields(1), fields(2), .false._c_bool)
   end subroutine
 
   ! This and the next two follow p7_solver_set_csr.

@@ -118,6 +118,7 @@ program fortran_client
   call p7_solver_set_csr(solver, rows, start, column, values, error)
   call p7_solver_set_csr(solver, rows - 1, start, column, values, error, reuse=.true.)
   call expect_failure("other rows", p7_bad_input, "rows")
+  call check_grid()
   stale = solver
   call p7_solver_destroy(solver)
   call p7_solver_destroy(solver)
@@ -166,6 +167,34 @@ contains
       end do
     end do
     start(rows + 1) = int(next, c_int32_t)
+  end subroutine
+
+  ! Heat flows from the last fluid cell to a wall, so x is the distance of a centre from that wall.
+  subroutine check_grid()
+    type(p7_grid) :: line
+    type(p7_box) :: box
+    real(c_double), allocatable :: k(:), source(:), u(:)
+    real(c_double) :: width(n)
+    integer, allocatable :: cell(:)
+    integer :: i
+    line%cells(2) = n
+    line%parts(2) = max(ranks - 1, 1)
+    line%boundary = [p7_neumann, p7_faces(p7_wall, p7_neumann), p7_periodic]
+    box = p7_solver_box(solver, line)
+    width = [(real(i, c_double), i=1, n)]
+    cell = [(int(box%first(2)) + i, i=0, int(box%size(2)) - 1)]
+    k = merge(0, 1, cell == n)
+    source = merge(1, 0, cell >= n - 1)
+    u = source
+    call p7_solver_set_grid(solver, line, error, k=k, shift=1 - k, width_y=width)
+    if (error == p7_ok) call p7_solver_solve(solver, source, u, error)
+    call expect("grid", error == p7_ok .and. all(abs(u - k*cell**2/2) < 1e-6_c_double))
+    call p7_solver_set_grid(solver, line, error, width_y=width(2:))
+    call expect_failure("short widths", p7_bad_input, "width_y has 119")
+    call p7_solver_set_grid(solver, line, error, width_y=width - 1)
+    call expect_failure("zero width", p7_bad_input, "width along y of cell 0")
+    call p7_solver_set_grid(solver, line, error, shift=k - 1)
+    call expect_failure("negative shift", p7_bad_input, "row 120 of the shift")
   end subroutine
 
   subroutine solve_with_assumed_size(rhs, solution)

@@ -35,7 +35,7 @@ def test_the_example_finds_the_known_solution(programs, launcher, ranks):
 def test_every_call_acts_or_fails_on_all_ranks(programs, launcher, ranks):
     backend = os.environ.get("P7_TEST_BACKEND", "cpu")
     done = call([launcher, "-n", ranks, "./fortran_client", "backend", backend], programs)
-    assert "failed" not in done.stdout and done.stdout.count("checks passed: 35") == ranks
+    assert "failed" not in done.stdout and done.stdout.count("checks passed: 39") == ranks
     for output in (done.stdout, done.stderr):
         assert output.count("poisson7: warning: --restart is without effect") == 1
 

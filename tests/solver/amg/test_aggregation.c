@@ -27,7 +27,7 @@ static void confined(p7_context *ctx, const p7_settings *settings, const p7_matr
 static void smoothed(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
                      p7_matrix *p) {
   tentative(ctx, settings, a, p);
-  p7_prolongator_smooth(ctx, THRESHOLD, 3, a, p7_prolongator_to_aggregates(ctx, a, p), p);
+  p7_prolongator_smooth(ctx, THRESHOLD, 3, false, a, p7_prolongator_to_aggregates(ctx, a, p), p);
 }
 
 static int aggregate_of(const p7_graph *p, int i) {

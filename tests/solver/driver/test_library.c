@@ -193,7 +193,7 @@ static void takes_a_grid(void **state) {
   for (int good = 0; good < 2; good++) {
     double *coefficient = NULL;
     for (int i = 0; i < 27; i++) {
-      k[i] = good || i != 4 ? 2 : 0;
+      k[i] = good || i != 4 ? 2 : -1;
       b[i] = 1;
     }
     assert_solver_ok(solver, p7_solver_begin_grid(solver, &grid, &coefficient));

@@ -127,6 +127,29 @@ static p7_status solve_grid(const trial *t) {
   return p7_solver_solve(t->solver, P7_MEMORY_DEVICE, b, x);
 }
 
+/* Solid cells cut the grid into rooms, of which the first is closed. Widths that jump from cell to
+ * cell leave it to algebraic multigrid. */
+static p7_status solve_rooms(const trial *t) {
+  enum { SIDE = 8, MOST = SIDE * SIDE * SIDE };
+  const p7_grid grid = {{SIDE, SIDE, SIDE},
+                        {1, P7_MIN(t->solver->ctx.ranks, SIDE), 1},
+                        {1, 1, 1},
+                        {P7_FACES(P7_NEUMANN, P7_WALL), P7_NEUMANN, P7_PERIODIC}};
+  const double width[SIDE] = {0.01, 0.01, 0.01, 1, 1, 1, 1, 1};
+  double k[MOST], b[MOST], x[MOST] = {0};
+  for (int i = 0; i < MOST; i++) {
+    k[i] = i % SIDE != 3;
+    b[i] = i % SIDE >= 3;
+  }
+  p7_status status =
+      p7_solver_set_grid(t->solver, &grid, (const double *[]){width, width, NULL}, k, NULL, false);
+  if (status == P7_OK)
+    status = p7_solver_solve(t->solver, P7_MEMORY_HOST, b, x);
+  for (int i = 0; status == P7_OK && i <= 3; i++)
+    assert_close(x[i], 0, i < 3 ? 1e-10 : 0);
+  return status;
+}
+
 /* Returns whether the refusal took place. */
 static bool refuse_one(const trial *t, int64_t nth) {
   p7_context *ctx = &t->solver->ctx;
@@ -224,6 +247,7 @@ static const trial constraints = {.run = solve_changed, .stride = 3, .every = 4}
 static const trial border = {.run = solve_changed, .stride = 3, .every = 100};
 static const trial waves = {.run = solve_changed, .stride = 3, .every = 1, .diagonal = 4.9};
 static const trial grid = {.run = solve_grid};
+static const trial rooms = {.run = solve_rooms, .stride = 3};
 static const trial new_coefficient = {.lead_in = give_grid, .run = give_grid};
 
 STARVE(amg, matrix, "precond", "amg")
@@ -237,6 +261,7 @@ STARVE(bordered, border, "precond", "schur", "max-levels", "1")
 STARVE(shifted, waves, "precond", "amg", "max-levels", "1")
 STARVE(polynomial, waves, "no-fallback", "true")
 STARVE(structured, grid, "precond", "structured")
+STARVE(flow_grid, rooms, "precond", "structured", "share-gpu", "true")
 STARVE(ilu0, matrix, "precond", "ilu0", "solver", "bicgstab")
 STARVE(parilut, matrix, "precond", "parilut", "ilu-sweeps", "1")
 STARVE(jacobi, matrix, "precond", "jacobi")
@@ -253,5 +278,5 @@ P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none
          P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(amg_relay),
          P7_TEST(classical), P7_TEST(aggregation), P7_TEST(nodes), P7_TEST(stepping_down),
          P7_TEST(refinement), P7_TEST(equilibration), P7_TEST(schur), P7_TEST(bordered),
-         P7_TEST(shifted), P7_TEST(polynomial), P7_TEST(structured), P7_TEST(amg_refresh),
-         P7_TEST(amg_recycled), P7_TEST(structured_renewal))
+         P7_TEST(shifted), P7_TEST(polynomial), P7_TEST(structured), P7_TEST(flow_grid),
+         P7_TEST(amg_refresh), P7_TEST(amg_recycled), P7_TEST(structured_renewal))

@@ -11,6 +11,7 @@ typedef struct {
   p7_grid grid;
   bool variable;
   uint64_t seed;
+  bool flow; /* it has widths and a shift */
 } problem;
 
 static int pick(uint64_t *seed, int choices) {
@@ -36,14 +37,26 @@ static problem random_problem(int number, int longest, int ranks) {
     p.grid.boundary[d] = (p7_boundary)pick(&seed, 3);
     p.grid.weight[d] = pick(&seed, 4) ? 1 : pow(10, pick(&seed, 5) - 2);
   }
+  const p7_boundary kinds[] = {P7_DIRICHLET, P7_NEUMANN, P7_WALL};
+  for (int d = 0; d < 3 && number % 3 == 2; d++)
+    if (p.grid.boundary[d] != P7_PERIODIC) {
+      const p7_boundary low = kinds[pick(&seed, 3)], high = kinds[pick(&seed, 3)];
+      p.grid.boundary[d] = P7_FACES(low, high);
+    }
   return split(p, ranks);
+}
+
+static problem with_flow(problem p) {
+  p.flow = p.variable = true;
+  return p;
 }
 
 /* Large enough for a level on several ranks, and for a GPU's threads to march. */
 static problem large_problem(int number, int ranks) {
   problem p = {{{131, 67, p7_test_on_cuda() ? 70 : 27}, {1, 1, 1}, {1, 1, 1}, {P7_DIRICHLET}},
                number % 2,
-               (uint64_t)number};
+               (uint64_t)number,
+               false};
   for (int d = 0; d < 3; d++)
     p.grid.boundary[d] = (p7_boundary)((d + number / 2) % 3);
   return split(p, ranks);
@@ -55,6 +68,16 @@ static int64_t cells_of(const problem *p) {
 
 static double k_at(const problem *p, int64_t cell) {
   return p->variable ? exp(3 * p7_hash_unit(p->seed << 32 | (uint64_t)cell)) : 1;
+}
+
+static double width_at(const problem *p, int64_t axis, int64_t cell) {
+  for (int64_t d = 0; d < axis; d++)
+    cell /= p->grid.cells[d];
+  return p->flow ? 0.01 * (1 + 0.2 * sin((double)(cell % p->grid.cells[axis] + axis))) : 1;
+}
+
+static double shift_at(const problem *p, int64_t cell) {
+  return p->flow ? 1e-3 * p7_hash_unit(p->seed << 33 | (uint64_t)cell) : 0;
 }
 
 static double *new_vector(const problem *p) {
@@ -82,15 +105,20 @@ static double dot(const problem *p, const double *x, const double *y) {
 static double *host_multiply(const problem *p, const double *x) {
   double *y = new_vector(p);
   for (int64_t a = 0; a < cells_of(p); a++)
+    y[a] = shift_at(p, a) * x[a];
+  for (int64_t a = 0; a < cells_of(p); a++)
     for (int64_t face = 0, unit = 1; face < 6;
          unit *= face % 2 ? p->grid.cells[face / 2] : 1, face++) {
       const int64_t d = face / 2, n = p->grid.cells[d], here = a / unit % n;
       const int64_t there = here + (face % 2 ? 1 : -1), b = a + ((there + n) % n - here) * unit;
-      const double ka = k_at(p, a), kb = k_at(p, b);
-      if ((there >= 0 && there < n) || p->grid.boundary[d] == P7_PERIODIC)
-        y[a] += p->grid.weight[d] * 2 * ka * kb / (ka + kb) * (x[a] - x[b]);
-      else if (p->grid.boundary[d] == P7_DIRICHLET)
-        y[a] += p->grid.weight[d] * ka * x[a];
+      const double ka = k_at(p, a) / width_at(p, d, a), kb = k_at(p, b) / width_at(p, d, b);
+      const double weight =
+          p->grid.weight[d] * width_at(p, (d + 1) % 3, a) * width_at(p, (d + 2) % 3, a);
+      const p7_boundary kind = P7_FACE(p->grid.boundary[d], face % 2);
+      if ((there >= 0 && there < n) || kind == P7_PERIODIC)
+        y[a] += weight * 2 * ka * kb / (ka + kb) * (x[a] - x[b]);
+      else if (kind != P7_NEUMANN)
+        y[a] += (kind == P7_WALL ? 2 : 1) * weight * ka * x[a];
     }
   return y;
 }
@@ -143,12 +171,11 @@ static void assert_same(const problem *p, double *found, const double *expected,
   free(found);
 }
 
-static double *new_coefficient(p7_context *ctx, const problem *p) {
-  if (!p->variable)
-    return NULL;
+static double *new_field(p7_context *ctx, const problem *p,
+                         double (*at)(const problem *, int64_t)) {
   double *k = new_vector(p);
   for (int64_t i = 0; i < cells_of(p); i++)
-    k[i] = k_at(p, i);
+    k[i] = at(p, i);
   const int64_t mark = p7_scratch_mark(ctx);
   double *coefficient = distribute(ctx, p, k, P7_DOUBLE);
   p7_keep(ctx, coefficient, P7_USE_MATRIX);
@@ -157,8 +184,19 @@ static double *new_coefficient(p7_context *ctx, const problem *p) {
   return coefficient;
 }
 
+static p7_grid_fields new_fields(p7_context *ctx, const problem *p) {
+  p7_grid_fields fields = {.k = p->variable ? new_field(ctx, p, k_at) : NULL,
+                           .shift = p->flow ? new_field(ctx, p, shift_at) : NULL};
+  for (int64_t d = 0, unit = 1; d < 3 && p->flow; unit *= p->grid.cells[d++]) {
+    fields.width[d] = P7_NEW_HOST(ctx, P7_USE_MATRIX, p->grid.cells[d], double);
+    for (int64_t i = 0; i < p->grid.cells[d]; i++)
+      fields.width[d][i] = width_at(p, d, i * unit);
+  }
+  return fields;
+}
+
 static p7_operator *new_stencil(p7_context *ctx, const problem *p) {
-  p7_operator *stencil = p7_stencil_create(ctx, &p->grid, new_coefficient(ctx, p));
+  p7_operator *stencil = p7_stencil_create(ctx, &p->grid, new_fields(ctx, p));
   assert_ok(ctx);
   return stencil;
 }
@@ -216,6 +254,8 @@ static void stencil_is_the_defined_operator(void **state) {
   p7_context *ctx = *state;
   for (int number = 0; number < 60; number++)
     check_stencil(ctx, random_problem(number, 9, ctx->ranks), number % 4 / 2);
+  for (int number = 0; number < 20; number++)
+    check_stencil(ctx, with_flow(random_problem(number, 9, ctx->ranks)), number % 2);
   for (int number = 0; number < 2; number++)
     check_stencil(ctx, large_problem(number, ctx->ranks), P7_SINGLE);
 }
@@ -278,6 +318,8 @@ static void cycle_is_symmetric_contracts_and_ignores_the_partition(void **state)
   p7_context *ctx = *state, *alone = open_alone();
   for (int number = 0; number < 48; number++)
     check_cycle(ctx, alone, random_problem(number, 14, ctx->ranks), number % 4 / 2);
+  for (int number = 0; number < 12; number++)
+    check_cycle(ctx, alone, with_flow(random_problem(number, 14, ctx->ranks)), number % 2);
   for (int number = 0; number < 4; number += 3)
     check_cycle(ctx, alone, large_problem(number, ctx->ranks), P7_SINGLE);
   close_alone(alone);
@@ -398,15 +440,16 @@ static void coarse_operators_are_galerkin_products(void **state) {
 
 static void any_allocation_may_fail_on_one_rank(void **state) {
   p7_context *ctx = *state;
-  for (int variable = 0; variable < 2; variable++) {
-    const problem p =
-        split((problem){{{7, 6, 2}, {1, 1, 1}, {1, 1, 1}, {P7_PERIODIC}}, .variable = variable},
-              ctx->ranks);
+  for (int variable = 0; variable < 3; variable++) {
+    const problem p = split((problem){{{7, 6, 2}, {1, 1, 1}, {1, 1, 1}, {P7_PERIODIC}},
+                                      .variable = variable,
+                                      .flow = variable == 2},
+                            ctx->ranks);
     bool failed = true;
     for (int64_t nth = 1; failed; nth++) {
-      double *coefficient = new_coefficient(ctx, &p);
+      const p7_grid_fields fields = new_fields(ctx, &p);
       ctx->arena.refuse_at = ctx->rank == 0 ? ctx->arena.serial + nth : 0;
-      p7_operator *op = p7_stencil_create(ctx, &p.grid, coefficient);
+      p7_operator *op = p7_stencil_create(ctx, &p.grid, fields);
       p7_preconditioner *cycle = op ? new_cycle(ctx, op, P7_SINGLE) : NULL;
       failed = !cycle;
       assert_int_equal(ctx->failure.status, failed ? P7_OUT_OF_MEMORY : P7_OK);
@@ -426,7 +469,7 @@ static void grids_beyond_the_indices_are_refused(void **state) {
   const int64_t cells[2][3] = {{1, 1, 1LL << 32}, {50000, 50000, 1}};
   for (int k = 0; k < 2; k++) {
     const p7_grid grid = {{cells[k][0], cells[k][1], cells[k][2]}, {1, 1, 1}, {1, 1, 1}, {0}};
-    assert_null(p7_stencil_create(ctx, &grid, NULL));
+    assert_null(p7_stencil_create(ctx, &grid, (p7_grid_fields){0}));
     assert_int_equal(ctx->failure.status, P7_BAD_INPUT);
     assert_int_equal(ctx->arena.block_count, 0);
     p7_recover(ctx);

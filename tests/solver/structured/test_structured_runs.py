@@ -1,8 +1,11 @@
 """Iteration limits, answers and memory of --precond structured."""
 
+import dataclasses
+
 import h5py
 import numpy as np
 import pytest
+from flow_grids import FlowGrid, duct
 from scipy.ndimage import gaussian_filter
 from sine_transform import sine_answer
 
@@ -79,6 +82,62 @@ def test_fields_under_mixed_boundaries(solve, tmp_path, field, boundaries):
     problem = (grid, "--coeff", "k.h5", "--bc", boundaries)
     assert solve(*problem, ranks=3)["iterations"] <= 30
     assert solve(*problem, "--precond", "amg", "--share-gpu", ranks=3)["iterations"] <= 40
+
+
+def first_algebraic_level(report):
+    kinds = [level["storage"] for level in report["levels"]]
+    return next((at for at, kind in enumerate(kinds) if kind not in ("cells", "stencil")), None)
+
+
+def islands(edge):
+    noise = gaussian_filter(np.random.default_rng(2).standard_normal((1, edge, edge)), 4)
+    return FlowGrid(np.where(noise > np.quantile(noise, 0.65), 1, 1e-6), ("neumann",) * 6)
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+def test_islands_leave_the_coarse_levels_to_algebraic_multigrid(run, tmp_path, ranks):
+    grid = islands(150)
+    b = grid.balanced(np.random.default_rng(3).normal(size=grid.k.shape))
+    with h5py.File(tmp_path / "b.h5", "w") as file:
+        file["rhs"] = b
+    options = ("--precond", "structured", "--rhs", "b.h5", "--output", "x.h5")
+    report = run(*grid.options(tmp_path / "k.h5"), *options, ranks=ranks).report
+    assert first_algebraic_level(report) > 0
+    assert report["iterations"] <= 45
+    assert not report["fallbacks"]
+    exact = grid.solve(b)
+    with h5py.File(tmp_path / "x.h5") as file:
+        assert np.linalg.norm(file["solution"] - exact) < 1e-5 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize(("deviation", "level"), [(1, None), (3, 0)])
+def test_only_a_very_rough_field_is_algebraic(solve, deviation, level):
+    report = solve((32, 32, 32), "--coeff", f"lognormal:{deviation}", ranks=2)
+    assert first_algebraic_level(report) == level
+    assert report["iterations"] <= 25
+
+
+def test_a_hard_grid_stays_structured_where_memory_is_short(run):
+    problem = ("-p", 24, 24, 24, "--coeff", "lognormal:3", "--precond", "structured")
+    arena = ("--arena", int(0.7 * run(*problem).report["memory"]["peak_bytes"]))
+    done = run(*problem, *arena)
+    assert first_algebraic_level(done.report) is None
+    assert "does not fit in memory" in done.stderr
+    run(*problem, *arena, "--no-fallback", code=4)
+
+
+def test_a_solid_block_stays_structured(run, tmp_path):
+    grid = dataclasses.replace(duct(32, 24), widths={})
+    report = run(*grid.options(tmp_path / "k.h5"), "--precond", "structured", ranks=3).report
+    assert first_algebraic_level(report) is None
+    assert report["iterations"] <= 12
+
+
+def test_walls_keep_the_constant_coefficient_cycle(solve):
+    faces = "neumann,wall,wall,wall,dirichlet,neumann"
+    report = solve((45, 38, 41), "--bc", faces, "--aniso", "1,30,1", ranks=4)
+    assert report["levels"][0]["storage"] == "uniform"
+    assert report["iterations"] <= 10
 
 
 def test_steps_turn_constant_coefficients_into_variable_ones(solve):
