@@ -1,5 +1,5 @@
 /* What a caller says of a matrix's nodes: their size, and coordinates or near-null vectors. */
-#include "solver/api/nodes_kernels.h"
+#include "solver/amg/nodes/modes.h"
 #include "solver/api/state.h"
 #include "solver/backend/backend.h"
 
@@ -100,9 +100,8 @@ static void take_coordinates(p7_solver *solver, p7_memory memory, int dimension,
     return;
   p7_team_gather_nodes(&solver->team, size, dimension, memory, given, coordinates);
   if (nodes.mode)
-    P7_LAUNCH(ctx, p7_rigid_modes, solver->rows, .coordinates = coordinates, .mode = nodes.mode,
-              .rows = solver->rows, .block_size = size, .dimension = dimension,
-              .rotations = rotations);
+    p7_modes_set_rigid(ctx, &nodes, (p7_range){.count = (int32_t)solver->rows}, dimension,
+                       coordinates);
   p7_free(ctx, coordinates);
   check_modes(solver, &nodes, "the rigid-body modes that the coordinates give");
   describe(solver, nodes);

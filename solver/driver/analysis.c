@@ -146,9 +146,11 @@ static void check_matrix(p7_engine *engine, p7_system *system) {
 void p7_engine_find_blocks(p7_engine *engine, p7_system *system, bool on_grid) {
   p7_settings settings = engine->asked;
   settings.precond = settings.precond == P7_PRECOND_AUTO ? P7_PRECOND_AMG : settings.precond;
-  int size = engine->nodes.block_size;
-  if (size == 0)
-    size = on_grid ? 1 : p7_block_size_recognise(engine->ctx, &system->matrix);
+  const int given = engine->nodes.block_size;
+  const bool asks = !on_grid && (given == 0 || (given > 1 && given <= 3 && !engine->nodes.modes));
+  const int recognised = asks ? p7_block_size_recognise(engine->ctx, &system->matrix) : 1;
+  const int size = given ? given : recognised;
+  system->elastic = size == recognised && size > 1 && size <= 3;
   system->nodes.block_size = size;
   if (p7_amg_coarsens_nodes(&settings))
     p7_nodes_pack(engine->ctx, &settings, &system->matrix, size, size);

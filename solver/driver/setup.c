@@ -1,5 +1,6 @@
 #include "solver/driver/setup.h"
 
+#include "solver/amg/nodes/geometry.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/system.h"
 
@@ -8,9 +9,6 @@ static void list_levels(p7_engine *engine) {
   const p7_preconditioner *preconditioner = engine->preconditioner;
   const p7_traits *traits = &engine->traits;
   outcome->precision = preconditioner ? preconditioner->precision : P7_DOUBLE;
-  outcome->modes = traits->has_modes && p7_amg_coarsens_nodes(&engine->effective)
-                       ? ((p7_system *)engine->op)->nodes.modes
-                       : 0;
   if (preconditioner && preconditioner->level_count > 0) {
     outcome->level_count = preconditioner->level_count;
     memcpy(outcome->levels, preconditioner->levels, sizeof outcome->levels);
@@ -28,6 +26,23 @@ static void resolve_settings(p7_engine *engine, const p7_preconditioner *precond
       p7_plan_settings(&engine->asked, &engine->traits, engine->policy.plan, preconditioner);
 }
 
+/* An elastic body without given modes gets its rotations for the time of the call, unless it is
+ * solved directly or memory is short. */
+static void create(p7_engine *engine, const p7_method_row *row) {
+  const p7_settings *settings = &engine->effective;
+  p7_system *system =
+      engine->traits.has_modes && p7_amg_coarsens_nodes(settings) ? (p7_system *)engine->op : NULL;
+  const p7_nodes given = system ? system->nodes : (p7_nodes){0};
+  if (system && system->elastic && system->symmetric && engine->traits.one_sign &&
+      !engine->nodes.modes && engine->traits.rows > settings->amg.coarse_rows &&
+      row->role != P7_ROLE_LOW_MEMORY)
+    system->nodes = p7_geometry_find_modes(engine->ctx, system);
+  engine->outcome.modes = system ? system->nodes.modes : 0;
+  engine->preconditioner = row->create ? row->create(engine->ctx, settings, engine->op) : NULL;
+  if (system)
+    system->nodes = given;
+}
+
 static void try_plan(p7_engine *engine) {
   p7_context *ctx = engine->ctx;
   const p7_method_row *row = p7_plan_row(&engine->asked, &engine->traits, engine->policy.plan);
@@ -37,7 +52,7 @@ static void try_plan(p7_engine *engine) {
   if (engine->preconditioner) {
     engine->preconditioner->refresh(ctx, engine->preconditioner);
   } else {
-    engine->preconditioner = row->create ? row->create(ctx, &engine->effective, engine->op) : NULL;
+    create(engine, row);
     engine->rebuild = (p7_rebuild_criterion){0};
   }
   p7_scratch_rewind(ctx, mark);

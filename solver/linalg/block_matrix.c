@@ -25,6 +25,27 @@ p7_block_matrix p7_block_matrix_create(p7_context *ctx, p7_matrix *pattern, int 
   return b;
 }
 
+static p7_csr pattern_of(const p7_blocks *blocks) {
+  return (p7_csr){.rows = blocks->shape.rows,
+                  .entries = blocks->positions,
+                  .start = blocks->start,
+                  .column = blocks->column};
+}
+
+void p7_block_matrix_replace(p7_context *ctx, p7_block_matrix *b, p7_blocks fewer) {
+  p7_free(ctx, b->local.value.exact);
+  p7_csr_free(ctx, &b->nodes.local.rest);
+  b->local = fewer;
+  b->nodes.local.rest = pattern_of(&fewer);
+}
+
+p7_matrix p7_block_matrix_graph(p7_context *ctx, const p7_block_matrix *b, double **value) {
+  p7_matrix graph = b->nodes;
+  *value = P7_SCRATCH(ctx, b->local.positions, double);
+  (graph.local.form == P7_FORM_CSR ? &graph.local.rest.value : &graph.local.value)->exact = *value;
+  return graph;
+}
+
 void p7_block_matrix_destroy(p7_context *ctx, p7_block_matrix *b) {
   if (!b->borrowed) {
     p7_free(ctx, b->local.value.exact);
@@ -47,10 +68,7 @@ static p7_block_matrix borrow(const p7_matrix *m) {
     pattern.slice_start = local.start;
     pattern.column = local.column;
   } else {
-    pattern.rest = (p7_csr){.rows = pattern.rows,
-                            .entries = local.positions,
-                            .start = local.start,
-                            .column = local.column};
+    pattern.rest = pattern_of(&local);
   }
   const p7_matrix nodes = {.local = pattern,
                            .rows = whole_range(pattern.rows),

@@ -19,6 +19,10 @@ typedef struct {
 p7_block_matrix p7_block_matrix_of(p7_context *ctx, const p7_matrix *m, int height, int width);
 /* Local. Takes over a matrix in CSR as the pattern, and allocates values without setting them. */
 p7_block_matrix p7_block_matrix_create(p7_context *ctx, p7_matrix *pattern, int height, int width);
+/* Local. Frees b's arrays and gives it others, with fewer blocks. */
+void p7_block_matrix_replace(p7_context *ctx, p7_block_matrix *b, p7_blocks fewer);
+/* Local. A matrix that borrows b's pattern, with a value for each position in new scratch. */
+p7_matrix p7_block_matrix_graph(p7_context *ctx, const p7_block_matrix *b, double **value);
 /* Local. Accepts a zeroed or half-built matrix, and zeroes it. */
 void p7_block_matrix_destroy(p7_context *ctx, p7_block_matrix *b);
 

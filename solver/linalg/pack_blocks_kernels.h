@@ -140,10 +140,5 @@ P7_INLINE void p7_blocks_fill_row(const p7_blocks_fill_args *a, const p7_row *fr
 P7_KERNEL(p7_blocks_fill) {
   const int lane = (int)(i & ((1 << a->lane_bits) - 1));
   p7_row row = p7_row_open(&a->from, (int32_t)(i >> a->lane_bits));
-  if (row.main_count == 0) { /* a copy for CSR, with the cursor's branches resolved */
-    row.main_count = 0;
-    p7_blocks_fill_row(a, &row, lane);
-  } else {
-    p7_blocks_fill_row(a, &row, lane);
-  }
+  P7_WITH_OTHER_ROW(row, p7_blocks_fill_row(a, &row, lane))
 }

@@ -184,6 +184,10 @@ void p7_parts_sum(p7_context *ctx, const p7_parts *parts, const double *u, const
     return;
   if (parts->total == 1) {
     P7_LAUNCH(ctx, p7_parts_add_all, parts->rows, .u = u, .v = v);
+    if (ctx->ranks == 1 && p7_ok(ctx)) { /* spares the host two waits */
+      P7_LAUNCH(ctx, p7_parts_take, 1, sums, p7_sums(ctx));
+      return;
+    }
     double sum = p7_sum_take(ctx);
     p7_all_sum_fused(ctx, &sum, 1);
     p7_upload(ctx, sums, &sum, sizeof sum);

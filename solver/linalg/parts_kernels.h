@@ -147,6 +147,15 @@ P7_SUM_KERNEL(p7_parts_add_all, 1) {
 }
 
 typedef struct {
+  double *to, *accumulator;
+} p7_parts_take_args;
+
+P7_KERNEL(p7_parts_take) {
+  a->to[i] = a->accumulator[i];
+  a->accumulator[i] = 0;
+}
+
+typedef struct {
   const int32_t *row, *part;
   double *v;
   double keep, factor;

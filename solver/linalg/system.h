@@ -18,6 +18,7 @@ typedef struct {
   p7_matrix matrix; /* owned */
   p7_matrix_facts facts;
   bool symmetric;
+  bool elastic;      /* the entries look like those of a body, with nodes of 2 or 3 displacements */
   bool conserves;    /* row sums that are only rounding are known to stand for zeros */
   p7_nodes nodes;    /* borrowed; without modes, the matrix is coarsened row by row */
   p7_spmv_plan spmv; /* of `matrix`, or under --self-halos of `wrapped` */

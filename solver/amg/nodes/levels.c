@@ -13,7 +13,7 @@ static const double TIE = 1 - 1e-10;
 /* The part of a tentative prolongator's overcorrection that a smoothed one still gains from. */
 static const double SMOOTHED_OVERCORRECTION = 0.3;
 /* A coarse level with less than this part of the system's entries is cheap to smooth. */
-static const double CHEAP_LEVEL = 0.08;
+static const double CHEAP_LEVEL = 0.42;
 /* The modes have a norm of 1, so no level's diagonal is far above the system's largest. */
 static const double MOST_GROWTH = 10;
 /* The estimate of a spectral radius is from below, and Chebyshev's interval must reach above it. */
@@ -69,14 +69,16 @@ void p7_nodes_coarsen(p7_context *ctx, const p7_settings *settings, p7_level *le
   level->step =
       smoothed ? 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1) : amg->overcorrection;
   p7_node_level fine = p7_node_level_create(ctx, level->matrix, level->nodes.block_size);
-  p7_matrix graph = p7_node_graph(ctx, &fine), aggregates = {0};
+  double *norm;
+  const p7_matrix graph = p7_node_graph(ctx, &fine, &norm);
+  p7_matrix aggregates = {0};
   aggregate(ctx, settings, level->depth, &graph, &aggregates);
-  p7_node_graph_destroy(ctx, &graph);
+  p7_free(ctx, norm);
   if (aggregates.columns.total > 0) {
     p7_block_matrix p = p7_modes_fit(ctx, &fine, &level->nodes, &aggregates, coarse);
     if (smoothed)
       p7_modes_smooth(
-          ctx, &fine,
+          ctx, &fine, coarse,
           level->radius > 0 ? level->radius : p7_matrix_survey(ctx, level->matrix).gershgorin, &p);
     store_transfers(ctx, settings, level, &p);
   }
@@ -117,17 +119,17 @@ void p7_nodes_form_next(p7_context *ctx, const p7_hierarchy *h, p7_level *level)
       ctx, &coarse, level->restriction.matrix.rows, P7_USE_MATRIX, level->next->matrix);
 }
 
-/* Costly coarse levels halve the degree, and cheap ones double it. Where the spectral radius is
- * known the smoother divides by the diagonal: the l1 norms of a system's rows overrate the spectrum
- * about twice. */
+/* The second level doubles the degree if that is cheap; later ones gain nothing by it. Where the
+ * spectral radius is known the smoother divides by the diagonal: the l1 norms of a system's rows
+ * overrate the spectrum about twice. */
 p7_smoother_settings p7_nodes_smoother(const p7_hierarchy *h, const p7_level *level) {
   p7_smoother_settings smoother = h->settings.smoother;
   if (smoother.kind != P7_SMOOTHER_AUTO)
     return smoother;
   const bool cheap =
       (double)level->matrix->nonzeros < CHEAP_LEVEL * (double)h->system->matrix.nonzeros;
-  if (level != h->first)
-    smoother.degree = cheap ? 2 * smoother.degree : (smoother.degree + 1) / 2;
+  if (level->depth == 1 && cheap)
+    smoother.degree *= 2;
   if (level->radius > 0 && smoother.lambda_max <= 0 && smoother.lambda_min <= 0) {
     smoother.kind = P7_SMOOTHER_CHEBYSHEV;
     smoother.lambda_max = RADIUS_MARGIN * level->radius;

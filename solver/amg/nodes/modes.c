@@ -8,10 +8,12 @@
 #include "solver/amg/nodes/modes.h"
 
 #include "solver/amg/nodes/modes_kernels.h"
+#include "solver/amg/nodes/truncate.h"
 #include "solver/backend/backend.h"
 
-/* Minimises the bound on the energy of P's columns. */
-static const double DAMPING = 4.0 / 3;
+/* 4/3 minimises the bound on the energy of P's columns. But a few rows, at corners or in poor
+ * cells, set the radius, and more damping saves about a tenth of the iterations. */
+static const double DAMPING = 1.6;
 /* A mode with less than this part outside the earlier ones depends on them, as the rotation about
  * a line of nodes does. Its column of Q stays empty, and so does its row of the next level. The
  * bound is above rounding, and below the rotations of a small aggregate far from the origin. */
@@ -19,6 +21,15 @@ static const double LEAST_PART = 1e-11;
 
 static p7_mode_table table_of(const p7_nodes *nodes, p7_range rows) {
   return (p7_mode_table){nodes->mode, rows.first, rows.count, nodes->block_size, nodes->modes};
+}
+
+void p7_modes_set_rigid(p7_context *ctx, const p7_nodes *nodes, p7_range rows, int dimension,
+                        const double *coordinates) {
+  p7_fill_bytes(ctx, nodes->mode, 0, (size_t)nodes->modes * (size_t)rows.count * sizeof(double));
+  P7_LAUNCH(ctx, p7_rigid_modes, rows.count, .coordinates = coordinates, .mode = nodes->mode,
+            .rows = rows.count, .block_size = nodes->block_size, .dimension = dimension,
+            .rotations = nodes->modes - nodes->block_size,
+            .lead = (int)(rows.first % nodes->block_size));
 }
 
 double *p7_modes_restrict(p7_context *ctx, const p7_matrix *r, const p7_nodes *nodes) {
@@ -67,14 +78,17 @@ p7_block_matrix p7_modes_fit(p7_context *ctx, const p7_node_level *level, const 
   return tentative;
 }
 
-void p7_modes_smooth(p7_context *ctx, const p7_node_level *level, double radius,
-                     p7_block_matrix *p) {
+void p7_modes_smooth(p7_context *ctx, const p7_node_level *level, const p7_nodes *coarse,
+                     double radius, p7_block_matrix *p) {
   const p7_block_matrix product = p7_block_matrix_multiply(ctx, &level->a, p);
+  int32_t *own = P7_SCRATCH(ctx, p->local.shape.rows, int32_t);
   P7_LAUNCH(ctx, p7_modes_damp, (int64_t)p->local.shape.rows * p->local.shape.width,
             .product = product.local, .tentative = p->local,
             .product_id = product.nodes.halo.ghost_id, .tentative_id = p->nodes.halo.ghost_id,
             .first = p->nodes.columns.first, .owned = p->nodes.columns.count,
-            .scaling = level->scaling, .damping = DAMPING / radius);
+            .scaling = level->scaling, .damping = DAMPING / radius, .own = own);
   p7_block_matrix_destroy(ctx, p);
   *p = product;
+  p7_modes_truncate(ctx, p, own, coarse->mode);
+  p7_free(ctx, own);
 }

@@ -192,6 +192,7 @@ typedef struct {
   int32_t owned;
   const double *scaling;
   double damping;
+  int32_t *own; /* gets the slot of each node's aggregate, or -1 */
 } p7_modes_damp_args;
 
 /* Over the nodes and the blocks' columns. Turns A T into T - damping D^-1 A T. */
@@ -203,9 +204,11 @@ P7_KERNEL(p7_modes_damp) {
   const int64_t aggregate =
       own.count ? p7_column_id(a->tentative.column[own.first], a->owned, a->first, a->tentative_id)
                 : -1;
+  int32_t slot = -1;
   for (int64_t at = row.first; at < row.first + row.count; at++) {
     const bool is_own =
         p7_column_id(a->product.column[at], a->owned, a->first, a->product_id) == aggregate;
+    slot = is_own ? (int32_t)(at - row.first) : slot;
     double *value = a->product.value.exact + p7_blocks_place(&a->product, at, 0, c);
     for (int r = 0; r < height; r++) {
       const double scale = a->scaling[(int64_t)node * height + r];
@@ -213,5 +216,27 @@ P7_KERNEL(p7_modes_damp) {
           (is_own ? a->tentative.value.exact[p7_blocks_place(&a->tentative, own.first, r, c)] : 0) -
           a->damping * (value[r] * scale * fabs(scale));
     }
+  }
+  if (c == 0)
+    a->own[node] = slot;
+}
+
+typedef struct {
+  const double *coordinates;
+  double *mode; /* zeroed */
+  int64_t rows;
+  int block_size, dimension, rotations;
+  int lead; /* the rows of the first node that an earlier rank has */
+} p7_rigid_modes_args;
+
+/* A constant for each unknown, then the rotation in each plane (u, v): d_u = -x_v, d_v = x_u. */
+P7_KERNEL(p7_rigid_modes) {
+  const int unknown = (int)((i + a->lead) % a->block_size);
+  const double *x = a->coordinates + (i + a->lead) / a->block_size * a->dimension;
+  a->mode[unknown * a->rows + i] = 1;
+  for (int u = 0; u < a->rotations; u++) {
+    const int v = (u + 1) % a->dimension;
+    if (unknown == u || unknown == v)
+      a->mode[(a->block_size + u) * a->rows + i] = unknown == u ? -x[v] : x[u];
   }
 }

@@ -28,20 +28,10 @@ void p7_node_level_destroy(p7_context *ctx, p7_node_level *level) {
   p7_block_matrix_destroy(ctx, &level->a);
 }
 
-static p7_values *values_of(p7_matrix *graph) {
-  return graph->local.form == P7_FORM_CSR ? &graph->local.rest.value : &graph->local.value;
-}
-
-p7_matrix p7_node_graph(p7_context *ctx, const p7_node_level *level) {
+p7_matrix p7_node_graph(p7_context *ctx, const p7_node_level *level, double **norm) {
   const p7_blocks *a = &level->a.local;
   const int lanes = ctx->gpu_layout && a->shape.slice_bits == 0 ? LANES : 1;
-  p7_matrix graph = level->a.nodes;
-  double *norm = values_of(&graph)->exact = P7_SCRATCH(ctx, a->positions, double);
-  P7_LAUNCH(ctx, p7_node_norms, (int64_t)a->shape.rows * lanes, *a, level->scaling, norm, lanes);
+  const p7_matrix graph = p7_block_matrix_graph(ctx, &level->a, norm);
+  P7_LAUNCH(ctx, p7_node_norms, (int64_t)a->shape.rows * lanes, *a, level->scaling, *norm, lanes);
   return graph;
-}
-
-void p7_node_graph_destroy(p7_context *ctx, p7_matrix *graph) {
-  p7_free(ctx, values_of(graph)->exact);
-  *graph = (p7_matrix){0};
 }

@@ -15,8 +15,7 @@ p7_node_level p7_node_level_create(p7_context *ctx, const p7_matrix *m, int bloc
 void p7_node_level_destroy(p7_context *ctx, p7_node_level *level);
 
 /* Local. The couplings between nodes, signed like those of a Laplacian. The graph borrows all but
- * its values, which p7_node_graph_destroy frees. */
-p7_matrix p7_node_graph(p7_context *ctx, const p7_node_level *level);
-void p7_node_graph_destroy(p7_context *ctx, p7_matrix *graph);
+ * its values, which are the scratch `norm`. */
+p7_matrix p7_node_graph(p7_context *ctx, const p7_node_level *level, double **norm);
 
 #endif

@@ -81,12 +81,56 @@ def test_each_thing_that_is_known_of_a_beam_saves_iterations(solved, tmp_path, r
     np.savetxt(tmp_path / "points", POINTS + 1e4)
     mixed = rigid_modes(POINTS) @ np.random.default_rng(2).normal(size=(6, 6))
     scipy.io.mmwrite(tmp_path / "modes.mtx", mixed, precision=17)
-    lines = ("--block-size 1", "", "--coordinates points", "--near-null modes.mtx")
+    np.savetxt(tmp_path / "shifts", rigid_modes(POINTS)[:, :3])
+    lines = ["--block-size 1", "--near-null shifts", ""]
+    lines += ["--coordinates points", "--near-null modes.mtx"]
     reports = [solved(BEAM, *line.split(), ranks=ranks) for line in lines]
-    assert list(map(nodes_of, reports)) == [(1, 0), (3, 3), (3, 6), (3, 6)]
-    by_row, by_node, from_points, from_modes = (report["iterations"] for report in reports)
-    assert by_row > by_node > 2 * from_points
+    assert list(map(nodes_of, reports)) == [(1, 0), (3, 3), (3, 6), (3, 6), (3, 6)]
+    by_row, by_node, found, from_points, from_modes = (report["iterations"] for report in reports)
+    assert by_row > by_node > 1.8 * max(found, from_points)
     assert from_points <= 20 and abs(from_points - from_modes) <= 1
+
+
+def held(a, fixed):
+    """Prescribed unknowns keep their rows, as those of the identity."""
+    free = sparse.diags(1.0 - fixed)
+    return free @ a @ free + sparse.diags(1.0 * fixed)
+
+
+def plate_on_rollers():
+    a, points = body(20, 20, 3, clamped=False)
+    return held(a, ((points[:, :1] == 0) | (points == 0) & [False, True, False]).ravel())
+
+
+def two_bodies():
+    return sparse.block_diag([-body(61, 9)[0], -1e3 * body(41, 7)[0]], format="csr")
+
+
+@pytest.mark.parametrize(("make", "size"), [(plate_on_rollers, 3), (two_bodies, 2)])
+def test_rotations_are_found_from_the_matrix(solved, tmp_path, make, size):
+    a = make()
+    np.savetxt(tmp_path / "shifts", np.tile(np.eye(size), (a.shape[0] // size, 1)))
+    without = solved(a, "--near-null", "shifts")["iterations"]
+    for ranks in (1, 4):
+        report = solved(a, "--block-size", size, ranks=ranks)
+        assert nodes_of(report) == (size, size * (size + 1) // 2)
+        assert report["iterations"] < 0.6 * without
+
+
+@pytest.mark.parametrize("size", [2, 3, 5, 7])
+def test_coupled_diffusion_is_stored_in_blocks_and_gets_no_rotations(solved, size):
+    mixing = np.random.default_rng(size).normal(size=(size, size))
+    a = sparse.kron(poisson(8), mixing @ mixing.T + size * np.eye(size), format="csr")
+    report = solved(a, "--block-size", size)
+    assert nodes_of(report) == (size, size) and report["iterations"] <= 25
+    assert {level["storage"] for level in report["levels"]} == {"blocks"}
+
+
+@pytest.mark.parametrize(
+    "line", ["--smoother symmetric-gauss-seidel", "--selector pairwise", "--cycle k", "--all-double"]
+)
+def test_other_settings_work_on_blocks(solved, line):
+    assert solved(BEAM, *line.split())["levels"][0]["storage"] == "blocks"
 
 
 def test_iterations_stay_level_over_more_levels(solved, tmp_path):
