@@ -15,7 +15,7 @@ typedef struct {
   p7_blocks out;          /* right has the same column numbers */
 } p7_block_product_args;
 
-/* Over the rows. */
+/* Over the rows. The right factor has under 2^31 blocks, with those of its ghosts. */
 extern const p7_kernel p7_block_product_kernel;
 
 /* Below 2^bits. */

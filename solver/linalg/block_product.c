@@ -100,6 +100,7 @@ p7_block_matrix p7_block_matrix_multiply(p7_context *ctx, const p7_block_matrix 
   p7_block_product_args args = {.left = left->local, .right = right->local, .out = product.local};
   if (ctx->ranks > 1)
     fetch_ghost_rows(ctx, right, &left->nodes.halo, &product.nodes, &args);
+  p7_local_count(ctx, args.right.positions + args.right_ghosts.positions, "blocks");
   p7_launch(ctx, &p7_block_product_kernel, args.out.shape.rows, &args);
   p7_scratch_rewind(ctx, mark);
   return product;

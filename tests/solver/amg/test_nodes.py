@@ -127,7 +127,8 @@ def test_coupled_diffusion_is_stored_in_blocks_and_gets_no_rotations(solved, siz
 
 
 @pytest.mark.parametrize(
-    "line", ["--smoother symmetric-gauss-seidel", "--selector pairwise", "--cycle k", "--all-double"]
+    "line",
+    ["--smoother symmetric-gauss-seidel", "--selector pairwise", "--cycle k", "--all-double"],
 )
 def test_other_settings_work_on_blocks(solved, line):
     assert solved(BEAM, *line.split())["levels"][0]["storage"] == "blocks"
