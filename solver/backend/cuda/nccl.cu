@@ -25,6 +25,7 @@ const p7_transport *p7_nccl_load(const char **absence) {
 
 #include <cstdlib>
 #include <initializer_list>
+#include <utility>
 
 constexpr int oldest_version = 21800;    // older ones can hang when they are aborted
 constexpr int64_t start_bytes = 1 << 30; // NCCL was seen to take 500 to 920 MB at its start
@@ -53,7 +54,9 @@ struct nccl_link {
   cudaEvent_t drained;     // of the main stream, which waits for each exchange
   double *terms, *landing; // [rank][value] of a sum: on the device, and pinned
   p7_alarm alarm;
-  double deadline; // of the start; else 0
+  double deadline;    // of the start; else 0
+  ncclComm_t aborted; // by the thread `aborter`, which `close` joins
+  pthread_t aborter;
 
   ncclUniqueId id; // the rest serves the thread that connects
   int ordinal, rank, ranks;
@@ -76,17 +79,29 @@ static bool cuda_check(p7_context *ctx, cudaError_t error) {
   return p7_cuda_check(ctx, error, "an exchange or the kernels before it");
 }
 
-// Aborting ends the kernels that wait for peers. Like any end of NCCL, it waits for the graphs that
-// hold its kernels to be gone.
+static void *abort_comm(void *argument) {
+  const auto *link = static_cast<nccl_link *>(argument);
+  cudaSetDevice(link->ordinal);
+  nccl.CommAbort(link->aborted);
+  return nullptr;
+}
+
+// Aborting first ends the kernels that wait for peers, and then waits for the graphs that hold them
+// to be gone. To destroy a graph waits for its kernels in turn, so another thread must abort.
 static void break_down(p7_context *ctx) {
   nccl_link *link = link_of(ctx);
   p7_fail(ctx, P7_ERROR, "NCCL was shut down after an earlier failure");
   if (!link->alarm.heard)
     p7_alarm_raise(ctx, &link->alarm);
+  if (!link->comm)
+    return;
+  link->aborted = std::exchange(link->comm, nullptr);
+  while (pthread_create(&link->aborter, nullptr, abort_comm, link))
+    usleep(1000);
+  while (cudaStreamQuery(ctx->device->stream) == cudaErrorNotReady)
+    usleep(1000);
+  cudaGetLastError();
   p7_cuda_discard_recordings(ctx->device);
-  if (link->comm)
-    nccl.CommAbort(link->comm);
-  link->comm = nullptr;
 }
 
 static bool is_worth_waiting(p7_context *ctx) {
@@ -314,6 +329,8 @@ static void close_link(p7_context *ctx) {
   if (link->abandoned)
     return;
   p7_cuda_discard_recordings(ctx->device);
+  if (link->aborted)
+    pthread_join(link->aborter, nullptr);
   if (link->comm)
     (link->alarm.heard ? nccl.CommAbort : nccl.CommDestroy)(link->comm);
   cudaFree(link->terms);
