@@ -34,7 +34,8 @@ static p7_relax_args relax_args(const p7_grid_stage *level, const void *f, const
 
 /* With NULL for u, starts from 0. Of an overlap, the result is needed in `depth` layers; rows stay
  * whole. */
-static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args, int depth) {
+static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args, int depth,
+                  bool read_next) {
   static const int weight_reals[] = {0, 1, 1, 0, P7_CENTRE, P7_CENTRE};
   const p7_precision precision = level->halo.precision;
   const void *u = args->u.data;
@@ -50,7 +51,8 @@ static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args, in
                 (p7_seam_target){.factor = -args->constant.wide * args->gain.wide,
                                  .to = args->out,
                                  .precision = precision,
-                                 .with = args->f});
+                                 .with = args->f,
+                                 .read_next = read_next});
     return;
   }
   p7_brick part = p7_brick_overlapping(level->own, depth);
@@ -79,7 +81,8 @@ static void smooth(p7_context *ctx, const p7_structured *self, p7_grid_stage *le
       args.old = args.u.data = f;
       args.keep = args.gain = p7_scalar_of(factor * p7_chebyshev_step(level->degree, 0).step);
     }
-    relax(ctx, level, &args, level->degree - k + from_zero);
+    const bool read_next = k + 1 < level->degree || (from_zero && level->next);
+    relax(ctx, level, &args, level->degree - k + from_zero, read_next);
   }
 }
 
@@ -145,7 +148,7 @@ static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *sta
   if (next && stage->degree > 0) {
     p7_relax_args residual = relax_args(stage, f, u, self->spare);
     residual.constant = p7_scalar_of(1);
-    relax(ctx, stage, &residual, 1);
+    relax(ctx, stage, &residual, 1, false);
   }
   if (next) {
     transfer(ctx, stage, true, stage->degree > 0 ? self->spare : f, next->f);

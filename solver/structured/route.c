@@ -165,7 +165,9 @@ void p7_route_close(p7_context *ctx, p7_route *route) {
 }
 
 static void depart(p7_context *ctx, p7_route *route, const void *data) {
-  copy_regions(ctx, route->precision, &route->out, P7_PACK, data, route->channel.send);
+  if (!route->packed)
+    copy_regions(ctx, route->precision, &route->out, P7_PACK, data, route->channel.send);
+  route->packed = false;
   p7_channel_begin(ctx, &route->channel);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
   int64_t own_start[P7_DIRECTIONS];   /* and where `out` has */
   p7_precision precision;
   p7_channel channel;
+  bool packed;   /* the next exchange finds its send buffer filled */
   bool unpacked; /* by p7_route_start */
 } p7_route;
 

@@ -11,7 +11,11 @@ typedef struct {
 
 P7_REAL_KERNEL(p7_regions_copy) {
   const p7_regions *regions = &a->regions;
-  const int64_t k = p7_lower_bound(regions->start, regions->count, i + 1) - 1;
+  int k = 0; /* a bisection of fixed length, which has no branch */
+  P7_UNROLL for (int step = 16; step > 0; step /= 2) {
+    const int later = P7_MIN(k + step, regions->count);
+    k = regions->start[later] <= i ? later : k;
+  }
   const int *first = regions->first[k];
   int at[3];
   p7_unflatten(regions->size[k], i - regions->start[k], at);

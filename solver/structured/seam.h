@@ -15,6 +15,7 @@ typedef struct {
   void *to;                     /* NULL if only the sum is wanted */
   p7_precision precision;       /* of `to` */
   const void *with;             /* NULL: u */
+  bool read_next;               /* `to` is the u of the next pass with this halo */
 } p7_seam_target;
 
 /* Solve phase. As p7_route_run, which it calls for other kinds of weights. With NULL for u the halo
