@@ -124,15 +124,15 @@ static bool grow(p7_krylov_run *run) {
 static void measure(p7_krylov_run *run, int count, double scale) {
   gmres_work *w = run->work;
   p7_context *ctx = run->ctx;
-  p7_gram_args args = {run->r, run->task->weight, scale, w->v[count - 1], {0}};
+  p7_gram_args args = {run->r, run->task->weight, scale, w->v[count - 1], {0}, run->n};
   for (int first = 0; first <= count; first += P7_GRAM_BATCH) {
     for (int k = 0; k < P7_GRAM_BATCH; k++)
       args.v[k] = first + k < count ? w->v[first + k] : NULL;
     const size_t narrow = (size_t)P7_MIN(count - first, P7_GRAM_BATCH) + 1;
     ctx->timers.next_bytes +=
         (double)run->n * (double)(sizeof *run->r + narrow * p7_precision_size(w->precision));
-    p7_launch(ctx, w->precision == P7_SINGLE ? &p7_gram_kernel_single : &p7_gram_kernel_double,
-              run->n, &args);
+    p7_run_strips(run, w->precision == P7_SINGLE ? p7_gram_kernel_single : p7_gram_kernel_double,
+                  &args);
     P7_LAUNCH(ctx, p7_gram_keep, P7_MAX_SUMS, p7_sums(ctx), w->device_pairs + 2 * (size_t)first);
   }
   p7_download(ctx, w->pairs, w->device_pairs, (2 * (size_t)count + 1) * sizeof *w->pairs);

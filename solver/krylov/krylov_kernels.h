@@ -1,4 +1,4 @@
-#include "solver/backend/kernel.h"
+#include "solver/krylov/strip.h"
 
 /* The most vectors in one launch: of inner products, and of a sum. */
 enum { P7_VECTOR_BATCH = P7_MAX_SUMS, P7_TERM_BATCH = 32 };
@@ -95,16 +95,27 @@ typedef struct {
   const void *v[P7_TERM_BATCH];
   double weight[P7_TERM_BATCH];
   int count;
+  int64_t rows;
 } p7_batch_add_args;
 
 /* to = keep * from + sum of weight[k] v[k]; from is not read if keep is 0. */
 P7_REAL_KERNEL(p7_batch_add) {
-  double total = 0;
-  for (int k = 0; k < a->count; k++)
-    total += a->weight[k] * (double)((const p7_real *)a->v[k])[i];
-  total = a->keep == 0 ? total : a->keep * a->from[i] + total;
+  const int64_t first = i * P7_STRIP;
+  const int rows = p7_strip_rows(a->rows, i);
+  double total[P7_STRIP] = P7_ZEROED;
+  for (int k = 0; k < a->count; k++) {
+    const p7_real *v = (const p7_real *)a->v[k] + first;
+    P7_STRIP_SIMD()
+    for (int j = 0; j < rows; j++)
+      total[j] += a->weight[k] * (double)v[j];
+  }
+  if (a->keep != 0)
+    for (int j = 0; j < rows; j++)
+      total[j] += a->keep * a->from[first + j];
   if (a->to)
-    a->to[i] = total;
+    for (int j = 0; j < rows; j++)
+      a->to[first + j] = total[j];
   else
-    ((p7_real *)a->rounded)[i] = (p7_real)total;
+    for (int j = 0; j < rows; j++)
+      ((p7_real *)a->rounded)[first + j] = (p7_real)total[j];
 }

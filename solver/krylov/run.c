@@ -32,10 +32,17 @@ void p7_run_dots(p7_krylov_run *run, double *const *v, int count, const double *
   }
 }
 
+void p7_run_strips(p7_krylov_run *run, p7_kernel kernel, const void *args) {
+  enum { STRIPS_OF_A_TASK = 16 };
+  kernel.grain = STRIPS_OF_A_TASK;
+  p7_launch(run->ctx, &kernel, run->ctx->device ? run->n : p7_divide_up(run->n, P7_STRIP), args);
+}
+
 static void add(p7_krylov_run *run, p7_batch_add_args args, p7_precision precision, void *const *v,
                 const double *weight, int count) {
   const p7_kernel *kernel =
       precision == P7_SINGLE ? &p7_batch_add_kernel_single : &p7_batch_add_kernel_double;
+  args.rows = run->n;
   int first = 0;
   do {
     args.count = P7_MIN(count - first, P7_TERM_BATCH);
@@ -48,7 +55,7 @@ static void add(p7_krylov_run *run, p7_batch_add_args args, p7_precision precisi
       args.to = NULL;
     count_traffic(run, (size_t)(args.count + !args.to) * p7_precision_size(precision) +
                            (size_t)(1 + !!args.to) * sizeof *args.to);
-    p7_launch(run->ctx, kernel, run->n, &args);
+    p7_run_strips(run, *kernel, &args);
     args.from = args.to;
     args.keep = 1;
   } while (first < count);

@@ -91,6 +91,8 @@ void *p7_run_vector(p7_krylov_run *run, p7_precision precision);
 /* Sums over the ranks; false after a failure. A count of 0 only agrees. */
 bool p7_run_sum(p7_krylov_run *run, double *values, int count);
 
+/* Local. Launches a kernel over the strips of the rows: see strip.h. */
+void p7_run_strips(p7_krylov_run *run, p7_kernel kernel, const void *args);
 /* Local. dots[k] = this rank's part of v[k] . w */
 void p7_run_dots(p7_krylov_run *run, double *const *v, int count, const double *w, double *dots);
 /* Local. to = keep * from + sum of weight[k] v[k], with v in `precision`. `to` may be `from`. */
