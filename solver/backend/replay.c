@@ -31,9 +31,13 @@ static void record(p7_context *ctx, p7_replay *replay, void (*work)(void *), voi
   add_counts(tally, -1, replay->counts);
 }
 
-void p7_replay_run(p7_context *ctx, p7_replay *replay, void (*work)(void *user), void *user) {
+void p7_replay_prepare(p7_context *ctx, p7_replay *replay, void (*work)(void *user), void *user) {
   if (p7_ok(ctx) && !replay->recorded && !replay->refused && can_record(ctx))
     record(ctx, replay, work, user);
+}
+
+void p7_replay_run(p7_context *ctx, p7_replay *replay, void (*work)(void *user), void *user) {
+  p7_replay_prepare(ctx, replay, work, user);
   if (!p7_ok(ctx) || !replay->recorded) {
     work(user);
     return;

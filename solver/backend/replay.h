@@ -15,5 +15,7 @@ typedef struct {
 /* Local. `work` must only queue launches, copies and exchanges, the same ones each time: it may not
  * wait, download or allocate. */
 void p7_replay_run(p7_context *ctx, p7_replay *replay, void (*work)(void *user), void *user);
+/* Local. Records the work ahead of its first run, for example while the device is busy. */
+void p7_replay_prepare(p7_context *ctx, p7_replay *replay, void (*work)(void *user), void *user);
 
 #endif

@@ -140,10 +140,15 @@ static bool turn(p7_krylov_run *run, bool first) {
     cg->turn.recorded = false;
   cg->suspect = suspect;
   cg->post->answered = 0;
-  if (first)
+  if (first) {
     queue_turn(run);
-  else
+    cg->first = false;
+    p7_replay_prepare(run->ctx, &cg->move, queue_move, run);
+    if (!run->deflated) /* else `suspect` is about to change */
+      p7_replay_prepare(run->ctx, &cg->turn, queue_turn, run);
+  } else {
     p7_replay_run(run->ctx, &cg->turn, queue_turn, run);
+  }
   p7_await_flag(run->ctx, &cg->post->answered);
   return p7_shared_sums_landed(run->ctx);
 }

@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-constexpr size_t landing_bytes = 4096;
+constexpr size_t landing_bytes = 65536;
 // After this time a wait for a flag is left to CUDA, which also notices a failure.
 constexpr double watch_seconds = 0.005;
 // Graphs can hold early starts from this version of CUDA on.
@@ -200,9 +200,11 @@ static void copy(p7_context *ctx, void *to, const void *from, size_t bytes) {
                 "a copy");
 }
 
-static __global__ void hand_over_words(const unsigned *from, unsigned *landing, int *flag) {
+static __global__ void hand_over_words(const unsigned *from, unsigned *landing, int words,
+                                       int *flag) {
   p7_await_turn();
-  landing[threadIdx.x] = from[threadIdx.x];
+  for (int k = (int)threadIdx.x; k < words; k += (int)blockDim.x)
+    landing[k] = from[k];
   raise_together(flag);
 }
 
@@ -221,8 +223,9 @@ static void download(p7_context *ctx, void *to, const void *from, size_t bytes) 
   int *flag = nullptr;
   if (landing != to && are_words_on_card(ctx->device, from, bytes)) {
     flag = lowered_flag(ctx->device);
-    p7_queue(ctx->device, hand_over_words, 1, (int)(bytes / sizeof(unsigned)),
-             static_cast<const unsigned *>(from), static_cast<unsigned *>(landing), flag);
+    const int words = (int)(bytes / sizeof(unsigned));
+    p7_queue(ctx->device, hand_over_words, 1, P7_MIN(words, 1024),
+             static_cast<const unsigned *>(from), static_cast<unsigned *>(landing), words, flag);
     p7_cuda_check(ctx, cudaGetLastError(), "a copy");
   } else {
     copy(ctx, landing, from, bytes);

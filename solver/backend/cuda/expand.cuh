@@ -12,6 +12,13 @@ inline int p7_tile_size(const p7_device *device, int64_t n) {
   return p7_block_threads * (int)P7_MAX(P7_MIN(per_thread, most_per_thread), 1);
 }
 
+// Of a kernel, on one multiprocessor.
+template <class Kernel> int p7_resident_blocks(Kernel kernel) {
+  int blocks = 0;
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, p7_block_threads, 0);
+  return P7_MAX(blocks, 1);
+}
+
 #define P7_FOR_TILES(n, tile, i)                                                                   \
   for (int64_t first = (int64_t)blockIdx.x * (tile); first < (n);                                  \
        first += (int64_t)gridDim.x * (tile))                                                       \
@@ -40,7 +47,8 @@ inline int p7_tile_size(const p7_device *device, int64_t n) {
   }                                                                                                \
   extern "C" void name##_cuda##suffix(p7_device *device, const void *args, int64_t n) {            \
     const int tile = p7_tile_size(device, n);                                                      \
-    const int blocks = p7_sum_blocks(device, p7_divide_up(n, tile), 8);                            \
+    static const int resident = p7_resident_blocks(name##_gpu##suffix);                            \
+    const int blocks = p7_sum_blocks(device, p7_divide_up(n, tile), resident);                     \
     p7_queue(device, name##_gpu##suffix, blocks, p7_block_threads, *(const name##_args *)args, n,  \
              tile, device->sums);                                                                  \
     p7_finish_sums(device, count, blocks);                                                         \
