@@ -10,6 +10,8 @@
 static const double JACOBI_WEIGHT = 0.8;
 /* The lowest degree that is more than damped Jacobi. */
 enum { DEGREE = 2 };
+/* A step carries an error one cell downstream, and costs less than the vectors of GMRES. */
+enum { CONVECTIVE_DEGREE = 4 };
 /* Ruge and Stueben's value. */
 static const double STRENGTH_THRESHOLD = 0.25;
 /* A tentative prolongator overrates the energy of a smooth error, by its steps between aggregates,
@@ -44,6 +46,28 @@ void p7_amg_resolve_nodes(p7_settings *settings, bool symmetric) {
   DEFAULT(amg->coarse_rows, NODE_COARSE_ROWS);
 }
 
+/* One V-cycle stays positive definite whatever its steps, but repeating it could diverge. */
+static double overcorrection_of(const p7_settings *settings) {
+  const bool once = settings->amg.cycle == P7_CYCLE_V && settings->precond_repeats == 1 &&
+                    settings->krylov.method != P7_METHOD_RICHARDSON;
+  return once ? OVERCORRECTION : 1;
+}
+
+void p7_amg_resolve_character(p7_settings *settings, p7_character character) {
+  p7_amg_settings *amg = &settings->amg;
+  const bool aggregates =
+      (settings->precond == P7_PRECOND_AMG || settings->precond == P7_PRECOND_AGGREGATION) &&
+      (amg->selector == P7_SELECTOR_AUTO || amg->selector == P7_SELECTOR_MIS2);
+  if (character == P7_CHARACTER_CONVECTIVE && settings->smoother.kind == P7_SMOOTHER_AUTO)
+    DEFAULT(settings->smoother.degree, CONVECTIVE_DEGREE);
+  if (character == P7_CHARACTER_DIFFUSIVE || !aggregates || amg->cycle == P7_CYCLE_K)
+    return;
+  DEFAULT(amg->plain_levels, 0);
+  DEFAULT(amg->overcorrection, character == P7_CHARACTER_MISALIGNED && amg->plain_levels <= 1
+                                   ? overcorrection_of(settings)
+                                   : 1);
+}
+
 void p7_amg_resolve(p7_settings *settings) {
   p7_amg_settings *amg = &settings->amg;
   resolve_smoother(&settings->smoother, settings->precond);
@@ -51,10 +75,7 @@ void p7_amg_resolve(p7_settings *settings) {
     amg->selector = settings->precond == P7_PRECOND_CLASSICAL ? P7_SELECTOR_PMIS : P7_SELECTOR_MIS2;
   DEFAULT(amg->strength_threshold, STRENGTH_THRESHOLD);
   DEFAULT(amg->plain_levels, amg->cycle == P7_CYCLE_K ? P7_MAX_LEVELS : 1);
-  /* One V-cycle stays positive definite whatever its steps, but repeating it could diverge. */
-  const bool once = amg->cycle == P7_CYCLE_V && settings->precond_repeats == 1 &&
-                    settings->krylov.method != P7_METHOD_RICHARDSON;
-  DEFAULT(amg->overcorrection, once && amg->plain_levels == 1 ? OVERCORRECTION : 1);
+  DEFAULT(amg->overcorrection, amg->plain_levels == 1 ? overcorrection_of(settings) : 1);
   amg->coarse_rows = p7_amg_coarse_rows(amg);
 }
 
@@ -108,7 +129,8 @@ p7_preconditioner *p7_amg_create(p7_context *ctx, const p7_settings *settings, p
                                .refresh = refresh,
                                .destroy = destroy},
                       .settings = *settings,
-                      .system = system};
+                      .system = system,
+                      .convective = system->character == P7_CHARACTER_CONVECTIVE};
   h->settings.amg.exact_sums |= system->op.null_space && !system->op.singular;
   if (p7_is_one_level(settings->precond)) {
     h->settings.amg.max_levels = 1;

@@ -19,6 +19,11 @@ void p7_amg_resolve(p7_settings *settings);
 /* Local, before p7_amg_resolve. Makes the automatic choices that differ for a system with modes. */
 void p7_amg_resolve_nodes(p7_settings *settings, bool symmetric);
 
+/* Collective, once the system's symmetry and nodes are known. */
+p7_character p7_amg_classify(p7_context *ctx, const p7_system *system);
+/* Local, before p7_amg_resolve. Makes the automatic choices that differ for such a system. */
+void p7_amg_resolve_character(p7_settings *settings, p7_character character);
+
 /* Local. The size at which coarsening stops, whether or not it is resolved. */
 int p7_amg_coarse_rows(const p7_amg_settings *amg);
 

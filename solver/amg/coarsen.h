@@ -22,8 +22,9 @@ typedef struct {
 } p7_aggregates;
 
 /* Aggregates round a distance-two independent set. Confined ones end at the ranks' boundaries, so
- * that their pattern needs no messages. */
-p7_aggregates p7_mis2_aggregate(p7_context *ctx, double threshold, bool confined,
+ * that their pattern needs no messages. Heavy diagonals, as multiples of `unit`, make roots first,
+ * unless that is 0. */
+p7_aggregates p7_mis2_aggregate(p7_context *ctx, double threshold, double unit, bool confined,
                                 const p7_matrix *a);
 /* Local. Are a level's aggregates confined, if it has so many rows and ghosts? */
 bool p7_amg_confines(const p7_amg_settings *amg, int depth, double rows, double ghosts);
@@ -34,9 +35,20 @@ void p7_prolongator_from_aggregates(p7_context *ctx, int64_t *aggregate, int32_t
 /* Local. The other way round; destroys p. */
 p7_aggregates p7_prolongator_to_aggregates(p7_context *ctx, const p7_matrix *a, p7_matrix *p);
 
-/* The product of one Jacobi step on the strong part of a with that pattern, cut to at most `width`
- * entries in a row. Frees the aggregates. */
-void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, bool exact_sums,
-                           const p7_matrix *a, p7_aggregates aggregates, p7_matrix *p);
+typedef struct {
+  double threshold, damping;
+  int width;           /* the most entries in a row; 0: as many as may be */
+  bool keeps_constant; /* rows add up to 1, whatever those of the matrix do */
+  bool exact_sums;     /* a row that adds up to 1 does so without rounding */
+} p7_smoothing;
+
+/* The product of one Jacobi step on the strong part of a with that pattern. Frees the aggregates.
+ */
+void p7_prolongator_smooth(p7_context *ctx, p7_smoothing smoothing, const p7_matrix *a,
+                           p7_aggregates aggregates, p7_matrix *p);
+
+/* Smoothed aggregation with a restriction `r` and a damping of its own. */
+void p7_convective_coarsen(p7_context *ctx, p7_smoothing smoothing, const p7_matrix *a,
+                           p7_matrix *p, p7_matrix *r);
 
 #endif

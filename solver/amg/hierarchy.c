@@ -6,6 +6,7 @@
  * J. Comput. Appl. Math. 128, 2001. */
 #include "solver/amg/hierarchy.h"
 
+#include "solver/amg/aggregation.h"
 #include "solver/amg/coarsen.h"
 #include "solver/amg/fold.h"
 #include "solver/amg/gather.h"
@@ -19,14 +20,13 @@
 /* Coarsening that keeps more of the rows than this has stalled: the levels would together
  * be over six times the first. */
 static const double MOST_KEPT = 0.85;
-/* A smoothed prolongator spreads the next level's couplings over more, and weaker, entries. */
-static const double SPREAD_THRESHOLD = 0.5;
-/* Keeps an entry that lies on the threshold strong, however the matrix is scaled and rounded. */
-static const double TIE = 1 - 1e-10;
-/* The part of a tentative prolongator's overcorrection that a smoothed one still gains from. */
-static const double SMOOTHED_OVERCORRECTION = 0.3;
 /* A coarse level with less than this part of the system's entries is cheap to smooth. */
 static const double CHEAP_LEVEL = 0.08;
+/* Aggregation leaves longer rows only where it coarsens in three dimensions. Elsewhere the levels
+ * are many, and what each leaves unsmoothed adds up. */
+enum { LONG_COARSE_ROW = 11 };
+/* Over the automatic smoother's divisor, which is twice the diagonal: Jacobi damped by 4/5. */
+static const double CONVECTIVE_STEP = 1.6;
 /* A GPU multiplies by so many entries in the time of an exchange. */
 static const double EXCHANGE_ENTRIES = 1e7;
 /* A GPU's product with fewer entries takes the time of its launch, in any storage. */
@@ -40,46 +40,16 @@ static p7_level *level_create(p7_context *ctx, int depth, int rank_stride) {
   return level;
 }
 
-static void aggregate(p7_context *ctx, const p7_settings *settings, double threshold, int depth,
-                      bool smoothed, const p7_matrix *a, p7_matrix *p) {
-  p7_aggregates aggregates;
-  if (settings->amg.selector == P7_SELECTOR_PAIRWISE) {
-    p7_pairwise_coarsen(ctx, settings, a, p);
-    if (!smoothed)
-      return;
-    aggregates = p7_prolongator_to_aggregates(ctx, a, p);
-  } else {
-    const bool confined = p7_amg_confines(&settings->amg, depth, (double)a->rows.total,
-                                          (double)p7_all_sum(ctx, a->halo.ghosts));
-    aggregates = p7_mis2_aggregate(ctx, threshold, confined, a);
-  }
-  if (smoothed && aggregates.range.total > 0)
-    p7_prolongator_smooth(ctx, threshold, settings->amg.interpolation_width,
-                          settings->amg.exact_sums, a, aggregates, p);
-  else
-    p7_prolongator_from_aggregates(ctx, aggregates.of_row, a->rows.count, aggregates.range, p);
-}
-
 /* Under coarsening by node, `coarse` gets the next level's nodes. */
-static void choose_prolongator(p7_context *ctx, const p7_settings *settings, p7_level *level,
-                               p7_nodes *coarse) {
-  if (level->nodes.modes) {
+static void choose_transfers(p7_context *ctx, const p7_hierarchy *h, p7_level *level,
+                             p7_nodes *coarse) {
+  const p7_settings *settings = &h->settings;
+  if (level->nodes.modes)
     p7_nodes_coarsen(ctx, settings, level, coarse);
-    return;
-  }
-  p7_matrix *p = &level->prolongation.matrix;
-  const p7_selector selector = settings->amg.selector;
-  if (selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS) {
-    p7_classical_coarsen(ctx, settings, level->depth, level->matrix, p);
-    return;
-  }
-  const p7_amg_settings *amg = &settings->amg;
-  const bool spread = level->depth > amg->plain_levels;
-  const double threshold = amg->strength_threshold * (spread ? SPREAD_THRESHOLD : 1) * TIE;
-  const bool smoothed = level->depth >= amg->plain_levels;
-  level->step =
-      smoothed ? 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1) : amg->overcorrection;
-  aggregate(ctx, settings, threshold, level->depth, smoothed, level->matrix, p);
+  else if (settings->amg.selector == P7_SELECTOR_PMIS || settings->amg.selector == P7_SELECTOR_HMIS)
+    p7_classical_coarsen(ctx, settings, level->depth, level->matrix, &level->prolongation.matrix);
+  else
+    p7_aggregation_coarsen(ctx, h, level);
 }
 
 static void pack(p7_context *ctx, const p7_hierarchy *h, p7_matrix *m) {
@@ -103,14 +73,14 @@ static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level, int
   if (!level->relay) {
     if (rows <= amg->coarse_rows || level->depth + 1 >= P7_MIN(amg->max_levels, P7_MAX_LEVELS))
       return;
-    choose_prolongator(ctx, &h->settings, level, &coarse);
+    choose_transfers(ctx, h, level, &coarse);
     if (p->columns.total == 0 || (double)p->columns.total > MOST_KEPT * (double)rows) {
       p7_matrix_destroy(ctx, p);
       p7_matrix_destroy(ctx, &level->restriction.matrix);
       return;
     }
   }
-  if (level->relay || !level->nodes.modes)
+  if (level->relay || !(level->nodes.modes || level->two_sided))
     p7_matrix_transpose(ctx, p, &level->restriction.matrix);
   if (level->relay && level->nodes.modes) {
     coarse = level->nodes;
@@ -133,25 +103,31 @@ static void form_next_matrix(p7_context *ctx, const p7_hierarchy *h, p7_level *l
                        &level->prolongation.matrix, level->next->matrix, &level->shape);
 }
 
-/* Costly coarse levels halve the degree, and cheap ones double it unless their time goes to
- * exchanges. */
+/* A costly level with long rows below a tentative prolongator halves the degree, as does any costly
+ * one under convection. Cheap levels double it, unless their time goes to exchanges. */
 static int coarse_degree(const p7_hierarchy *h, const p7_level *level) {
   const int degree = h->settings.smoother.degree;
   const double entries = (double)level->matrix->nonzeros;
   const int holders = h->base.levels[level->depth].ranks;
   const bool shared = !level->copies && holders > 1;
+  const bool long_rows = entries >= LONG_COARSE_ROW * (double)level->matrix->rows.total;
+  const bool below_plain = level->depth <= h->settings.amg.plain_levels;
   if (entries >= CHEAP_LEVEL * (double)h->system->matrix.nonzeros)
-    return (degree + 1) / 2;
+    return h->convective || (long_rows && below_plain) ? (degree + 1) / 2 : degree;
   const bool exchanges = shared && entries < EXCHANGE_ENTRIES * holders;
-  return exchanges ? degree : 2 * degree;
+  return exchanges || h->convective ? degree : 2 * degree;
 }
 
+/* Convection spreads the spectrum over a disc, on which no polynomial beats equal steps. */
 static p7_smoother_settings smoother_of(const p7_hierarchy *h, const p7_level *level) {
   if (level->nodes.modes)
     return p7_nodes_smoother(h, level);
   p7_smoother_settings smoother = h->settings.smoother;
   if (smoother.kind == P7_SMOOTHER_AUTO && level != h->first)
     smoother.degree = coarse_degree(h, level);
+  if (smoother.kind == P7_SMOOTHER_AUTO && h->convective && smoother.lambda_max <= 0 &&
+      smoother.lambda_min <= 0)
+    smoother.lambda_min = smoother.lambda_max = 1 / CONVECTIVE_STEP;
   return smoother;
 }
 
@@ -229,6 +205,7 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
     p7_nodes_pack(ctx, &h->settings, level->matrix, level->nodes.modes, level->nodes.modes);
   if (level != h->first)
     pack(ctx, h, level->matrix);
+  p7_matrix_keep_sums(ctx, level->matrix);
   const int stride =
       fresh && level != h->first ? p7_level_gather(ctx, h, level, &level->prolongation.matrix) : 0;
   level->relay |= stride > 0;
@@ -247,6 +224,7 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
     record_level(ctx, h, level);
     prepare_operators(ctx, h, level);
   }
+  p7_matrix_drop_sums(ctx, level->matrix);
   if (level->next && !level->relay)
     p7_level_replicate(ctx, h, level, fresh);
 }

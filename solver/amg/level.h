@@ -12,7 +12,7 @@ enum { P7_WORK_VECTORS = 3 };
 
 /* The way to a next level that every rank holds whole, and back: see replica.c. */
 typedef struct {
-  p7_transfer terms;        /* the transpose of this rank's rows of P */
+  p7_transfer terms;        /* the columns of R for this rank's rows */
   p7_channel channel;       /* takes its product to all ranks */
   p7_transfer sum;          /* adds the products up */
   p7_transfer prolongation; /* this rank's rows of P, with global columns */
@@ -29,6 +29,7 @@ struct p7_level {
 
   /* What a refresh keeps. */
   p7_transfer prolongation, restriction;
+  bool two_sided; /* the restriction is not the prolongator's transpose */
   p7_replica replica;
   p7_product_shape shape; /* of the next level's matrix */
   double step;            /* of the coarse correction */
@@ -54,6 +55,7 @@ typedef struct {
   p7_preconditioner base;
   p7_settings settings;
   p7_system *system;
+  bool convective;
   p7_level *first;
 } p7_hierarchy;
 

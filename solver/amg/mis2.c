@@ -13,6 +13,9 @@ enum { FEW_OPEN = 256 };
 /* A 3-D mesh needs so many rounds to get there, so the host does not wait for a count before. */
 enum { UNCOUNTED_ROUNDS = 8 };
 
+/* Moves the steps of priority away from simple fractions, where rounding would decide. */
+static const double DETUNING = 1.0307;
+
 /* With more rows than this for each ghost, the smaller aggregates along the ranks' boundaries cost
  * little. Tuminaro and Tong, "Parallel smoothed aggregation multigrid: aggregation strategies on
  * massively parallel machines", SC 2000. */
@@ -56,13 +59,14 @@ static p7_range number_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *a
   return roots;
 }
 
-p7_aggregates p7_mis2_aggregate(p7_context *ctx, double threshold, bool confined,
+p7_aggregates p7_mis2_aggregate(p7_context *ctx, double threshold, double unit, bool confined,
                                 const p7_matrix *a) {
   const int64_t mark = p7_scratch_mark(ctx);
   const int32_t n = a->rows.count;
   p7_mis_args args = {.m = a->local,
                       .strong = p7_pattern_create(ctx, &a->local),
                       .threshold = threshold,
+                      .inverse_unit = unit > 0 ? DETUNING / unit : 0,
                       .first = a->rows.first,
                       .confined = confined};
   find_roots(ctx, a, &args);

@@ -1,13 +1,14 @@
 #include "solver/amg/coupling.h"
 #include "solver/amg/weights.h"
 
-/* A row's key is its random priority until it is decided. */
+/* A row's key is its priority until it is decided: a step, then random bits. */
 #define P7_MIS_ROOT UINT32_MAX
-enum { P7_MIS_OUT = 0 };
+enum { P7_MIS_OUT = 0, P7_MIS_UNIT_STEP = 96, P7_MIS_TOP_STEP = 126, P7_MIS_RANDOM_BITS = 25 };
 
 typedef struct {
   p7_sparse m, strong;
   double threshold;
+  double inverse_unit; /* of the diagonals; 0 gives all rows one step */
   int64_t first;
   bool confined; /* to the rank's own rows: ghosts are neither read nor exchanged */
   uint32_t *key;
@@ -26,48 +27,69 @@ P7_INLINE bool p7_mis_reaches(const p7_mis_args *a, p7_entry entry) {
   return !a->confined || entry.column < a->m.columns;
 }
 
-/* Returns true if the row has a strong entry. */
-P7_INLINE bool p7_mis_mark(const p7_mis_args *a, const p7_row *row) {
-  const p7_coupling coupling = p7_coupling_measure(&a->m, row, a->threshold);
-  bool couples = false;
-  for (int32_t k = 0; k < row->count; k++) {
+/* Such a row of `strong` has each thread's entries first among its positions, and then a hole. */
+P7_INLINE bool p7_mis_is_compact(const p7_row *row) {
+  return p7_is_sliced(row->form) || row->form == P7_FORM_CSR;
+}
+
+/* Rows with larger diagonals become roots first, by steps of a factor of two: an aggregate then
+ * forms round its heaviest row, and seldom joins two such rows through a light one. */
+P7_INLINE uint32_t p7_mis_priority(const p7_mis_args *a, int32_t i, double diagonal) {
+  const int64_t above_unit = (p7_double_bits(a->inverse_unit * diagonal) >> 52) - 1023;
+  const uint32_t step =
+      (uint32_t)P7_MAX(P7_MIN(P7_MIS_UNIT_STEP + above_unit, (int64_t)P7_MIS_TOP_STEP), 0);
+  return 1 + (step << P7_MIS_RANDOM_BITS) +
+         (uint32_t)(p7_hash((uint64_t)(a->first + i)) >> (64 - P7_MIS_RANDOM_BITS));
+}
+
+P7_INLINE void p7_mis_mark(const p7_mis_args *a, const p7_row *row, p7_team_thread team) {
+  const p7_coupling coupling = p7_coupling_measure(&a->m, row, team, a->threshold);
+  int32_t next = p7_first_position(row, team);
+  P7_FOR_POSITIONS(k, row, team) {
     const p7_entry entry = p7_row_entry(&a->m, row, k);
-    const bool strong = p7_coupling_strength(&coupling, row, entry) > 0;
-    p7_pattern_set(&a->strong, row, k, entry.column, strong && p7_mis_reaches(a, entry));
-    couples |= strong;
+    const bool strong = p7_coupling_is_strong(&coupling, entry) & p7_mis_reaches(a, entry);
+    p7_pattern_set(&a->strong, row, p7_mis_is_compact(row) ? next : k, entry.column, strong);
+    next += (p7_next_position(row, team, next) - next) * strong;
   }
-  return couples;
+  if (p7_mis_is_compact(row) && next < row->count)
+    p7_pattern_set(&a->strong, row, next, -1, false);
+  if (team.thread > 0)
+    return;
+  a->key[row->index] = isfinite(coupling.least) ? p7_mis_priority(a, row->index, coupling.diagonal)
+                                                : (uint32_t)P7_MIS_OUT;
+  a->near[row->index] = 1;
 }
 
-P7_KERNEL(p7_mis_start) {
-  bool couples;
-  P7_WITH_ROW(&a->m, (int32_t)i, row, couples = p7_mis_mark(a, &row));
-  a->key[i] =
-      couples ? 1 + (uint32_t)(p7_hash((uint64_t)(a->first + i)) >> 33) : (uint32_t)P7_MIS_OUT;
-  a->near[i] = 1;
+P7_ROW_KERNEL(p7_mis_start) {
+  P7_WITH_ROW(&a->m, i, row, p7_mis_mark(a, &row, team));
 }
 
-/* Neighbour k, or for a hole the row itself. It has no branch, which a CPU would mispredict. */
+/* Neighbour k; for a hole the row itself, or -1 if no neighbours follow. Diagonals need no branch,
+ * which a CPU would mispredict. */
 P7_INLINE int32_t p7_mis_neighbour(const p7_sparse *strong, const p7_row *row, int32_t k) {
   if (row->form == P7_FORM_MASKED && k < row->main_count)
     return row->index + (strong->offset[k] & -(int32_t)((row->main >> k) & 1));
   const int32_t column = p7_row_entry(strong, row, k).column;
-  return column + ((row->index + 1) & -(int32_t)((uint32_t)column >> 31));
+  return column < 0 && !p7_mis_is_compact(row) ? row->index : column;
 }
 
 P7_INLINE uint32_t p7_mis_highest_in(const p7_sparse *strong, const p7_row *row,
-                                     const uint32_t *value) {
+                                     p7_team_thread team, const uint32_t *value) {
   uint32_t highest = value[row->index];
-  for (int32_t k = 0; k < row->count; k++) {
-    const uint32_t other = value[p7_mis_neighbour(strong, row, k)];
+  P7_FOR_POSITIONS(k, row, team) {
+    const int32_t neighbour = p7_mis_neighbour(strong, row, k);
+    if (p7_mis_is_compact(row) && neighbour < 0)
+      break;
+    const uint32_t other = value[neighbour];
     highest = P7_MAX(highest, other);
   }
-  return highest;
+  return P7_TEAM_REDUCE(team, highest, P7_MAX(one, other));
 }
 
-P7_INLINE uint32_t p7_mis_highest(const p7_sparse *strong, const uint32_t *value, int32_t i) {
+P7_INLINE uint32_t p7_mis_highest(const p7_sparse *strong, const uint32_t *value, int32_t i,
+                                  p7_team_thread team) {
   uint32_t highest;
-  P7_WITH_PATTERN_ROW(strong, i, row, highest = p7_mis_highest_in(strong, &row, value));
+  P7_WITH_PATTERN_ROW(strong, i, row, highest = p7_mis_highest_in(strong, &row, team, value));
   return highest;
 }
 
@@ -75,9 +97,12 @@ P7_INLINE bool p7_mis_is_open(uint32_t key) {
   return key != P7_MIS_ROOT && key != P7_MIS_OUT;
 }
 
-P7_KERNEL(p7_mis_spread) {
-  if (p7_mis_is_open(a->near[i]))
-    a->near[i] = p7_mis_highest(&a->strong, a->key, (int32_t)i);
+P7_ROW_KERNEL(p7_mis_spread) {
+  if (!p7_mis_is_open(a->near[i]))
+    return;
+  const uint32_t highest = p7_mis_highest(&a->strong, a->key, i, team);
+  if (team.thread == 0)
+    a->near[i] = highest;
 }
 
 /* Of an open row, from the highest key within two steps. Equal priorities make two roots, which is
@@ -87,13 +112,13 @@ P7_INLINE uint32_t p7_mis_next_key(uint32_t key, uint32_t highest, bool last_rou
   return highest == P7_MIS_ROOT ? (uint32_t)P7_MIS_OUT : wins ? P7_MIS_ROOT : key;
 }
 
-P7_KERNEL(p7_mis_decide) {
+P7_ROW_KERNEL(p7_mis_decide) {
   const uint32_t key = a->key[i];
   if (!p7_mis_is_open(key))
     return;
   const uint32_t next =
-      p7_mis_next_key(key, p7_mis_highest(&a->strong, a->near, (int32_t)i), a->last_round);
-  if (next != key)
+      p7_mis_next_key(key, p7_mis_highest(&a->strong, a->near, i, team), a->last_round);
+  if (next != key && team.thread == 0)
     a->key[i] = next;
 }
 
@@ -117,40 +142,46 @@ P7_KERNEL(p7_mis_number) {
   a->aggregate[i] = bits & bit ? number : -1;
 }
 
-P7_INLINE int64_t p7_mis_root_beside(const p7_mis_args *a, const p7_row *row) {
+P7_INLINE int64_t p7_mis_root_beside(const p7_mis_args *a, const p7_row *row, p7_team_thread team) {
   int64_t root = -1;
-  for (int32_t k = 0; k < row->count; k++) {
-    const int64_t other = a->aggregate[p7_mis_neighbour(&a->strong, row, k)];
+  P7_FOR_POSITIONS(k, row, team) {
+    const int32_t neighbour = p7_mis_neighbour(&a->strong, row, k);
+    if (p7_mis_is_compact(row) && neighbour < 0)
+      break;
+    const int64_t other = a->aggregate[neighbour];
     root = P7_MAX(root, other);
   }
-  return root;
+  return p7_team_highest(team, root);
 }
 
 /* From the roots' numbers in `aggregate`: a root's neighbours join it. */
-P7_KERNEL(p7_mis_surround) {
+P7_ROW_KERNEL(p7_mis_surround) {
   int64_t root;
-  P7_WITH_PATTERN_ROW(&a->strong, (int32_t)i, row, root = p7_mis_root_beside(a, &row));
-  a->inner[i] = a->aggregate[i] >= 0 ? a->aggregate[i] : root;
+  P7_WITH_PATTERN_ROW(&a->strong, i, row, root = p7_mis_root_beside(a, &row, team));
+  if (team.thread == 0)
+    a->inner[i] = a->aggregate[i] >= 0 ? a->aggregate[i] : root;
 }
 
-P7_INLINE void p7_mis_collect(const p7_mis_args *a, const p7_row *row, p7_weight_row *weights) {
-  const p7_coupling coupling = p7_coupling_measure(&a->m, row, a->threshold);
+P7_INLINE void p7_mis_collect(const p7_mis_args *a, const p7_row *row, p7_team_thread team,
+                              p7_weight_row *weights) {
+  const p7_coupling coupling = p7_coupling_measure(&a->m, row, team, a->threshold);
   const double unit = 1 / coupling.diagonal;
-  for (int32_t k = 0; k < row->count; k++) {
+  P7_FOR_POSITIONS(k, row, team) {
     const p7_entry entry = p7_row_entry(&a->m, row, k);
-    const double strength = p7_coupling_strength(&coupling, row, entry);
-    if (strength > 0 && p7_mis_reaches(a, entry))
-      p7_weight_row_add(weights, a->inner[entry.column], (float)(strength * unit));
+    if (p7_coupling_is_strong(&coupling, entry) & p7_mis_reaches(a, entry))
+      p7_weight_row_add(weights, a->inner[entry.column], (float)(fabs(entry.value) * unit));
   }
 }
 
 /* The rows left over join the aggregate to which they couple most in all. */
-P7_KERNEL(p7_mis_adopt) {
+P7_ROW_KERNEL(p7_mis_adopt) {
   int64_t best = a->inner[i];
   if (best < 0) {
     p7_weight_row weights = p7_weight_row_empty();
-    P7_WITH_ROW(&a->m, (int32_t)i, row, p7_mis_collect(a, &row, &weights));
+    P7_WITH_ROW(&a->m, i, row, p7_mis_collect(a, &row, team, &weights));
+    p7_weight_row_share(&weights, team);
     best = p7_weight_row_take(&weights, (uint64_t)(a->first + i)).aggregate;
   }
-  a->aggregate[i] = best;
+  if (team.thread == 0)
+    a->aggregate[i] = best;
 }

@@ -22,7 +22,7 @@ P7_INLINE void find_highest(const p7_sparse *strong, const uint32_t *value, int6
     for (uint32_t bits = strong->rest_bits[word]; bits; bits &= bits - 1) {
       const int64_t i = 32 * word + __builtin_ctz(bits);
       if (i >= first && i < first + count)
-        highest[i - first] = p7_mis_highest(strong, value, (int32_t)i);
+        highest[i - first] = p7_mis_highest(strong, value, (int32_t)i, (p7_team_thread){0, 1});
     }
 }
 

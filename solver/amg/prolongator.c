@@ -1,7 +1,7 @@
 /* The prolongators of aggregation. The tentative one has T_ij = 1 if row i lies in aggregate j; the
  * smoothed one is
  *
- *   P = (I - DAMPING D^-1 F) T,
+ *   P = (I - damping D^-1 F) T,
  *
  * where F has the strong entries of A, and the weak ones added to its diagonal D. Vanek, Mandel and
  * Brezina, "Algebraic multigrid by smoothed aggregation for second and fourth order elliptic
@@ -10,8 +10,6 @@
 #include "solver/amg/prolongator_kernels.h"
 #include "solver/backend/backend.h"
 
-/* Below 1, so that a row always keeps a weight on its own aggregate. */
-static const double DAMPING = 0.95;
 /* A weight below this part of the heavier ones together would only fill the coarse matrix. */
 static const float LEAST_WEIGHT = 0.05F;
 
@@ -51,18 +49,20 @@ p7_aggregates p7_prolongator_to_aggregates(p7_context *ctx, const p7_matrix *a, 
   return aggregates;
 }
 
-void p7_prolongator_smooth(p7_context *ctx, double threshold, int width, bool exact_sums,
-                           const p7_matrix *a, p7_aggregates aggregates, p7_matrix *p) {
+void p7_prolongator_smooth(p7_context *ctx, p7_smoothing smoothing, const p7_matrix *a,
+                           p7_aggregates aggregates, p7_matrix *p) {
   int64_t *aggregate = aggregates.of_row;
+  const int width = smoothing.width;
   p7_halo_extend(ctx, &a->halo, aggregate, a->rows.count, sizeof *aggregate);
   p7_weight_table table = {.rows = a->rows.count,
                            .width = width > 0 ? P7_MIN(width, P7_MAX_WEIGHTS) : P7_MAX_WEIGHTS};
   table.aggregate = P7_SCRATCH(ctx, table.rows * table.width, int64_t);
   table.weight = P7_SCRATCH(ctx, table.rows * table.width, float);
   P7_LAUNCH(ctx, p7_prolongator_rows, table.rows, .m = a->local, .aggregate = aggregate,
-            .first = a->rows.first, .threshold = threshold, .damping = DAMPING,
-            .least_weight = LEAST_WEIGHT, .table = table);
-  if (exact_sums)
+            .first = a->rows.first, .threshold = smoothing.threshold, .damping = smoothing.damping,
+            .keeps_constant = smoothing.keeps_constant, .least_weight = LEAST_WEIGHT,
+            .table = table);
+  if (smoothing.exact_sums)
     P7_LAUNCH(ctx, p7_weight_table_round, table.rows, .table = table);
   p7_free(ctx, aggregate);
   assemble(ctx, table, aggregates.range, p);

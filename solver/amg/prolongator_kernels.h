@@ -70,39 +70,50 @@ typedef struct {
   const int64_t *aggregate;
   int64_t first;
   double threshold, damping;
+  bool keeps_constant;
   float least_weight;
   p7_weight_table table;
 } p7_prolongator_rows_args;
 
 /* Row i of (I - damping D^-1 F) T, where F has the strong entries and the weak ones added to its
- * diagonal D. Only the heaviest weights are kept, scaled to keep the row's sum. */
-P7_KERNEL(p7_prolongator_rows) {
-  const p7_row row = p7_row_open(&a->m, (int32_t)i);
-  const p7_coupling coupling = p7_coupling_measure(&a->m, &row, a->threshold);
-  double excess = 0; /* the row's sum */
+ * diagonal D. Returns the sum of its weights, of which the table may lack some. */
+P7_INLINE double p7_prolongator_weigh(const p7_prolongator_rows_args *a, const p7_row *row,
+                                      p7_team_thread team, p7_weight_row *weights) {
+  const p7_coupling coupling = p7_coupling_measure(&a->m, row, team, a->threshold);
   double strong = 0;
-  for (int32_t k = 0; k < row.count; k++) {
-    const p7_entry entry = p7_row_entry(&a->m, &row, k);
-    excess += entry.column >= 0 ? coupling.sign * entry.value : 0;
-    strong += p7_coupling_strength(&coupling, &row, entry);
-  }
-  const double factor = strong > 0 ? a->damping / (strong + P7_MAX(excess, 0)) : 0;
-  p7_weight_row weights = p7_weight_row_empty();
-  double total = a->aggregate[i] >= 0 ? 1 - a->damping : 0;
-  p7_weight_row_add(&weights, a->aggregate[i], (float)total);
-  for (int32_t k = 0; k < row.count; k++) {
-    const p7_entry entry = p7_row_entry(&a->m, &row, k);
-    const double weight = factor * p7_coupling_strength(&coupling, &row, entry);
-    if (weight > 0 && a->aggregate[entry.column] >= 0) {
-      p7_weight_row_add(&weights, a->aggregate[entry.column], (float)weight);
-      total += weight;
+  P7_FOR_POSITIONS(k, row, team)
+    strong += p7_coupling_strength(&coupling, p7_row_entry(&a->m, row, k));
+  strong = p7_team_sum(team, strong);
+  const double excess = a->keeps_constant ? 0 : P7_MAX(coupling.sum, 0);
+  const double factor = strong > 0 ? a->damping / (strong + excess) : 0;
+  const int64_t own = team.thread == 0 ? a->aggregate[row->index] : -1;
+  double total = own < 0 ? 0 : strong > 0 ? 1 - a->damping : 1;
+  p7_weight_row_add(weights, own, (float)total);
+  P7_FOR_POSITIONS(k, row, team) {
+    const p7_entry entry = p7_row_entry(&a->m, row, k);
+    if (p7_coupling_is_strong(&coupling, entry) && a->aggregate[entry.column] >= 0) {
+      p7_weight_row_add(weights, a->aggregate[entry.column], (float)(factor * fabs(entry.value)));
+      total += factor * fabs(entry.value);
     }
   }
+  p7_weight_row_share(weights, team);
+  return p7_team_sum(team, total);
+}
+
+/* Only the heaviest weights are kept, scaled to keep the row's sum. */
+P7_ROW_KERNEL(p7_prolongator_rows) {
+  p7_weight_row weights = p7_weight_row_empty();
+  double total;
+  P7_WITH_ROW(&a->m, i, row, total = p7_prolongator_weigh(a, &row, team, &weights));
+  if (team.thread > 0)
+    return;
   double kept = 0;
   bool keep = true;
   for (int k = 0; k < a->table.width; k++) {
-    const p7_aggregate_weight heaviest = p7_weight_row_take(&weights, (uint64_t)(a->first + i));
-    keep = keep && heaviest.weight >= a->least_weight * (float)kept;
+    p7_aggregate_weight heaviest = {-1, 0};
+    if (keep)
+      heaviest = p7_weight_row_take(&weights, (uint64_t)(a->first + i));
+    keep = heaviest.aggregate >= 0 && heaviest.weight >= a->least_weight * (float)kept;
     a->table.aggregate[k * a->table.rows + i] = keep ? heaviest.aggregate : -1;
     a->table.weight[k * a->table.rows + i] = heaviest.weight;
     kept += keep ? (double)heaviest.weight : 0;

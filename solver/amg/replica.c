@@ -1,7 +1,7 @@
 /* Every rank holds a small level whole, and repeats the work on it and below it, which takes less
- * time than the messages would. With P_r the rows of the prolongator that rank r has,
+ * time than the messages would. With R_r the columns of the restriction for the rows of rank r,
  *
- *   b = sum over r of P_r^T residual_r,
+ *   b = sum over r of R_r residual_r,
  *
  * so one exchange of the terms serves the way down, and the way up needs none. Gahvari, Gropp,
  * Jordan, Schulz and Yang, "Systematic reduction of data movement in algebraic multigrid solvers",
@@ -76,13 +76,13 @@ static int64_t *gather_term_rows(p7_context *ctx, const p7_matrix *p, int64_t te
   return row;
 }
 
-/* These matrices are small, and stay in CSR. */
+/* These matrices are small, and stay in CSR. `test` is the transpose of the restriction. */
 static void create_transfers(p7_context *ctx, p7_replica *replica, const p7_matrix *p,
-                             p7_precision precision) {
+                             const p7_matrix *test, p7_precision precision) {
   const p7_range columns = whole_range(p->columns.total);
-  const int64_t terms = (int64_t)p7_all_max(ctx, p->columns.count + p->halo.ghosts);
+  const int64_t terms = (int64_t)p7_all_max(ctx, test->columns.count + test->halo.ghosts);
   const int32_t all_terms = p7_local_count(ctx, ctx->ranks * terms, "terms of a restriction");
-  int64_t *term_row = gather_term_rows(ctx, p, terms);
+  int64_t *term_row = gather_term_rows(ctx, test, terms);
   p7_channel_create_to_all(ctx, &replica->channel, (size_t)terms * p7_precision_size(precision));
   p7_fill_bytes(ctx, replica->channel.send, 0, replica->channel.send_bytes);
 
@@ -91,7 +91,7 @@ static void create_transfers(p7_context *ctx, p7_replica *replica, const p7_matr
   p7_prolongator_from_aggregates(ctx, term_row, all_terms, columns, &spread);
   p7_matrix_transpose(ctx, &spread, &replica->sum.matrix);
   p7_matrix_destroy(ctx, &spread);
-  p7_matrix_transpose(ctx, p, &replica->terms.matrix);
+  p7_matrix_transpose(ctx, test, &replica->terms.matrix);
   p7_global_rows rows = p7_matrix_export(ctx, p, NULL, p->rows.count);
   p7_matrix_from_global_rows(ctx, &replica->prolongation.matrix, P7_USE_TRANSFER, &rows, columns);
   p7_transfer_prepare(ctx, &replica->terms, precision, false);
@@ -112,8 +112,13 @@ void p7_level_replicate(p7_context *ctx, const p7_hierarchy *h, p7_level *level,
   if (fresh &&
       !p7_amg_replicates(ranks, ctx->gpu_layout, system_entries, (double)P7_MAX(most[0], most[1])))
     return;
+  const p7_matrix *p = &level->prolongation.matrix;
+  p7_matrix test = {0};
+  if (fresh && level->two_sided)
+    p7_matrix_transpose(ctx, &level->restriction.matrix, &test);
   if (fresh)
-    create_transfers(ctx, &level->replica, &level->prolongation.matrix, h->base.precision);
+    create_transfers(ctx, &level->replica, p, level->two_sided ? &test : p, h->base.precision);
+  p7_matrix_destroy(ctx, &test);
   ctx->level = next->depth;
   gather_level(ctx, next, (p7_message_room){most[0], most[1], fresh ? next->nodes.modes : 0});
   ctx->level = level->depth;

@@ -3,7 +3,7 @@
 #ifndef P7_AMG_WEIGHTS_H
 #define P7_AMG_WEIGHTS_H
 
-#include "solver/backend/kernel.h"
+#include "solver/backend/row_kernel.h"
 
 /* One byte of a 64-bit hash for each. */
 enum { P7_MAX_WEIGHTS = 8 };
@@ -38,6 +38,31 @@ P7_INLINE void p7_weight_row_add(p7_weight_row *weights, int64_t aggregate, floa
       weights->weight[k] += weight;
       placed = true;
     }
+}
+
+/* Gives every thread of the team the sums of their tables, heaviest terms first. */
+P7_INLINE void p7_weight_row_share(p7_weight_row *weights, p7_team_thread team) {
+  if (team.threads == 1)
+    return;
+  p7_weight_row all = p7_weight_row_empty();
+  for (int round = 0; round < P7_MAX_WEIGHTS; round++) {
+    float heaviest = 0, sum = 0;
+    for (int k = 0; k < P7_MAX_WEIGHTS; k++)
+      heaviest = P7_MAX(heaviest, weights->weight[k]);
+    heaviest = (float)p7_team_max(team, heaviest);
+    if (heaviest == 0)
+      break;
+    int64_t aggregate = -1;
+    for (int k = 0; k < P7_MAX_WEIGHTS; k++)
+      aggregate = weights->weight[k] == heaviest ? weights->aggregate[k] : aggregate;
+    aggregate = p7_team_highest(team, aggregate);
+    for (int k = 0; k < P7_MAX_WEIGHTS; k++) {
+      sum += weights->aggregate[k] == aggregate ? weights->weight[k] : 0;
+      weights->weight[k] = weights->aggregate[k] == aggregate ? 0 : weights->weight[k];
+    }
+    p7_weight_row_add(&all, aggregate, (float)p7_team_sum(team, sum));
+  }
+  *weights = all;
 }
 
 /* Removes the heaviest weight. Near ties fall by a hash, so that no direction is favoured. */

@@ -185,6 +185,12 @@ P7_INLINE int64_t p7_double_bits(double value) {
   return bits;
 }
 
+P7_INLINE double p7_bits_double(int64_t bits) {
+  double value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
 /* *target = max(*target, |value|), with NaN above all: such doubles order like their bits. */
 P7_INLINE void p7_atomic_max_abs(double *target, double value) {
   p7_atomic_max((int64_t *)target, p7_double_bits(value) & INT64_MAX);

@@ -44,7 +44,8 @@ typedef enum {
   P7_FORM_DIA,    /* diagonals: value k of row i is at shift[k] + i; a zero is a hole */
   P7_FORM_CODED,  /* diagonals with few distinct rows: value k is at code[i] * diagonals + k */
   P7_FORM_MASKED, /* the pattern of diagonals: bit k of mask[i] */
-  P7_FORM_BLOCKS  /* dense blocks with one column index each; a zero is a hole */
+  P7_FORM_BLOCKS, /* dense blocks with one column index each; a zero is a hole */
+  P7_FORM_JAGGED  /* slices as in SELL, but without their holes */
 } p7_form;
 
 /* Block (I, J) begins at row I * height - row_lead and column J * width - column_lead, and is
@@ -56,6 +57,18 @@ typedef struct {
   int row_lead, column_lead; /* the part of the first node that an earlier rank has */
   uint64_t reciprocal;       /* of the width: see p7_block_slot */
 } p7_block_shape;
+
+/* Position k of row i lies before[slice * width + k] + rank[i] into its slice. */
+typedef struct {
+  int width;
+  uint8_t *length, *rank; /* of each row; the longest of its slice has rank 0 */
+  uint16_t *before;
+} p7_jagged;
+
+typedef struct {
+  double diagonal, sum;
+  double magnitude; /* the sum of all magnitudes */
+} p7_row_sums;
 
 /* A regular main part, which holds only columns that the rank owns, plus the rest in CSR. */
 typedef struct {
@@ -74,6 +87,7 @@ typedef struct {
   uint8_t *code;
   double common[P7_MAX_DIAGONALS]; /* the exact values of code 0, which most rows have */
   uint32_t *mask;
+  p7_jagged jagged;
   p7_block_shape block; /* a pattern of blocks has a flag in `code` for each value */
 
   /* In P7_FORM_CSR, every row. Otherwise only the rows rest_row[], which are also the set bits of
@@ -82,6 +96,8 @@ typedef struct {
   int32_t *rest_row;
   uint32_t *rest_bits;
   int32_t *rest_before;
+
+  p7_row_sums *sums; /* of each row, while set-up keeps them; else NULL */
 } p7_sparse;
 
 typedef struct {
@@ -168,18 +184,26 @@ P7_INLINE int32_t p7_block_row_column(const p7_sparse *m, const p7_row *row, int
   return (node - slot) * m->block.width + k - m->block.column_lead;
 }
 
-/*   const p7_row row = p7_row_open(m, i);
- *   for (int32_t k = 0; k < row.count; k++) {
- *     const p7_entry entry = p7_row_entry(m, &row, k);
- *     if (entry.column >= 0) ...
- *
- * A row holds no column twice. Its columns come in no particular order. */
-P7_INLINE p7_row p7_row_open(const p7_sparse *m, int32_t i) {
+P7_INLINE bool p7_is_sliced(p7_form form) {
+  return form == P7_FORM_SELL || form == P7_FORM_JAGGED;
+}
+
+/* Where position k of such a row's main part is stored. */
+P7_INLINE int64_t p7_slice_place(const p7_sparse *m, const p7_row *row, int32_t k) {
+  if (row->form == P7_FORM_SELL)
+    return row->main + (int64_t)k * P7_SLICE;
+  return row->main + m->jagged.before[(int64_t)(row->index / P7_SLICE) * m->jagged.width + k];
+}
+
+P7_INLINE p7_row p7_main_row_open(const p7_sparse *m, int32_t i) {
   p7_row row = {0, 0, i, m->diagonals, 0, m->form};
   if (m->form == P7_FORM_SELL) {
     const int64_t start = m->slice_start[i / P7_SLICE];
     row.main = start + i % P7_SLICE;
     row.main_count = (int32_t)((m->slice_start[i / P7_SLICE + 1] - start) / P7_SLICE);
+  } else if (m->form == P7_FORM_JAGGED) {
+    row.main = m->slice_start[i / P7_SLICE] + m->jagged.rank[i];
+    row.main_count = m->jagged.length[i];
   } else if (m->form == P7_FORM_CODED) {
     row.main = (int64_t)m->code[i] * m->diagonals;
   } else if (m->form == P7_FORM_MASKED) {
@@ -188,6 +212,17 @@ P7_INLINE p7_row p7_row_open(const p7_sparse *m, int32_t i) {
     p7_block_row_open(m, &row);
   }
   row.count = row.main_count;
+  return row;
+}
+
+/*   const p7_row row = p7_row_open(m, i);
+ *   for (int32_t k = 0; k < row.count; k++) {
+ *     const p7_entry entry = p7_row_entry(m, &row, k);
+ *     if (entry.column >= 0) ...
+ *
+ * A row holds no column twice. Its columns come in no particular order. */
+P7_INLINE p7_row p7_row_open(const p7_sparse *m, int32_t i) {
+  p7_row row = p7_main_row_open(m, i);
   const int32_t slot = p7_rest_slot(m, i);
   if (slot >= 0) {
     row.rest = m->rest.start[slot];
@@ -202,8 +237,8 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
     const int64_t at = row->rest + (k - row->main_count);
     entry.column = m->rest.column[at];
     entry.value = p7_values_get(&m->rest.value, at);
-  } else if (row->form == P7_FORM_SELL) {
-    const int64_t at = row->main + (int64_t)k * P7_SLICE;
+  } else if (p7_is_sliced(row->form)) {
+    const int64_t at = p7_slice_place(m, row, k);
     entry.column = m->column[at];
     entry.value = p7_values_get(&m->value, at);
   } else if (row->form == P7_FORM_MASKED) {
@@ -227,18 +262,18 @@ P7_INLINE p7_entry p7_row_entry(const p7_sparse *m, const p7_row *row, int32_t k
 #define P7_IF_DIA_ROW(row, kind, statement) \
   if ((row).form == (kind) && (row).main_count == P7_UNROLLED_DIAGONALS && (row).count == P7_UNROLLED_DIAGONALS) { \
     (row).form = kind; (row).count = (row).main_count = P7_UNROLLED_DIAGONALS; statement; }
+#define P7_IF_MAIN_ROW(row, kind, statement) \
+  if ((row).form == (kind) && (row).count == (row).main_count) { \
+    (row).form = kind; (row).count = (row).main_count; statement; }
 #ifdef __CUDA_ARCH__ /* A GPU's small levels are in CSR, and have too few rows to hide a load. */
-#define P7_ELSE_IF_COMMON_ROW(row, statement) \
+#define P7_IF_COMMON_ROW(row, statement) P7_IF_MAIN_ROW(row, P7_FORM_JAGGED, statement) \
   else if ((row).main_count == 0) { (row).form = P7_FORM_CSR; (row).main_count = 0; statement; }
 #else
-#define P7_ELSE_IF_COMMON_ROW(row, statement) \
-  else if ((row).form == P7_FORM_BLOCKS && (row).count == (row).main_count) { \
-    (row).form = P7_FORM_BLOCKS; (row).count = (row).main_count; statement; }
+#define P7_IF_COMMON_ROW(row, statement) P7_IF_MAIN_ROW(row, P7_FORM_BLOCKS, statement)
 #endif
 #define P7_WITH_OTHER_ROW(row, statement) \
-  if ((row).form == P7_FORM_SELL && (row).count == (row).main_count) { \
-    (row).form = P7_FORM_SELL; (row).count = (row).main_count; statement; } \
-  P7_ELSE_IF_COMMON_ROW(row, statement) \
+  P7_IF_MAIN_ROW(row, P7_FORM_SELL, statement) \
+  else P7_IF_COMMON_ROW(row, statement) \
   else { statement; }
 #define P7_WITH_ROW(m, i, row, statement) do { \
   p7_row row = p7_row_open(m, i); \
@@ -263,11 +298,6 @@ P7_INLINE bool p7_dia_row_read(const p7_sparse *m, int32_t i, double *value) {
       value[k] = m->value.exact[m->shift[k] + i];
   return true;
 }
-
-typedef struct {
-  double diagonal, sum;
-  double magnitude; /* the sum of all magnitudes */
-} p7_row_sums;
 
 P7_INLINE void p7_row_sums_add(p7_row_sums *sums, double value, bool on_diagonal) {
   sums->diagonal = on_diagonal ? value : sums->diagonal;
@@ -303,7 +333,9 @@ P7_INLINE void p7_block_row_add_up(const p7_sparse *m, const p7_row *row, p7_row
 P7_INLINE p7_row_sums p7_row_measure(const p7_sparse *m, int32_t i) {
   p7_row_sums sums = {0, 0, 0};
   double value[P7_UNROLLED_DIAGONALS];
-  if (p7_dia_row_read(m, i, value)) {
+  if (m->sums) {
+    sums = m->sums[i];
+  } else if (p7_dia_row_read(m, i, value)) {
     for (int k = 0; k < P7_UNROLLED_DIAGONALS; k++)
       p7_row_sums_add(&sums, value[k], k == m->centre);
   } else {
@@ -315,6 +347,11 @@ P7_INLINE p7_row_sums p7_row_measure(const p7_sparse *m, int32_t i) {
       P7_WITH_OTHER_ROW(row, p7_row_add_up(m, &row, &sums))
   }
   return sums;
+}
+
+/* Also true of a penalty row, whose couplings vanish beside its diagonal. */
+P7_INLINE bool p7_is_uncoupled(p7_row_sums sums) {
+  return sums.magnitude == fabs(sums.diagonal);
 }
 
 /* What a row is scaled by: its diagonal; its magnitude if that is zero; 1 if the row is empty. */
@@ -341,8 +378,8 @@ P7_INLINE void p7_pattern_set(const p7_sparse *pattern, const p7_row *row, int32
                               int32_t column, bool keep) {
   if (k >= row->main_count)
     pattern->rest.column[row->rest + (k - row->main_count)] = keep ? column : -1;
-  else if (row->form == P7_FORM_SELL)
-    pattern->column[row->main + (int64_t)k * P7_SLICE] = keep ? column : -1;
+  else if (p7_is_sliced(row->form))
+    pattern->column[p7_slice_place(pattern, row, k)] = keep ? column : -1;
   else if (row->form == P7_FORM_BLOCKS)
     pattern->code[p7_block_row_place(pattern, row, k)] = keep;
   else

@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
   p7_sparse matrix;
   p7_fused_spmv fused;
-  const void *ghost; /* x at the ghost columns */
+  const void *ghost; /* x at the ghost columns; NULL if there are none */
   /* The advance of CG, with x = p, y = b = r, and -length->alpha in the place of delta. */
   double *solution;
   void *scaled;

@@ -1,5 +1,6 @@
 #include "solver/driver/analysis.h"
 
+#include "solver/amg/amg.h"
 #include "solver/amg/nodes.h"
 #include "solver/amg/nodes/levels.h"
 #include "solver/base/faces.h"
@@ -87,6 +88,18 @@ static bool is_held_by_strong_entries(p7_engine *engine, p7_system *system, doub
   return held;
 }
 
+/* Most matrices with weak entries pass that test at once. They then have no null space either,
+ * which spares the search for their parts. */
+static bool is_grounded_throughout(p7_engine *engine, p7_system *system,
+                                   const p7_couplings *couplings, bool dominant) {
+  const p7_traits *traits = &engine->traits;
+  const double threshold = first_threshold * couplings->lightest_row;
+  return traits->symmetric && !traits->saddle && !traits->zero_diagonal && !system->op.singular &&
+         threshold > fmin(couplings->least_coupling, couplings->least_sum) &&
+         threshold > couplings->largest_coupling / largest_contrast &&
+         is_held_by_strong_entries(engine, system, threshold, 1, dominant);
+}
+
 /* The least coupling is a safe stiffness, but finite elements have many small entries that matter
  * to nothing. Without a diagonal, the Schur complement is what holds the unknown. */
 static double find_stiffness(p7_engine *engine, p7_system *system, const p7_couplings *couplings,
@@ -135,10 +148,13 @@ static void check_matrix(p7_engine *engine, p7_system *system) {
   const bool dominant = system->facts.gershgorin <= 2 + first_threshold;
   op->magnitude = fmax(op->magnitude, couplings.largest_coupling);
   check_definiteness(engine, system);
-  const int64_t parts = p7_engine_find_null_space(engine, system, &couplings);
+  const bool grounded = is_grounded_throughout(engine, system, &couplings, dominant);
+  op->singular &= !grounded;
+  const int64_t parts = grounded ? 0 : p7_engine_find_null_space(engine, system, &couplings);
   op->definite = traits->symmetric && traits->one_sign && system->facts.gershgorin <= 2 &&
                  engine->null_space.dimension == 0;
-  op->stiffness = find_stiffness(engine, system, &couplings, parts, dominant);
+  op->stiffness = grounded ? first_threshold * couplings.lightest_row
+                           : find_stiffness(engine, system, &couplings, parts, dominant);
   engine->lightest_row = system->facts.magnitude_min;
   engine->contrast = fmin(couplings.largest_coupling / op->stiffness, largest_contrast);
 }
@@ -176,6 +192,7 @@ void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *
                            bool irregular) {
   p7_context *ctx = engine->ctx;
   const p7_matrix_facts *facts = &system->facts;
+  const p7_character former = engine->traits.character;
   const int64_t mark = p7_scratch_mark(ctx);
   engine->traits = (p7_traits){
       .on_grid = grid != NULL,
@@ -188,6 +205,9 @@ void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *
   system->conserves = grid != NULL;
   system->symmetric = engine->traits.symmetric;
   find_nodes(engine, system);
+  system->character = engine->traits.character = p7_amg_classify(ctx, system);
+  if (system->character != former)
+    p7_engine_drop_preconditioner(engine);
   if (grid && ctx->self_halos)
     p7_system_wrap(ctx, system, grid, engine->asked.vendor_spmv);
   if (grid && !irregular)

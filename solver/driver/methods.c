@@ -143,6 +143,8 @@ p7_settings p7_plan_settings(const p7_settings *asked, const p7_traits *traits, 
     settings.krylov.restart = P7_MAX(settings.krylov.restart, ROBUST_RESTART);
   if (traits->has_modes)
     p7_amg_resolve_nodes(&settings, traits->symmetric);
+  if (row->role == P7_ROLE_NAMED)
+    p7_amg_resolve_character(&settings, traits->character);
   if (row->configure)
     row->configure(&settings);
   if (asked->krylov.method != P7_METHOD_AUTO)

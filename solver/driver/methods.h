@@ -4,7 +4,7 @@
 #define P7_DRIVER_METHODS_H
 
 #include "solver/base/settings.h"
-#include "solver/linalg/operator.h"
+#include "solver/linalg/system.h"
 
 /* What the automatic choices know of a system. */
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
   bool indefinite;        /* the entries or CG have proved that */
   bool short_waves;       /* were it indefinite, multigrid would not resolve them */
   bool has_modes;         /* several unknowns per node, or a near-null space of the caller's */
+  p7_character character;
   int64_t rows, nonzeros;
 } p7_traits;
 

@@ -77,7 +77,7 @@ static void add_unsymmetric_vectors(p7_engine *engine, p7_system *system, double
   p7_context *ctx = engine->ctx;
   p7_null_space *null_space = &engine->null_space;
   const p7_parts *parts = &null_space->parts;
-  p7_system transpose = {0};
+  p7_system transpose = {.character = system->character};
   p7_matrix_transpose(ctx, &system->matrix, &transpose.matrix);
   if (p7_agree(ctx))
     p7_system_prepare(ctx, &transpose, false);

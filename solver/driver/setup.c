@@ -57,6 +57,8 @@ static void try_plan(p7_engine *engine) {
   }
   p7_scratch_rewind(ctx, mark);
   ctx->level = 0;
+  if (!engine->traits.stencil)
+    p7_matrix_drop_sums(ctx, &((p7_system *)engine->op)->matrix);
   list_levels(engine);
   p7_synchronize(ctx);
   engine->ready = p7_agree(ctx);

@@ -38,8 +38,8 @@ p7_sparse p7_sparse_from_csr(const p7_csr *csr, int32_t owned_columns) {
 
 /* Reports call SELL "sliced" and DIA "band". */
 const char *p7_sparse_form_name(const p7_sparse *m) {
-  static const char *const names[] = {"csr",        "sliced",      "band",
-                                      "coded band", "masked band", "blocks"};
+  static const char *const names[] = {"csr",         "sliced", "band",  "coded band",
+                                      "masked band", "blocks", "jagged"};
   return names[m->form];
 }
 
@@ -87,9 +87,11 @@ void p7_matrix_assemble_ordered(p7_context *ctx, p7_matrix *m, p7_use use, p7_cs
 
 void p7_matrix_destroy(p7_context *ctx, p7_matrix *m) {
   p7_sparse *local = &m->local;
-  const void *const arrays[] = {local->value.exact, local->value.narrow, local->slice_start,
-                                local->column,      local->code,         local->mask,
-                                local->rest_row,    local->rest_bits,    local->rest_before};
+  const void *const arrays[] = {local->value.exact,  local->value.narrow,  local->slice_start,
+                                local->column,       local->code,          local->mask,
+                                local->rest_row,     local->rest_bits,     local->rest_before,
+                                local->sums,         local->jagged.length, local->jagged.rank,
+                                local->jagged.before};
   for (int k = 0; k < P7_COUNT_OF(arrays); k++)
     p7_free(ctx, arrays[k]);
   p7_csr_free(ctx, &local->rest);
@@ -132,8 +134,9 @@ p7_sparse p7_pattern_create(p7_context *ctx, const p7_sparse *m) {
   p7_sparse pattern = *m;
   pattern.value = pattern.rest.value = (p7_values){0};
   pattern.code = NULL;
+  pattern.sums = NULL;
   pattern.rest.column = P7_SCRATCH(ctx, m->rest.entries, int32_t);
-  if (m->form == P7_FORM_SELL) {
+  if (p7_is_sliced(m->form)) {
     pattern.column = P7_SCRATCH(ctx, m->stored, int32_t);
   } else if (m->form == P7_FORM_BLOCKS) {
     pattern.code = P7_SCRATCH(ctx, m->stored, uint8_t);

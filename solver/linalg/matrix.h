@@ -61,6 +61,8 @@ p7_sparse p7_pattern_create(p7_context *ctx, const p7_sparse *m);
 
 /* Local. Replaces CSR by the storage that the entries allow, without changing a value. */
 void p7_matrix_pack(p7_context *ctx, p7_matrix *m);
+/* Local. The same for a system, whose entries it avoids holding twice. */
+void p7_matrix_pack_system(p7_context *ctx, p7_matrix *m);
 /* Local. Replaces CSR by `packed`, a main part in scratch. Its rest_bits, if it has any, flag the
  * rows with other entries. */
 void p7_matrix_take_packed(p7_context *ctx, p7_matrix *m, p7_sparse *packed);
@@ -85,6 +87,11 @@ typedef struct {
   int64_t not_finite_row;
   bool has_empty_rows;
 } p7_matrix_facts;
+
+/* Local. Set-up asks for the rows' sums many times. The first call keeps them beside a matrix whose
+ * rows are not all short diagonals, until the second, so its values must not change in between. */
+void p7_matrix_keep_sums(p7_context *ctx, p7_matrix *m);
+void p7_matrix_drop_sums(p7_context *ctx, p7_matrix *m);
 
 p7_matrix_facts p7_matrix_survey(p7_context *ctx, const p7_matrix *m);
 /* Collective. Refuses the system's matrix, because its global row `row` has that fault. */

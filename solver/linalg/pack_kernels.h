@@ -1,3 +1,4 @@
+#include "solver/backend/row_kernel.h"
 #include "solver/linalg/pack_layout.h"
 
 typedef struct {
@@ -8,7 +9,7 @@ typedef struct {
   double *maxima;
 } p7_pack_args;
 typedef p7_pack_args p7_slice_measure_args, p7_slice_fill_args, p7_rest_count_rows_args,
-    p7_rest_list_rows_args, p7_rest_copy_args;
+    p7_rest_list_rows_args;
 
 /* Over the slices: the elements that each takes, and the longest row. */
 P7_MAX_KERNEL(p7_slice_measure, 1) {
@@ -18,12 +19,6 @@ P7_MAX_KERNEL(p7_slice_measure, 1) {
     width = P7_MAX(width, a->csr.start[row + 1] - a->csr.start[row]);
   a->m.slice_start[i] = P7_MIN(width, a->widest) * P7_SLICE;
   p7_raise(&max[0], (double)width);
-}
-
-P7_INLINE void p7_slice_put(const p7_sparse *m, int64_t at, int32_t column, double value) {
-  m->column[at] = column;
-  if (m->value.exact)
-    m->value.exact[at] = value;
 }
 
 /* Over the rows, rounded up to whole slices. The main part takes the first owned entries, which are
@@ -65,25 +60,49 @@ P7_KERNEL(p7_rest_list_rows) {
       a->m.rest_row[slot++] = (int32_t)(32 * i + bit);
 }
 
-/* Over the rows of the rest. The first pass has no columns to write, and counts. */
-P7_KERNEL(p7_rest_copy) {
-  const p7_csr *rest = &a->m.rest;
-  const int32_t row = a->m.rest_row[i];
-  const bool sell = a->m.form == P7_FORM_SELL;
-  int32_t room = sell ? p7_slice_width(&a->m, row) : 0;
-  int64_t to = rest->column ? rest->start[i] : 0;
-  for (int64_t at = a->csr.start[row]; at < a->csr.start[row + 1]; at++) {
-    const int32_t column = a->csr.column[at];
-    if (a->m.form == P7_FORM_BLOCKS ? p7_blocks_hold(&a->m, row, column)
-        : sell                      ? column < a->m.columns && room-- > 0
-                                    : p7_dia_diagonal(&a->m, row, column, 0) >= 0)
+typedef struct {
+  p7_sparse m; /* in CSR */
+  p7_sparse packed;
+} p7_rest_copy_args;
+
+/* `room` counts down what is left of a slice's width. */
+P7_INLINE bool p7_main_part_holds(const p7_sparse *packed, int32_t row, int32_t column,
+                                  int32_t *room) {
+  if (p7_is_sliced(packed->form))
+    return column < packed->columns && (*room)-- > 0;
+  return packed->form == P7_FORM_BLOCKS ? p7_blocks_hold(packed, row, column)
+                                        : p7_dia_diagonal(packed, row, column, 0) >= 0;
+}
+
+/* Each thread takes a piece of the row. The first pass has no columns to write, and counts. */
+P7_ROW_KERNEL(p7_rest_copy) {
+  const p7_csr *csr = &a->m.rest, *rest = &a->packed.rest;
+  const int32_t slot = p7_rest_slot(&a->packed, i);
+  if (slot < 0)
+    return;
+  const int64_t length = csr->start[i + 1] - csr->start[i];
+  const int64_t begin = csr->start[i] + length * team.thread / team.threads;
+  const int64_t end = csr->start[i] + length * (team.thread + 1) / team.threads;
+  int32_t owned = 0, count = 0;
+  for (int64_t at = begin; at < end; at++)
+    owned += csr->column[at] < a->packed.columns;
+  const int32_t width =
+      p7_is_sliced(a->packed.form) ? p7_main_row_open(&a->packed, i).main_count : 0;
+  int32_t room = width - p7_team_before(team, owned), left = room;
+  for (int64_t at = begin; at < end; at++)
+    count += !p7_main_part_holds(&a->packed, i, csr->column[at], &left);
+  const int32_t before = p7_team_before(team, count);
+  if (!rest->column) {
+    if (team.thread == team.threads - 1)
+      rest->start[slot] = before + count;
+    return;
+  }
+  for (int64_t at = begin, to = rest->start[slot] + before; at < end; at++) {
+    if (p7_main_part_holds(&a->packed, i, csr->column[at], &room))
       continue;
-    if (rest->column)
-      rest->column[to] = column;
+    rest->column[to] = csr->column[at];
     if (rest->value.exact)
-      rest->value.exact[to] = a->csr.value.exact[at];
+      rest->value.exact[to] = csr->value.exact[at];
     to++;
   }
-  if (!rest->column)
-    rest->start[i] = to;
 }

@@ -38,6 +38,12 @@ P7_INLINE bool p7_blocks_hold(const p7_sparse *m, int32_t row, int32_t column) {
          m->column[p7_block_first(&m->block, m->slice_start, node)] >= 0;
 }
 
+P7_INLINE void p7_slice_put(const p7_sparse *m, int64_t at, int32_t column, double value) {
+  m->column[at] = column;
+  if (m->value.exact)
+    m->value.exact[at] = value;
+}
+
 /* Once for each row and cleared array. The words are added to in pairs. */
 P7_INLINE void p7_rest_flag(const p7_sparse *m, int64_t row) {
   p7_atomic_add((int64_t *)m->rest_bits + row / 64, (int64_t)((uint64_t)1 << (row % 64)));

@@ -1,4 +1,4 @@
-#include "solver/backend/sparse.h"
+#include "solver/backend/row_kernel.h"
 
 /* A forest over the rank's rows and ghosts, in which a parent has a smaller index than its child.
  * The root of a finished tree is thus its first row, in whatever order the edges were seen. */
@@ -36,9 +36,10 @@ P7_KERNEL(p7_forest_plant) {
   a->parent[a->m.rows + i] = a->m.rows + i;
 }
 
-P7_INLINE void p7_forest_start_row(const p7_forest_args *a, const p7_row *row) {
+P7_INLINE void p7_forest_start_row(const p7_forest_args *a, const p7_row *row, p7_team_thread team,
+                                   double *roots) {
   int32_t first = row->index;
-  for (int32_t k = 0; k < row->count; k++) {
+  P7_FOR_POSITIONS(k, row, team) {
     const p7_entry entry = p7_row_entry(&a->m, row, k);
     if (entry.column < 0 || !(fabs(entry.value) > a->threshold))
       continue;
@@ -48,17 +49,20 @@ P7_INLINE void p7_forest_start_row(const p7_forest_args *a, const p7_row *row) {
     if (entry.column >= a->m.rows)
       p7_atomic_swap_if(&a->parent[entry.column], entry.column, row->index);
   }
-  a->parent[row->index] = first;
+  first = (int32_t)-p7_team_highest(team, -first);
+  if (team.thread == 0) {
+    a->parent[row->index] = first;
+    *roots += first == row->index;
+  }
 }
 
 /* Hangs each row below its first neighbour, and counts the roots. */
-P7_SUM_KERNEL(p7_forest_start, 1) {
-  P7_WITH_ROW(&a->m, (int32_t)i, row, p7_forest_start_row(a, &row));
-  sum[0] += a->parent[i] == i;
+P7_ROW_SUM_KERNEL(p7_forest_start, 1) {
+  P7_WITH_ROW(&a->m, i, row, p7_forest_start_row(a, &row, team, sum));
 }
 
-P7_INLINE void p7_forest_join_row(const p7_forest_args *a, const p7_row *row) {
-  for (int32_t k = 0; k < row->count; k++) {
+P7_INLINE void p7_forest_join_row(const p7_forest_args *a, const p7_row *row, p7_team_thread team) {
+  P7_FOR_POSITIONS(k, row, team) {
     const p7_entry entry = p7_row_entry(&a->m, row, k);
     if (entry.column >= 0 && fabs(entry.value) > a->threshold &&
         p7_atomic_read(&a->parent[entry.column]) != p7_atomic_read(&a->parent[row->index]))
@@ -66,9 +70,9 @@ P7_INLINE void p7_forest_join_row(const p7_forest_args *a, const p7_row *row) {
   }
 }
 
-P7_KERNEL(p7_forest_join) {
-  p7_row row = p7_row_open(&a->m, (int32_t)i);
-  P7_WITH_OTHER_ROW(row, p7_forest_join_row(a, &row))
+P7_ROW_KERNEL(p7_forest_join) {
+  p7_row row = p7_row_open(&a->m, i);
+  P7_WITH_OTHER_ROW(row, p7_forest_join_row(a, &row, team))
 }
 
 /* Points every row and ghost at its root, and counts the rows that are roots. */

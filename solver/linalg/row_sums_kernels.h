@@ -1,4 +1,4 @@
-#include "solver/backend/sparse.h"
+#include "solver/backend/row_kernel.h"
 #include "solver/linalg/compensated.h"
 
 /* Files have at least the 6 digits of printf's default, and 16 say all that a double holds. */
@@ -30,23 +30,25 @@ P7_INLINE void p7_raise_inverse(double *max, double magnitude) {
     p7_raise(max, 1 / magnitude);
 }
 
-/* Also true of a penalty row, whose couplings vanish beside its diagonal. */
-P7_INLINE bool p7_is_uncoupled(p7_row_sums sums) {
-  return sums.magnitude == fabs(sums.diagonal);
+/* Magnitudes order like their bits, which a CPU compares without branches. Less 1, a zero is the
+ * highest of them. */
+P7_INLINE void p7_couplings_bound(const p7_sparse *m, const p7_row *row, p7_team_thread team,
+                                  double *max) {
+  uint64_t largest = 0, below_least = UINT64_MAX;
+  P7_FOR_POSITIONS(k, row, team) {
+    const p7_entry entry = p7_row_entry(m, row, k);
+    const uint64_t off_diagonal = -(uint64_t)(entry.column != row->index) >> 1;
+    const uint64_t size = (uint64_t)p7_double_bits(entry.value) & off_diagonal;
+    largest = P7_MAX(largest, size);
+    below_least = P7_MIN(below_least, size - 1);
+  }
+  p7_raise(&max[P7_COUPLING_LARGEST], p7_bits_double((int64_t)largest));
+  p7_raise_inverse(&max[P7_COUPLING_INVERSE], p7_bits_double((int64_t)(below_least + 1)));
 }
 
-P7_INLINE void p7_coupling_survey_row(const p7_sparse *m, const p7_row *row, double *max) {
-  p7_row_sums sums = {0, 0, 0};
-  for (int32_t k = 0; k < row->count; k++) {
-    const p7_entry entry = p7_row_entry(m, row, k);
-    if (entry.column < 0)
-      continue;
-    p7_row_sums_add(&sums, entry.value, entry.column == row->index);
-    if (entry.column != row->index) {
-      p7_raise(&max[P7_COUPLING_LARGEST], fabs(entry.value));
-      p7_raise_inverse(&max[P7_COUPLING_INVERSE], fabs(entry.value));
-    }
-  }
+P7_ROW_MAX_KERNEL(p7_coupling_survey, P7_COUPLING_FACTS) {
+  P7_WITH_ROW(&a->m, i, row, p7_couplings_bound(&a->m, &row, team, max));
+  const p7_row_sums sums = p7_row_measure(&a->m, i);
   const bool small = fabs(sums.sum) <= P7_LARGEST_ZERO_SUM * sums.magnitude;
   p7_raise(&max[P7_COUPLING_ZERO_SUM], small);
   if (p7_is_uncoupled(sums))
@@ -56,10 +58,6 @@ P7_INLINE void p7_coupling_survey_row(const p7_sparse *m, const p7_row *row, dou
     return;
   p7_raise(&max[P7_COUPLING_DOUBTFUL_SUM], small);
   p7_raise_inverse(&max[P7_COUPLING_INVERSE_SUM], fabs(sums.sum));
-}
-
-P7_MAX_KERNEL(p7_coupling_survey, P7_COUPLING_FACTS) {
-  P7_WITH_ROW(&a->m, (int32_t)i, row, p7_coupling_survey_row(&a->m, &row, max));
 }
 
 /* Of a value that is not zero. */
@@ -80,9 +78,11 @@ P7_INLINE bool p7_fits_bits(double value, int bits) {
 /* Maxima over all values: significant digits, digits after the point, and 1 if one is no float. */
 enum { P7_DIGITS_SIGNIFICANT, P7_DIGITS_DECIMALS, P7_DIGITS_NOT_SINGLE, P7_DIGIT_FACTS };
 
-P7_MAX_KERNEL(p7_digit_survey, P7_DIGIT_FACTS) {
-  const p7_row row = p7_row_open(&a->m, (int32_t)i);
-  for (int32_t k = 0; k < row.count; k++) {
+P7_ROW_MAX_KERNEL(p7_digit_survey, P7_DIGIT_FACTS) {
+  if (max[P7_DIGITS_SIGNIFICANT] == P7_FULL_DIGITS && max[P7_DIGITS_NOT_SINGLE] > 0)
+    return;
+  const p7_row row = p7_row_open(&a->m, i);
+  P7_FOR_POSITIONS(k, &row, team) {
     const p7_entry entry = p7_row_entry(&a->m, &row, k);
     if (entry.column < 0 || entry.value == 0)
       continue;
@@ -124,25 +124,33 @@ P7_INLINE double p7_uncertainty(const p7_row_vote_args *a, double value, bool st
  * explains is a veto. A sum that the digits explain strictly never counts against the part. One in
  * between does, unless sums of the other sign outweigh it: noise has both signs, a shift has one.
  */
-P7_KERNEL(p7_row_vote) {
-  const p7_row_sums sums = p7_row_measure(&a->m, (int32_t)i);
-  const double size = fabs(sums.sum);
-  const bool is_rounding = p7_sum_is_rounding(sums.sum, sums.magnitude);
-  a->vote[i] = is_rounding ? 0 : -(double)INFINITY;
-  if (is_rounding || size > P7_LARGEST_ZERO_SUM * sums.magnitude)
-    return;
-  double strict = DBL_EPSILON * sums.magnitude;
-  double generous = P7_ASSEMBLY_NOISE * sums.magnitude;
-  const p7_row row = p7_row_open(&a->m, (int32_t)i);
-  for (int32_t k = 0; k < row.count; k++) {
+P7_INLINE double p7_doubtful_vote(const p7_row_vote_args *a, int32_t i, p7_team_thread team,
+                                  p7_row_sums sums) {
+  double strict = 0, generous = 0;
+  const p7_row row = p7_row_open(&a->m, i);
+  P7_FOR_POSITIONS(k, &row, team) {
     const p7_entry entry = p7_row_entry(&a->m, &row, k);
     if (entry.column >= 0 && entry.value != 0) {
       strict += p7_uncertainty(a, entry.value, true);
       generous += 4 * p7_uncertainty(a, entry.value, false); /* as arithmetic in floats leaves */
     }
   }
-  if (size <= generous)
-    a->vote[i] = ((size <= strict ? size : size / 2) - a->sign * sums.sum) / sums.magnitude;
+  strict = p7_team_sum(team, strict) + DBL_EPSILON * sums.magnitude;
+  generous = p7_team_sum(team, generous) + P7_ASSEMBLY_NOISE * sums.magnitude;
+  const double size = fabs(sums.sum);
+  return size <= generous
+             ? ((size <= strict ? size : size / 2) - a->sign * sums.sum) / sums.magnitude
+             : -(double)INFINITY;
+}
+
+P7_ROW_KERNEL(p7_row_vote) {
+  const p7_row_sums sums = p7_row_measure(&a->m, i);
+  const bool is_rounding = p7_sum_is_rounding(sums.sum, sums.magnitude);
+  double vote = is_rounding ? 0 : -(double)INFINITY;
+  if (!is_rounding && fabs(sums.sum) <= P7_LARGEST_ZERO_SUM * sums.magnitude)
+    vote = p7_doubtful_vote(a, i, team, sums);
+  if (team.thread == 0)
+    a->vote[i] = vote;
 }
 
 typedef p7_row_vote_args p7_total_vote_args;

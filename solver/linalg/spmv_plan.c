@@ -19,6 +19,7 @@ void p7_spmv_plan_create(p7_context *ctx, p7_spmv_plan *spmv, const p7_matrix *m
                          p7_precision values, double scale, bool vendor) {
   *spmv = (p7_spmv_plan){.matrix = m, .view = m->local, .values = values};
   p7_sparse *view = &spmv->view;
+  view->sums = NULL;
   if (values == P7_SINGLE && (view->value.exact || view->rest.value.exact)) {
     spmv->owns_values = true;
     p7_sparse_add_narrow(ctx, view, m->use, scale);
@@ -54,7 +55,7 @@ static p7_precision precision_of_x(const p7_fused_spmv *fused) {
 static double least_traffic(const p7_spmv_plan *spmv, const p7_fused_spmv *s) {
   const p7_sparse *m = &spmv->view;
   const double value = p7_sparse_has_values(m) ? (double)p7_precision_size(spmv->values) : 0;
-  double bytes = (double)m->stored * (value + (m->form == P7_FORM_SELL ? 4 : 0));
+  double bytes = (double)m->stored * (value + (p7_is_sliced(m->form) ? 4 : 0));
   if (m->form == P7_FORM_BLOCKS)
     bytes += 4.0 * (double)m->stored / (m->block.height * m->block.width);
   if (m->form == P7_FORM_CSR)
@@ -82,7 +83,7 @@ static void apply_main(p7_context *ctx, const p7_spmv_args *args) {
     p7_launch(ctx, &p7_spmv_blocks_kernel, p7_divide_up(args->matrix.block.rows, P7_SLICE), args);
     return;
   }
-  p7_kernel kernel = args->matrix.form == P7_FORM_SELL ? p7_spmv_sell_kernel : p7_spmv_dia_kernel;
+  p7_kernel kernel = p7_is_sliced(args->matrix.form) ? p7_spmv_sell_kernel : p7_spmv_dia_kernel;
   if (!args->fused.y)
     kernel.name = "p7_sweep_energy";
   p7_launch(ctx, &kernel, p7_divide_up(args->matrix.rows, P7_SLICE), args);
@@ -94,7 +95,8 @@ void p7_spmv_apply(p7_context *ctx, p7_spmv_plan *spmv, p7_fused_spmv fused) {
   const p7_halo *halo = &spmv->matrix->halo;
   const p7_precision precision = precision_of_x(&fused);
   p7_channel *channel = &spmv->channel[precision];
-  const p7_spmv_args args = {.matrix = spmv->view, .fused = fused, .ghost = channel->receive};
+  const p7_spmv_args args = {
+      .matrix = spmv->view, .fused = fused, .ghost = halo->ghosts ? channel->receive : NULL};
   const bool aside = p7_channel_step_aside(ctx, channel);
   p7_vector_gather(ctx, halo->sends, p7_precision_size(precision), channel->send, fused.x,
                    halo->send_row);

@@ -1,9 +1,26 @@
 #include "solver/backend/backend.h"
 #include "solver/linalg/matrix.h"
+#include "solver/linalg/measure_kernels.h"
 #include "solver/linalg/survey_kernels.h"
 
 static int64_t first_row(const p7_matrix *m, double counted_down) {
   return counted_down > 0 ? m->rows.total - (int64_t)counted_down : -1;
+}
+
+void p7_matrix_keep_sums(p7_context *ctx, p7_matrix *m) {
+  p7_sparse *local = &m->local;
+  const bool short_rest = local->rest.entries <= 2 * (int64_t)m->halo.ghosts;
+  if (local->sums ||
+      (local->diagonals > 0 && local->diagonals <= P7_UNROLLED_DIAGONALS && short_rest))
+    return;
+  p7_row_sums *sums = P7_NEW(ctx, m->use, local->rows, p7_row_sums);
+  P7_LAUNCH(ctx, p7_measure_rows, local->rows, *local, sums);
+  local->sums = sums;
+}
+
+void p7_matrix_drop_sums(p7_context *ctx, p7_matrix *m) {
+  p7_free(ctx, m->local.sums);
+  m->local.sums = NULL;
 }
 
 p7_matrix_facts p7_matrix_survey(p7_context *ctx, const p7_matrix *m) {

@@ -22,10 +22,7 @@ typedef struct {
 
 /* The least magnitude is the greatest of these: bit patterns reversed, so that none is rounded. */
 P7_INLINE double p7_survey_invert(double magnitude) {
-  const int64_t bits = p7_double_bits((double)INFINITY) - p7_double_bits(magnitude);
-  double inverted;
-  memcpy(&inverted, &bits, sizeof inverted);
-  return inverted;
+  return p7_bits_double(p7_double_bits((double)INFINITY) - p7_double_bits(magnitude));
 }
 
 P7_MAX_KERNEL(p7_survey, P7_SURVEY_FACTS) {

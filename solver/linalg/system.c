@@ -49,7 +49,8 @@ static void multiply_accurately(p7_context *ctx, p7_operator *self, p7_precision
 void p7_system_prepare(p7_context *ctx, p7_system *system, bool vendor_spmv) {
   p7_matrix *m = &system->matrix;
   if (!vendor_spmv)
-    p7_matrix_pack(ctx, m);
+    p7_matrix_pack_system(ctx, m);
+  p7_matrix_keep_sums(ctx, m);
   system->facts = p7_matrix_survey(ctx, m);
   if (system->facts.not_finite_row >= 0)
     p7_matrix_refuse_row(ctx, m, system->facts.not_finite_row, "holds a value that is not finite");

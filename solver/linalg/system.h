@@ -13,12 +13,19 @@ typedef struct {
   double *mode; /* device: vector after vector; NULL: a constant for each unknown of a node */
 } p7_nodes;
 
+typedef enum {
+  P7_CHARACTER_DIFFUSIVE,
+  P7_CHARACTER_MISALIGNED, /* many entries have the diagonal's sign, as under rotated anisotropy */
+  P7_CHARACTER_CONVECTIVE  /* not symmetric, even without its uncoupled rows */
+} p7_character;
+
 typedef struct {
   p7_operator op;
   p7_matrix matrix; /* owned */
   p7_matrix_facts facts;
   bool symmetric;
-  bool elastic;      /* the entries look like those of a body, with nodes of 2 or 3 displacements */
+  bool elastic; /* the entries look like those of a body, with nodes of 2 or 3 displacements */
+  p7_character character;
   bool conserves;    /* row sums that are only rounding are known to stand for zeros */
   p7_nodes nodes;    /* borrowed; without modes, the matrix is coarsened row by row */
   p7_spmv_plan spmv; /* of `matrix`, or under --self-halos of `wrapped` */

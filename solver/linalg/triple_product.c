@@ -19,8 +19,10 @@ enum {
 };
 /* A GPU runs about so many rows at once, whatever their tables, so it needs no sample of them. */
 enum { FEW_ROWS = 1024 };
+/* Tables twice as large as all but one in so many rows need leave those to the next pass. */
+enum { ROWS_PER_OUTLIER = 12 };
 /* What the passes of one product report, in a zeroed device array. */
-enum { DEFERRED, MISFIT, SAMPLE_DEFERRED, SAMPLE_LONGEST, REPORTS };
+enum { DEFERRED, MISFIT, SAMPLE_DEFERRED, REPORTS };
 enum { ENTRY_BYTES = sizeof(int32_t) + sizeof(double) };
 
 static double terms_per_team(const p7_triple_args *args) {
@@ -79,24 +81,27 @@ static pass_outcome run_passes(p7_context *ctx, const p7_kernel *kernel, p7_trip
   return outcome;
 }
 
-/* Of a few rows. */
-static int64_t find_longest(p7_context *ctx, p7_triple_args args) {
+/* Enough for all rows of a sample, but for a few that are far longer than the others. */
+static int32_t choose_slots(p7_context *ctx, p7_triple_args args) {
   if (args.items == 0)
-    return 0;
+    return LEAST_SLOTS;
   if (ctx->device && args.items <= FEW_ROWS)
-    return p7_triple_capacity(P7_TRIPLE_FAST_SLOTS);
-  double *longest = (double *)(args.deferred_count + SAMPLE_LONGEST);
+    return P7_TRIPLE_FAST_SLOTS;
   args.deferred_count += SAMPLE_DEFERRED;
   args.stride = (args.items / SAMPLE_ROWS) | 1;
   args.items = (int32_t)p7_divide_up(args.items, args.stride);
   args.slots = SAMPLE_SLOTS;
   args.deferred = P7_SCRATCH(ctx, args.items, int32_t);
   run_pass(ctx, &p7_triple_count_kernel, &args);
-  P7_LAUNCH(ctx, p7_longest_row, args.items, .length = args.out.start, .stride = args.stride,
-            .maxima = longest);
-  const double length = p7_read_double(ctx, longest, 0);
+  P7_LAUNCH(ctx, p7_count_misfits, args.items, args.out.start, args.stride, LEAST_SLOTS);
+  double misfits[P7_MAX_SUMS];
+  p7_sums_take(ctx, misfits, P7_MAX_SUMS);
   p7_free(ctx, args.deferred);
-  return (int64_t)length;
+  int k = 0;
+  while (k + 1 < P7_MAX_SUMS && misfits[k] > 0 &&
+         (k == 0 || misfits[k - 1] * ROWS_PER_OUTLIER > args.items))
+    k++;
+  return LEAST_SLOTS << k;
 }
 
 /* What can be taken without raising the peak. */
@@ -106,9 +111,9 @@ static int64_t room_below_peak(const p7_context *ctx) {
 
 /* Counting costs the CPU nearly as much as filling. The stash takes up to half of the room below
  * the peak, less the lists of deferred rows, and leaves the rest to the product. */
-static p7_triple_stash open_stash(p7_context *ctx, int64_t rows, int64_t longest, int32_t slots) {
+static p7_triple_stash open_stash(p7_context *ctx, int64_t rows, int32_t slots) {
   const int64_t spare = room_below_peak(ctx) - (rows + 1) * 3 * (int64_t)sizeof(int64_t);
-  const int64_t room = P7_MIN(rows * longest, spare / (2 * ENTRY_BYTES));
+  const int64_t room = P7_MIN(rows * p7_triple_capacity(slots), spare / (2 * ENTRY_BYTES));
   if (ctx->device || room <= 0 || slots > SAMPLE_SLOTS)
     return (p7_triple_stash){0};
   p7_triple_stash stash = {.room = room};
@@ -192,14 +197,12 @@ static void draft_and_copy(p7_context *ctx, p7_triple_args *args) {
 }
 
 static void count_and_fill(p7_context *ctx, p7_triple_args *args) {
-  const int64_t longest = find_longest(ctx, *args);
-  for (args->slots = LEAST_SLOTS; p7_triple_capacity(args->slots) < longest;)
-    args->slots *= 2;
+  args->slots = choose_slots(ctx, *args);
   if (may_draft(ctx, args)) {
     draft_and_copy(ctx, args);
     return;
   }
-  args->stash = open_stash(ctx, args->out.rows, longest, args->slots);
+  args->stash = open_stash(ctx, args->out.rows, args->slots);
   const bool deferred = run_passes(ctx, &p7_triple_count_kernel, *args).deferred;
   const int64_t entries = p7_scan(ctx, args->out.start, args->out.rows);
   if (entries * ENTRY_BYTES + (int64_t)start_bytes(&args->out) > room_below_peak(ctx))

@@ -2,12 +2,13 @@
 
 typedef struct {
   const int64_t *length;
-  int32_t stride;
-  double *maxima;
-} p7_longest_row_args;
+  int32_t stride, least_slots;
+} p7_count_misfits_args;
 
-P7_MAX_KERNEL(p7_longest_row, 1) {
-  p7_raise(&max[0], (double)a->length[i * a->stride]);
+/* Sum k counts the rows that are too long for 2^k times the least slots. */
+P7_SUM_KERNEL(p7_count_misfits, P7_MAX_SUMS) {
+  for (int k = 0; k < P7_MAX_SUMS; k++)
+    sum[k] += a->length[i * a->stride] > p7_triple_capacity(a->least_slots << k);
 }
 
 enum { P7_DRAFT_LANES = 8 }; /* a memory sector of columns */

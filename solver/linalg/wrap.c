@@ -88,17 +88,19 @@ void p7_matrix_wrap(p7_context *ctx, const p7_matrix *m, p7_places rows, p7_plac
   p7_wrap_args args = {.in = m->local, .out = m->local, .rows = rows, .columns = columns};
   *wrapped = *m;
   wrapped->halo = (p7_halo){0};
-  if (m->local.form == P7_FORM_SELL)
+  if (p7_is_sliced(m->local.form))
     move_to_rest(ctx, &args);
   else
     args.out.rest.column = copy_of(ctx, args.in.rest.column, args.in.rest.entries, sizeof(int32_t));
   number_ghosts(ctx, &args, &wrapped->halo);
   wrapped->local = args.out;
+  wrapped->local.sums = NULL;
   p7_scratch_rewind(ctx, mark);
 }
 
 void p7_wrapped_destroy(p7_context *ctx, p7_matrix *wrapped) {
-  if (wrapped->local.form != P7_FORM_SELL) /* then the rest's columns are all that it owns */
+  if (!p7_is_sliced(wrapped->local.form)) /* then the rest's columns are all that it owns */
     wrapped->local = (p7_sparse){.rest.column = wrapped->local.rest.column};
+  wrapped->local.jagged = (p7_jagged){0}; /* borrowed */
   p7_matrix_destroy(ctx, wrapped);
 }

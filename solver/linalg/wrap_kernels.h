@@ -35,7 +35,8 @@ P7_KERNEL(p7_wrap_slices) {
   const p7_row row = p7_row_open(&a->in, (int32_t)i);
   const uint32_t here = p7_place_of(&a->rows, (int32_t)i);
   bool has_rest = row.count > row.main_count;
-  for (int64_t k = 0, at = row.main; k < row.main_count; k++, at += P7_SLICE) {
+  for (int32_t k = 0; k < row.main_count; k++) {
+    const int64_t at = p7_slice_place(&a->in, &row, k);
     const int32_t column = a->in.column[at];
     if (column >= 0 && p7_face_between(here, p7_place_of(&a->columns, column)) >= 0) {
       a->out.column[at] = -1;
@@ -57,7 +58,7 @@ P7_KERNEL(p7_wrap_rest) {
   int64_t to = rest->column ? rest->start[i] : 0;
   for (int32_t k = 0; k < row.count; k++) {
     const p7_entry entry = p7_row_entry(&a->in, &row, k);
-    if (k < row.main_count && entry.column == a->out.column[row.main + (int64_t)k * P7_SLICE])
+    if (k < row.main_count && entry.column == a->out.column[p7_slice_place(&a->in, &row, k)])
       continue;
     if (rest->column)
       rest->column[to] = entry.column;

@@ -1,17 +1,12 @@
 #include "solver/amg/nodes/levels.h"
 
+#include "solver/amg/aggregation.h"
 #include "solver/amg/coarsen.h"
 #include "solver/amg/nodes/levels_kernels.h"
 #include "solver/amg/nodes/modes.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/pack_blocks.h"
 
-/* A smoothed prolongator spreads the next level's couplings over more, and weaker, entries. */
-static const double SPREAD_THRESHOLD = 0.5;
-/* Keeps an entry that lies on the threshold strong, however the matrix is scaled and rounded. */
-static const double TIE = 1 - 1e-10;
-/* The part of a tentative prolongator's overcorrection that a smoothed one still gains from. */
-static const double SMOOTHED_OVERCORRECTION = 0.3;
 /* A coarse level with less than this part of the system's entries is cheap to smooth. */
 static const double CHEAP_LEVEL = 0.42;
 /* The modes have a norm of 1, so no level's diagonal is far above the system's largest. */
@@ -26,11 +21,10 @@ static void aggregate(p7_context *ctx, const p7_settings *settings, int depth,
     p7_pairwise_coarsen(ctx, settings, graph, p);
     return;
   }
-  const double threshold =
-      amg->strength_threshold * (depth > amg->plain_levels ? SPREAD_THRESHOLD : 1) * TIE;
+  const double threshold = p7_aggregation_threshold(amg, depth);
   const bool confined = p7_amg_confines(amg, depth, (double)graph->rows.total,
                                         (double)p7_all_sum(ctx, graph->halo.ghosts));
-  const p7_aggregates aggregates = p7_mis2_aggregate(ctx, threshold, confined, graph);
+  const p7_aggregates aggregates = p7_mis2_aggregate(ctx, threshold, 0, confined, graph);
   p7_prolongator_from_aggregates(ctx, aggregates.of_row, graph->rows.count, aggregates.range, p);
 }
 
@@ -66,8 +60,7 @@ void p7_nodes_coarsen(p7_context *ctx, const p7_settings *settings, p7_level *le
                       p7_nodes *coarse) {
   const p7_amg_settings *amg = &settings->amg;
   const bool smoothed = level->depth >= amg->plain_levels;
-  level->step =
-      smoothed ? 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1) : amg->overcorrection;
+  level->step = p7_aggregation_step(amg, level->depth);
   p7_node_level fine = p7_node_level_create(ctx, level->matrix, level->nodes.block_size);
   double *norm;
   const p7_matrix graph = p7_node_graph(ctx, &fine, &norm);

@@ -31,6 +31,15 @@
     for (int64_t i = begin; i < end; i++) name##_body(&copy, i, local); \
     for (int k = 0; k < (count); k++) p7_atomic_max_abs(&copy.maxima[k], local[k]);)
 
+#define P7_EMIT_ROWS(name, kind, count) P7_EMIT_ROWS_##kind(name, count)
+#define P7_ALONE (int32_t)i, (p7_team_thread){0, 1}
+#define P7_EMIT_ROWS_MAP(name, count) \
+  P7_MAP_BODY(name) { name##_of_row(a, P7_ALONE, NULL); } P7_EMIT_MAP(name, , )
+#define P7_EMIT_ROWS_SUM(name, count) \
+  P7_SUM_BODY(name) { name##_of_row(a, P7_ALONE, sum); } P7_EMIT_SUM(name, , , count)
+#define P7_EMIT_ROWS_MAX(name, count) \
+  P7_MAX_BODY(name) { name##_of_row(a, P7_ALONE, max); } P7_EMIT_MAX(name, count)
+
 #define P7_EMIT_TEAM(name, suffix) \
   P7_EMIT_LOOP(name, suffix, , \
     if (begin < end) name##_body(&copy, (p7_team_thread){0, 1});)

@@ -145,48 +145,77 @@ P7_INLINE void NAME(slice_product)(const p7_sparse *m, const IN *x, int64_t slic
   memcpy(y, product, sizeof product);
 }
 
+/* A CPU meets this form only where it stands in for a GPU. */
+static void NAME(jagged_product)(const p7_sparse *m, const IN *x, int64_t slice, REAL *y) {
+  for (int r = 0; r < P7_SLICE; r++) {
+    const p7_row row = p7_main_row_open(m, (int32_t)(slice * P7_SLICE + r));
+    y[r] = 0;
+    for (int32_t k = 0; k < row.count; k++) {
+      const int64_t at = p7_slice_place(m, &row, k);
+      if (m->column[at] >= 0)
+        y[r] += (m->value.VALUES ? m->value.VALUES[at] : 1) * x[m->column[at]];
+    }
+  }
+}
+
 P7_VECTORISED static void NAME(sell)(const p7_spmv_args *a, int64_t begin, int64_t end,
                                      double *sum) {
   REAL y[BLOCK];
   for (int64_t first = begin; first < end; first += BLOCK) {
     const int count = (int)P7_MIN(BLOCK, end - first);
     for (int r = 0; r < count; r += P7_SLICE)
-      NAME(slice_product)(&a->matrix, a->fused.x, (first + r) / P7_SLICE, y + r);
+      if (a->matrix.form == P7_FORM_JAGGED)
+        NAME(jagged_product)(&a->matrix, a->fused.x, (first + r) / P7_SLICE, y + r);
+      else
+        NAME(slice_product)(&a->matrix, a->fused.x, (first + r) / P7_SLICE, y + r);
     NAME(finish)(&a->fused, first, count, y, sum);
   }
 }
 
-P7_INLINE REAL NAME(rest_term)(const p7_spmv_args *a, int64_t at) {
+/* A `plain` matrix has values and no ghosts. */
+P7_INLINE REAL NAME(rest_term)(const p7_spmv_args *a, bool plain, int64_t at) {
   const p7_sparse *m = &a->matrix;
   const int32_t column = m->rest.column[at];
-  const IN *x = column < m->columns ? (const IN *)a->fused.x + column
-                                    : (const IN *)a->ghost + (column - m->columns);
-  return m->rest.value.VALUES ? m->rest.value.VALUES[at] * *x : *x;
+  const IN *x = plain || column < m->columns ? (const IN *)a->fused.x + column
+                                             : (const IN *)a->ghost + (column - m->columns);
+  return plain || m->rest.value.VALUES ? m->rest.value.VALUES[at] * *x : *x;
 }
 
 /* Four sums, so that an addition need not wait for the last. */
-P7_INLINE REAL NAME(rest_product)(const p7_spmv_args *a, int64_t slot) {
+P7_INLINE REAL NAME(rest_product)(const p7_spmv_args *a, bool plain, int64_t slot) {
   const int64_t end = a->matrix.rest.start[slot + 1];
   int64_t at = a->matrix.rest.start[slot];
   REAL part[4] = {0};
   for (; at + 4 <= end; at += 4)
     for (int k = 0; k < 4; k++)
-      part[k] += NAME(rest_term)(a, at + k);
+      part[k] += NAME(rest_term)(a, plain, at + k);
   for (; at < end; at++)
-    part[0] += NAME(rest_term)(a, at);
+    part[0] += NAME(rest_term)(a, plain, at);
   return (part[0] + part[1]) + (part[2] + part[3]);
+}
+
+static void NAME(csr)(const p7_spmv_args *a, int64_t begin, int64_t end, double *sum) {
+  const bool plain = !a->ghost && a->matrix.rest.value.VALUES;
+  REAL y[BLOCK];
+  for (int64_t first = begin; first < end; first += BLOCK) {
+    const int count = (int)P7_MIN(BLOCK, end - first);
+    for (int r = 0; r < count; r++)
+      y[r] =
+          plain ? NAME(rest_product)(a, true, first + r) : NAME(rest_product)(a, false, first + r);
+    NAME(finish)(&a->fused, first, count, y, sum);
+  }
 }
 
 static void NAME(rest)(const p7_spmv_args *a, int64_t begin, int64_t end, double *sum) {
   const p7_fused_spmv *s = &a->fused;
+  if (a->matrix.form == P7_FORM_CSR) {
+    NAME(csr)(a, begin, end, sum);
+    return;
+  }
   for (int64_t slot = begin; slot < end; slot++) {
-    REAL y = NAME(rest_product)(a, slot);
-    if (a->matrix.form == P7_FORM_CSR) {
-      NAME(finish)(s, slot, 1, &y, sum);
-      continue;
-    }
     const int32_t i = a->matrix.rest_row[slot];
-    y *= (REAL)s->delta * (s->weight ? ((const REAL *)s->weight)[i] : 1);
+    const REAL y = NAME(rest_product)(a, false, slot) *
+                   ((REAL)s->delta * (s->weight ? ((const REAL *)s->weight)[i] : 1));
     if (s->dot_with)
       sum[0] += (double)y * ((const IN *)s->dot_with)[i];
     if (s->y)

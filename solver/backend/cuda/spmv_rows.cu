@@ -1,13 +1,13 @@
 // Fused SpMVs over rows with column indices: slices, and the rest in CSR.
+#include "solver/backend/cuda/row_teams.cuh"
 #include "solver/backend/cuda/spmv.cuh"
+#include "solver/backend/row_kernel.h"
 
 namespace {
 
 // The loads that a thread has in flight: so many entries of a row, or rows of one entry. It takes
 // two rows at once if they are short enough to end after about one such batch.
 constexpr int batch = 4, short_row = 5;
-// A row in CSR gets more lanes, up to a warp, while each would have over 2^this entries.
-constexpr int lane_entry_bits = 2, warp_bits = 5;
 
 // A thread takes Depth entries at a time from each of the rows i, i + threads, ...
 template <class In, class Real, int Rows, int Depth>
@@ -46,6 +46,50 @@ __device__ Real sell_rows(const Fused<In, Real> &s, int64_t i) {
     if (i + r * threads < m.rows)
       sum += finish[r].store(s, (int)(i + r * threads), own[r], product[r]);
   return sum;
+}
+
+// The lanes count how many rows reach each position, which spares them the table of places.
+template <class In, class Real, int Depth>
+__device__ Real jagged_row(const Fused<In, Real> &s, int64_t i) {
+  const p7_sparse &m = s.args.matrix;
+  if (i / P7_SLICE * P7_SLICE >= m.rows)
+    return 0;
+  const int row = (int)P7_MIN(i, m.rows - 1), length = __ldcs(m.jagged.length + i);
+  const int64_t start = __ldg(m.slice_start + i / P7_SLICE) + __ldcs(m.jagged.rank + i);
+  Formula<In, Real> finish;
+  finish.load(s, row);
+  const Real own = s.needs_own_x ? __ldg(s.x + row) : 0;
+  const int32_t *columns = m.column + start;
+  const Real *values = values_of<Real>(m.value);
+  const bool ones = !values;
+  values += start;
+  Real product = 0;
+  for (int k = 0, at = 0; __any_sync(~0U, k < length); k += Depth) {
+    int column[Depth];
+    Real value[Depth];
+#pragma unroll
+    for (int e = 0; e < Depth; e++) {
+      const bool has = k + e < length;
+      column[e] = has ? __ldcs(columns + at) : -1;
+      value[e] = has && !ones ? __ldcs(values + at) : 1;
+      at += __popc(__ballot_sync(~0U, has));
+    }
+#pragma unroll
+    for (int e = 0; e < Depth; e++)
+      product += value[e] * (column[e] >= 0 ? __ldg(s.x + column[e]) : 0);
+  }
+  return i < m.rows ? finish.store(s, row, own, product) : 0;
+}
+
+template <class In, class Real, int Depth>
+__global__ void __launch_bounds__(threads, 4) jagged(const __grid_constant__ Fused<In, Real> s) {
+  p7_await_turn();
+  double sum = 0;
+  for (int64_t first = (int64_t)blockIdx.x * threads; first < s.args.matrix.rows;
+       first += (int64_t)gridDim.x * threads)
+    sum += jagged_row<In, Real, Depth>(s, first + threadIdx.x);
+  if (s.sums)
+    p7_store_block_sums<1>(&sum, s.sums);
 }
 
 template <class In, class Real, int Rows, int Depth>
@@ -88,7 +132,9 @@ __global__ void __launch_bounds__(threads)
 template <class In, class Real> void launch_sell(p7_device *device, const Fused<In, Real> &s) {
   const p7_sparse &m = s.args.matrix;
   const bool ones = !values_of<Real>(m.value);
-  if (m.uniform_width == 1 && ones && !s.needs_own_x && !s.sums)
+  if (m.form == P7_FORM_JAGGED)
+    launch(device, p7_divide_up(m.rows, threads), jagged<In, Real, 2 * batch>, s);
+  else if (m.uniform_width == 1 && ones && !s.needs_own_x && !s.sums)
     launch(device, p7_divide_up(m.rows, batch * threads), single_column<In, Real, batch>, s);
   else if (m.stored <= short_row * (int64_t)m.rows)
     launch(device, p7_divide_up(m.rows, 2 * threads), sell<In, Real, 2, batch>, s);
@@ -96,47 +142,55 @@ template <class In, class Real> void launch_sell(p7_device *device, const Fused<
     launch(device, p7_divide_up(m.rows, threads), sell<In, Real, 1, batch>, s);
 }
 
-// Returns the row's term of the dot product.
-template <class In, class Real>
-__device__ Real finish_rest(const Fused<In, Real> &s, int slot, Real product) {
-  const bool whole = s.args.matrix.form == P7_FORM_CSR;
-  const int i = whole ? slot : s.args.matrix.rest_row[slot];
-  const Real own = s.needs_own_x ? s.x[i] : 0;
+// What the formula needs of a row of the rest, loaded before its entries.
+template <class In, class Real> struct RestRow {
+  int i;
+  Real own, former;
   Formula<In, Real> formula;
-  formula.load(s, i);
-  if (whole)
-    return formula.store(s, i, own, product);
-  const Real change = s.args.length ? (Real)p7_step_along(0, -s.args.length->alpha, product)
-                                    : formula.weight * s.delta * product;
-  if (s.y)
-    s.y[i] += change;
-  return change * (s.dot_with_b ? formula.b : own);
-}
 
-// 2^shift lanes of a warp share a row.
+  __device__ void load(const Fused<In, Real> &s, int slot) {
+    const bool whole = s.args.matrix.form == P7_FORM_CSR;
+    i = whole ? slot : s.args.matrix.rest_row[slot];
+    own = s.needs_own_x ? s.x[i] : 0;
+    former = s.y && !whole ? s.y[i] : 0;
+    formula.load(s, i);
+  }
+
+  // Returns the row's term of the dot product.
+  __device__ Real finish(const Fused<In, Real> &s, Real product) const {
+    if (s.args.matrix.form == P7_FORM_CSR)
+      return formula.store(s, i, own, product);
+    const Real change = s.args.length ? (Real)p7_step_along(0, -s.args.length->alpha, product)
+                                      : formula.weight * s.delta * product;
+    if (s.y)
+      s.y[i] = former + change;
+    return change * (s.dot_with_b ? formula.b : own);
+  }
+};
+
 template <class In, class Real>
-__global__ void __launch_bounds__(threads, 5)
-    rest(const __grid_constant__ Fused<In, Real> s, int shift) {
+__global__ void __launch_bounds__(threads, resident_blocks)
+    rest(const __grid_constant__ Fused<In, Real> s, int lane_bits) {
   p7_await_turn();
   const p7_csr &m = s.args.matrix.rest;
   const Real *values = values_of<Real>(m.value);
   const In *ghost = static_cast<const In *>(s.args.ghost);
-  const int owned = s.args.matrix.columns, lanes = 1 << shift,
-            lane = (int)threadIdx.x & (lanes - 1);
-  const int64_t tile = threads >> shift;
+  const int owned = s.args.matrix.columns;
   double sum = 0;
-  for (int64_t first = blockIdx.x * tile; first < m.rows; first += gridDim.x * tile) {
-    const int64_t slot = first + (threadIdx.x >> shift);
-    const int64_t end = slot < m.rows ? m.start[slot + 1] : 0;
+  p7_for_csr_rows(m, lane_bits, [&](int slot, p7_csr_span span, p7_team_thread team) {
+    RestRow<In, Real> row;
+    if (team.thread == 0)
+      row.load(s, slot);
+    const int count = (int)(span.end - span.begin);
     Real product = 0;
-    for (int64_t at = slot < m.rows ? m.start[slot] + lane : 0; at < end; at += batch * lanes) {
+    for (int first = team.thread; first < count; first += batch * team.threads) {
       int column[batch];
       Real value[batch];
 #pragma unroll
       for (int e = 0; e < batch; e++) {
-        const bool inside = at + e * lanes < end;
-        column[e] = inside ? __ldg(m.column + at + e * lanes) : -1;
-        value[e] = values && inside ? __ldg(values + at + e * lanes) : 1;
+        const int k = first + e * team.threads;
+        column[e] = k < count ? __ldg(m.column + span.begin + k) : -1;
+        value[e] = values && k < count ? __ldg(values + span.begin + k) : 1;
       }
 #pragma unroll
       for (int e = 0; e < batch; e++) {
@@ -144,21 +198,20 @@ __global__ void __launch_bounds__(threads, 5)
         product += value[e] * (column[e] >= 0 ? __ldg(x) : 0);
       }
     }
-    for (int step = lanes / 2; step > 0; step /= 2)
-      product += __shfl_down_sync(~0U, product, step);
-    if (slot < m.rows && lane == 0)
-      sum += finish_rest(s, (int)slot, product);
-  }
+    product = P7_TEAM_REDUCE(team, product, one + other);
+    if (team.thread == 0)
+      sum += row.finish(s, product);
+  });
   if (s.sums)
     p7_store_block_sums<1>(&sum, s.sums);
 }
 
+// A block that takes many tiles loads the next rows' starts while it works on these.
 template <class In, class Real> void launch_rest(p7_device *device, const Fused<In, Real> &s) {
   const p7_csr &m = s.args.matrix.rest;
-  int shift = 0;
-  while (shift < warp_bits && ((int64_t)m.rows << (shift + lane_entry_bits)) < m.entries)
-    shift++;
-  launch(device, p7_divide_up(m.rows, threads >> shift), rest<In, Real>, s, shift);
+  const int lane_bits = p7_row_lane_bits(device, m, batch);
+  const int64_t two_waves = 2 * resident_blocks * device->multiprocessors;
+  launch(device, P7_MIN(p7_row_tiles(m, lane_bits), two_waves), rest<In, Real>, s, lane_bits);
 }
 
 } // namespace

@@ -11,14 +11,41 @@ constexpr int slots_per_lane = 8;      // more would let shared memory limit the
 constexpr int pairs_per_lane = 32;     // of entries of left and middle; with more a team grows
 constexpr int resident_threads = 2048; // of a multiprocessor
 constexpr int outer_per_lane = 3; // lanes divide a row of left while each gets half as many entries
+constexpr int longest_ranked = 384;
+constexpr int smallest_listed_team = 64;
+// A row of a factor is long if it has so many times the mean, and so many entries for each lane.
+constexpr int long_per_mean = 6, long_per_lane = 24;
 
+// Batcher's bitonic sort of the keys found, by a team that is a block.
+__device__ void sort_found(const p7_sum_table &table, int count, Shape shape, int lane) {
+  const int padded = 1 << (32 - __clz(count - 1));
+  for (int k = count + lane; k < padded; k += shape.team)
+    table.found[k] = INT_MAX;
+  __syncthreads();
+  for (int run = 2; run <= padded; run *= 2)
+    for (int gap = run / 2; gap > 0; gap /= 2) {
+      for (int pair = lane; pair < padded / 2; pair += shape.team) {
+        const int low = 2 * pair - (pair & (gap - 1));
+        const int one = table.found[low], other = table.found[low + gap];
+        const bool ascends = !(low & run);
+        table.found[low] = ascends ? min(one, other) : max(one, other);
+        table.found[low + gap] = ascends ? max(one, other) : min(one, other);
+      }
+      __syncthreads();
+    }
+}
+
+// A short row is ranked by counting.
 __device__ void write_sorted(const p7_sum_table &table, const p7_csr &out, int64_t start,
                              Shape shape, int lane, double unit) {
   const int count = table.tally->count;
+  const bool sorts = shape.team > 32 && count > longest_ranked;
+  if (sorts)
+    sort_found(table, count, shape, lane);
   for (int k = lane; k < count; k += shape.team) {
     const int column = table.found[k];
-    int rank = 0;
-    for (int other = 0; other < count; other++)
+    int rank = sorts ? k : 0;
+    for (int other = 0; other < count && !sorts; other++)
       rank += table.found[other] < column;
     out.column[start + rank] = column;
     out.value.exact[start + rank] = unit * (double)table.sum(column);
@@ -33,37 +60,41 @@ __device__ void team_sync(Shape shape) {
 }
 
 // All threads of a block pass every barrier; `row` is -1 for a team without work.
-template <bool Fill, class Main, class Right>
+template <bool Fill, class Main, class Right, bool Listed>
 __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
                         const p7_sum_table &table) {
   const int capacity = p7_triple_capacity(a.slots);
   const bool counts = !Fill || a.drafting;
   const int64_t length = !counts && row >= 0 ? a.out.start[row + 1] - a.out.start[row] : 0;
   const bool too_long = length > capacity;
-  const bool active = row >= 0 && !too_long;
+  const bool long_left =
+      !Listed && row >= 0 && p7_triple_left_row(&a.triple, row).count > shape.longest_left;
+  const bool active = row >= 0 && !too_long && !long_left;
   for (int slot = lane; slot < a.slots; slot += shape.team) {
     table.key[slot] = -1;
     if (Fill)
       table.low[slot] = table.high[slot] = 0;
   }
   if (lane == 0)
-    *table.tally = {0, least_exponent};
+    *table.tally = {0, least_exponent, long_left};
   team_sync(shape);
   if (Fill)
     atomicMax(&table.tally->exponent, bound_lane_terms(a, active ? row : -1, shape, lane));
   team_sync(shape);
   const int bits = Fill ? 62 - (__ffs(shape.team) - 1) - table.tally->exponent : 0;
-  add_lane_terms<Fill, Main, Right>(a, active ? row : -1, shape, lane, ldexp(1.0, bits), table);
+  add_lane_terms<Fill, Main, Right, Listed>(a, active ? row : -1, shape, lane, ldexp(1.0, bits),
+                                            table);
   team_sync(shape);
-  const int count = table.tally->count;
-  if (!counts && active && count != length)
+  const bool postponed = !Listed && table.tally->has_long_row;
+  const int count = postponed ? capacity + 1 : table.tally->count;
+  if (!counts && active && !postponed && count != length)
     p7_atomic_max(a.misfit, 1);
   else if (Fill && active && count <= capacity)
     write_sorted(table, a.out, counts ? (int64_t)row * capacity : a.out.start[row], shape, lane,
                  ldexp(1.0, -bits));
-  if (counts && active && lane == 0)
+  if (counts && row >= 0 && lane == 0)
     a.out.start[row] = count;
-  if (lane == 0 && (counts ? count > capacity : too_long))
+  if (lane == 0 && (counts ? count > capacity : too_long || postponed))
     p7_triple_defer(&a, row);
   team_sync(shape);
 }
@@ -73,7 +104,7 @@ template <bool Fill> __host__ __device__ int64_t table_words(int slots) {
   return (Fill ? 4 : 2) * (int64_t)slots + 1;
 }
 
-template <bool Fill, bool Fast, class Main, class Right>
+template <bool Fill, bool Fast, class Main, class Right, bool Listed = false>
 __global__ void __launch_bounds__(largest_team, 2)
     triple(const __grid_constant__ p7_triple_args a, Shape shape) {
   extern __shared__ int shared_words[];
@@ -91,42 +122,71 @@ __global__ void __launch_bounds__(largest_team, 2)
   for (int64_t first = (int64_t)blockIdx.x * teams; first < a.items;
        first += (int64_t)gridDim.x * teams) {
     const int64_t item = first + local_team;
-    run_row<Fill, Main, Right>(a, item < a.items ? p7_triple_item(&a, item) : -1, shape, lane,
-                               table);
+    run_row<Fill, Main, Right, Listed>(a, item < a.items ? p7_triple_item(&a, item) : -1, shape,
+                                       lane, table);
   }
 }
 
-// A team is large enough to keep shared memory from limiting occupancy, and to fill the card.
+bool is_listed(const p7_triple_args &a) {
+  return a.list || a.workspace;
+}
+
+// A team is large enough to keep shared memory from limiting occupancy, and to fill the card. The
+// rows that an earlier pass has listed are far longer than the mean.
 Shape choose_shape(const p7_device *device, const p7_triple_args &a) {
   const double outer = a.triple.has_left ? p7_sparse_mean_length(&a.triple.left) : 1;
-  const double pairs = outer * p7_sparse_mean_length(&a.triple.middle);
-  int team = a.workspace ? largest_team : P7_MAX(a.slots / slots_per_lane, smallest_team);
-  while (team < largest_team && team < pairs &&
+  const double inner = p7_sparse_mean_length(&a.triple.middle);
+  const double pairs = outer * inner;
+  const bool listed = is_listed(a);
+  int team = a.workspace
+                 ? largest_team
+                 : P7_MAX(a.slots / slots_per_lane, listed ? smallest_listed_team : smallest_team);
+  while (team < largest_team && (listed || team < pairs) &&
          (pairs > (double)pairs_per_lane * team ||
           (int64_t)a.items * team < device->multiprocessors * resident_threads))
     team *= 2;
   int outer_lanes = 1;
-  while (outer_lanes < team && outer_per_lane * outer_lanes <= outer)
+  while (outer_lanes < team && (outer_per_lane * outer_lanes <= outer ||
+                                (listed && a.triple.has_left && team > outer_lanes * inner)))
     outer_lanes *= 2;
-  return {team, team / outer_lanes};
+  auto longest = [](double mean, int lanes) {
+    return (int)fmin(long_per_mean * mean + long_per_lane * lanes, INT_MAX);
+  };
+  return {team, team / outer_lanes, longest(outer, outer_lanes),
+          longest(inner, team / outer_lanes)};
+}
+
+template <bool Fill, bool Fast> auto choose_listed_kernel(const p7_triple_args &a) {
+  if (a.triple.right_column)
+    return triple<Fill, Fast, AnyMain, OneColumn, true>;
+  return a.triple.right_rows ? triple<Fill, Fast, AnyMain, ShortRow, true>
+                             : triple<Fill, Fast, AnyMain, AnyRow, true>;
+}
+
+template <bool Fill, class Right> auto choose_main(const p7_sparse &middle) {
+  if (!middle.value.exact || !p7_is_sliced(middle.form))
+    return triple<Fill, true, AnyMain, Right>;
+  return middle.form == P7_FORM_SELL ? triple<Fill, true, SlicedMain<P7_FORM_SELL>, Right>
+                                     : triple<Fill, true, SlicedMain<P7_FORM_JAGGED>, Right>;
 }
 
 template <bool Fill> auto choose_kernel(const p7_triple_args &a, Shape shape) {
   const p7_sparse &middle = a.triple.middle;
   const bool dia =
       middle.value.exact && middle.diagonals == OneColumn::batch && shape.inner_lanes == 1;
-  const bool sell = middle.value.exact && middle.form == P7_FORM_SELL;
+  if (is_listed(a))
+    return choose_listed_kernel<Fill, true>(a);
   if (a.triple.right_column)
-    return dia ? triple<Fill, true, DiaMain, OneColumn> : triple<Fill, true, AnyMain, OneColumn>;
+    return dia ? triple<Fill, true, DiaMain, OneColumn> : choose_main<Fill, OneColumn>(middle);
   if (a.triple.right_rows)
-    return sell ? triple<Fill, true, SellMain, ShortRow> : triple<Fill, true, AnyMain, ShortRow>;
+    return choose_main<Fill, ShortRow>(middle);
   return triple<Fill, true, AnyMain, AnyRow>;
 }
 
 template <bool Fill> void launch(p7_device *device, const p7_triple_args &a) {
   const Shape shape = choose_shape(device, a);
   if (a.workspace) {
-    triple<Fill, false, AnyMain, AnyRow><<<a.teams, shape.team, 0, device->stream>>>(a, shape);
+    choose_listed_kernel<Fill, false>(a)<<<a.teams, shape.team, 0, device->stream>>>(a, shape);
     return;
   }
   const int teams = shape.team > 32 ? 1 : small_block / shape.team;

@@ -9,6 +9,7 @@
 
 struct p7_sum_table_tally {
   int count, exponent;
+  bool has_long_row; // of left or of middle
 };
 
 struct p7_sum_table {
@@ -17,12 +18,20 @@ struct p7_sum_table {
   p7_sum_table_tally *tally;
   int slots;
 
+  static constexpr int quick_probes = 8;
+
+  // The row then goes to a larger table, so its other terms do not matter.
+  __device__ bool overflows() const {
+    return *(volatile int *)&tally->count > p7_triple_capacity(slots);
+  }
+
   // The whole warp calls this; a lane with nothing to insert passes -1. Returns the column's slot,
   // or -1 if there is none.
   __device__ int insert(int column) const {
     unsigned slot = p7_triple_home(column, slots);
     bool searching = column >= 0 && key[slot] != column;
-    for (int probe = 0; __any_sync(~0U, searching) && probe < slots; probe++) {
+    for (int probe = 0; __any_sync(~0U, searching && (probe < quick_probes || !overflows()));
+         probe++) {
       if (searching) {
         const int seen = atomicCAS(&key[slot], -1, column);
         if (seen < 0)

@@ -12,6 +12,9 @@ namespace {
 struct Shape {
   int team;        // threads to a row: a power of two; above 32, the whole block
   int inner_lanes; // of those, the ones that share a row of middle
+  // A longer row of left or of middle would hold up its few lanes. The first pass defers it. In
+  // later ones a team is a block, which takes a long row of middle as a whole.
+  int longest_left, longest_middle;
 };
 
 __device__ bool any_lane(bool wish) {
@@ -36,13 +39,14 @@ __device__ void walk_csr_row(const p7_csr &m, int row, int first, int step, doub
 }
 
 // Gives this lane's rows of middle to `inner`, with the first position that is this lane's and the
-// factor from left, and its terms that come finished from other ranks to `finished`.
-template <class Inner, class Finished>
+// factor from left, and its terms that come finished from other ranks to `finished`, as long as
+// they are wanted.
+template <class Inner, class Finished, class Wanted>
 __device__ void walk_lane_terms(const p7_triple &p, int index, Shape shape, int lane, double factor,
-                                Inner &inner, Finished &finished) {
+                                Inner &inner, Finished &finished, Wanted wanted) {
   const int first = lane & (shape.inner_lanes - 1), shift = __ffs(shape.inner_lanes) - 1;
   const p7_row left = index >= 0 ? p7_triple_left_row(&p, index) : p7_row{};
-  for (int l = lane >> shift; any_lane(l < left.count); l += shape.team >> shift) {
+  for (int l = lane >> shift; any_lane(l < left.count && wanted()); l += shape.team >> shift) {
     const p7_entry outer = l < left.count ? p7_triple_left_entry(&p, &left, l) : p7_entry{-1, 0};
     inner(outer.column < p.middle.rows ? outer.column : -1, first, factor * outer.value);
     if (p.product_ghosts.rows > 0)
@@ -62,7 +66,7 @@ __device__ int bound_lane_terms(const p7_triple_args &a, int index, Shape shape,
       bound +=
           fabs(factor) * a.triple.right_max * __hiloint2double(__ldg(a.triple.middle_bound + i), 0);
   };
-  walk_lane_terms(a.triple, index, shape, lane, 1, inner, finished);
+  walk_lane_terms(a.triple, index, shape, lane, 1, inner, finished, [] { return true; });
   return (int)((__double_as_longlong(bound) >> 52) & 0x7ff) - 1022;
 }
 
@@ -162,19 +166,20 @@ struct DiaMain {
   }
 };
 
-struct SellMain {
+template <p7_form Form> struct SlicedMain {
   template <class Right, class Take>
-  static __device__ int add(const p7_triple_args &a, const p7_row &row, int first, int step,
-                            double factor, Take &take) {
-    const int32_t *columns = a.triple.middle.column + row.main;
-    const double *values = a.triple.middle.value.exact + row.main;
+  static __device__ int add(const p7_triple_args &a, p7_row row, int first, int step, double factor,
+                            Take &take) {
+    const p7_sparse &m = a.triple.middle;
+    row.form = Form;
     // Holes come last, so a lane is done at its first.
     int end = row.main_count;
     for (int k = first; any_lane(k < end); k += Right::batch * step) {
       auto read = [&](int e) {
         const int at = k + e * step;
-        const p7_entry entry = {at < end ? __ldg(columns + at * P7_SLICE) : -1,
-                                at < end ? __ldg(values + at * P7_SLICE) : 0};
+        const int64_t place = at < end ? p7_slice_place(&m, &row, at) : 0;
+        const p7_entry entry = {at < end ? __ldg(m.column + place) : -1,
+                                at < end ? __ldg(m.value.exact + place) : 0};
         if (e == Right::batch - 1 && entry.column < 0)
           end = 0;
         return entry;
@@ -185,20 +190,58 @@ struct SellMain {
   }
 };
 
-template <bool Fill, class Main, class Right>
+// The team is a block, and gives all its lanes to each long row of middle in turn.
+template <class Right, class Take>
+__device__ void add_long_rows(const p7_triple_args &a, int index, Shape shape, int lane,
+                              double scale, const p7_sum_table &table, Take &take) {
+  __shared__ unsigned is_long[32];
+  const p7_triple &p = a.triple;
+  const p7_row left = p7_triple_left_row(&p, index);
+  for (int first = 0; first < left.count; first += shape.team) {
+    const int i =
+        first + lane < left.count ? p7_triple_left_entry(&p, &left, first + lane).column : -1;
+    const int length = open_row(p.middle, i < p.middle.rows ? i : -1).count;
+    if (__syncthreads_or(table.overflows()))
+      return;
+    is_long[lane / 32] = __ballot_sync(~0U, length > shape.longest_middle);
+    __syncthreads();
+    for (int warp = 0; warp < shape.team / 32; warp++)
+      for (unsigned bits = is_long[warp]; bits; bits &= bits - 1) {
+        const p7_entry outer = p7_triple_left_entry(&p, &left, first + 32 * warp + __ffs(bits) - 1);
+        const p7_row row = p7_row_open(&p.middle, outer.column);
+        for (int k = lane; any_lane(k < row.count && !table.overflows());
+             k += Right::batch * shape.team)
+          add_batch<Right>(
+              a, [&](int e) { return entry_or_hole(p.middle, row, k + e * shape.team); },
+              scale * outer.value, take);
+      }
+  }
+}
+
+template <bool Fill, class Main, class Right, bool Listed>
 __device__ void add_lane_terms(const p7_triple_args &a, int index, Shape shape, int lane,
                                double scale, const p7_sum_table &table) {
   p7_adder<Fill> adder{table, index};
   auto inner = [&](int i, int first, double factor) {
     const p7_sparse &middle = a.triple.middle;
-    const p7_row row = open_row(middle, i);
+    p7_row row = open_row(middle, i);
+    if (row.count > shape.longest_middle) {
+      table.tally->has_long_row = true;
+      row = p7_row{};
+    }
     const int step = shape.inner_lanes;
     for (int k = Main::template add<Right>(a, row, first, step, factor, adder);
          any_lane(k < row.count); k += Right::batch * step)
       add_batch<Right>(
           a, [&](int e) { return entry_or_hole(middle, row, k + e * step); }, factor, adder);
   };
-  walk_lane_terms(a.triple, index, shape, lane, scale, inner, adder);
+  walk_lane_terms(a.triple, index, shape, lane, scale, inner, adder,
+                  [&] { return !Listed || !table.overflows(); });
+  if constexpr (Listed) {
+    __syncthreads();
+    if (table.tally->has_long_row)
+      add_long_rows<Right>(a, index, shape, lane, scale, table, adder);
+  }
   adder.finish();
 }
 

@@ -7,7 +7,7 @@
 static const double THRESHOLD = 0.25;
 
 static void list_aggregates(p7_context *ctx, bool confined, const p7_matrix *a, p7_matrix *p) {
-  const p7_aggregates aggregates = p7_mis2_aggregate(ctx, THRESHOLD, confined, a);
+  const p7_aggregates aggregates = p7_mis2_aggregate(ctx, THRESHOLD, 1, confined, a);
   p7_prolongator_from_aggregates(ctx, aggregates.of_row, a->rows.count, aggregates.range, p);
 }
 
@@ -27,7 +27,8 @@ static void confined(p7_context *ctx, const p7_settings *settings, const p7_matr
 static void smoothed(p7_context *ctx, const p7_settings *settings, const p7_matrix *a,
                      p7_matrix *p) {
   tentative(ctx, settings, a, p);
-  p7_prolongator_smooth(ctx, THRESHOLD, 3, false, a, p7_prolongator_to_aggregates(ctx, a, p), p);
+  p7_prolongator_smooth(ctx, (p7_smoothing){.threshold = THRESHOLD, .damping = 0.95, .width = 3}, a,
+                        p7_prolongator_to_aggregates(ctx, a, p), p);
 }
 
 static int aggregate_of(const p7_graph *p, int i) {

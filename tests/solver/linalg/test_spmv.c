@@ -78,6 +78,8 @@ static void check_recipe(p7_context *ctx, p7_recipe recipe, p7_form form) {
   }
   if (form == P7_FORM_BLOCKS)
     p7_matrix_pack_blocks(ctx, &m, recipe.side / 100, recipe.side % 100);
+  else if (form == P7_FORM_JAGGED && recipe.seed % 2)
+    p7_matrix_pack_system(ctx, &m);
   else
     p7_matrix_pack(ctx, &m);
   if (m.rows.count > 0)
@@ -155,11 +157,26 @@ static void one_flaw_anywhere_keeps_all_diagonals(void **state) {
 static void scattered_rows_are_sell_unless_long_and_few(void **state) {
   for (uint64_t seed = 0; seed < 4; seed++) {
     const int64_t rows = 900 + 37 * (int64_t)seed;
-    check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 0, 12, 0, 150, seed}, P7_FORM_SELL);
-    check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 211, 5, 0, 0, seed}, P7_FORM_SELL);
+    const p7_form uneven = p7_test_on_cuda() ? P7_FORM_JAGGED : P7_FORM_SELL;
+    check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 0, 12, 0, 150, seed}, uneven);
+    check_recipe(*state, (p7_recipe){P7_RECIPE_SCATTERED, rows, 211, 4, 0, 0, seed}, P7_FORM_SELL);
     check_recipe(*state, (p7_recipe){P7_RECIPE_ONES, rows, 97, 1, 0, 0, seed}, P7_FORM_SELL);
     check_recipe(*state, (p7_recipe){P7_RECIPE_ONES, 130, rows, 200, 0, 0, seed}, P7_FORM_CSR);
   }
+}
+
+/* With odd seeds the rows are converted in place. */
+static void a_gpu_stores_uneven_rows_without_padding(void **state) {
+  p7_context *ctx = *state;
+  ctx->gpu_layout = true;
+  ctx->rows_scale = 1e6;
+  for (uint64_t seed = 0; seed < 8; seed++) {
+    const int width = 6 + 15 * (int)seed, hub = seed % 4 < 2 ? 0 : 700;
+    check_recipe(ctx,
+                 (p7_recipe){P7_RECIPE_SCATTERED, 750 + 13 * (int64_t)seed, 0, width, 0, hub, seed},
+                 P7_FORM_JAGGED);
+  }
+  check_recipe(ctx, (p7_recipe){P7_RECIPE_ONES, 500, 1200, 20, 0, 900, 0}, P7_FORM_JAGGED);
 }
 
 /* On three ranks a node is shared. A sample of many rows gets slices, and the hub keeps its CSR. */
@@ -224,6 +241,7 @@ static void the_advance_of_cg_equals_its_parts(void **state) {
 P7_SUITE(spmv, P7_TEST(diagonals_take_the_leanest_exact_form),
          P7_TEST(only_a_symmetric_matrix_is_halved), P7_TEST(one_flaw_anywhere_keeps_all_diagonals),
          P7_TEST(scattered_rows_are_sell_unless_long_and_few),
+         P7_TEST(a_gpu_stores_uneven_rows_without_padding),
          P7_TEST(blocks_of_any_shape_are_multiplied),
          P7_TEST(a_large_dia_matrix_is_multiplied_whole),
          P7_TEST(the_advance_of_cg_equals_its_parts))

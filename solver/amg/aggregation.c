@@ -1,0 +1,75 @@
+/* The transfers of a level of aggregation, and the step of its coarse correction. */
+#include "solver/amg/aggregation.h"
+
+#include "solver/amg/coarsen.h"
+
+/* A smoothed prolongator spreads the next level's couplings over more, and weaker, entries. */
+static const double SPREAD_THRESHOLD = 0.5;
+/* Keeps an entry that lies on the threshold strong, however the matrix is scaled and rounded. */
+static const double TIE = 1 - 1e-10;
+/* Below 1, so that a row always keeps a weight on its own aggregate. */
+static const double DAMPING = 0.95;
+/* The part of a tentative prolongator's overcorrection that a smoothed one still gains from. */
+static const double SMOOTHED_OVERCORRECTION = 0.3;
+/* The steps between aggregates of fewer rows are low, and smoothing leaves nothing of them. */
+enum { SMALL_AGGREGATE = 6 };
+/* Above the ratio of an inner cell's diagonal to a corner's, between closed walls. */
+static const double EVEN_DIAGONAL = 2.1;
+
+double p7_aggregation_threshold(const p7_amg_settings *amg, int depth) {
+  return amg->strength_threshold * (depth > amg->plain_levels ? SPREAD_THRESHOLD : 1) * TIE;
+}
+
+double p7_aggregation_step(const p7_amg_settings *amg, int depth) {
+  return depth < amg->plain_levels ? amg->overcorrection
+                                   : 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1);
+}
+
+/* Where the system's diagonal is nearly even, the heavy rows of a coarse level are only its larger
+ * aggregates, and gain nothing as roots. */
+static double priority_unit(const p7_hierarchy *h) {
+  const p7_matrix_facts *facts = &h->system->facts;
+  return facts->magnitude_max > EVEN_DIAGONAL * facts->magnitude_min ? facts->magnitude_max : 0;
+}
+
+static p7_smoothing smoothing_at(const p7_amg_settings *amg, int depth) {
+  return (p7_smoothing){.threshold = p7_aggregation_threshold(amg, depth),
+                        .damping = DAMPING,
+                        .width = amg->interpolation_width,
+                        .exact_sums = amg->exact_sums};
+}
+
+static void aggregate(p7_context *ctx, const p7_hierarchy *h, const p7_level *level, p7_matrix *p) {
+  const p7_amg_settings *amg = &h->settings.amg;
+  const p7_matrix *a = level->matrix;
+  const double threshold = p7_aggregation_threshold(amg, level->depth);
+  const bool smoothed = level->depth >= amg->plain_levels;
+  p7_aggregates aggregates;
+  if (amg->selector == P7_SELECTOR_PAIRWISE) {
+    p7_pairwise_coarsen(ctx, &h->settings, a, p);
+    if (!smoothed)
+      return;
+    aggregates = p7_prolongator_to_aggregates(ctx, a, p);
+  } else {
+    const bool confined = p7_amg_confines(amg, level->depth, (double)a->rows.total,
+                                          (double)p7_all_sum(ctx, a->halo.ghosts));
+    aggregates = p7_mis2_aggregate(ctx, threshold, priority_unit(h), confined, a);
+  }
+  if (smoothed && aggregates.range.total > 0)
+    p7_prolongator_smooth(ctx, smoothing_at(amg, level->depth), a, aggregates, p);
+  else
+    p7_prolongator_from_aggregates(ctx, aggregates.of_row, a->rows.count, aggregates.range, p);
+}
+
+void p7_aggregation_coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
+  const p7_amg_settings *amg = &h->settings.amg;
+  p7_matrix *p = &level->prolongation.matrix;
+  const bool smoothed = level->depth >= amg->plain_levels;
+  level->two_sided = smoothed && h->convective && amg->selector == P7_SELECTOR_MIS2;
+  if (level->two_sided)
+    p7_convective_coarsen(ctx, smoothing_at(amg, 0), level->matrix, p, &level->restriction.matrix);
+  else
+    aggregate(ctx, h, level, p);
+  const bool small = p->rows.total < SMALL_AGGREGATE * p->columns.total;
+  level->step = smoothed && small ? 1 : p7_aggregation_step(amg, level->depth);
+}

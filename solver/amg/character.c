@@ -1,0 +1,36 @@
+/* What the entries of a system say about the multigrid that suits it. */
+#include "solver/amg/amg.h"
+
+#include "solver/amg/character_kernels.h"
+#include "solver/backend/backend.h"
+#include "solver/linalg/symmetry.h"
+
+/* Of the skew part against the symmetric one, which is about the cell Peclet number. Coarsening
+ * multiplies it by the number of cells across the domain, so a small one can matter. */
+static const double LEAST_CONVECTION = 1e-4;
+/* A row's l1 norm is at most twice its diagonal unless it has entries of the diagonal's sign. With
+ * a mean above this, as under anisotropy across the grid, a smooth error varies within aggregates.
+ */
+static const double MOST_ALIGNED_NORM = 2.25;
+/* With longer rows, the product with a smoothed first prolongator costs more than it saves. */
+enum { LONGEST_SMOOTHED_ROW = 12 };
+
+static bool is_misaligned(p7_context *ctx, const p7_system *system) {
+  const p7_matrix *m = &system->matrix;
+  if (system->facts.gershgorin <= MOST_ALIGNED_NORM ||
+      m->nonzeros > LONGEST_SMOOTHED_ROW * m->rows.total)
+    return false;
+  P7_LAUNCH(ctx, p7_relative_norms, m->rows.count, .m = m->local);
+  double norms = p7_sum_take(ctx);
+  p7_all_reduce(ctx, &norms, 1, MPI_DOUBLE, MPI_SUM);
+  return norms > MOST_ALIGNED_NORM * (double)m->rows.total;
+}
+
+p7_character p7_amg_classify(p7_context *ctx, const p7_system *system) {
+  if (system->nodes.modes)
+    return P7_CHARACTER_DIFFUSIVE;
+  if (!system->symmetric &&
+      !p7_is_symmetric_among_coupled_rows(ctx, &system->matrix, LEAST_CONVECTION))
+    return P7_CHARACTER_CONVECTIVE;
+  return is_misaligned(ctx, system) ? P7_CHARACTER_MISALIGNED : P7_CHARACTER_DIFFUSIVE;
+}
