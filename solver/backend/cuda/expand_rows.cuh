@@ -35,8 +35,8 @@ __global__ void __launch_bounds__(p7_block_threads)
   } else {
     __builtin_assume(a.m.form != P7_FORM_CSR);
     P7_FOR_TILES(a.m.rows, size, i)
-      if (p7_rest_slot(&a.m, (int32_t)i) < 0)
-        Kernel::run(&a, (int32_t)i, {0, 1}, out);
+    if (p7_rest_slot(&a.m, (int32_t)i) < 0)
+      Kernel::run(&a, (int32_t)i, {0, 1}, out);
   }
   if constexpr (Kernel::result == P7_ROW_SUM)
     p7_store_block_sums<Kernel::results>(out, sums);
