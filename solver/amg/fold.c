@@ -86,8 +86,9 @@ static bool is_in_csr(const p7_spmv_plan *m) {
 /* An inverse that needs more precision than the cycle has would lose it in the dense matrix. */
 static bool can_fold(const p7_level *level) {
   for (; level; level = level->next)
-    if (level->relay || level->smoother.colours || level->direct.b || !is_in_csr(&level->a) ||
-        !is_in_csr(&level->restriction.spmv) || !is_in_csr(&level->prolongation.spmv))
+    if (level->relay || level->smoother.colours || level->smoother.nodes.span || level->direct.b ||
+        !is_in_csr(&level->a) || !is_in_csr(&level->restriction.spmv) ||
+        !is_in_csr(&level->prolongation.spmv))
       return false;
   return true;
 }

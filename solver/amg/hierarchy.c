@@ -138,7 +138,7 @@ static void prepare_operators(p7_context *ctx, p7_hierarchy *h, p7_level *level)
   p7_matrix *m = level->matrix;
   if (!level->next && settings->amg.direct_coarse && m->rows.total <= P7_MAX_DIRECT_ROWS) {
     p7_inverse_create(ctx, &level->direct, m, h->base.scale, precision, h->system->op.singular);
-  } else {
+  } else if (!p7_nodes_create_smoother(ctx, h, level)) {
     const p7_matrix_facts facts = first ? h->system->facts : p7_matrix_survey(ctx, m);
     const p7_smoother_settings smoother = smoother_of(h, level);
     p7_smoother_create(ctx, &level->smoother, &smoother, m, &facts, h->base.scale, precision,
@@ -209,8 +209,8 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
   const int stride =
       fresh && level != h->first ? p7_level_gather(ctx, h, level, &level->prolongation.matrix) : 0;
   level->relay |= stride > 0;
-  const bool estimates = level->nodes.modes && h->system->symmetric && !level->relay;
-  level->radius = estimates ? p7_spectral_radius(ctx, level->matrix) : 0;
+  if (level->nodes.modes && !level->relay)
+    p7_nodes_open_level(ctx, h, level);
   if (fresh)
     coarsen(ctx, h, level, stride);
   if (level != h->first)
@@ -223,6 +223,7 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
   if (!level->relay) {
     record_level(ctx, h, level);
     prepare_operators(ctx, h, level);
+    p7_node_level_destroy(ctx, &level->fine);
   }
   p7_matrix_drop_sums(ctx, level->matrix);
   if (level->next && !level->relay)

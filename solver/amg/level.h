@@ -3,6 +3,7 @@
 #define P7_AMG_LEVEL_H
 
 #include "solver/amg/inverse.h"
+#include "solver/amg/nodes/node_graph.h"
 #include "solver/amg/smoother.h"
 #include "solver/amg/transfer.h"
 #include "solver/linalg/product.h"
@@ -36,8 +37,8 @@ struct p7_level {
 
   /* What depends on the values. */
   p7_matrix coarse_matrix;
-  p7_matrix *matrix; /* that, or on the first level the system's */
-  double radius;     /* of D^-1 A, where it is estimated; else 0 */
+  p7_matrix *matrix;  /* that, or on the first level the system's */
+  p7_node_level fine; /* only while a level with modes is being built */
   p7_spmv_plan a;
   p7_matrix wrapped; /* what that applies on a coarse level under --self-halos */
   p7_smoother smoother;

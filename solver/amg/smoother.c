@@ -1,5 +1,6 @@
 /* Smoothers: steps x += step_k W (b - A x), where W is the inverse of the diagonal, of the rows' l1
- * norms, or of a multicolour factorisation. Chebyshev's of degree d on [low, high] has
+ * norms, of the nodes' blocks, or of a multicolour factorisation. Chebyshev's of degree d on [low,
+ * high] has
  *
  *   1 / step_k = (high + low) / 2 + (high - low) / 2 cos(pi (k + 1/2) / d).
  *
@@ -81,11 +82,18 @@ void p7_smoother_create(p7_context *ctx, p7_smoother *smoother,
   }
 }
 
+void p7_smoother_create_by_node(p7_smoother *smoother, const p7_smoother_settings *settings,
+                                p7_node_weights w, p7_spmv_plan *a) {
+  *smoother = (p7_smoother){.a = a, .nodes = w};
+  set_steps(smoother, settings, 0);
+}
+
 void p7_smoother_destroy(p7_context *ctx, p7_smoother *smoother) {
   if (smoother->colours)
     smoother->colours->destroy(ctx, smoother->colours);
   p7_free(ctx, smoother->correction);
   p7_free(ctx, smoother->weight);
+  p7_free(ctx, smoother->nodes.value);
   *smoother = (p7_smoother){0};
 }
 
@@ -107,7 +115,7 @@ static int initial_steps(const p7_smoother *smoother, int steps) {
 }
 
 int p7_smoother_swaps(const p7_smoother *smoother, int sweeps, bool from_zero) {
-  const int steps = smoother->colours ? 0 : sweeps * smoother->degree;
+  const int steps = smoother->colours || smoother->nodes.span ? 0 : sweeps * smoother->degree;
   return steps - (from_zero ? initial_steps(smoother, steps) : 0);
 }
 
@@ -137,6 +145,25 @@ static void smooth_by_colours(p7_context *ctx, const p7_smoother *smoother, int 
   }
 }
 
+static bool smooth_by_nodes(p7_context *ctx, const p7_smoother *smoother, int steps, const void *b,
+                            p7_level_iterate *x, bool dot) {
+  p7_spmv_plan *a = smoother->a;
+  const p7_node_weights *w = &smoother->nodes;
+  const int64_t nodes = w->rows ? p7_divide_up(w->rows + w->lead, w->span) : 0;
+  for (int k = 0; k < steps; k++, x->zero = false) {
+    if (!x->zero)
+      p7_spmv_axpby(ctx, a, x->other, 1, b, -1, x->now);
+    const void *residual = x->zero ? b : x->other;
+    const double step = smoother->step[k % smoother->degree];
+    if (dot && k == steps - 1)
+      P7_LAUNCH_REAL(ctx, a->values, p7_node_step_dot, nodes, *w, residual, b, x->now, step,
+                     x->zero);
+    else
+      P7_LAUNCH_REAL(ctx, a->values, p7_node_step, nodes, *w, residual, b, x->now, step, x->zero);
+  }
+  return dot && steps > 0;
+}
+
 bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const void *b,
                p7_level_iterate *x, bool dot) {
   if (smoother->colours) {
@@ -144,6 +171,8 @@ bool p7_smooth(p7_context *ctx, const p7_smoother *smoother, int sweeps, const v
     return false;
   }
   const int steps = sweeps * smoother->degree;
+  if (smoother->nodes.span)
+    return smooth_by_nodes(ctx, smoother, steps, b, x, dot);
   const int initial = x->zero ? initial_steps(smoother, steps) : 0;
   if (initial > 0) {
     start_from_zero(ctx, smoother, initial, b, x->now);

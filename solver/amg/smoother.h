@@ -2,6 +2,7 @@
 #ifndef P7_AMG_SMOOTHER_H
 #define P7_AMG_SMOOTHER_H
 
+#include "solver/amg/node_weights.h"
 #include "solver/base/settings.h"
 #include "solver/linalg/operator.h"
 #include "solver/linalg/spmv_plan.h"
@@ -15,6 +16,7 @@ typedef struct {
   void *weight;               /* the diagonal of W; NULL if it is uniform, and part of step[] */
   p7_preconditioner *colours; /* W of the multicolour smoothers */
   void *correction;
+  p7_node_weights nodes; /* W of a smoother by node; else its span is 0 */
 } p7_smoother;
 
 /* Steps go from one vector to another, so an iterate swaps two. */
@@ -28,6 +30,10 @@ void p7_smoother_create(p7_context *ctx, p7_smoother *smoother,
                         const p7_smoother_settings *settings, const p7_matrix *m,
                         const p7_matrix_facts *facts, double scale, p7_precision precision,
                         p7_spmv_plan *a);
+/* Local. Chebyshev's up to the settings' lambda_max. Takes over w, which is in the precision of
+ * `a`. */
+void p7_smoother_create_by_node(p7_smoother *smoother, const p7_smoother_settings *settings,
+                                p7_node_weights w, p7_spmv_plan *a);
 void p7_smoother_destroy(p7_context *ctx, p7_smoother *smoother);
 
 /* How often that many sweeps swap the iterate's vectors. */

@@ -1,7 +1,7 @@
-/* The spectral radius of D^-1 A, as that of the tridiagonal matrix from a few Lanczos steps on
- * B = |D|^(-1/2) A |D|^(-1/2) and a random vector:
+/* The spectral radius of W A, as that of the tridiagonal matrix from a few Lanczos steps on a
+ * random vector. W has its blocks' signs taken off, and gives the inner product:
  *
- *   beta_(k+1) v_(k+1) = B v_k - alpha_k v_k - beta_k v_(k-1).
+ *   beta_(k+1) v_(k+1) = A W v_k - alpha_k v_k - beta_k v_(k-1).
  *
  * Kuczynski and Wozniakowski, "Estimating the largest eigenvalue by the power and Lanczos
  * algorithms with a random start", SIAM J. Matrix Anal. Appl. 13, 1992. */
@@ -14,7 +14,7 @@
 enum { STEPS = 12 };
 /* Of a Gershgorin interval: enough for six digits. */
 enum { BISECTIONS = 24 };
-/* B has a unit diagonal, so a smaller beta is the rounding left by an invariant subspace. */
+/* W A has a unit diagonal, so a smaller beta is the rounding left by an invariant subspace. */
 static const double LEAST_BETA = 1e-6;
 
 double *p7_diagonal_scaling(p7_context *ctx, const p7_matrix *a) {
@@ -50,33 +50,36 @@ static double tridiagonal_radius(const double *alpha, const double *beta, int n)
 
 /* Sets the step that turns `next` into the next unit vector. One sum over the ranks serves both
  * numbers, since |next - alpha v|^2 = |next|^2 - alpha^2 |v|^2. */
-static void take_step(p7_context *ctx, const p7_kernel *kernel, int32_t n, p7_lanczos_args *args) {
+static void take_step(p7_context *ctx, int32_t n, p7_lanczos_args *args) {
   double sums[P7_LANCZOS_SUMS];
-  p7_launch(ctx, kernel, n, args);
+  p7_launch(ctx, &p7_lanczos_project_kernel, n, args);
   p7_sums_take(ctx, sums, P7_LANCZOS_SUMS);
   p7_all_reduce(ctx, sums, P7_LANCZOS_SUMS, MPI_DOUBLE, MPI_SUM);
   args->alpha = sums[P7_LANCZOS_V] > 0 ? sums[P7_LANCZOS_BOTH] / sums[P7_LANCZOS_V] : 0;
   args->beta = sqrt(fmax(sums[P7_LANCZOS_NEXT] - args->alpha * sums[P7_LANCZOS_BOTH], 0));
 }
 
-double p7_spectral_radius(p7_context *ctx, const p7_matrix *a) {
+double p7_spectral_radius(p7_context *ctx, const p7_matrix *a, p7_node_weights w) {
   const int64_t mark = p7_scratch_mark(ctx);
   const int32_t n = a->rows.count;
-  p7_lanczos_args args = {.scaling = p7_diagonal_scaling(ctx, a), .first = a->rows.first};
-  args.previous = P7_SCRATCH(ctx, n, double);
-  args.v = P7_SCRATCH(ctx, n, double);
-  args.next = P7_SCRATCH(ctx, n, double);
-  args.scaled = P7_SCRATCH(ctx, n, double);
+  p7_lanczos_args args = {.w = w, .first = a->rows.first};
+  double **vectors[] = {&args.previous, &args.v, &args.next, &args.weighed, &args.image};
+  for (int k = 0; k < P7_COUNT_OF(vectors); k++)
+    *vectors[k] = P7_SCRATCH(ctx, n, double);
   p7_spmv_plan spmv = {0};
   p7_spmv_plan_create(ctx, &spmv, a, P7_DOUBLE, 1, false);
   double alpha[STEPS], beta[STEPS + 1];
-  take_step(ctx, &p7_lanczos_start_kernel, n, &args);
+  p7_launch(ctx, &p7_lanczos_start_kernel, n, &args);
+  take_step(ctx, n, &args);
   beta[0] = args.beta;
   int steps = 0;
   for (; steps < STEPS && beta[steps] > LEAST_BETA; steps++) {
     p7_launch(ctx, &p7_lanczos_shift_kernel, n, &args);
-    p7_spmv_axpby(ctx, &spmv, args.next, 0, NULL, 1, args.scaled);
-    take_step(ctx, &p7_lanczos_project_kernel, n, &args);
+    double *const v = args.previous;
+    args.previous = args.v;
+    args.v = v;
+    p7_spmv_axpby(ctx, &spmv, args.image, 0, NULL, 1, args.weighed);
+    take_step(ctx, n, &args);
     alpha[steps] = args.alpha;
     beta[steps + 1] = args.beta;
   }

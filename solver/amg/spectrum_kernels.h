@@ -1,3 +1,4 @@
+#include "solver/amg/node_weights.h"
 #include "solver/backend/sparse.h"
 
 typedef struct {
@@ -11,9 +12,9 @@ P7_KERNEL(p7_diagonal_scale) {
 }
 
 typedef struct {
-  const double *scaling;
+  p7_node_weights w;
   double *previous, *v, *next;
-  double *scaled; /* scaling * v, which A multiplies */
+  double *weighed, *image; /* W v and A W v */
   double alpha, beta;
   int64_t first;
 } p7_lanczos_args;
@@ -22,23 +23,33 @@ typedef p7_lanczos_args p7_lanczos_start_args, p7_lanczos_shift_args, p7_lanczos
 /* next . next, next . v and v . v */
 enum { P7_LANCZOS_NEXT, P7_LANCZOS_BOTH, P7_LANCZOS_V, P7_LANCZOS_SUMS };
 
-P7_SUM_KERNEL(p7_lanczos_start, P7_LANCZOS_SUMS) {
-  a->v[i] = 0;
-  a->next[i] = p7_hash_unit((uint64_t)(a->first + i)) - 0.5;
-  sum[P7_LANCZOS_NEXT] += a->next[i] * a->next[i];
+/* Row i of W (x - factor y). */
+P7_INLINE double p7_lanczos_weigh(const p7_lanczos_args *a, int64_t i, const double *x,
+                                  double factor, const double *y) {
+  const p7_node_weights_row row = p7_node_weights_open(&a->w, i);
+  const double *weight = (const double *)a->w.value;
+  double sum = 0;
+  for (int32_t j = row.begin; j < row.end; j++)
+    sum += weight[row.at + j] * (x[j] - factor * y[j]);
+  return weight[row.at + i] < 0 ? -sum : sum;
 }
 
+P7_KERNEL(p7_lanczos_start) {
+  const double weight = fabs(((const double *)a->w.value)[p7_node_weights_open(&a->w, i).at + i]);
+  a->previous[i] = a->v[i] = a->weighed[i] = 0;
+  a->image[i] = weight > 0 ? (p7_hash_unit((uint64_t)(a->first + i)) - 0.5) / sqrt(weight) : 0;
+}
+
+/* The new v takes the place of the previous one. */
 P7_KERNEL(p7_lanczos_shift) {
-  const double v = (a->next[i] - a->alpha * a->v[i]) / a->beta;
-  a->previous[i] = a->v[i];
-  a->v[i] = v;
-  a->scaled[i] = a->scaling[i] * v;
+  a->previous[i] = (a->next[i] - a->alpha * a->v[i]) / a->beta;
+  a->weighed[i] = p7_lanczos_weigh(a, i, a->next, a->alpha, a->v) / a->beta;
 }
 
 P7_SUM_KERNEL(p7_lanczos_project, P7_LANCZOS_SUMS) {
-  const double next = a->scaling[i] * a->next[i] - a->beta * a->previous[i];
+  const double next = a->image[i] - a->beta * a->previous[i];
+  sum[P7_LANCZOS_NEXT] += next * p7_lanczos_weigh(a, i, a->image, a->beta, a->previous);
+  sum[P7_LANCZOS_BOTH] += next * a->weighed[i];
+  sum[P7_LANCZOS_V] += a->v[i] * a->weighed[i];
   a->next[i] = next;
-  sum[P7_LANCZOS_NEXT] += next * next;
-  sum[P7_LANCZOS_BOTH] += next * a->v[i];
-  sum[P7_LANCZOS_V] += a->v[i] * a->v[i];
 }

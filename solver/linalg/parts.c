@@ -41,18 +41,28 @@ static int64_t sort_distinct(void *items, int64_t count, size_t size,
   return (int64_t)kept;
 }
 
+static int64_t flatten(p7_context *ctx, const p7_matrix *m, const p7_forest_args *forest) {
+  p7_launch(ctx, &p7_forest_flatten_kernel, (int64_t)m->rows.count + m->halo.ghosts, forest);
+  return (int64_t)p7_sum_take(ctx);
+}
+
 /* Leaves the root of each row and ghost in `parent`, and returns the number of the rows' trees. In
  * most orderings every row but the first has an earlier neighbour, which settles it in one pass. */
 static int64_t grow_forest(p7_context *ctx, const p7_matrix *m, const p7_forest_args *forest) {
   const int32_t rows = m->rows.count;
   p7_launch(ctx, &p7_forest_plant_kernel, m->halo.ghosts, forest);
   p7_launch(ctx, &p7_forest_start_kernel, rows, forest);
-  if (p7_sum_take(ctx) > 1)
-    p7_launch(ctx, &p7_forest_join_kernel, rows, forest);
-  else
+  if (p7_sum_take(ctx) <= 1) {
     p7_fill_bytes(ctx, forest->parent, 0, (size_t)rows * sizeof *forest->parent);
-  p7_launch(ctx, &p7_forest_flatten_kernel, (int64_t)rows + m->halo.ghosts, forest);
-  return (int64_t)p7_sum_take(ctx);
+    return flatten(ctx, m, forest);
+  }
+  if (m->local.form == P7_FORM_BLOCKS) { /* often only the first node's unknowns are roots */
+    P7_LAUNCH(ctx, p7_forest_join, rows, forest->m, forest->threshold, forest->parent, true);
+    if (flatten(ctx, m, forest) == 1)
+      return 1;
+  }
+  p7_launch(ctx, &p7_forest_join_kernel, rows, forest);
+  return flatten(ctx, m, forest);
 }
 
 /* For each ghost in one of this rank's trees, links that tree to the one that its owner has it in.

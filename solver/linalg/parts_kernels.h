@@ -6,6 +6,7 @@ typedef struct {
   p7_sparse m;
   double threshold;
   int64_t *parent;
+  bool roots_only; /* are joined to their neighbours */
 } p7_forest_args;
 typedef p7_forest_args p7_forest_plant_args, p7_forest_start_args, p7_forest_join_args,
     p7_forest_flatten_args;
@@ -71,6 +72,8 @@ P7_INLINE void p7_forest_join_row(const p7_forest_args *a, const p7_row *row, p7
 }
 
 P7_ROW_KERNEL(p7_forest_join) {
+  if (a->roots_only && p7_atomic_read(&a->parent[i]) != i)
+    return;
   p7_row row = p7_row_open(&a->m, i);
   P7_WITH_OTHER_ROW(row, p7_forest_join_row(a, &row, team))
 }

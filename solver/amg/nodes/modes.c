@@ -1,10 +1,10 @@
 /* The prolongator for a near-null space B. On each aggregate J the rows of B are factored,
  *
- *   B_J = Q_J R_J,   T = diag(Q_J),   B_next = (R_J),   P = (I - DAMPING / radius D^-1 A) T,
+ *   B_J = Q_J R_J,   T = diag(Q_J),   B_next = (R_J),   P = (I - DAMPING / radius W A) T,
  *
- * so P B_next = B wherever A B = 0, and each aggregate becomes a node with an unknown for each
- * mode. Vanek, Mandel and Brezina, "Algebraic multigrid by smoothed aggregation for second and
- * fourth order elliptic problems", Computing 56, 1996. */
+ * where W inverts the diagonal or its blocks. So P B_next = B wherever A B = 0, and each aggregate
+ * becomes a node with an unknown for each mode. Vanek, Mandel and Brezina, "Algebraic multigrid by
+ * smoothed aggregation for second and fourth order elliptic problems", Computing 56, 1996. */
 #include "solver/amg/nodes/modes.h"
 
 #include "solver/amg/nodes/modes_kernels.h"
@@ -85,8 +85,8 @@ void p7_modes_smooth(p7_context *ctx, const p7_node_level *level, const p7_nodes
   P7_LAUNCH(ctx, p7_modes_damp, (int64_t)p->local.shape.rows * p->local.shape.width,
             .product = product.local, .tentative = p->local,
             .product_id = product.nodes.halo.ghost_id, .tentative_id = p->nodes.halo.ghost_id,
-            .first = p->nodes.columns.first, .owned = p->nodes.columns.count,
-            .scaling = level->scaling, .damping = DAMPING / radius, .own = own);
+            .first = p->nodes.columns.first, .owned = p->nodes.columns.count, .w = level->weights,
+            .damping = DAMPING / radius, .own = own);
   p7_block_matrix_destroy(ctx, p);
   *p = product;
   p7_modes_truncate(ctx, p, own, coarse->mode);

@@ -15,7 +15,7 @@ void p7_modes_set_rigid(p7_context *ctx, const p7_nodes *nodes, p7_range rows, i
 p7_block_matrix p7_modes_fit(p7_context *ctx, const p7_node_level *level, const p7_nodes *nodes,
                              p7_matrix *aggregates, p7_nodes *coarse);
 
-/* Replaces p by its product with one Jacobi step, less the light blocks; `radius` is that of D^-1
+/* Replaces p by its product with one Jacobi step, less the light blocks; `radius` is that of W
  * A. */
 void p7_modes_smooth(p7_context *ctx, const p7_node_level *level, const p7_nodes *coarse,
                      double radius, p7_block_matrix *p);

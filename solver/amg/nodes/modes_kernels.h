@@ -1,4 +1,5 @@
 #include "solver/amg/coupling.h"
+#include "solver/amg/node_weights.h"
 #include "solver/backend/blocks.h"
 
 #include <float.h>
@@ -28,7 +29,8 @@ P7_INLINE bool p7_modes_row_couples(const p7_modes_cut_args *a, int32_t node, in
   const p7_block_row row = p7_blocks_row(&a->m, node);
   const double own = fabs(a->scaling[(int64_t)node * size + r]);
   double rest = 0;
-  for (int32_t slot = 0; slot < row.count && (double)P7_DOMINANT_DIAGONAL * rest <= 1; slot++) {
+  for (int32_t k = 0; k < row.count && (double)P7_DOMINANT_DIAGONAL * rest <= 1; k++) {
+    const int32_t slot = (k + row.count / 2) % row.count; /* the nearest nodes are in the middle */
     const int64_t at = p7_blocks_position(&a->m, row, slot), other = a->m.column[at];
     for (int c = 0; c < size && other >= 0; c++)
       if (other != node || c != r)
@@ -190,12 +192,25 @@ typedef struct {
   const int64_t *product_id, *tentative_id; /* of their ghost columns */
   int64_t first;
   int32_t owned;
-  const double *scaling;
+  p7_node_weights w;
   double damping;
   int32_t *own; /* gets the slot of each node's aggregate, or -1 */
 } p7_modes_damp_args;
 
-/* Over the nodes and the blocks' columns. Turns A T into T - damping D^-1 A T. */
+/* value = factor W value, for one block of W. */
+P7_INLINE void p7_modes_weigh(const double *weight, int span, double factor, double *value) {
+  double old[P7_LARGEST_INVERTED];
+  for (int k = 0; k < P7_LARGEST_INVERTED; k++)
+    old[k] = k < span ? value[k] : 0;
+  for (int r = 0; r < span; r++) {
+    double sum = 0;
+    for (int k = 0; k < P7_LARGEST_INVERTED; k++)
+      sum += k < span ? weight[r * span + k] * old[k] : 0;
+    value[r] = factor * sum;
+  }
+}
+
+/* Over the nodes and the blocks' columns. Turns A T into T - damping W A T. */
 P7_KERNEL(p7_modes_damp) {
   const int height = a->product.shape.height, c = (int)(i % a->product.shape.width);
   const int32_t node = (int32_t)(i / a->product.shape.width);
@@ -210,12 +225,11 @@ P7_KERNEL(p7_modes_damp) {
         p7_column_id(a->product.column[at], a->owned, a->first, a->product_id) == aggregate;
     slot = is_own ? (int32_t)(at - row.first) : slot;
     double *value = a->product.value.exact + p7_blocks_place(&a->product, at, 0, c);
-    for (int r = 0; r < height; r++) {
-      const double scale = a->scaling[(int64_t)node * height + r];
-      value[r] =
-          (is_own ? a->tentative.value.exact[p7_blocks_place(&a->tentative, own.first, r, c)] : 0) -
-          a->damping * (value[r] * scale * fabs(scale));
-    }
+    for (int r = 0; r < height; r += a->w.span)
+      p7_modes_weigh((const double *)a->w.value + ((int64_t)node * height + r) * a->w.span,
+                     a->w.span, -a->damping, value + r);
+    for (int r = 0; r < height && is_own; r++)
+      value[r] += a->tentative.value.exact[p7_blocks_place(&a->tentative, own.first, r, c)];
   }
   if (c == 0)
     a->own[node] = slot;

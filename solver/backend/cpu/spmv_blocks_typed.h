@@ -20,11 +20,12 @@ static void NAME(any_block_row)(const p7_blocks *m, const IN *x, int32_t node, R
  * column. So the row with the last block is not taken here. */
 P7_INLINE void NAME(block_row)(const p7_blocks *m, int height, int width, const IN *x, int32_t node,
                                REAL *restrict y) {
-  enum { QUADS = 2, CHAINS = 3 };
+  enum { QUADS = 2, CHAINS = 3, AHEAD = 2048 /* bytes */ };
   NAME(quad) sum[CHAINS][QUADS] = {{{0}}};
   for (int64_t at = m->start[node], end = m->start[node + 1]; at < end; at++) {
     const REAL *value = m->value.VALUES + at * height * width;
     const IN *factor = x + ((int64_t)m->column[at] * width - m->shape.column_lead);
+    __builtin_prefetch((const char *)value + AHEAD);
 #pragma GCC unroll 6
     for (int c = 0; c < width; c++)
 #pragma GCC unroll 2
