@@ -166,7 +166,8 @@ p7_parts p7_parts_whole(int64_t rows) {
 p7_parts p7_parts_find(p7_context *ctx, const p7_matrix *m, double threshold) {
   const int64_t mark = p7_scratch_mark(ctx);
   const p7_forest_args forest = {m->local, threshold,
-                                 P7_SCRATCH(ctx, (int64_t)m->rows.count + m->halo.ghosts, int64_t)};
+                                 P7_SCRATCH(ctx, (int64_t)m->rows.count + m->halo.ghosts, int64_t),
+                                 false};
   const int64_t all_trees = p7_all_sum(ctx, grow_forest(ctx, m, &forest));
   const shared_trees trees = join_ranks(ctx, m, forest.parent);
   p7_parts parts = p7_parts_whole(m->rows.count);

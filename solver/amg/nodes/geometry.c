@@ -50,7 +50,8 @@ static void make_laplacian(search *s) {
   s->parts = p7_parts_find(ctx, &laplacian->matrix, 0);
   s->weight_sums = P7_SCRATCH(ctx, s->parts.count, double);
   s->sums = P7_SCRATCH(ctx, s->parts.count, double);
-  p7_parts_sum(ctx, &s->parts, args->weight, NULL, s->weight_sums);
+  if (p7_agree(ctx))
+    p7_parts_sum(ctx, &s->parts, args->weight, NULL, s->weight_sums);
   laplacian->facts = p7_matrix_survey(ctx, &laplacian->matrix);
   laplacian->symmetric = true;
   laplacian->op =

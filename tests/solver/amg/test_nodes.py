@@ -8,6 +8,7 @@ import scipy.io
 from matrix_kinds import poisson
 from scipy import sparse
 from scipy.sparse.linalg import splu
+from scipy.spatial import Delaunay
 from system_files import amgx_binary_bytes, relative_residual, solve, write_market
 
 LAME = (1.5, 1.0)
@@ -97,6 +98,23 @@ def held(a, fixed):
     return free @ a @ free + sparse.diags(1.0 * fixed)
 
 
+def tetrahedra():
+    """A beam of linear elements on disturbed points, with a stiff core."""
+    grid = np.argwhere(np.ones((24, 6, 6)))
+    inner = (grid > 0) & (grid < grid.max(axis=0))
+    points = grid + inner * np.random.default_rng(4).uniform(-0.3, 0.3, grid.shape)
+    cells = Delaunay(points).simplices
+    volume = abs(np.linalg.det(points[cells[:, 1:]] - points[cells[:, :1]]))
+    cells, volume = cells[volume > 1e-3], volume[volume > 1e-3]
+    slope = np.linalg.inv(np.dstack([points[cells], np.ones(cells.shape)]))[:, :3]
+    modulus = np.where(abs(points[cells, 1:].mean(axis=1) - 2.5).max(axis=1) < 1, 30, 1)
+    g = np.einsum("e,eia,ejb->eaibj", modulus * volume, slope, slope)
+    k = LAME[0] * g + LAME[1] * (g.swapaxes(2, 4) + np.einsum("eakbk,ij->eaibj", g, np.eye(3)))
+    rows = (3 * cells[..., None] + np.arange(3)).reshape(len(cells), -1)
+    a = sparse.csr_matrix((k.ravel(), (rows.repeat(12, 1).ravel(), np.tile(rows, 12).ravel())))
+    return held((a + a.T) / 2, np.repeat(grid[:, 0] == 0, 3))
+
+
 def plate_on_rollers():
     a, points = body(20, 20, 3, clamped=False)
     return held(a, ((points[:, :1] == 0) | (points == 0) & [False, True, False]).ravel())
@@ -106,7 +124,9 @@ def two_bodies():
     return sparse.block_diag([-body(61, 9)[0], -1e3 * body(41, 7)[0]], format="csr")
 
 
-@pytest.mark.parametrize(("make", "size"), [(plate_on_rollers, 3), (two_bodies, 2)])
+@pytest.mark.parametrize(
+    ("make", "size"), [(tetrahedra, 3), (plate_on_rollers, 3), (two_bodies, 2)]
+)
 def test_rotations_are_found_from_the_matrix(solved, tmp_path, make, size):
     a = make()
     np.savetxt(tmp_path / "shifts", np.tile(np.eye(size), (a.shape[0] // size, 1)))
@@ -115,6 +135,14 @@ def test_rotations_are_found_from_the_matrix(solved, tmp_path, make, size):
         report = solved(a, "--block-size", size, ranks=ranks)
         assert nodes_of(report) == (size, size * (size + 1) // 2)
         assert report["iterations"] < 0.6 * without
+
+
+def test_smoothing_by_node_makes_up_for_oblique_unknowns(solved, tmp_path):
+    """Inverting the nodes' blocks undoes any mixing of the unknowns within them."""
+    plain = solved(sparse.kron(poisson(9), np.eye(3), format="csr"), "--block-size", 3)
+    (tmp_path / "a").unlink()
+    mixed = sparse.kron(poisson(9), 1 + 0.01 * np.eye(3), format="csr")
+    assert solved(mixed, "--block-size", 3, ranks=3)["iterations"] <= plain["iterations"] + 4
 
 
 @pytest.mark.parametrize("size", [2, 3, 5, 7])
@@ -148,6 +176,7 @@ def test_free_bodies_need_no_support(solved, tmp_path):
     a = sparse.block_diag([a for a, _ in parts], format="csr")
     line = ("--coordinates", "points", "--coarse-rows", 30)
     assert solved(a, *line, ranks=3, singular=True)["iterations"] <= 25
+    assert solved(a, *line[2:], singular=True)["iterations"] <= 40
 
 
 def test_coordinates_follow_a_partition_and_dependent_modes_do_no_harm(solved, tmp_path):

@@ -79,6 +79,39 @@ static p7_status solve_by_node(const trial *t) {
   return status == P7_OK ? p7_test_system_solve(t->solver, &t->system) : status;
 }
 
+/* A plane truss, whose first line of joints is held. Its rotations are found from the matrix. */
+static p7_status solve_truss(const trial *t) {
+  enum { SIDE = 10, ROWS = 2 * SIDE * SIDE, WIDTH = 18 };
+  const p7_placement *placement = p7_solver_placement(t->solver);
+  const int first = ROWS * placement->rank / placement->ranks;
+  const int rows = ROWS * (placement->rank + 1) / placement->ranks - first;
+  static int64_t start[ROWS + 1], column[ROWS * 2 * WIDTH];
+  static double value[ROWS * 2 * WIDTH];
+  double b[ROWS], x[ROWS] = {0};
+  for (int i = 0, at = 0; i < rows; start[++i] = at) {
+    const int joint = (first + i) / 2, axis = (first + i) % 2;
+    b[i] = axis;
+    for (int k = 0; k < WIDTH; k++) {
+      const int bar[2] = {k / 2 % 3 - 1, k / 6 - 1};
+      const int u = joint % SIDE + bar[0], v = joint / SIDE + bar[1];
+      if (u < 0 || u == SIDE || v == SIDE)
+        continue;
+      column[at] = 2 * joint + k % 2;
+      value[at++] = bar[axis] * bar[k % 2];
+      column[at] = 2 * (v * SIDE + u) + k % 2;
+      value[at] = -bar[axis] * bar[k % 2];
+      at += v >= 0;
+    }
+  }
+  p7_status status = p7_solver_set_csr(t->solver, P7_MEMORY_HOST, rows, start, column, value);
+  if (status == P7_OK)
+    status = p7_solver_solve(t->solver, P7_MEMORY_HOST, b, x);
+  const p7_outcome *outcome = p7_solver_outcome(t->solver);
+  if (status == P7_OK && outcome->fallback_count == 0)
+    assert_int_equal(outcome->modes, 3);
+  return status;
+}
+
 static p7_status update_matrix(const trial *t) {
   const p7_test_system *s = &t->system;
   const p7_status status =
@@ -243,6 +276,7 @@ static const trial scaled = {.run = solve_matrix, .fallback = "unit diagonal"};
 static const trial factored = {.run = solve_matrix, .fallback = "banded LU"};
 static const trial closed_parts = {.run = solve_closed_parts};
 static const trial by_node = {.run = solve_by_node, .stride = 3};
+static const trial truss = {.run = solve_truss, .stride = 7};
 static const trial constraints = {.run = solve_changed, .stride = 3, .every = 4};
 static const trial border = {.run = solve_changed, .stride = 3, .every = 100};
 static const trial waves = {.run = solve_changed, .stride = 3, .every = 1, .diagonal = 4.9};
@@ -256,6 +290,7 @@ STARVE(classical, matrix, "precond", "classical", "max-levels", "2")
 STARVE(aggregation, matrix, "precond", "aggregation", "selector", "pairwise", "pairwise-passes",
        "2", "cycle", "k", "max-levels", "2")
 STARVE(nodes, by_node, "precond", "amg", "max-levels", "2")
+STARVE(rotations, truss, "precond", "amg", "max-levels", "2")
 STARVE(schur, constraints, "precond", "schur", "max-levels", "1")
 STARVE(bordered, border, "precond", "schur", "max-levels", "1")
 STARVE(shifted, waves, "precond", "amg", "max-levels", "1")
@@ -276,7 +311,8 @@ STARVE(structured_renewal, new_coefficient, "precond", "structured")
 
 P7_SUITE(starvation, P7_TEST(a_matrix_steps_down_as_far_as_jacobi), P7_TEST(none), P7_TEST(jacobi),
          P7_TEST(direct), P7_TEST(ilu0), P7_TEST(parilut), P7_TEST(amg), P7_TEST(amg_relay),
-         P7_TEST(classical), P7_TEST(aggregation), P7_TEST(nodes), P7_TEST(stepping_down),
-         P7_TEST(refinement), P7_TEST(equilibration), P7_TEST(schur), P7_TEST(bordered),
-         P7_TEST(shifted), P7_TEST(polynomial), P7_TEST(structured), P7_TEST(flow_grid),
-         P7_TEST(amg_refresh), P7_TEST(amg_recycled), P7_TEST(structured_renewal))
+         P7_TEST(classical), P7_TEST(aggregation), P7_TEST(nodes), P7_TEST(rotations),
+         P7_TEST(stepping_down), P7_TEST(refinement), P7_TEST(equilibration), P7_TEST(schur),
+         P7_TEST(bordered), P7_TEST(shifted), P7_TEST(polynomial), P7_TEST(structured),
+         P7_TEST(flow_grid), P7_TEST(amg_refresh), P7_TEST(amg_recycled),
+         P7_TEST(structured_renewal))
