@@ -117,6 +117,14 @@ P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant)
   extern const p7_kernel name##_kernel_single, name##_kernel_double;                               \
   P7_EMIT_REAL_BOX(name, variants, group, begin_row)
 
+/* Before a box kernel whose variant 0 fits 64 registers in single precision. A GPU then holds four
+ * of its blocks, however the compiler would choose. */
+#if defined(P7_BACKEND_CUDA_EXPAND_CUH) && defined(P7_EXPAND_SINGLE)
+#define P7_LEAN_BOX(name) template <> constexpr bool p7_is_lean<name##_args> = true;
+#else
+#define P7_LEAN_BOX(name)
+#endif
+
 #define P7_KERNEL_OF(name, precision)                                                              \
   ((precision) == P7_SINGLE ? &name##_kernel_single : &name##_kernel_double)
 

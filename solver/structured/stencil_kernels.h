@@ -50,6 +50,7 @@ P7_INLINE double p7_stencil_multiply_put(const p7_stencil_multiply_args *a, p7_c
   return product.value * product.other;
 }
 
+P7_LEAN_BOX(p7_stencil_multiply)
 P7_REAL_BOX_KERNEL(p7_stencil_multiply, 6,
                    variant % P7_STORES_PRODUCT == P7_WEIGHTS_UNIFORM ? 4 : 2)
 

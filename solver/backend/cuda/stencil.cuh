@@ -64,8 +64,14 @@ __device__ __forceinline__ double p7_march(const typename Body::args &a, int i, 
   }
 }
 
+template <class Args> constexpr bool p7_is_lean = false; // see P7_LEAN_BOX
+
+template <class Body, int Variant, int Group> constexpr int p7_walk_blocks() {
+  return p7_is_lean<typename Body::args> && Variant == 0 ? 4 : Group > 1 ? 3 : 2;
+}
+
 template <class Body, int Variant, int Group>
-__global__ void __launch_bounds__(p7_block_threads, Group > 1 ? 3 : 2)
+__global__ void __launch_bounds__(p7_block_threads, p7_walk_blocks<Body, Variant, Group>())
     p7_walk_bulk(const __grid_constant__ typename Body::args a, p7_tiling t, p7_device_sums *sums) {
   p7_await_turn();
   const p7_walk &walk = a.walk;
