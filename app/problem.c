@@ -223,7 +223,7 @@ static p7_status hand_over_generated(p7_problem *problem, int step, bool reuse) 
     p7_assemble_fill(ctx, &problem->grid, &medium, &arrays);
   p7_medium_destroy(ctx, &medium);
   if (p7_problem_is_irregular(problem))
-    p7_solver_declare_irregular(problem->solver);
+    p7_solver_declare_irregular(problem->solver, p7_medium_file_has_widths(&problem->medium));
   if (problem->options->single_matrix)
     p7_round_rows(ctx, size.rows, &arrays,
                   p7_mesh_is_singular(&problem->grid) || p7_problem_is_irregular(problem));

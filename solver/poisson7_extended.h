@@ -209,7 +209,7 @@ static inline int64_t p7_box_cells(const p7_box *box) {
 P7_API p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid);
 /* Local, but all ranks do it. Adds that the declared grid has cell widths, solid cells or a shift,
  * so that its null space must be found from the entries. */
-P7_API void p7_solver_declare_irregular(p7_solver *solver);
+P7_API void p7_solver_declare_irregular(p7_solver *solver, bool has_widths);
 /* Local, but all ranks do it. Frees the system, the preconditioner and the solver's vectors, and
  * forgets the outcome. */
 P7_API void p7_solver_drop(p7_solver *solver);

@@ -10,6 +10,9 @@
 static const double JACOBI_WEIGHT = 0.8;
 /* The lowest degree that is more than damped Jacobi. */
 enum { DEGREE = 2 };
+/* Aggregates of stretched cells are long and thin, and leave more to the smoother. On ducts
+ * stretched 100 to 1 this saves a third of the iterations, which is about what it adds to each. */
+enum { STRETCHED_DEGREE = 3 };
 /* A step carries an error one cell downstream, and costs less than the vectors of GMRES. */
 enum { CONVECTIVE_DEGREE = 4 };
 /* Ruge and Stueben's value. */
@@ -66,6 +69,11 @@ void p7_amg_resolve_character(p7_settings *settings, p7_character character) {
   DEFAULT(amg->overcorrection, character == P7_CHARACTER_MISALIGNED && amg->plain_levels <= 1
                                    ? overcorrection_of(settings)
                                    : 1);
+}
+
+void p7_amg_resolve_stretched(p7_settings *settings) {
+  if (settings->precond == P7_PRECOND_AMG)
+    DEFAULT(settings->smoother.degree, STRETCHED_DEGREE);
 }
 
 void p7_amg_resolve(p7_settings *settings) {

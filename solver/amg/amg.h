@@ -19,6 +19,9 @@ void p7_amg_resolve(p7_settings *settings);
 /* Local, before p7_amg_resolve. Makes the automatic choices that differ for a system with modes. */
 void p7_amg_resolve_nodes(p7_settings *settings, bool symmetric);
 
+/* The same for a grid with cell widths. */
+void p7_amg_resolve_stretched(p7_settings *settings);
+
 /* Collective, once the system's symmetry and nodes are known. */
 p7_character p7_amg_classify(p7_context *ctx, const p7_system *system);
 /* Local, before p7_amg_resolve. Makes the automatic choices that differ for such a system. */

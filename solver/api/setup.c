@@ -45,7 +45,7 @@ static void take_matrix(p7_solver *solver) {
     p7_system_prepare(ctx, &solver->system, engine->asked.vendor_spmv);
     if (p7_agree(ctx))
       p7_engine_take_matrix(engine, &solver->system, solver->has_grid ? &solver->grid : NULL,
-                            solver->is_irregular);
+                            solver->extras);
     if (p7_ok(ctx))
       return;
     p7_spmv_plan_destroy(ctx, &solver->system.spmv);

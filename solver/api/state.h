@@ -3,7 +3,7 @@
 #define P7_API_STATE_H
 
 #include "solver/backend/placement.h"
-#include "solver/driver/engine.h"
+#include "solver/driver/analysis.h"
 #include "solver/linalg/system.h"
 #include "solver/redistribution/team.h"
 #include "solver/structured/structured.h"
@@ -33,7 +33,8 @@ struct p7_solver {
   int64_t *ghost_id;
   int32_t ghosts;
   p7_grid grid; /* of the stencil, or as declared */
-  bool has_grid, is_irregular;
+  bool has_grid;
+  p7_grid_extras extras;            /* as declared */
   bool has_coefficient, has_solids; /* the caller gives k; it is 0 somewhere */
   p7_grid_fields fields;            /* until set-up */
   p7_operator *stencil;

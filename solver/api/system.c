@@ -179,7 +179,7 @@ static void take_grid(p7_solver *solver, const p7_grid *grid, bool is_stencil) {
   check_grid(&solver->ctx, grid);
   solver->has_grid = p7_team_agree(&solver->team);
   solver->grid = *grid;
-  solver->is_irregular = false;
+  solver->extras = (p7_grid_extras){0};
   if (solver->placement.computes)
     refuse_hopeless(&solver->ctx, grid, is_stencil);
 }
@@ -191,8 +191,8 @@ p7_status p7_solver_declare_grid(p7_solver *solver, const p7_grid *grid) {
   return p7_call_end(solver);
 }
 
-void p7_solver_declare_irregular(p7_solver *solver) {
-  solver->is_irregular = true;
+void p7_solver_declare_irregular(p7_solver *solver, bool has_widths) {
+  solver->extras = (p7_grid_extras){.irregular = true, .stretched = has_widths};
 }
 
 static bool is_same_grid(const p7_grid *a, const p7_grid *b) {

@@ -189,13 +189,14 @@ static void find_nodes(p7_engine *engine, p7_system *system) {
 }
 
 void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *grid,
-                           bool irregular) {
+                           p7_grid_extras extras) {
   p7_context *ctx = engine->ctx;
   const p7_matrix_facts *facts = &system->facts;
   const p7_character former = engine->traits.character;
   const int64_t mark = p7_scratch_mark(ctx);
   engine->traits = (p7_traits){
       .on_grid = grid != NULL,
+      .stretched = grid && extras.stretched,
       .symmetric = grid || p7_symmetry_probe(ctx, &system->matrix, asymmetry_allowed).symmetric,
       .one_sign = facts->diagonal_min > 0 || facts->diagonal_max < 0,
       .zero_diagonal = facts->zero_diagonal_row >= 0,
@@ -210,7 +211,7 @@ void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *
     p7_engine_drop_preconditioner(engine);
   if (grid && ctx->self_halos)
     p7_system_wrap(ctx, system, grid, engine->asked.vendor_spmv);
-  if (grid && !irregular)
+  if (grid && !extras.irregular)
     check_grid(engine, &system->op, grid, facts->magnitude_min);
   else if (p7_agree(ctx))
     check_matrix(engine, system);

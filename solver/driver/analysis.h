@@ -12,9 +12,14 @@ void p7_engine_find_blocks(p7_engine *engine, p7_system *system, bool on_grid);
 /* Each gives the engine its operator, unless it fails. What is true of every grid is not tested. */
 void p7_engine_take_stencil(p7_engine *engine, p7_operator *stencil, const p7_grid *grid,
                             int64_t nonzeros);
-/* `grid` is the one whose matrix it is, or NULL. An `irregular` one has widths, solid cells or a
- * shift. */
+
+typedef struct {
+  bool irregular; /* widths, solid cells or a shift */
+  bool stretched; /* widths */
+} p7_grid_extras;
+
+/* `grid` is the one whose matrix it is, or NULL. */
 void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *grid,
-                           bool irregular);
+                           p7_grid_extras extras);
 
 #endif

@@ -141,6 +141,8 @@ p7_settings p7_plan_settings(const p7_settings *asked, const p7_traits *traits, 
   settings.all_double |= plan.all_double || row->role == P7_ROLE_ROBUST;
   if (row->role == P7_ROLE_ROBUST)
     settings.krylov.restart = P7_MAX(settings.krylov.restart, ROBUST_RESTART);
+  if (traits->stretched)
+    p7_amg_resolve_stretched(&settings);
   if (traits->has_modes)
     p7_amg_resolve_nodes(&settings, traits->symmetric);
   if (row->role == P7_ROLE_NAMED)

@@ -11,6 +11,7 @@ typedef struct {
   bool stencil;      /* it has no matrix */
   bool can_assemble; /* a stencil whose matrix can be made */
   bool on_grid;      /* it is a stencil, or the matrix of a declared grid */
+  bool stretched;    /* the matrix of a declared grid with cell widths */
   bool symmetric;
   bool one_sign; /* of the diagonal: with symmetry, the matrix may be definite */
   bool zero_diagonal;

@@ -29,7 +29,8 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
 /* The options of algebraic multigrid have no effect on `structured`, so it takes the defaults. On a
  * coarse level a smoothed first prolongator is cheap and saves iterations; but it magnifies the
  * rounding errors in the null vectors that solid cells leave there. */
-static p7_settings default_amg(const p7_settings *asked, const p7_weights *weights) {
+static p7_settings default_amg(const p7_settings *asked, const p7_weights *weights,
+                               bool stretched) {
   p7_settings settings = p7_settings_default();
   settings.precond = P7_PRECOND_AMG;
   settings.all_double = asked->all_double;
@@ -37,20 +38,22 @@ static p7_settings default_amg(const p7_settings *asked, const p7_weights *weigh
   if (weights->kind == P7_WEIGHTS_STORED)
     settings.amg.plain_levels = 0;
   settings.amg.exact_sums = p7_weights_are_flow(weights->kind);
+  if (stretched)
+    p7_amg_resolve_stretched(&settings);
   p7_amg_resolve(&settings);
   return settings;
 }
 
 p7_preconditioner *p7_algebraic_create(p7_context *ctx, const p7_settings *settings,
                                        const p7_layout *layout, const p7_weights *weights,
-                                       p7_precision precision, double magnitude) {
+                                       p7_precision precision, double magnitude, bool stretched) {
   algebraic *self = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, algebraic);
   if (!self) {
     p7_agree(ctx);
     return NULL;
   }
   *self = (algebraic){.system = {.symmetric = true, .conserves = true}};
-  const p7_settings chosen = default_amg(settings, weights);
+  const p7_settings chosen = default_amg(settings, weights, stretched);
   p7_weights_assemble(ctx, layout, weights, precision, magnitude, &self->system.matrix);
   if (p7_agree(ctx))
     p7_system_prepare(ctx, &self->system, false);

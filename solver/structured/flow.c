@@ -18,7 +18,8 @@ static double width_at(p7_axis axis, const double *width, int cell) {
   const p7_boundary face = P7_FACE(p7_axis_boundary(axis), cell >= 0);
   if (beyond && face != P7_PERIODIC && face != P7_DIRICHLET)
     return face == P7_WALL ? 0 : INFINITY;
-  cell = face == P7_PERIODIC ? p7_axis_image(axis, cell) : P7_MIN(P7_MAX(cell, 0), axis.finest - 1);
+  if (beyond)
+    cell = (cell < 0) == (face == P7_PERIODIC) ? axis.finest - 1 : 0;
   return width ? width[cell] : 1;
 }
 

@@ -134,8 +134,8 @@ static void equip(p7_context *ctx, p7_structured *self) {
 static void hand_over(p7_context *ctx, const p7_settings *settings, p7_structured *self,
                       p7_grid_stage *level) {
   const p7_precision precision = self->base.precision;
-  p7_preconditioner *below = self->algebraic =
-      p7_algebraic_create(ctx, settings, &level->layout, &level->weights, precision, 1);
+  p7_preconditioner *below = self->algebraic = p7_algebraic_create(
+      ctx, settings, &level->layout, &level->weights, precision, 1, self->stencil->has_widths);
   p7_weights_destroy(ctx, &level->weights);
   if (!below)
     return;
@@ -208,7 +208,7 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
 static p7_preconditioner *create_algebraic(p7_context *ctx, const p7_settings *settings,
                                            const p7_stencil *stencil) {
   return p7_algebraic_create(ctx, settings, &stencil->layout, &stencil->weights, P7_DOUBLE,
-                             stencil->op.magnitude);
+                             stencil->op.magnitude, stencil->has_widths);
 }
 
 p7_preconditioner *p7_structured_create_algebraic(p7_context *ctx, const p7_settings *settings,

@@ -173,7 +173,8 @@ void p7_stencil_update(p7_context *ctx, p7_operator *op, p7_grid_fields fields) 
   fields.k = NULL;
   if (stencil->weights.kind != P7_WEIGHTS_UNIFORM)
     take_coefficient(ctx, stencil, coefficient);
-  if (fields.shift || fields.width[0] || fields.width[1] || fields.width[2] || fields.has_solids)
+  stencil->has_widths = fields.width[0] || fields.width[1] || fields.width[2];
+  if (fields.shift || stencil->has_widths || fields.has_solids)
     p7_flow_take(ctx, stencil, fields);
 }
 

@@ -11,8 +11,9 @@ typedef struct {
   p7_layout layout;
   p7_weights weights; /* in double precision */
   double largest_k, largest_width, least_diagonal;
-  bool has_solids, is_held; /* the second: by a face or a shift, anywhere */
-  p7_route halos[2];        /* by precision */
+  bool has_widths, has_solids;
+  bool is_held;      /* by a face or a shift, anywhere */
+  p7_route halos[2]; /* by precision */
 } p7_stencil;
 
 /* Local. This rank's box; fails if it is too wide for the kernels' indices. */

@@ -32,9 +32,9 @@ double p7_stencil_least_diagonal(const p7_operator *op);
 /* Local. Accepts NULL. */
 void p7_stencil_destroy(p7_context *ctx, p7_operator *op);
 
-/* Borrows `stencil`. Levels that halving would not serve are left to algebraic multigrid. */
+/* Borrows the stencil. Levels that halving would not serve are left to algebraic multigrid. */
 p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *settings,
-                                        p7_operator *stencil);
+                                        p7_operator *op);
 
 /* Local, and the same on all ranks. Whether k varies, and the boxes are small enough for a matrix.
  */

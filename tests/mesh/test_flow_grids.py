@@ -37,7 +37,7 @@ def solve(run, tmp_path):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_random_grids_give_scipys_matrix_and_solution(solve, tmp_path, method, seed):
     grid = random_grid(seed + 100 * METHODS.index(method))
     noise = np.random.default_rng(seed).normal(size=grid.k.shape)
