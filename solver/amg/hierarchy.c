@@ -213,7 +213,7 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
     p7_nodes_open_level(ctx, h, level);
   if (fresh)
     coarsen(ctx, h, level, stride);
-  if (level != h->first)
+  if (level != h->first || h->system->modes_found)
     p7_free(ctx, level->nodes.mode);
   level->nodes.mode = NULL;
   if (level->next)

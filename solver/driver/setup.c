@@ -26,21 +26,28 @@ static void resolve_settings(p7_engine *engine, const p7_preconditioner *precond
       p7_plan_settings(&engine->asked, &engine->traits, engine->policy.plan, preconditioner);
 }
 
-/* An elastic body without given modes gets its rotations for the time of the call, unless it is
- * solved directly or memory is short. */
-static void create(p7_engine *engine, const p7_method_row *row) {
-  const p7_settings *settings = &engine->effective;
-  p7_system *system =
-      engine->traits.has_modes && p7_amg_coarsens_nodes(settings) ? (p7_system *)engine->op : NULL;
-  const p7_nodes given = system ? system->nodes : (p7_nodes){0};
-  if (system && system->elastic && system->symmetric && engine->traits.one_sign &&
-      !engine->nodes.modes && engine->traits.rows > settings->amg.coarse_rows &&
-      row->role != P7_ROLE_LOW_MEMORY)
+/* An elastic body without given modes does, unless it is solved directly or memory is short. */
+static bool seeks_rotations(const p7_engine *engine, const p7_method_row *row) {
+  const p7_traits *traits = &engine->traits;
+  return ((p7_system *)engine->op)->elastic && !engine->nodes.modes && traits->symmetric &&
+         traits->one_sign && traits->rows > engine->effective.amg.coarse_rows &&
+         row->role != P7_ROLE_LOW_MEMORY;
+}
+
+static p7_preconditioner *create(p7_engine *engine, const p7_method_row *row) {
+  engine->outcome.modes = 0;
+  if (!engine->traits.has_modes || !p7_amg_coarsens_nodes(&engine->effective))
+    return row->create ? row->create(engine->ctx, &engine->effective, engine->op) : NULL;
+  p7_system *system = (p7_system *)engine->op;
+  const p7_nodes given = system->nodes;
+  system->modes_found = seeks_rotations(engine, row);
+  if (system->modes_found)
     system->nodes = p7_geometry_find_modes(engine->ctx, system);
-  engine->outcome.modes = system ? system->nodes.modes : 0;
-  engine->preconditioner = row->create ? row->create(engine->ctx, settings, engine->op) : NULL;
-  if (system)
-    system->nodes = given;
+  engine->outcome.modes = system->nodes.modes;
+  p7_preconditioner *preconditioner = row->create(engine->ctx, &engine->effective, engine->op);
+  system->nodes = given;
+  system->modes_found = false;
+  return preconditioner;
 }
 
 static void try_plan(p7_engine *engine) {
@@ -52,7 +59,7 @@ static void try_plan(p7_engine *engine) {
   if (engine->preconditioner) {
     engine->preconditioner->refresh(ctx, engine->preconditioner);
   } else {
-    create(engine, row);
+    engine->preconditioner = create(engine, row);
     engine->rebuild = (p7_rebuild_criterion){0};
   }
   p7_scratch_rewind(ctx, mark);

@@ -28,6 +28,7 @@ typedef struct {
   p7_character character;
   bool conserves;    /* row sums that are only rounding are known to stand for zeros */
   p7_nodes nodes;    /* borrowed; without modes, the matrix is coarsened row by row */
+  bool modes_found;  /* for one set-up, which frees them as soon as it can */
   p7_spmv_plan spmv; /* of `matrix`, or under --self-halos of `wrapped` */
   p7_matrix wrapped;
   p7_places places;

@@ -102,38 +102,57 @@ __device__ void list_terms(const p7_block_product_args &a, const Plan &plan, con
   }
 }
 
+// Two columns of a block, from column c on. With an even width they are aligned for loads in pairs;
+// else the last column may repeat.
+template <class Pair, class Real>
+__device__ __forceinline__ void load_columns(const Real *from, int inner, int width, int c,
+                                             double *v) {
+  if (width % span == 0) {
+    for (int k = 0; k < inner; k++) {
+      const Pair pair = __ldg(reinterpret_cast<const Pair *>(from) + k);
+      v[2 * k] = pair.x;
+      v[2 * k + 1] = pair.y;
+    }
+    return;
+  }
+  for (int k = 0; k < inner; k++) {
+    v[k] = __ldg(from + k);
+    v[inner + k] = __ldg(from + (c + 1 < width ? inner : 0) + k);
+  }
+}
+
 // Height and Inner are the left blocks' shape, or 0 for any.
 template <int Height, int Inner> struct Sums {
-  double sum[span][Height ? Height : P7_MAX_MODES] = {};
+  double sum[span * (Height ? Height : P7_MAX_MODES)] = {};
 
-  // Adds u times the columns from c on of a right block. Beyond its edge the last one repeats.
+  // Adds u times the columns from c on of a right block.
   __device__ void add(const p7_block_product_args &a, const double *u, int position, int c) {
     const int height = Height ? Height : a.left.shape.height,
               inner = Inner ? Inner : a.left.shape.width;
     const int ghost = position - (int)a.right.positions, width = a.out.shape.width;
     const int64_t from = ((int64_t)(ghost < 0 ? position : ghost) * width + c) * inner;
     const double *exact = ghost < 0 ? a.right.value.exact : a.right_ghosts.value.exact;
-    const int next = c + 1 < width ? inner : 0;
-    double v[span][Inner ? Inner : P7_MAX_MODES];
+    double v[span * (Inner ? Inner : P7_MAX_MODES)];
     if (exact)
-      for (int k = 0; k < span * inner; k++)
-        v[k % span][k / span] = __ldg(exact + from + k % span * next + k / span);
+      load_columns<double2>(exact + from, inner, width, c, v);
     else
-      for (int k = 0; k < span * inner; k++)
-        v[k % span][k / span] = __ldg(a.right.value.narrow + from + k % span * next + k / span);
+      load_columns<float2>(a.right.value.narrow + from, inner, width, c, v);
     for (int k = 0; k < inner; k++)
       for (int r = 0; r < height; r++)
         for (int j = 0; j < span; j++)
-          sum[j][r] += u[k * height + r] * v[j][k];
+          sum[j * height + r] += u[k * height + r] * v[j * inner + k];
   }
 
   __device__ void store(const p7_blocks &out, int64_t position, int c) const {
     const int height = Height ? Height : out.shape.height;
     double *to = out.value.exact + (position * out.shape.width + c) * height;
-    for (int j = 0; j < span; j++)
-      for (int r = 0; r < height; r++)
-        if (c + j < out.shape.width)
-          to[j * height + r] = sum[j][r];
+    if (out.shape.width % span == 0)
+      for (int k = 0; k < height; k++)
+        reinterpret_cast<double2 *>(to)[k] = {sum[2 * k], sum[2 * k + 1]};
+    else
+      for (int k = 0; k < span * height; k++)
+        if (k < height || c + 1 < out.shape.width)
+          to[k] = sum[k];
   }
 };
 
