@@ -11,8 +11,10 @@ static const double TIE = 1 - 1e-10;
 static const double DAMPING = 0.95;
 /* The part of a tentative prolongator's overcorrection that a smoothed one still gains from. */
 static const double SMOOTHED_OVERCORRECTION = 0.3;
-/* The steps between aggregates of fewer rows are low, and smoothing leaves nothing of them. */
+/* The steps between aggregates of fewer rows are lower: they want this part of the overcorrection,
+ * and smoothing leaves nothing of them. */
 enum { SMALL_AGGREGATE = 6 };
+static const double SMALL_OVERCORRECTION = 0.5;
 /* Above the ratio of an inner cell's diagonal to a corner's, between closed walls. */
 static const double EVEN_DIAGONAL = 2.1;
 
@@ -25,24 +27,26 @@ double p7_aggregation_step(const p7_amg_settings *amg, int depth) {
                                    : 1 + SMOOTHED_OVERCORRECTION * (amg->overcorrection - 1);
 }
 
-/* Where the system's diagonal is nearly even, the heavy rows of a coarse level are only its larger
- * aggregates, and gain nothing as roots. */
-static double priority_unit(const p7_hierarchy *h) {
-  const p7_matrix_facts *facts = &h->system->facts;
-  return facts->magnitude_max > EVEN_DIAGONAL * facts->magnitude_min ? facts->magnitude_max : 0;
+static bool is_uneven(const p7_hierarchy *h) {
+  return h->system->facts.magnitude_max > EVEN_DIAGONAL * h->system->facts.magnitude_min;
 }
 
-static p7_smoothing smoothing_at(const p7_amg_settings *amg, int depth) {
+/* Where the coefficient varies or flows, a coarse level's weak entries are weak in earnest. */
+static p7_smoothing smoothing_of(const p7_hierarchy *h, const p7_level *level) {
+  const p7_amg_settings *amg = &h->settings.amg;
+  const int depth = is_uneven(h) || level->two_sided ? 0 : level->depth;
   return (p7_smoothing){.threshold = p7_aggregation_threshold(amg, depth),
                         .damping = DAMPING,
                         .width = amg->interpolation_width,
                         .exact_sums = amg->exact_sums};
 }
 
+/* Under an even diagonal, the heavy rows of a coarse level are only its larger aggregates, and gain
+ * nothing as roots. */
 static void aggregate(p7_context *ctx, const p7_hierarchy *h, const p7_level *level, p7_matrix *p) {
   const p7_amg_settings *amg = &h->settings.amg;
   const p7_matrix *a = level->matrix;
-  const double threshold = p7_aggregation_threshold(amg, level->depth);
+  const p7_smoothing smoothing = smoothing_of(h, level);
   const bool smoothed = level->depth >= amg->plain_levels;
   p7_aggregates aggregates;
   if (amg->selector == P7_SELECTOR_PAIRWISE) {
@@ -53,10 +57,11 @@ static void aggregate(p7_context *ctx, const p7_hierarchy *h, const p7_level *le
   } else {
     const bool confined = p7_amg_confines(amg, level->depth, (double)a->rows.total,
                                           (double)p7_all_sum(ctx, a->halo.ghosts));
-    aggregates = p7_mis2_aggregate(ctx, threshold, priority_unit(h), confined, a);
+    const double unit = is_uneven(h) ? h->system->facts.magnitude_max : 0;
+    aggregates = p7_mis2_aggregate(ctx, smoothing.threshold, unit, confined, a);
   }
   if (smoothed && aggregates.range.total > 0)
-    p7_prolongator_smooth(ctx, smoothing_at(amg, level->depth), a, aggregates, p);
+    p7_prolongator_smooth(ctx, smoothing, a, aggregates, p);
   else
     p7_prolongator_from_aggregates(ctx, aggregates.of_row, a->rows.count, aggregates.range, p);
 }
@@ -65,11 +70,14 @@ void p7_aggregation_coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *le
   const p7_amg_settings *amg = &h->settings.amg;
   p7_matrix *p = &level->prolongation.matrix;
   const bool smoothed = level->depth >= amg->plain_levels;
-  level->two_sided = smoothed && h->convective && amg->selector == P7_SELECTOR_MIS2;
+  level->two_sided =
+      smoothed && h->character == P7_CHARACTER_CONVECTIVE && amg->selector == P7_SELECTOR_MIS2;
   if (level->two_sided)
-    p7_convective_coarsen(ctx, smoothing_at(amg, 0), level->matrix, p, &level->restriction.matrix);
+    p7_convective_coarsen(ctx, smoothing_of(h, level), level->matrix, p,
+                          &level->restriction.matrix);
   else
     aggregate(ctx, h, level, p);
   const bool small = p->rows.total < SMALL_AGGREGATE * p->columns.total;
-  level->step = smoothed && small ? 1 : p7_aggregation_step(amg, level->depth);
+  const double step = p7_aggregation_step(amg, level->depth);
+  level->step = !small ? step : smoothed ? 1 : 1 + SMALL_OVERCORRECTION * (step - 1);
 }

@@ -63,7 +63,11 @@ void p7_amg_resolve_character(p7_settings *settings, p7_character character) {
       (amg->selector == P7_SELECTOR_AUTO || amg->selector == P7_SELECTOR_MIS2);
   if (character == P7_CHARACTER_CONVECTIVE && settings->smoother.kind == P7_SMOOTHER_AUTO)
     DEFAULT(settings->smoother.degree, CONVECTIVE_DEGREE);
-  if (character == P7_CHARACTER_DIFFUSIVE || !aggregates || amg->cycle == P7_CYCLE_K)
+  if (character == P7_CHARACTER_HIGH_ORDER && settings->smoother.kind == P7_SMOOTHER_AUTO &&
+      aggregates)
+    DEFAULT(settings->smoother.degree, 1);
+  const bool smooths = character == P7_CHARACTER_MISALIGNED || character == P7_CHARACTER_CONVECTIVE;
+  if (!smooths || !aggregates || amg->cycle == P7_CYCLE_K)
     return;
   DEFAULT(amg->plain_levels, 0);
   DEFAULT(amg->overcorrection, character == P7_CHARACTER_MISALIGNED && amg->plain_levels <= 1
@@ -138,7 +142,7 @@ p7_preconditioner *p7_amg_create(p7_context *ctx, const p7_settings *settings, p
                                .destroy = destroy},
                       .settings = *settings,
                       .system = system,
-                      .convective = system->character == P7_CHARACTER_CONVECTIVE};
+                      .character = system->character};
   h->settings.amg.exact_sums |= system->op.null_space && !system->op.singular;
   if (p7_is_one_level(settings->precond)) {
     h->settings.amg.max_levels = 1;

@@ -14,11 +14,12 @@ static const double LEAST_CONVECTION = 1e-4;
 static const double MOST_ALIGNED_NORM = 2.25;
 /* With longer rows, the product with a smoothed first prolongator costs more than it saves. */
 enum { LONGEST_SMOOTHED_ROW = 12 };
+/* From here on a product with the system costs more than all the rest of an iteration. */
+enum { LONG_ROW = 32 };
 
-static bool is_misaligned(p7_context *ctx, const p7_system *system) {
+static bool has_both_signs(p7_context *ctx, const p7_system *system) {
   const p7_matrix *m = &system->matrix;
-  if (system->facts.gershgorin <= MOST_ALIGNED_NORM ||
-      m->nonzeros > LONGEST_SMOOTHED_ROW * m->rows.total)
+  if (system->facts.gershgorin <= MOST_ALIGNED_NORM)
     return false;
   P7_LAUNCH(ctx, p7_relative_norms, m->rows.count, .m = m->local);
   double norms = p7_sum_take(ctx);
@@ -32,5 +33,8 @@ p7_character p7_amg_classify(p7_context *ctx, const p7_system *system) {
   if (!system->symmetric &&
       !p7_is_symmetric_among_coupled_rows(ctx, &system->matrix, LEAST_CONVECTION))
     return P7_CHARACTER_CONVECTIVE;
-  return is_misaligned(ctx, system) ? P7_CHARACTER_MISALIGNED : P7_CHARACTER_DIFFUSIVE;
+  const double length = (double)system->matrix.nonzeros / (double)system->matrix.rows.total;
+  if ((length > LONGEST_SMOOTHED_ROW && length < LONG_ROW) || !has_both_signs(ctx, system))
+    return P7_CHARACTER_DIFFUSIVE;
+  return length < LONG_ROW ? P7_CHARACTER_MISALIGNED : P7_CHARACTER_HIGH_ORDER;
 }

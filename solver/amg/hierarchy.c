@@ -27,6 +27,8 @@ static const double CHEAP_LEVEL = 0.08;
 enum { LONG_COARSE_ROW = 11 };
 /* Over the automatic smoother's divisor, which is twice the diagonal: Jacobi damped by 4/5. */
 static const double CONVECTIVE_STEP = 1.6;
+/* Entries of both signs cancel, so the l1 norms overrate the spectrum. Below 2 a step is safe. */
+static const double HIGH_ORDER_STEP = 1.95;
 /* A GPU multiplies by so many entries in the time of an exchange. */
 static const double EXCHANGE_ENTRIES = 1e7;
 /* A GPU's product with fewer entries takes the time of its launch, in any storage. */
@@ -104,18 +106,21 @@ static void form_next_matrix(p7_context *ctx, const p7_hierarchy *h, p7_level *l
 }
 
 /* A costly level with long rows below a tentative prolongator halves the degree, as does any costly
- * one under convection. Cheap levels double it, unless their time goes to exchanges. */
+ * one under convection. Cheap levels double it, unless their time goes to exchanges. A system of
+ * high order has half the usual degree on the first level only. */
 static int coarse_degree(const p7_hierarchy *h, const p7_level *level) {
-  const int degree = h->settings.smoother.degree;
+  const int degree =
+      h->settings.smoother.degree * (h->character == P7_CHARACTER_HIGH_ORDER ? 2 : 1);
+  const bool convective = h->character == P7_CHARACTER_CONVECTIVE;
   const double entries = (double)level->matrix->nonzeros;
   const int holders = h->base.levels[level->depth].ranks;
   const bool shared = !level->copies && holders > 1;
   const bool long_rows = entries >= LONG_COARSE_ROW * (double)level->matrix->rows.total;
   const bool below_plain = level->depth <= h->settings.amg.plain_levels;
   if (entries >= CHEAP_LEVEL * (double)h->system->matrix.nonzeros)
-    return h->convective || (long_rows && below_plain) ? (degree + 1) / 2 : degree;
+    return convective || (long_rows && below_plain) ? (degree + 1) / 2 : degree;
   const bool exchanges = shared && entries < EXCHANGE_ENTRIES * holders;
-  return exchanges || h->convective ? degree : 2 * degree;
+  return exchanges || convective ? degree : 2 * degree;
 }
 
 /* Convection spreads the spectrum over a disc, on which no polynomial beats equal steps. */
@@ -125,9 +130,12 @@ static p7_smoother_settings smoother_of(const p7_hierarchy *h, const p7_level *l
   p7_smoother_settings smoother = h->settings.smoother;
   if (smoother.kind == P7_SMOOTHER_AUTO && level != h->first)
     smoother.degree = coarse_degree(h, level);
-  if (smoother.kind == P7_SMOOTHER_AUTO && h->convective && smoother.lambda_max <= 0 &&
-      smoother.lambda_min <= 0)
+  if (smoother.kind != P7_SMOOTHER_AUTO || smoother.lambda_max > 0 || smoother.lambda_min > 0)
+    return smoother;
+  if (h->character == P7_CHARACTER_CONVECTIVE)
     smoother.lambda_min = smoother.lambda_max = 1 / CONVECTIVE_STEP;
+  if (h->character == P7_CHARACTER_HIGH_ORDER && smoother.degree == 1)
+    smoother.lambda_min = smoother.lambda_max = 1 / HIGH_ORDER_STEP;
   return smoother;
 }
 

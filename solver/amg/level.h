@@ -56,7 +56,7 @@ typedef struct {
   p7_preconditioner base;
   p7_settings settings;
   p7_system *system;
-  bool convective;
+  p7_character character;
   p7_level *first;
 } p7_hierarchy;
 

@@ -27,7 +27,7 @@ P7_INLINE bool p7_mis_reaches(const p7_mis_args *a, p7_entry entry) {
   return !a->confined || entry.column < a->m.columns;
 }
 
-/* Such a row of `strong` has each thread's entries first among its positions, and then a hole. */
+/* Such a row of `strong` has each thread's entries first among its positions, and then holes. */
 P7_INLINE bool p7_mis_is_compact(const p7_row *row) {
   return p7_is_sliced(row->form) || row->form == P7_FORM_CSR;
 }
@@ -51,7 +51,7 @@ P7_INLINE void p7_mis_mark(const p7_mis_args *a, const p7_row *row, p7_team_thre
     p7_pattern_set(&a->strong, row, p7_mis_is_compact(row) ? next : k, entry.column, strong);
     next += (p7_next_position(row, team, next) - next) * strong;
   }
-  if (p7_mis_is_compact(row) && next < row->count)
+  for (; p7_mis_is_compact(row) && next < row->count; next = p7_next_position(row, team, next))
     p7_pattern_set(&a->strong, row, next, -1, false);
   if (team.thread > 0)
     return;
@@ -64,25 +64,34 @@ P7_ROW_KERNEL(p7_mis_start) {
   P7_WITH_ROW(&a->m, i, row, p7_mis_mark(a, &row, team));
 }
 
-/* Neighbour k; for a hole the row itself, or -1 if no neighbours follow. Diagonals need no branch,
- * which a CPU would mispredict. */
+/* Neighbour k, or for a hole the row itself. It has no branch, which a CPU would mispredict. */
 P7_INLINE int32_t p7_mis_neighbour(const p7_sparse *strong, const p7_row *row, int32_t k) {
   if (row->form == P7_FORM_MASKED && k < row->main_count)
     return row->index + (strong->offset[k] & -(int32_t)((row->main >> k) & 1));
   const int32_t column = p7_row_entry(strong, row, k).column;
-  return column < 0 && !p7_mis_is_compact(row) ? row->index : column;
+  return column + ((row->index + 1) & -(int32_t)((uint32_t)column >> 31));
 }
+
+/* highest = the maximum of itself and value[j] over the thread's neighbours j. A compact row is
+ * read a few positions at a time, so that their loads overlap, until one of them is a hole. */
+// clang-format off
+#define P7_MIS_RAISE(highest, value, strong, row, team) do { \
+  const int batch = p7_mis_is_compact(row) ? 4 : 1; \
+  for (int32_t k = p7_first_position(row, team), j = -1; k < (row)->count;) { \
+    for (int e = 0; e < batch; e++, k = p7_next_position(row, team, k)) { \
+      j = p7_mis_neighbour(strong, row, P7_MIN(k, (row)->count - 1)); \
+      const __typeof__(highest) found = (value)[j]; \
+      (highest) = P7_MAX(highest, found); \
+    } \
+    if (p7_mis_is_compact(row) && j == (row)->index) \
+      break; \
+  } } while (0)
+// clang-format on
 
 P7_INLINE uint32_t p7_mis_highest_in(const p7_sparse *strong, const p7_row *row,
                                      p7_team_thread team, const uint32_t *value) {
   uint32_t highest = value[row->index];
-  P7_FOR_POSITIONS(k, row, team) {
-    const int32_t neighbour = p7_mis_neighbour(strong, row, k);
-    if (p7_mis_is_compact(row) && neighbour < 0)
-      break;
-    const uint32_t other = value[neighbour];
-    highest = P7_MAX(highest, other);
-  }
+  P7_MIS_RAISE(highest, value, strong, row, team);
   return P7_TEAM_REDUCE(team, highest, P7_MAX(one, other));
 }
 
@@ -144,13 +153,7 @@ P7_KERNEL(p7_mis_number) {
 
 P7_INLINE int64_t p7_mis_root_beside(const p7_mis_args *a, const p7_row *row, p7_team_thread team) {
   int64_t root = -1;
-  P7_FOR_POSITIONS(k, row, team) {
-    const int32_t neighbour = p7_mis_neighbour(&a->strong, row, k);
-    if (p7_mis_is_compact(row) && neighbour < 0)
-      break;
-    const int64_t other = a->aggregate[neighbour];
-    root = P7_MAX(root, other);
-  }
+  P7_MIS_RAISE(root, a->aggregate, &a->strong, row, team);
   return p7_team_highest(team, root);
 }
 

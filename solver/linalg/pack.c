@@ -11,7 +11,7 @@ enum { SHORT_ROW = 8, ROWS_FOR_EACH_ENTRY = 1024, CPU_ROWS_FOR_EACH_ENTRY = 32 }
 /* A slice is at most so many times the mean row and one wide, lest one long row pad 31 others. */
 enum { WIDEST_PER_MEAN = 2 };
 /* A GPU leaves out padding of more than this, unless no row has more than a few entries. */
-static const double MOST_PADDING = 1.15;
+static const double MOST_PADDING = 1.3;
 enum { FEW_ENTRIES = 4 };
 /* CSR and its slices lie side by side for a moment. For a system with such long rows that would be
  * the run's peak, so a GPU converts it in place, and a CPU is as fast with CSR. */

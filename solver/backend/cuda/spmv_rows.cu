@@ -8,6 +8,7 @@ namespace {
 // The loads that a thread has in flight: so many entries of a row, or rows of one entry. It takes
 // two rows at once if they are short enough to end after about one such batch.
 constexpr int batch = 4, short_row = 5;
+constexpr int jagged_blocks = 5; // of a multiprocessor, by their registers
 
 // A thread takes Depth entries at a time from each of the rows i, i + threads, ...
 template <class In, class Real, int Rows, int Depth>
@@ -48,46 +49,64 @@ __device__ Real sell_rows(const Fused<In, Real> &s, int64_t i) {
   return sum;
 }
 
+// Adds up to Depth terms, of which the first `count` are wanted. The others have places that are
+// safe to read: with a condition on each load, the compiler would wait for one after the other.
+template <class Real, bool Ones, int Depth, class Gather>
+__device__ Real add_terms(Real product, const int32_t *columns, const Real *values,
+                          const unsigned (&place)[Depth], int count, Gather gather) {
+  int column[Depth];
+  Real value[Depth], x[Depth];
+#pragma unroll
+  for (int e = 0; e < Depth; e++)
+    column[e] = __ldg(columns + place[e]);
+#pragma unroll
+  for (int e = 0; e < Depth; e++)
+    value[e] = Ones ? 1 : __ldg(values + place[e]);
+#pragma unroll
+  for (int e = 0; e < Depth; e++)
+    x[e] = gather(max(column[e], 0));
+#pragma unroll
+  for (int e = 0; e < Depth; e++)
+    product += (e < count && (!Ones || column[e] >= 0) ? value[e] : 0) * x[e];
+  return product;
+}
+
 // The lanes count how many rows reach each position, which spares them the table of places.
-template <class In, class Real, int Depth>
+template <class In, class Real, bool Ones, int Depth>
 __device__ Real jagged_row(const Fused<In, Real> &s, int64_t i) {
   const p7_sparse &m = s.args.matrix;
-  if (i / P7_SLICE * P7_SLICE >= m.rows)
-    return 0;
   const int row = (int)P7_MIN(i, m.rows - 1), length = __ldcs(m.jagged.length + i);
-  const int64_t start = __ldg(m.slice_start + i / P7_SLICE) + __ldcs(m.jagged.rank + i);
+  const int64_t start = __ldg(m.slice_start + i / P7_SLICE);
+  unsigned at = __ldcs(m.jagged.rank + i);
   Formula<In, Real> finish;
   finish.load(s, row);
   const Real own = s.needs_own_x ? __ldg(s.x + row) : 0;
   const int32_t *columns = m.column + start;
-  const Real *values = values_of<Real>(m.value);
-  const bool ones = !values;
-  values += start;
+  const Real *values = Ones ? nullptr : values_of<Real>(m.value) + start;
+  asm("" : "+l"(columns), "+l"(values)); // keeps the addresses from being worked out for each load
   Real product = 0;
-  for (int k = 0, at = 0; __any_sync(~0U, k < length); k += Depth) {
-    int column[Depth];
-    Real value[Depth];
+  for (int left = length; __any_sync(~0U, left > 0); left -= Depth) {
+    unsigned place[Depth];
 #pragma unroll
     for (int e = 0; e < Depth; e++) {
-      const bool has = k + e < length;
-      column[e] = has ? __ldcs(columns + at) : -1;
-      value[e] = has && !ones ? __ldcs(values + at) : 1;
-      at += __popc(__ballot_sync(~0U, has));
+      place[e] = e < left ? at : 0;
+      at += __popc(__ballot_sync(~0U, e < left));
     }
-#pragma unroll
-    for (int e = 0; e < Depth; e++)
-      product += value[e] * (column[e] >= 0 ? __ldg(s.x + column[e]) : 0);
+    product = add_terms<Real, Ones>(product, columns, values, place, left,
+                                    [&](int column) { return __ldg(s.x + column); });
   }
   return i < m.rows ? finish.store(s, row, own, product) : 0;
 }
 
-template <class In, class Real, int Depth>
-__global__ void __launch_bounds__(threads, 4) jagged(const __grid_constant__ Fused<In, Real> s) {
+template <class In, class Real, bool Ones>
+__global__ void __launch_bounds__(threads, jagged_blocks)
+    jagged(const __grid_constant__ Fused<In, Real> s) {
   p7_await_turn();
+  const int lane = (int)threadIdx.x % P7_SLICE;
   double sum = 0;
-  for (int64_t first = (int64_t)blockIdx.x * threads; first < s.args.matrix.rows;
-       first += (int64_t)gridDim.x * threads)
-    sum += jagged_row<In, Real, Depth>(s, first + threadIdx.x);
+  for (int64_t i = (int64_t)blockIdx.x * threads + threadIdx.x; i - lane < s.args.matrix.rows;
+       i += (int64_t)gridDim.x * threads)
+    sum += jagged_row<In, Real, Ones, 2 * batch>(s, i);
   if (s.sums)
     p7_store_block_sums<1>(&sum, s.sums);
 }
@@ -133,7 +152,8 @@ template <class In, class Real> void launch_sell(p7_device *device, const Fused<
   const p7_sparse &m = s.args.matrix;
   const bool ones = !values_of<Real>(m.value);
   if (m.form == P7_FORM_JAGGED)
-    launch(device, p7_divide_up(m.rows, threads), jagged<In, Real, 2 * batch>, s);
+    launch<jagged_blocks>(device, p7_divide_up(m.rows, threads),
+                          ones ? jagged<In, Real, true> : jagged<In, Real, false>, s);
   else if (m.uniform_width == 1 && ones && !s.needs_own_x && !s.sums)
     launch(device, p7_divide_up(m.rows, batch * threads), single_column<In, Real, batch>, s);
   else if (m.stored <= short_row * (int64_t)m.rows)
@@ -168,7 +188,7 @@ template <class In, class Real> struct RestRow {
   }
 };
 
-template <class In, class Real>
+template <class In, class Real, bool Ones>
 __global__ void __launch_bounds__(threads, resident_blocks)
     rest(const __grid_constant__ Fused<In, Real> s, int lane_bits) {
   p7_await_turn();
@@ -184,19 +204,19 @@ __global__ void __launch_bounds__(threads, resident_blocks)
     const int count = (int)(span.end - span.begin);
     Real product = 0;
     for (int first = team.thread; first < count; first += batch * team.threads) {
-      int column[batch];
-      Real value[batch];
+      unsigned place[batch];
+      int wanted = 0;
 #pragma unroll
       for (int e = 0; e < batch; e++) {
-        const int k = first + e * team.threads;
-        column[e] = k < count ? __ldg(m.column + span.begin + k) : -1;
-        value[e] = values && k < count ? __ldg(values + span.begin + k) : 1;
+        const bool inside = first + e * team.threads < count;
+        place[e] = first + (inside ? e * team.threads : 0);
+        wanted += inside;
       }
-#pragma unroll
-      for (int e = 0; e < batch; e++) {
-        const In *x = column[e] < owned ? s.x + column[e] : ghost + (column[e] - owned);
-        product += value[e] * (column[e] >= 0 ? __ldg(x) : 0);
-      }
+      product = add_terms<Real, Ones>(
+          product, m.column + span.begin, values + (Ones ? 0 : span.begin), place, wanted,
+          [&](int column) {
+            return __ldg(column < owned ? s.x + column : ghost + (column - owned));
+          });
     }
     product = P7_TEAM_REDUCE(team, product, one + other);
     if (team.thread == 0)
@@ -211,7 +231,8 @@ template <class In, class Real> void launch_rest(p7_device *device, const Fused<
   const p7_csr &m = s.args.matrix.rest;
   const int lane_bits = p7_row_lane_bits(device, m, batch);
   const int64_t two_waves = 2 * resident_blocks * device->multiprocessors;
-  launch(device, P7_MIN(p7_row_tiles(m, lane_bits), two_waves), rest<In, Real>, s, lane_bits);
+  launch(device, P7_MIN(p7_row_tiles(m, lane_bits), two_waves),
+         values_of<Real>(m.value) ? rest<In, Real, false> : rest<In, Real, true>, s, lane_bits);
 }
 
 } // namespace

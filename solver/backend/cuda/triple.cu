@@ -63,6 +63,10 @@ __device__ void team_sync(Shape shape) {
 template <bool Fill, class Main, class Right, bool Listed>
 __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
                         const p7_sum_table &table) {
+  if (Listed && row >= 0 && p7_triple_left_row(&a.triple, row).count > shape.team) {
+    shape.longest_middle -= long_per_lane * (shape.inner_lanes - 1);
+    shape.inner_lanes = 1; // every lane has rows of middle of its own
+  }
   const int capacity = p7_triple_capacity(a.slots);
   const bool counts = !Fill || a.drafting;
   const int64_t length = !counts && row >= 0 ? a.out.start[row + 1] - a.out.start[row] : 0;
@@ -118,7 +122,8 @@ __global__ void __launch_bounds__(largest_team, 2)
                               (unsigned *)words + 2 * (int64_t)a.slots,
                               (unsigned *)words + 3 * (int64_t)a.slots,
                               &tallies[local_team],
-                              a.slots};
+                              a.slots,
+                              Listed};
   for (int64_t first = (int64_t)blockIdx.x * teams; first < a.items;
        first += (int64_t)gridDim.x * teams) {
     const int64_t item = first + local_team;

@@ -17,8 +17,7 @@ struct p7_sum_table {
   unsigned *low, *high;
   p7_sum_table_tally *tally;
   int slots;
-
-  static constexpr int quick_probes = 8;
+  bool is_large; // so that searching it to the end would take long
 
   // The row then goes to a larger table, so its other terms do not matter.
   __device__ bool overflows() const {
@@ -30,7 +29,7 @@ struct p7_sum_table {
   __device__ int insert(int column) const {
     unsigned slot = p7_triple_home(column, slots);
     bool searching = column >= 0 && key[slot] != column;
-    for (int probe = 0; __any_sync(~0U, searching && (probe < quick_probes || !overflows()));
+    for (int probe = 0; __any_sync(~0U, searching && !(is_large && overflows())) && probe < slots;
          probe++) {
       if (searching) {
         const int seen = atomicCAS(&key[slot], -1, column);

@@ -168,18 +168,20 @@ struct DiaMain {
 
 template <p7_form Form> struct SlicedMain {
   template <class Right, class Take>
-  static __device__ int add(const p7_triple_args &a, p7_row row, int first, int step, double factor,
-                            Take &take) {
+  static __device__ int add(const p7_triple_args &a, const p7_row &row, int first, int step,
+                            double factor, Take &take) {
     const p7_sparse &m = a.triple.middle;
-    row.form = Form;
+    const int32_t *columns = m.column + row.main;
+    const double *values = m.value.exact + row.main;
+    const uint16_t *before = m.jagged.before + (int64_t)(row.index / P7_SLICE) * m.jagged.width;
     // Holes come last, so a lane is done at its first.
     int end = row.main_count;
     for (int k = first; any_lane(k < end); k += Right::batch * step) {
       auto read = [&](int e) {
         const int at = k + e * step;
-        const int64_t place = at < end ? p7_slice_place(&m, &row, at) : 0;
-        const p7_entry entry = {at < end ? __ldg(m.column + place) : -1,
-                                at < end ? __ldg(m.value.exact + place) : 0};
+        const int place = Form == P7_FORM_SELL ? at * P7_SLICE : at < end ? __ldg(before + at) : 0;
+        const p7_entry entry = {at < end ? __ldg(columns + place) : -1,
+                                at < end ? __ldg(values + place) : 0};
         if (e == Right::batch - 1 && entry.column < 0)
           end = 0;
         return entry;
@@ -190,31 +192,38 @@ template <p7_form Form> struct SlicedMain {
   }
 };
 
-// The team is a block, and gives all its lanes to each long row of middle in turn.
+// The team is a block. Each long row of middle goes to a warp, or if it is very long, to all lanes.
 template <class Right, class Take>
 __device__ void add_long_rows(const p7_triple_args &a, int index, Shape shape, int lane,
                               double scale, const p7_sum_table &table, Take &take) {
-  __shared__ unsigned is_long[32];
+  constexpr int longest_for_a_warp = 1024;
+  __shared__ unsigned is_very_long[32];
   const p7_triple &p = a.triple;
   const p7_row left = p7_triple_left_row(&p, index);
+  auto add_each = [&](unsigned bits, int first, int own, int lanes) {
+    for (; bits; bits &= bits - 1) {
+      const p7_entry outer = p7_triple_left_entry(&p, &left, first + __ffs(bits) - 1);
+      const p7_row row = p7_row_open(&p.middle, outer.column);
+      for (int k = own; any_lane(k < row.count && !table.overflows()); k += Right::batch * lanes)
+        add_batch<Right>(
+            a, [&](int e) { return entry_or_hole(p.middle, row, k + e * lanes); },
+            scale * outer.value, take);
+    }
+  };
   for (int first = 0; first < left.count; first += shape.team) {
-    const int i =
-        first + lane < left.count ? p7_triple_left_entry(&p, &left, first + lane).column : -1;
+    const int l = first + lane;
+    const int i = l < left.count ? p7_triple_left_entry(&p, &left, l).column : -1;
     const int length = open_row(p.middle, i < p.middle.rows ? i : -1).count;
+    const bool is_long = length > shape.longest_middle, for_all = length > longest_for_a_warp;
+    add_each(__ballot_sync(~0U, is_long && !for_all), l - lane % 32, lane % 32, 32);
     if (__syncthreads_or(table.overflows()))
       return;
-    is_long[lane / 32] = __ballot_sync(~0U, length > shape.longest_middle);
+    const unsigned found = __ballot_sync(~0U, is_long && for_all);
+    if (lane % 32 == 0)
+      is_very_long[lane / 32] = found;
     __syncthreads();
     for (int warp = 0; warp < shape.team / 32; warp++)
-      for (unsigned bits = is_long[warp]; bits; bits &= bits - 1) {
-        const p7_entry outer = p7_triple_left_entry(&p, &left, first + 32 * warp + __ffs(bits) - 1);
-        const p7_row row = p7_row_open(&p.middle, outer.column);
-        for (int k = lane; any_lane(k < row.count && !table.overflows());
-             k += Right::batch * shape.team)
-          add_batch<Right>(
-              a, [&](int e) { return entry_or_hole(p.middle, row, k + e * shape.team); },
-              scale * outer.value, take);
-      }
+      add_each(is_very_long[warp], first + 32 * warp, lane, shape.team);
   }
 }
 
@@ -227,7 +236,7 @@ __device__ void add_lane_terms(const p7_triple_args &a, int index, Shape shape, 
     p7_row row = open_row(middle, i);
     if (row.count > shape.longest_middle) {
       table.tally->has_long_row = true;
-      row = p7_row{};
+      row.count = row.main_count = 0;
     }
     const int step = shape.inner_lanes;
     for (int k = Main::template add<Right>(a, row, first, step, factor, adder);

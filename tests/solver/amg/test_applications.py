@@ -53,7 +53,7 @@ KINDS = {
     "reservoir": (application("reservoir", 0.17), 1, 28),
     "pore network": (application("pores", 0.2), 1, 32),
     "rock": (application("rock", 0.2), 1, 32),
-    "triquadratic": (application("quadratic", 0.25), 1, 25),
+    "triquadratic": (application("quadratic", 0.25), 1, 30),
     "rotated anisotropy": (application("rotated", 0.2), 0, 50),
     "hubs": (graph_with_hubs, 1, 25),
     "fixed rows": (lambda rng: with_fixed_rows(applications.cube(0.25, rng)[0], 25), 1, 25),
