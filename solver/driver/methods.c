@@ -101,7 +101,6 @@ const p7_method_row p7_methods[] = {
     ROBUST("multigrid on the matrix scaled to a unit diagonal", CLASSICAL,
            .create = p7_equilibration_create, .configure = use_gauss_seidel,
            .applies = has_diagonal),
-    ROBUST("ILU(0)", ILU0, .create = ilu0),
     ROBUST("ParILUT", PARILUT, .create = parilut, .configure = use_more_fill, .unsymmetric = true),
     ROBUST("a banded LU factorisation", AUTO, .create = p7_direct_create, .applies = factors_slowly,
            .unsymmetric = true),

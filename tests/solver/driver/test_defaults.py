@@ -42,12 +42,11 @@ def test_defaults_agree_with_a_direct_solver(run, tmp_path, system, name, ranks)
     assert np.linalg.norm(x - exact) <= 1e-2 * np.linalg.norm(exact)
 
 
-@pytest.mark.parametrize(("name", "size", "plan"), [("upwind", 3, "classical")])
-def test_a_large_matrix_gets_a_more_robust_preconditioner(run, tmp_path, system, name, size, plan):
-    a, b, files = system(name, size)
+def test_a_large_matrix_gets_a_more_robust_preconditioner(run, tmp_path, system):
+    a, b, files = system("mixed_signs", 2.4)
     done, x = solve(run, tmp_path, *files)
     assert relative_residual(a, x, b) <= 1.001e-8
-    assert plan in done.report["fallbacks"][0]
+    assert "classical" in done.report["fallbacks"][0]
 
 
 @pytest.mark.parametrize("choice", ["--no-fallback", "--precond=amg", "--solver=gmres"])

@@ -33,11 +33,11 @@ static void assert_chain(p7_traits traits, p7_setback setback, const int *expect
 
 static void methods_follow_in_the_order_of_the_manual(void **state) {
   (void)state;
-  enum { LU = P7_PRECOND_AUTO, AMG = P7_PRECOND_CLASSICAL, ILU = P7_PRECOND_ILU0 };
-  assert_chain(small, failed, (int[]){LU, AMG, AMG, ILU, P7_PRECOND_PARILUT, -1});
-  assert_chain(large, failed, (int[]){AMG, AMG, ILU, P7_PRECOND_PARILUT, -1});
+  enum { LU = P7_PRECOND_AUTO, AMG = P7_PRECOND_CLASSICAL, ILU = P7_PRECOND_PARILUT };
+  assert_chain(small, failed, (int[]){LU, AMG, AMG, ILU, -1});
+  assert_chain(large, failed, (int[]){AMG, AMG, ILU, -1});
   assert_chain((p7_traits){.zero_diagonal = true, .rows = 50000},
-               (p7_setback){.kind = P7_SETBACK_REFUSED}, (int[]){ILU, P7_PRECOND_PARILUT, LU, -1});
+               (p7_setback){.kind = P7_SETBACK_REFUSED}, (int[]){ILU, LU, -1});
   assert_chain(large, no_memory, (int[]){P7_PRECOND_AGGREGATION, P7_PRECOND_JACOBI, -1});
   assert_chain((p7_traits){.on_grid = true}, no_memory, (int[]){-1});
   assert_chain(small, (p7_setback){.kind = P7_SETBACK_ROUNDING}, (int[]){-1});
@@ -73,7 +73,7 @@ static void single_precision_gives_way_under_any_method(void **state) {
 static void the_fastest_of_the_slow_plans_is_resumed_at_last(void **state) {
   (void)state;
   const p7_settings asked = p7_settings_default();
-  const double rates[] = {0.01, 0.03, 0.02, 0.001};
+  const double rates[] = {0.01, 0.03, 0.02};
   p7_policy policy = {0};
   const p7_method_row *fastest = NULL;
   for (int k = 0; k < P7_COUNT_OF(rates); k++) {
