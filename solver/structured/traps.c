@@ -15,19 +15,18 @@ enum { REACH = 32, LONGEST_WALK = 1024 };
  * would. On the finest level lognormal:2 traps 0.03% and lognormal:3 traps 1.5%. */
 static const double tolerable_share = 0.003;
 enum { TOLERABLE_WALKS = 3 };
-/* Where k alone varies, a trap takes a contrast far above this. */
-static const double harmless_contrast = 2.5;
 
 bool p7_grid_stage_has_traps(p7_context *ctx, p7_precision precision, const p7_grid_stage *level,
                              p7_grid_couplings survey) {
-  if (!p7_weights_are_flow(level->weights.kind) && survey.contrast < harmless_contrast)
+  const int reach = REACH * level->degree * level->degree;
+  /* Where k alone varies, a walk escapes in about as many steps as the contrast. */
+  if (!p7_weights_are_flow(level->weights.kind) && survey.contrast < reach)
     return false;
   const p7_axis *axes = level->layout.axes;
   double walks[2];
   P7_LAUNCH_REAL(ctx, precision, p7_traps_walk, p7_sample_count(p7_layout_cells(&level->layout)),
                  .axes = {axes[0], axes[1], axes[2]}, .weights = level->weights,
-                 .halved = survey.axes,
-                 .steps = P7_MIN(REACH * level->degree * level->degree, LONGEST_WALK));
+                 .halved = survey.axes, .steps = P7_MIN(reach, LONGEST_WALK));
   p7_sums_take(ctx, walks, 2);
   p7_all_reduce(ctx, walks, 2, MPI_DOUBLE, MPI_SUM);
   return walks[1] > fmax(tolerable_share * walks[0], TOLERABLE_WALKS);
