@@ -196,12 +196,15 @@ def test_a_files_blocks_are_nodes_and_a_scalar_matrix_has_none(solved, tmp_path)
     assert nodes_of(solved(poisson(12))) == (1, 0)
 
 
-def test_a_refresh_keeps_the_modes(run, tmp_path):
+@pytest.mark.parametrize(("given", "ranks"), [("--coordinates points", 3), ("", 1)])
+def test_a_refresh_keeps_the_modes(run, tmp_path, given, ranks):
     write_market(tmp_path / "a", BEAM)
     np.savetxt(tmp_path / "points", POINTS)
-    line = ("-m", "a", "--coordinates", "points", "--steps", 2, "--no-fallback", "--share-gpu")
-    report = run(*line, ranks=3).report
-    assert nodes_of(report) == (3, 6) and report["steps"][1]["reused"]
+    line = ("-m", "a", *given.split(), "--steps", 2, "--no-fallback", "--share-gpu")
+    report = run(*line, ranks=ranks).report
+    first, second = report["steps"]
+    assert nodes_of(report) == (3, 6) and second["reused"]
+    assert second["iterations"] <= first["iterations"] + 2
 
 
 @pytest.mark.parametrize(
