@@ -23,10 +23,8 @@ P7_INLINE void p7_strong_part_copy(const p7_strong_part_args *a, const p7_row *r
   const int64_t start = a->out.start[row->index];
   int64_t to = start + before;
   double strong = 0;
-  P7_FOR_POSITIONS(k, row, team) {
+  P7_FOR_STRONG(k, &coupling, &a->m, row, team) {
     const p7_entry entry = p7_row_entry(&a->m, row, k);
-    if (!p7_coupling_is_strong(&coupling, entry))
-      continue;
     a->out.column[to] = entry.column;
     a->out.value.exact[to++] = -fabs(entry.value);
     strong += fabs(entry.value);
@@ -39,6 +37,7 @@ P7_INLINE void p7_strong_part_copy(const p7_strong_part_args *a, const p7_row *r
 }
 
 P7_ROW_KERNEL(p7_strong_part) {
+  p7_prefetch_slices(&a->m, i);
   P7_WITH_ROW(&a->m, i, row, p7_strong_part_copy(a, &row, team));
 }
 

@@ -42,17 +42,33 @@ P7_INLINE uint32_t p7_mis_priority(const p7_mis_args *a, int32_t i, double diago
          (uint32_t)(p7_hash((uint64_t)(a->first + i)) >> (64 - P7_MIS_RANDOM_BITS));
 }
 
+P7_INLINE void p7_mis_list(const p7_mis_args *a, const p7_coupling *coupling, const p7_row *row,
+                           p7_team_thread team) {
+  int32_t next = p7_first_position(row, team);
+  P7_FOR_STRONG(k, coupling, &a->m, row, team) {
+    const p7_entry entry = p7_row_entry(&a->m, row, k);
+    if (p7_mis_reaches(a, entry)) {
+      p7_pattern_set(&a->strong, row, next, entry.column, true);
+      next = p7_next_position(row, team, next);
+    }
+  }
+  for (; next < row->count; next = p7_next_position(row, team, next))
+    p7_pattern_set(&a->strong, row, next, -1, false);
+}
+
 P7_INLINE void p7_mis_mark(const p7_mis_args *a, const p7_row *row, p7_team_thread team) {
   const p7_coupling coupling = p7_coupling_measure(&a->m, row, team, a->threshold);
-  int32_t next = p7_first_position(row, team);
-  P7_FOR_POSITIONS(k, row, team) {
-    const p7_entry entry = p7_row_entry(&a->m, row, k);
-    const bool strong = p7_coupling_is_strong(&coupling, entry) & p7_mis_reaches(a, entry);
-    p7_pattern_set(&a->strong, row, p7_mis_is_compact(row) ? next : k, entry.column, strong);
-    next += (p7_next_position(row, team, next) - next) * strong;
+  if (p7_mis_is_compact(row)) {
+    p7_mis_list(a, &coupling, row, team);
+  } else if (row->form == P7_FORM_BLOCKS || row->count > row->main_count) {
+    P7_FOR_POSITIONS(k, row, team) {
+      const p7_entry entry = p7_row_entry(&a->m, row, k);
+      p7_pattern_set(&a->strong, row, k, entry.column,
+                     p7_coupling_is_strong(&coupling, entry) & p7_mis_reaches(a, entry));
+    }
+  } else if (team.thread == 0) {
+    a->strong.mask[row->index] = p7_strong_bits(&coupling, &a->m, row, 0);
   }
-  for (; p7_mis_is_compact(row) && next < row->count; next = p7_next_position(row, team, next))
-    p7_pattern_set(&a->strong, row, next, -1, false);
   if (team.thread > 0)
     return;
   a->key[row->index] = isfinite(coupling.least) ? p7_mis_priority(a, row->index, coupling.diagonal)
@@ -61,6 +77,7 @@ P7_INLINE void p7_mis_mark(const p7_mis_args *a, const p7_row *row, p7_team_thre
 }
 
 P7_ROW_KERNEL(p7_mis_start) {
+  p7_prefetch_slices(&a->m, i);
   P7_WITH_ROW(&a->m, i, row, p7_mis_mark(a, &row, team));
 }
 
@@ -159,6 +176,7 @@ P7_INLINE int64_t p7_mis_root_beside(const p7_mis_args *a, const p7_row *row, p7
 
 /* From the roots' numbers in `aggregate`: a root's neighbours join it. */
 P7_ROW_KERNEL(p7_mis_surround) {
+  p7_prefetch_slices(&a->strong, i);
   int64_t root;
   P7_WITH_PATTERN_ROW(&a->strong, i, row, root = p7_mis_root_beside(a, &row, team));
   if (team.thread == 0)
@@ -169,15 +187,16 @@ P7_INLINE void p7_mis_collect(const p7_mis_args *a, const p7_row *row, p7_team_t
                               p7_weight_row *weights) {
   const p7_coupling coupling = p7_coupling_measure(&a->m, row, team, a->threshold);
   const double unit = 1 / coupling.diagonal;
-  P7_FOR_POSITIONS(k, row, team) {
+  P7_FOR_STRONG(k, &coupling, &a->m, row, team) {
     const p7_entry entry = p7_row_entry(&a->m, row, k);
-    if (p7_coupling_is_strong(&coupling, entry) & p7_mis_reaches(a, entry))
+    if (p7_mis_reaches(a, entry))
       p7_weight_row_add(weights, a->inner[entry.column], (float)(fabs(entry.value) * unit));
   }
 }
 
 /* The rows left over join the aggregate to which they couple most in all. */
 P7_ROW_KERNEL(p7_mis_adopt) {
+  p7_prefetch_slices(&a->m, i);
   int64_t best = a->inner[i];
   if (best < 0) {
     p7_weight_row weights = p7_weight_row_empty();

@@ -89,9 +89,9 @@ P7_INLINE double p7_prolongator_weigh(const p7_prolongator_rows_args *a, const p
   const int64_t own = team.thread == 0 ? a->aggregate[row->index] : -1;
   double total = own < 0 ? 0 : strong > 0 ? 1 - a->damping : 1;
   p7_weight_row_add(weights, own, (float)total);
-  P7_FOR_POSITIONS(k, row, team) {
+  P7_FOR_STRONG(k, &coupling, &a->m, row, team) {
     const p7_entry entry = p7_row_entry(&a->m, row, k);
-    if (p7_coupling_is_strong(&coupling, entry) && a->aggregate[entry.column] >= 0) {
+    if (a->aggregate[entry.column] >= 0) {
       p7_weight_row_add(weights, a->aggregate[entry.column], (float)(factor * fabs(entry.value)));
       total += factor * fabs(entry.value);
     }
@@ -102,6 +102,7 @@ P7_INLINE double p7_prolongator_weigh(const p7_prolongator_rows_args *a, const p
 
 /* Only the heaviest weights are kept, scaled to keep the row's sum. */
 P7_ROW_KERNEL(p7_prolongator_rows) {
+  p7_prefetch_slices(&a->m, i);
   p7_weight_row weights = p7_weight_row_empty();
   double total;
   P7_WITH_ROW(&a->m, i, row, total = p7_prolongator_weigh(a, &row, team, &weights));

@@ -1,5 +1,5 @@
-/* A row's positive weights on a few aggregates. Every index is constant once the loops are
- * unrolled, so the table stays in a GPU thread's registers. */
+/* A row's positive weights on a few aggregates. On a GPU every index is constant once the loops are
+ * unrolled, so the table stays in registers. A CPU computes indices, which spares it branches. */
 #ifndef P7_AMG_WEIGHTS_H
 #define P7_AMG_WEIGHTS_H
 
@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
   int64_t aggregate[P7_MAX_WEIGHTS];
   float weight[P7_MAX_WEIGHTS]; /* 0: free */
+  uint64_t tags; /* the CPU's: byte k has seven bits of aggregate k, below a set one */
 } p7_weight_row;
 
 P7_INLINE p7_weight_row p7_weight_row_empty(void) {
@@ -26,11 +27,13 @@ P7_INLINE p7_weight_row p7_weight_row_empty(void) {
     weights.aggregate[k] = -1;
     weights.weight[k] = 0;
   }
+  weights.tags = 0;
   return weights;
 }
 
 /* Passes over aggregate -1, and over new aggregates once the table is full. */
 P7_INLINE void p7_weight_row_add(p7_weight_row *weights, int64_t aggregate, float weight) {
+#ifdef __CUDA_ARCH__
   bool placed = aggregate < 0;
   for (int k = 0; k < P7_MAX_WEIGHTS && !placed; k++)
     if (weights->aggregate[k] == aggregate || weights->aggregate[k] < 0) {
@@ -38,6 +41,19 @@ P7_INLINE void p7_weight_row_add(p7_weight_row *weights, int64_t aggregate, floa
       weights->weight[k] += weight;
       placed = true;
     }
+#else
+  const uint64_t ones = 0x0101010101010101, tag = 0x80 | ((uint64_t)aggregate & 0x7f);
+  const uint64_t differences = weights->tags ^ (tag * ones);
+  const uint64_t same_or_free = ((differences - ones) | differences) & (0x80 * ones);
+  int k = same_or_free ? __builtin_ctzll(same_or_free) / 8 : P7_MAX_WEIGHTS;
+  while (k < P7_MAX_WEIGHTS && (weights->aggregate[k] ^ aggregate) > 0)
+    k++;
+  if (aggregate >= 0 && k < P7_MAX_WEIGHTS) {
+    weights->aggregate[k] = aggregate;
+    weights->weight[k] += weight;
+    weights->tags |= tag << 8 * k;
+  }
+#endif
 }
 
 /* Gives every thread of the team the sums of their tables, heaviest terms first. */
@@ -65,14 +81,19 @@ P7_INLINE void p7_weight_row_share(p7_weight_row *weights, p7_team_thread team) 
   *weights = all;
 }
 
-/* Removes the heaviest weight. Near ties fall by a hash, so that no direction is favoured. */
+/* Near ties fall by a hash, so that no direction is favoured. */
+P7_INLINE float p7_weight_with_noise(const p7_weight_row *weights, int k, uint64_t noise) {
+  return weights->weight[k] * (1 + P7_WEIGHT_NOISE * (float)((noise >> 8 * k) & 0xff));
+}
+
+/* Removes the heaviest weight. */
 P7_INLINE p7_aggregate_weight p7_weight_row_take(p7_weight_row *weights, uint64_t seed) {
   p7_aggregate_weight best = {-1, 0};
-  float heaviest = 0;
   const uint64_t noise = p7_hash(seed);
+#ifdef __CUDA_ARCH__
+  float heaviest = 0;
   for (int k = 0; k < P7_MAX_WEIGHTS; k++) {
-    const float weight =
-        weights->weight[k] * (1 + P7_WEIGHT_NOISE * (float)((noise >> 8 * k) & 0xff));
+    const float weight = p7_weight_with_noise(weights, k, noise);
     if (weight > heaviest) {
       heaviest = weight;
       best.aggregate = weights->aggregate[k];
@@ -81,6 +102,17 @@ P7_INLINE p7_aggregate_weight p7_weight_row_take(p7_weight_row *weights, uint64_
   }
   for (int k = 0; k < P7_MAX_WEIGHTS; k++)
     weights->weight[k] = weights->aggregate[k] == best.aggregate ? 0 : weights->weight[k];
+#else
+  int64_t heaviest = 0; /* the bits of a weight as a double, less its index */
+  for (int k = 0; k < P7_MAX_WEIGHTS && weights->aggregate[k] >= 0; k++) {
+    const int64_t ranked = p7_double_bits((double)p7_weight_with_noise(weights, k, noise)) - k;
+    heaviest = P7_MAX(heaviest, ranked);
+  }
+  const int64_t k = -heaviest & (P7_MAX_WEIGHTS - 1);
+  best.aggregate = heaviest > 0 ? weights->aggregate[k] : -1;
+  best.weight = weights->weight[k];
+  weights->weight[k] = 0;
+#endif
   return best;
 }
 

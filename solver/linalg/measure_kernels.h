@@ -1,3 +1,4 @@
+#include "solver/backend/prefetch.h"
 #include "solver/backend/row_kernel.h"
 
 typedef struct {
@@ -6,6 +7,7 @@ typedef struct {
 } p7_measure_rows_args;
 
 P7_ROW_KERNEL(p7_measure_rows) {
+  p7_prefetch_slices(&a->m, i);
   p7_row_sums sums = {0, 0, 0};
   if (team.threads == 1) {
     sums = p7_row_measure(&a->m, i);

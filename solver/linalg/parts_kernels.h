@@ -1,3 +1,4 @@
+#include "solver/backend/prefetch.h"
 #include "solver/backend/row_kernel.h"
 
 /* A forest over the rank's rows and ghosts, in which a parent has a smaller index than its child.
@@ -59,6 +60,7 @@ P7_INLINE void p7_forest_start_row(const p7_forest_args *a, const p7_row *row, p
 
 /* Hangs each row below its first neighbour, and counts the roots. */
 P7_ROW_SUM_KERNEL(p7_forest_start, 1) {
+  p7_prefetch_slices(&a->m, i);
   P7_WITH_ROW(&a->m, i, row, p7_forest_start_row(a, &row, team, sum));
 }
 
@@ -72,6 +74,7 @@ P7_INLINE void p7_forest_join_row(const p7_forest_args *a, const p7_row *row, p7
 }
 
 P7_ROW_KERNEL(p7_forest_join) {
+  p7_prefetch_slices(&a->m, i);
   if (a->roots_only && p7_atomic_read(&a->parent[i]) != i)
     return;
   p7_row row = p7_row_open(&a->m, i);

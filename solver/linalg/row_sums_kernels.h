@@ -1,3 +1,4 @@
+#include "solver/backend/prefetch.h"
 #include "solver/backend/row_kernel.h"
 #include "solver/linalg/compensated.h"
 
@@ -47,6 +48,7 @@ P7_INLINE void p7_couplings_bound(const p7_sparse *m, const p7_row *row, p7_team
 }
 
 P7_ROW_MAX_KERNEL(p7_coupling_survey, P7_COUPLING_FACTS) {
+  p7_prefetch_slices(&a->m, i);
   P7_WITH_ROW(&a->m, i, row, p7_couplings_bound(&a->m, &row, team, max));
   const p7_row_sums sums = p7_row_measure(&a->m, i);
   const bool small = fabs(sums.sum) <= P7_LARGEST_ZERO_SUM * sums.magnitude;

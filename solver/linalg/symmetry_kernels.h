@@ -1,3 +1,4 @@
+#include "solver/backend/prefetch.h"
 #include "solver/backend/row_kernel.h"
 
 typedef struct {
@@ -31,12 +32,14 @@ P7_INLINE void p7_skew_add_row(const p7_skew_args *a, const p7_row *row, p7_team
       continue;
     const int64_t other = p7_column_id(j, a->m.rows, a->first, a->ghost_id);
     const double weight = p7_hash_unit(p7_entry_seed(P7_MIN(own, other), P7_MAX(own, other))) - 0.5;
-    const double term = entry.value * a->scale[i] * a->scale[j] * (own < other ? weight : -weight);
+    const double skew = p7_bits_double(p7_double_bits(weight) ^ ((other - own) & INT64_MIN));
+    const double term = entry.value * a->scale[i] * a->scale[j] * skew;
     sum[0] += term;
     sum[1] += term * term;
   }
 }
 
 P7_ROW_SUM_KERNEL(p7_skew_sum, 2) {
+  p7_prefetch_slices(&a->m, i);
   P7_WITH_ROW(&a->m, i, row, p7_skew_add_row(a, &row, team, sum));
 }

@@ -1,12 +1,24 @@
 /* Fused SpMVs on the CPU. */
 #include "solver/backend/spmv.h"
 #include "solver/backend/blocks.h"
+#include "solver/backend/prefetch.h"
 
 enum {
   BLOCK = 8 * P7_SLICE, /* rows whose products stay in the first cache */
   DOT_LANES = 16,       /* two of the widest vector registers */
   GRAIN = 128           /* slices per task: as many rows as a light kernel's task has */
 };
+/* The diagonals of the stencils in two dimensions. */
+enum { PLANE_STAR = 5, PLANE_BOX = 9 };
+/* Gathers leave a processor too little room to run ahead in the matrix by itself. */
+enum { QUAD = 4, PREFETCHED = 512 };
+
+/* Two column indices in one load, the first in the lower half. Holes become 0. */
+P7_INLINE uint64_t column_pair(const int32_t *column, bool holes) {
+  uint64_t pair;
+  memcpy(&pair, column, sizeof pair);
+  return holes ? pair & ~((pair >> 31 & 0x100000001) * 0xffffffff) : pair;
+}
 
 /* Separate lanes let the sum vectorise in an order that does not depend on the processor. */
 #define P7_ADD_DOT(sum, count, x, y)                                                               \

@@ -84,13 +84,23 @@ P7_INLINE void NAME(uncommon_rows)(const p7_sparse *m, int diagonals, bool inner
   }
 }
 
+P7_INLINE void NAME(unrolled_rows)(const p7_sparse *m, int diagonals, const IN *x, int64_t first,
+                                   int count, REAL *restrict y) {
+  NAME(inner_rows)(m, diagonals, x, first, count, y);
+  NAME(uncommon_rows)(m, diagonals, true, x, first, count, y);
+}
+
 /* Coded rows are all taken for the common one, and the others then done again. */
 P7_INLINE void NAME(dia_product)(const p7_sparse *m, const IN *x, int64_t first, int count,
                                  REAL *restrict y) {
-  if (m->diagonals == P7_UNROLLED_DIAGONALS && first + m->offset[0] >= 0 &&
-      first + count + m->offset[P7_UNROLLED_DIAGONALS - 1] <= m->rows) {
-    NAME(inner_rows)(m, P7_UNROLLED_DIAGONALS, x, first, count, y);
-    NAME(uncommon_rows)(m, P7_UNROLLED_DIAGONALS, true, x, first, count, y);
+  const bool inner =
+      first + m->offset[0] >= 0 && first + count + m->offset[m->diagonals - 1] <= m->rows;
+  if (inner && m->diagonals == P7_UNROLLED_DIAGONALS) {
+    NAME(unrolled_rows)(m, P7_UNROLLED_DIAGONALS, x, first, count, y);
+  } else if (inner && m->diagonals == PLANE_STAR) {
+    NAME(unrolled_rows)(m, PLANE_STAR, x, first, count, y);
+  } else if (inner && m->diagonals == PLANE_BOX) {
+    NAME(unrolled_rows)(m, PLANE_BOX, x, first, count, y);
   } else {
     NAME(any_rows)(m, x, first, count, y);
     NAME(uncommon_rows)(m, m->diagonals, false, x, first, count, y);
@@ -125,24 +135,37 @@ P7_VECTORISED static void NAME(advance)(const p7_spmv_args *a, int64_t begin, in
   }
 }
 
-/* A hole gathers x[0], to multiply it by zero. */
-P7_INLINE void NAME(slice_product)(const p7_sparse *m, const IN *x, int64_t slice,
+typedef REAL NAME(quad) __attribute__((vector_size(QUAD * sizeof(REAL))));
+
+/* Adds the terms of four entries in a row of memory. Single loads are faster than the processors'
+ * gather instructions. A hole reads x[0], to multiply it by zero. */
+P7_INLINE void NAME(add_quad)(NAME(quad) * sum, const int32_t *column, const REAL *value,
+                              bool holes, const IN *x) {
+  const uint64_t low = column_pair(column, holes), high = column_pair(column + 2, holes);
+  NAME(quad) factor;
+  memcpy(&factor, value, sizeof factor);
+  *sum += factor * (NAME(quad)){x[(uint32_t)low], x[low >> 32], x[(uint32_t)high], x[high >> 32]};
+}
+
+P7_INLINE void NAME(slice_product)(const p7_sparse *m, const IN *x, int64_t slice, bool has_values,
                                    REAL *restrict y) {
-  const int64_t begin = m->slice_start[slice];
   const int64_t end = m->slice_start[slice + 1];
-  const int32_t *column = m->column;
-  const REAL *value = m->value.VALUES;
-  REAL product[P7_SLICE] = {0};
-  for (int64_t at = begin; value && at < end; at += P7_SLICE)
-#pragma omp simd
-    for (int r = 0; r < P7_SLICE; r++)
-      product[r] += value[at + r] * x[column[at + r] & ~(column[at + r] >> 31)];
-  for (int64_t at = begin; !value && at < end; at += P7_SLICE)
-#pragma omp simd
-    for (int r = 0; r < P7_SLICE; r++)
-      product[r] +=
-          (REAL)(1 + (column[at + r] >> 31)) * x[column[at + r] & ~(column[at + r] >> 31)];
-  memcpy(y, product, sizeof product);
+  NAME(quad) product[P7_SLICE / QUAD] = {0};
+  for (int64_t at = m->slice_start[slice]; at < end; at += P7_SLICE) {
+    const int32_t *column = m->column + at;
+    REAL ones[P7_SLICE];
+    for (int r = 0; !has_values && r < P7_SLICE; r++)
+      ones[r] = (REAL)(1 + (column[r] >> 31));
+    const REAL *value = has_values ? m->value.VALUES + at : ones;
+    p7_prefetch(column, P7_SLICE, sizeof *column, PREFETCHED);
+    p7_prefetch(value, has_values ? P7_SLICE : 0, sizeof *value, PREFETCHED);
+#pragma GCC unroll 8
+    for (int r = 0; r < P7_SLICE; r += QUAD)
+      NAME(add_quad)(&product[r / QUAD], column + r, value + r, true, x);
+  }
+#pragma GCC unroll 8
+  for (int r = 0; r < P7_SLICE; r += QUAD)
+    memcpy(y + r, &product[r / QUAD], sizeof *product);
 }
 
 /* A CPU meets this form only where it stands in for a GPU. */
@@ -166,8 +189,10 @@ P7_VECTORISED static void NAME(sell)(const p7_spmv_args *a, int64_t begin, int64
     for (int r = 0; r < count; r += P7_SLICE)
       if (a->matrix.form == P7_FORM_JAGGED)
         NAME(jagged_product)(&a->matrix, a->fused.x, (first + r) / P7_SLICE, y + r);
+      else if (a->matrix.value.VALUES)
+        NAME(slice_product)(&a->matrix, a->fused.x, (first + r) / P7_SLICE, true, y + r);
       else
-        NAME(slice_product)(&a->matrix, a->fused.x, (first + r) / P7_SLICE, y + r);
+        NAME(slice_product)(&a->matrix, a->fused.x, (first + r) / P7_SLICE, false, y + r);
     NAME(finish)(&a->fused, first, count, y, sum);
   }
 }
@@ -185,16 +210,26 @@ P7_INLINE REAL NAME(rest_term)(const p7_spmv_args *a, bool plain, int64_t at) {
 P7_INLINE REAL NAME(rest_product)(const p7_spmv_args *a, bool plain, int64_t slot) {
   const int64_t end = a->matrix.rest.start[slot + 1];
   int64_t at = a->matrix.rest.start[slot];
-  REAL part[4] = {0};
-  for (; at + 4 <= end; at += 4)
-    for (int k = 0; k < 4; k++)
-      part[k] += NAME(rest_term)(a, plain, at + k);
+  const int32_t *column = a->matrix.rest.column;
+  const REAL *value = a->matrix.rest.value.VALUES;
+  NAME(quad) part = {0};
+  for (; at + QUAD <= end; at += QUAD) {
+    p7_prefetch(column + at, 1, sizeof *column, PREFETCHED);
+    p7_prefetch(plain ? value + at : NULL, plain, sizeof *value, PREFETCHED);
+    if (plain)
+      NAME(add_quad)(&part, column + at, value + at, false, a->fused.x);
+    else
+      part += (NAME(quad)){NAME(rest_term)(a, false, at), NAME(rest_term)(a, false, at + 1),
+                           NAME(rest_term)(a, false, at + 2), NAME(rest_term)(a, false, at + 3)};
+  }
+  REAL first = part[0];
   for (; at < end; at++)
-    part[0] += NAME(rest_term)(a, plain, at);
-  return (part[0] + part[1]) + (part[2] + part[3]);
+    first += NAME(rest_term)(a, plain, at);
+  return (first + part[1]) + (part[2] + part[3]);
 }
 
-static void NAME(csr)(const p7_spmv_args *a, int64_t begin, int64_t end, double *sum) {
+P7_VECTORISED static void NAME(csr)(const p7_spmv_args *a, int64_t begin, int64_t end,
+                                    double *sum) {
   const bool plain = !a->ghost && a->matrix.rest.value.VALUES;
   REAL y[BLOCK];
   for (int64_t first = begin; first < end; first += BLOCK) {

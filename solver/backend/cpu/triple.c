@@ -1,6 +1,8 @@
 /* The sparse triple product on the CPU. */
 #include "solver/backend/triple.h"
 
+#include "solver/backend/prefetch.h"
+
 #include <stdlib.h>
 
 enum {
@@ -9,32 +11,37 @@ enum {
 };
 
 typedef struct {
-  double *sum;
+  double *sum;    /* 0 in a free slot */
   int32_t *key;   /* -1: free */
   int32_t *found; /* the slots taken, in order of arrival */
   int32_t slots, count, capacity;
 } table;
 
-/* Returns the column's slot. A table that is over capacity takes no more keys. */
-static uint32_t insert(table *t, int32_t column, uint32_t slot) {
-  while (t->key[slot] != column && t->key[slot] >= 0)
+/* The column's slot, or the free one that it would take. The test is written as one comparison,
+ * since only that is easy to predict. */
+P7_INLINE uint32_t find(const table *t, int32_t column) {
+  uint32_t slot = p7_triple_home(column, t->slots);
+  while (__builtin_expect((t->key[slot] ^ column) > 0, 0))
     slot = (slot + 1) & (uint32_t)(t->slots - 1);
-  if (t->key[slot] < 0) {
-    t->sum[slot] = 0;
-    if (t->count <= t->capacity) {
-      t->key[slot] = column;
-      t->found[t->count++] = (int32_t)slot;
-    }
-  }
   return slot;
 }
 
+/* No branch asks whether the column is new. A table that is over capacity takes no more. */
 P7_INLINE void add(table *t, int32_t column, double value, bool filling) {
-  uint32_t slot = p7_triple_home(column, t->slots);
-  if (__builtin_expect(t->key[slot] != column, 0))
-    slot = insert(t, column, slot);
+  if (__builtin_expect(t->count > t->capacity, 0))
+    return;
+  const uint32_t slot = find(t, column);
+  const bool is_new = t->key[slot] < 0;
+  t->found[t->count] = (int32_t)slot;
+  t->count += is_new;
+  t->key[slot] = column;
   if (filling)
     t->sum[slot] += value;
+}
+
+P7_INLINE void vacate(const table *t, int32_t slot) {
+  t->key[slot] = -1;
+  t->sum[slot] = 0;
 }
 
 P7_INLINE void add_csr_row(table *t, const p7_csr *m, int32_t row, double factor, bool filling) {
@@ -46,9 +53,12 @@ P7_INLINE void add_right_row(table *t, const p7_triple_args *a, int32_t j, doubl
                              bool filling) {
   const p7_triple *p = &a->triple;
   if (a->triple.right_rows) {
-    const p7_short_row right = a->triple.right_rows[j];
-    for (int e = 0; e < P7_SHORT_ROW && right.column[0] >= 0; e++)
-      add(t, right.column[e], factor * right.value[e], filling);
+    const p7_short_row *right = &a->triple.right_rows[j];
+    if (right->column[0] < 0)
+      return;
+#pragma GCC unroll P7_SHORT_ROW
+    for (int e = 0; e < P7_SHORT_ROW; e++)
+      add(t, right->column[e], factor * right->value[e], filling);
   } else if (j >= p->right.rows) {
     add_csr_row(t, &p->right_ghosts, j - p->right.rows, factor, filling);
   } else {
@@ -61,16 +71,22 @@ P7_INLINE void add_right_row(table *t, const p7_triple_args *a, int32_t j, doubl
   }
 }
 
-/* t += pending * right, which leaves `pending` empty. */
-static void settle(table *t, table *pending, const p7_triple_args *a, bool filling) {
-  for (int32_t k = 0; k < pending->count; k++) {
-    const int32_t slot = pending->found[k];
+/* Returns t's new count. The tables are copies, so that they stay in registers. */
+static int32_t add_pending(table t, table pending, const p7_triple_args *a, bool filling) {
+  for (int32_t k = 0; k < pending.count; k++) {
+    const int32_t slot = pending.found[k];
     if (filling)
-      add_right_row(t, a, pending->key[slot], pending->sum[slot], true);
+      add_right_row(&t, a, pending.key[slot], pending.sum[slot], true);
     else
-      add_right_row(t, a, pending->key[slot], 0, false);
-    pending->key[slot] = -1;
+      add_right_row(&t, a, pending.key[slot], 0, false);
+    vacate(&pending, slot);
   }
+  return t.count;
+}
+
+/* t += pending * right, which leaves `pending` empty. */
+P7_INLINE void settle(table *t, table *pending, const p7_triple_args *a, bool filling) {
+  t->count = add_pending(*t, *pending, a, filling);
   pending->count = 0;
 }
 
@@ -78,6 +94,8 @@ static void settle(table *t, table *pending, const p7_triple_args *a, bool filli
  * first, unless right only renames them. */
 P7_INLINE void add_middle_row(table *t, table *pending, const p7_triple_args *a, const p7_row *row,
                               double outer, bool filling) {
+  if (row->form == P7_FORM_SELL && a->triple.right_column)
+    p7_prefetch_slices(&a->triple.middle, row->index);
   for (int32_t k = 0; k < row->count; k++) {
     const p7_entry entry = p7_row_entry(&a->triple.middle, row, k);
     if (entry.column < 0)
@@ -139,7 +157,7 @@ P7_INLINE void write_sorted(table *t, int32_t *column, double *value) {
       column[k] = t->key[t->found[k]];
     qsort(column, (size_t)t->count, sizeof *column, compare_columns);
     for (int32_t k = 0; k < t->count; k++)
-      value[k] = t->sum[insert(t, column[k], p7_triple_home(column[k], t->slots))];
+      value[k] = t->sum[find(t, column[k])];
     return;
   }
   int32_t keys[LONGEST_RANKED];
@@ -207,6 +225,7 @@ P7_INLINE void draft_row(const p7_triple_args *a, table *t, table *pending, int3
 
 /* `memory` has P7_TRIPLE_SLOT_BYTES for each slot. */
 static table table_in(double *memory, int32_t slots, int32_t capacity) {
+  memset(memory, 0, (size_t)slots * sizeof *memory);
   int32_t *key = memset(memory + slots, 0xff, (size_t)slots * sizeof *key);
   return (table){memory, key, key + slots, slots, 0, capacity};
 }
@@ -234,7 +253,7 @@ P7_INLINE void run(const p7_triple_args *args, int64_t begin, int64_t end, pass 
       else
         count_row(&a, &t, &pending, p7_triple_item(&a, item), kind == STASHING);
       while (t.count > 0)
-        t.key[t.found[--t.count]] = -1;
+        vacate(&t, t.found[--t.count]);
     }
 }
 
