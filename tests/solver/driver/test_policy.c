@@ -40,6 +40,9 @@ static void methods_follow_in_the_order_of_the_manual(void **state) {
                (p7_setback){.kind = P7_SETBACK_REFUSED}, (int[]){ILU, LU, -1});
   assert_chain(large, no_memory, (int[]){P7_PRECOND_AGGREGATION, P7_PRECOND_JACOBI, -1});
   assert_chain((p7_traits){.on_grid = true}, no_memory, (int[]){-1});
+  assert_chain((p7_traits){.stencil = true}, failed, (int[]){-1});
+  assert_chain((p7_traits){.stencil = true, .can_assemble = true}, failed,
+               (int[]){P7_PRECOND_STRUCTURED, -1});
   assert_chain(small, (p7_setback){.kind = P7_SETBACK_ROUNDING}, (int[]){-1});
 }
 
