@@ -17,6 +17,8 @@ enum { STRETCHED_DEGREE = 3 };
 enum { CONVECTIVE_DEGREE = 4 };
 /* Ruge and Stueben's value. */
 static const double STRENGTH_THRESHOLD = 0.25;
+/* Bilinear elements couple across the direction of anisotropy with up to half the largest entry. */
+static const double MISALIGNED_THRESHOLD = 0.52;
 /* A tentative prolongator overrates the energy of a smooth error, by its steps between aggregates,
  * so that its correction falls short (Braess, Computing 55, 1995). Below 2 it cannot overshoot by
  * more than the error. */
@@ -60,19 +62,22 @@ void p7_amg_resolve_character(p7_settings *settings, p7_character character) {
   p7_amg_settings *amg = &settings->amg;
   const bool aggregates =
       (settings->precond == P7_PRECOND_AMG || settings->precond == P7_PRECOND_AGGREGATION) &&
-      (amg->selector == P7_SELECTOR_AUTO || amg->selector == P7_SELECTOR_MIS2);
-  if (character == P7_CHARACTER_CONVECTIVE && settings->smoother.kind == P7_SMOOTHER_AUTO)
+      (amg->selector == P7_SELECTOR_AUTO || amg->selector == P7_SELECTOR_MIS2) &&
+      amg->cycle != P7_CYCLE_K;
+  const bool automatic_smoother = settings->smoother.kind == P7_SMOOTHER_AUTO;
+  if (character == P7_CHARACTER_CONVECTIVE && automatic_smoother)
     DEFAULT(settings->smoother.degree, CONVECTIVE_DEGREE);
-  if (character == P7_CHARACTER_HIGH_ORDER && settings->smoother.kind == P7_SMOOTHER_AUTO &&
-      aggregates)
+  if (character == P7_CHARACTER_CONVECTIVE && aggregates) {
+    DEFAULT(amg->plain_levels, 0);
+    DEFAULT(amg->overcorrection, 1);
+  }
+  if (character == P7_CHARACTER_MISALIGNED && aggregates) {
+    DEFAULT(amg->strength_threshold, MISALIGNED_THRESHOLD);
+    DEFAULT(amg->plain_levels, 0);
+    DEFAULT(amg->overcorrection, amg->plain_levels <= 1 ? overcorrection_of(settings) : 1);
+  }
+  if (character == P7_CHARACTER_HIGH_ORDER && aggregates && automatic_smoother)
     DEFAULT(settings->smoother.degree, 1);
-  const bool smooths = character == P7_CHARACTER_MISALIGNED || character == P7_CHARACTER_CONVECTIVE;
-  if (!smooths || !aggregates || amg->cycle == P7_CYCLE_K)
-    return;
-  DEFAULT(amg->plain_levels, 0);
-  DEFAULT(amg->overcorrection, character == P7_CHARACTER_MISALIGNED && amg->plain_levels <= 1
-                                   ? overcorrection_of(settings)
-                                   : 1);
 }
 
 void p7_amg_resolve_stretched(p7_settings *settings) {

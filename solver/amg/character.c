@@ -8,23 +8,22 @@
 /* Of the skew part against the symmetric one, which is about the cell Peclet number. Coarsening
  * multiplies it by the number of cells across the domain, so a small one can matter. */
 static const double LEAST_CONVECTION = 1e-4;
-/* A row's l1 norm is at most twice its diagonal unless it has entries of the diagonal's sign. With
- * a mean above this, as under anisotropy across the grid, a smooth error varies within aggregates.
- */
-static const double MOST_ALIGNED_NORM = 2.25;
-/* With longer rows, the product with a smoothed first prolongator costs more than it saves. */
-enum { LONGEST_SMOOTHED_ROW = 12 };
+/* A row's l1 norm is at most twice its diagonal unless it has entries of the diagonal's sign. A
+ * mean above these shows anisotropy across the mesh, in short rows and in longer ones. The latter
+ * have such entries without it too, and pay more for a smoothed first prolongator. */
+static const double MOST_ALIGNED_NORM = 2.2, MOST_ALIGNED_LONGER_NORM = 3;
+enum { SHORT_ROW = 12 };
 /* From here on a product with the system costs more than all the rest of an iteration. */
 enum { LONG_ROW = 32 };
 
-static bool has_both_signs(p7_context *ctx, const p7_system *system) {
+static bool norms_exceed(p7_context *ctx, const p7_system *system, double most) {
   const p7_matrix *m = &system->matrix;
-  if (system->facts.gershgorin <= MOST_ALIGNED_NORM)
+  if (system->facts.gershgorin <= most)
     return false;
   P7_LAUNCH(ctx, p7_relative_norms, m->rows.count, .m = m->local);
   double norms = p7_sum_take(ctx);
   p7_all_reduce(ctx, &norms, 1, MPI_DOUBLE, MPI_SUM);
-  return norms > MOST_ALIGNED_NORM * (double)m->rows.total;
+  return norms > most * (double)m->rows.total;
 }
 
 p7_character p7_amg_classify(p7_context *ctx, const p7_system *system) {
@@ -34,7 +33,8 @@ p7_character p7_amg_classify(p7_context *ctx, const p7_system *system) {
       !p7_is_symmetric_among_coupled_rows(ctx, &system->matrix, LEAST_CONVECTION))
     return P7_CHARACTER_CONVECTIVE;
   const double length = (double)system->matrix.nonzeros / (double)system->matrix.rows.total;
-  if ((length > LONGEST_SMOOTHED_ROW && length < LONG_ROW) || !has_both_signs(ctx, system))
+  const bool longer = length > SHORT_ROW && length < LONG_ROW;
+  if (!norms_exceed(ctx, system, longer ? MOST_ALIGNED_LONGER_NORM : MOST_ALIGNED_NORM))
     return P7_CHARACTER_DIFFUSIVE;
   return length < LONG_ROW ? P7_CHARACTER_MISALIGNED : P7_CHARACTER_HIGH_ORDER;
 }

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from p7study.benchmark import applications
+from p7study.benchmark.assembly import linear_line
 from system_files import petsc_bytes, relative_residual, solve
 
 
@@ -41,6 +42,14 @@ def graph_with_hubs(rng, nodes=30000):
     return sp.diags(np.ravel(links.sum(1)) + 1e-3) - links
 
 
+def anisotropic(degrees, cells=110):
+    """Bilinear elements that conduct 1,000 times better along one direction."""
+    k, m, d = (part[1:-1, 1:-1] for part in linear_line(cells))
+    c, s, weak = np.cos(np.radians(degrees)), np.sin(np.radians(degrees)), 1e-3
+    a = (c * c + weak * s * s) * sp.kron(m, k) + (s * s + weak * c * c) * sp.kron(k, m)
+    return a + (1 - weak) * c * s * (sp.kron(d, d.T) + sp.kron(d.T, d))
+
+
 def with_fixed_rows(a, every):
     """Boundary values kept as identity rows, with their columns left in place."""
     free = 1.0 * (np.arange(a.shape[0]) % every > 0)
@@ -55,6 +64,9 @@ KINDS = {
     "rock": (application("rock", 0.2), 1, 32),
     "triquadratic": (application("quadratic", 0.25), 1, 30),
     "rotated anisotropy": (application("rotated", 0.2), 0, 50),
+    "aligned anisotropy": (lambda rng: anisotropic(0), 0, 25),
+    "anisotropy at 10 degrees": (lambda rng: anisotropic(10), 0, 45),
+    "anisotropy at 45 degrees": (lambda rng: anisotropic(45), 0, 45),
     "hubs": (graph_with_hubs, 1, 25),
     "fixed rows": (lambda rng: with_fixed_rows(applications.cube(0.25, rng)[0], 25), 1, 25),
     "vortex in a cube": (application("convection", 0.2), 0, 20),
