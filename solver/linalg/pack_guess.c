@@ -88,8 +88,6 @@ static void choose_common_row(const p7_sample *samples, p7_dia_guess *guess) {
 
 p7_dia_guess p7_dia_guess_create(p7_context *ctx, const p7_csr *csr, int32_t columns) {
   p7_dia_guess guess = {0};
-  if (csr->entries > (int64_t)MOST_OFFSETS * csr->rows)
-    return guess;
   p7_sample *device = P7_ZEROS(ctx, P7_USE_SCRATCH, SAMPLES, p7_sample);
   p7_sample *samples = P7_SCRATCH_HOST(ctx, SAMPLES, p7_sample);
   P7_LAUNCH(ctx, p7_sample_rows, SAMPLES, .csr = *csr, .columns = columns, .sample = device);
