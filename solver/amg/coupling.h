@@ -66,7 +66,7 @@ P7_INLINE uint32_t p7_strong_bits(const p7_coupling *coupling, const p7_sparse *
 #define P7_FOR_STRONG(k, coupling, m, row, team) \
   for (int32_t k, k##_first = 0; k##_first < (row)->count; k##_first += 32) \
     for (uint32_t k##_bits = p7_strong_bits(coupling, m, row, k##_first); \
-         k##_bits && (k = k##_first + __builtin_ctz(k##_bits), true); k##_bits &= k##_bits - 1)
+         k##_bits && ((k) = k##_first + __builtin_ctz(k##_bits), true); k##_bits &= k##_bits - 1)
 #endif
 // clang-format on
 
