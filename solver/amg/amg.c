@@ -11,7 +11,7 @@ static const double JACOBI_WEIGHT = 0.8;
 /* The lowest degree that is more than damped Jacobi. */
 enum { DEGREE = 2 };
 /* Aggregates of stretched cells are long and thin, and leave more to the smoother. On ducts
- * stretched 100 to 1 this saves a third of the iterations, which is about what it adds to each. */
+ * stretched 100 to 1 this saves a tenth of the iterations, in about the same time. */
 enum { STRETCHED_DEGREE = 3 };
 /* A step carries an error one cell downstream, and costs less than the vectors of GMRES. */
 enum { CONVECTIVE_DEGREE = 4 };
