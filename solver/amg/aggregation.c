@@ -73,7 +73,7 @@ void p7_aggregation_coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *le
   level->two_sided =
       smoothed && h->character == P7_CHARACTER_CONVECTIVE && amg->selector == P7_SELECTOR_MIS2;
   if (level->two_sided)
-    p7_convective_coarsen(ctx, smoothing_of(h, level), level->matrix, p,
+    p7_convective_coarsen(ctx, smoothing_of(h, level), level == h->first, level->matrix, p,
                           &level->restriction.matrix);
   else
     aggregate(ctx, h, level, p);

@@ -17,6 +17,8 @@ enum { STRETCHED_DEGREE = 3 };
 enum { CONVECTIVE_DEGREE = 4 };
 /* Ruge and Stueben's value. */
 static const double STRENGTH_THRESHOLD = 0.25;
+/* Where couplings differ widely, the weakest in an aggregate sets the rate of convergence. */
+static const double CONTRASTED_THRESHOLD = 0.33;
 /* Bilinear elements couple across the direction of anisotropy with up to half the largest entry. */
 static const double MISALIGNED_THRESHOLD = 0.52;
 /* A tentative prolongator overrates the energy of a smooth error, by its steps between aggregates,
@@ -71,6 +73,8 @@ void p7_amg_resolve_character(p7_settings *settings, p7_character character) {
     DEFAULT(amg->plain_levels, 0);
     DEFAULT(amg->overcorrection, 1);
   }
+  if (character == P7_CHARACTER_CONTRASTED && aggregates)
+    DEFAULT(amg->strength_threshold, CONTRASTED_THRESHOLD);
   if (character == P7_CHARACTER_MISALIGNED && aggregates) {
     DEFAULT(amg->strength_threshold, MISALIGNED_THRESHOLD);
     DEFAULT(amg->plain_levels, 0);

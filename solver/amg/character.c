@@ -15,6 +15,9 @@ static const double MOST_ALIGNED_NORM = 2.2, MOST_ALIGNED_LONGER_NORM = 3;
 enum { SHORT_ROW = 12 };
 /* From here on a product with the system costs more than all the rest of an iteration. */
 enum { LONG_ROW = 32 };
+/* Of the diagonal. A generated grid is left out: its size is bound by memory, which the smaller
+ * aggregates of such a system would raise. */
+static const double LEAST_CONTRAST = 100;
 
 static bool norms_exceed(p7_context *ctx, const p7_system *system, double most) {
   const p7_matrix *m = &system->matrix;
@@ -26,7 +29,7 @@ static bool norms_exceed(p7_context *ctx, const p7_system *system, double most) 
   return norms > most * (double)m->rows.total;
 }
 
-p7_character p7_amg_classify(p7_context *ctx, const p7_system *system) {
+p7_character p7_amg_classify(p7_context *ctx, const p7_system *system, bool on_grid) {
   if (system->nodes.modes)
     return P7_CHARACTER_DIFFUSIVE;
   if (!system->symmetric &&
@@ -34,7 +37,10 @@ p7_character p7_amg_classify(p7_context *ctx, const p7_system *system) {
     return P7_CHARACTER_CONVECTIVE;
   const double length = (double)system->matrix.nonzeros / (double)system->matrix.rows.total;
   const bool longer = length > SHORT_ROW && length < LONG_ROW;
-  if (!norms_exceed(ctx, system, longer ? MOST_ALIGNED_LONGER_NORM : MOST_ALIGNED_NORM))
-    return P7_CHARACTER_DIFFUSIVE;
-  return length < LONG_ROW ? P7_CHARACTER_MISALIGNED : P7_CHARACTER_HIGH_ORDER;
+  if (norms_exceed(ctx, system, longer ? MOST_ALIGNED_LONGER_NORM : MOST_ALIGNED_NORM))
+    return length < LONG_ROW ? P7_CHARACTER_MISALIGNED : P7_CHARACTER_HIGH_ORDER;
+  const p7_matrix_facts *facts = &system->facts;
+  const bool contrasted =
+      length <= SHORT_ROW && facts->magnitude_max > LEAST_CONTRAST * facts->magnitude_min;
+  return contrasted && !on_grid ? P7_CHARACTER_CONTRASTED : P7_CHARACTER_DIFFUSIVE;
 }

@@ -47,8 +47,9 @@ typedef struct {
 void p7_prolongator_smooth(p7_context *ctx, p7_smoothing smoothing, const p7_matrix *a,
                            p7_aggregates aggregates, p7_matrix *p);
 
-/* Smoothed aggregation with a restriction `r` and a damping of its own. */
-void p7_convective_coarsen(p7_context *ctx, p7_smoothing smoothing, const p7_matrix *a,
-                           p7_matrix *p, p7_matrix *r);
+/* Smoothed aggregation with a restriction `r` and a damping of its own. For the system itself, r
+ * also brings the rows to common units. */
+void p7_convective_coarsen(p7_context *ctx, p7_smoothing smoothing, bool is_system,
+                           const p7_matrix *a, p7_matrix *p, p7_matrix *r);
 
 #endif

@@ -9,6 +9,7 @@
  * linear systems", SIAM J. Sci. Comput. 31, 2008. */
 #include "solver/amg/coarsen.h"
 #include "solver/amg/convection_kernels.h"
+#include "solver/amg/row_weights.h"
 #include "solver/backend/backend.h"
 #include "solver/linalg/product.h"
 
@@ -51,10 +52,12 @@ static void smooth_with(p7_context *ctx, p7_smoothing smoothing, const p7_matrix
   p7_prolongator_smooth(ctx, smoothing, f, (p7_aggregates){copy, aggregates.range}, p);
 }
 
-void p7_convective_coarsen(p7_context *ctx, p7_smoothing smoothing, const p7_matrix *a,
-                           p7_matrix *p, p7_matrix *r) {
+void p7_convective_coarsen(p7_context *ctx, p7_smoothing smoothing, bool is_system,
+                           const p7_matrix *a, p7_matrix *p, p7_matrix *r) {
   p7_matrix f = {0}, back = {0}, graph = {0}, test = {0};
+  const double *weights = is_system ? p7_row_weights_find(ctx, a) : NULL;
   take_strong_part(ctx, a, smoothing.threshold, &f);
+  p7_rows_apply_weights(ctx, weights, &f);
   p7_matrix_transpose(ctx, &f, &back);
   join_both_ways(ctx, &f, &back, &graph);
   const p7_aggregates aggregates = p7_mis2_aggregate(ctx, smoothing.threshold, 0, false, &graph);
@@ -66,6 +69,8 @@ void p7_convective_coarsen(p7_context *ctx, p7_smoothing smoothing, const p7_mat
   smooth_with(ctx, smoothing, &back, aggregates, &test);
   p7_free(ctx, aggregates.of_row);
   p7_matrix_destroy(ctx, &back);
+  p7_rows_apply_weights(ctx, weights, &test);
+  p7_free(ctx, weights);
   p7_matrix_transpose(ctx, &test, r);
   p7_matrix_destroy(ctx, &test);
 }

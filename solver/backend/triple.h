@@ -47,7 +47,7 @@ enum {
 };
 
 /* One pass. Index t of a launch over `teams` indices takes items t, t + teams, ... Item k is row
- * list[k], or k * stride. A row that needs over 3/4 of the slots is appended to `deferred`. */
+ * list[k], or k * stride. A row that exceeds the table's capacity is appended to `deferred`. */
 typedef struct {
   p7_triple triple;
   p7_csr out;    /* without columns, the pass counts into out.start; else it fills sorted rows */
@@ -65,8 +65,9 @@ typedef struct {
 
 extern const p7_kernel p7_triple_count_kernel, p7_triple_fill_kernel;
 
+/* A probe of a table in slow memory takes long, and a warp waits for its longest search. */
 P7_INLINE int32_t p7_triple_capacity(int32_t slots) {
-  return slots - slots / 4;
+  return slots <= P7_TRIPLE_FAST_SLOTS ? slots - slots / 4 : slots / 4;
 }
 
 P7_INLINE int32_t p7_triple_item(const p7_triple_args *a, int64_t k) {

@@ -2,6 +2,7 @@
 
 from functools import reduce
 
+import matrix_kinds
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -69,6 +70,8 @@ KINDS = {
     "anisotropy at 45 degrees": (lambda rng: anisotropic(45), 0, 45),
     "hubs": (graph_with_hubs, 1, 25),
     "fixed rows": (lambda rng: with_fixed_rows(applications.cube(0.25, rng)[0], 25), 1, 25),
+    "rough layers with scaled rows": (lambda rng: matrix_kinds.reservoir(rng, 36), 0, 40),
+    "rows scaled over 12 decades": (lambda rng: matrix_kinds.scaled(rng, 24, 12, False), 0, 20),
     "vortex in a cube": (application("convection", 0.2), 0, 20),
     "fast vortex": (lambda rng: transport((150, 130), vortex(2000)), 0, 30),
     "slow vortex": (lambda rng: transport((150, 130), vortex(0.5)), 0, 22),

@@ -43,7 +43,7 @@ def test_defaults_agree_with_a_direct_solver(run, tmp_path, system, name, ranks)
 
 
 def test_a_large_matrix_gets_a_more_robust_preconditioner(run, tmp_path, system):
-    a, b, files = system("mixed_signs", 2.4)
+    a, b, files = system("central", 3.5)
     done, x = solve(run, tmp_path, *files)
     assert relative_residual(a, x, b) <= 1.001e-8
     assert "classical" in done.report["fallbacks"][0]
