@@ -18,6 +18,7 @@
 
 #include "solver/backend/sparse.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names being declared
 #define P7_ROW_BODY(name, result)                                                                  \
   P7_INLINE void name##_of_row(const name##_args *a, int32_t i, p7_team_thread team,               \
                                double *result __attribute__((unused)))
@@ -38,6 +39,7 @@
 #define P7_FOR_POSITIONS(k, row, team) \
   for (int32_t k = p7_first_position(row, team); k < (row)->count; k = p7_next_position(row, team, k))
 // clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
 
 P7_INLINE int32_t p7_first_position(const p7_row *row, p7_team_thread team) {
   return team.thread == 0 ? 0 : P7_MAX(row->main_count - 1, 0) + team.thread;
