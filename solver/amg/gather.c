@@ -1,7 +1,5 @@
 /* Moves small levels onto fewer ranks, where messages would cost more than the work. */
 #include "solver/amg/gather.h"
-#include "solver/amg/gather_kernels.h"
-#include "solver/backend/backend.h"
 
 /* Rows per rank, on average. */
 enum {
@@ -35,10 +33,6 @@ int p7_level_gather(p7_context *ctx, const p7_hierarchy *h, const p7_level *leve
   const int64_t part = ctx->rank / stride;
   const int64_t share = (part + 1) * rows.total / parts - part * rows.total / parts;
   const p7_range columns = p7_range_create(ctx, ctx->rank % stride == 0 ? (int32_t)share : 0);
-  p7_global_rows identity = {.rows = rows.count, .entries = rows.count};
-  identity.start = P7_ZEROS(ctx, P7_USE_SCRATCH, (int64_t)rows.count + 1, int64_t);
-  identity.column = P7_SCRATCH(ctx, rows.count, int64_t);
-  P7_LAUNCH(ctx, p7_identity, rows.count, identity.start, identity.column, rows.first);
-  p7_matrix_from_global_rows(ctx, p, P7_USE_TRANSFER, &identity, columns);
+  p7_matrix_identity(ctx, rows, columns, p);
   return stride;
 }

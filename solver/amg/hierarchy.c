@@ -33,6 +33,10 @@ static const double HIGH_ORDER_STEP = 1.95;
 static const double EXCHANGE_ENTRIES = 1e7;
 /* A GPU's product with fewer entries takes the time of its launch, in any storage. */
 static const double FEWEST_PACKED_ON_GPU = 4e5;
+/* A block sums a piece of the restriction in a fraction of a millisecond. So few further pieces are
+ * not worth a second product, nor can a diagonal that varies by less than LEAST_HUB lead to them.
+ */
+enum { LONGEST_PIECE = 1024, FEWEST_PIECES = 8, LEAST_HUB = 100 };
 
 static p7_level *level_create(p7_context *ctx, int depth, int rank_stride) {
   p7_level *level = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_level);
@@ -65,6 +69,13 @@ static void prepare_transfer(p7_context *ctx, const p7_hierarchy *h, p7_transfer
   p7_transfer_prepare(ctx, transfer, h->base.precision, h->settings.vendor_spmv);
 }
 
+/* A hub of a graph has a large diagonal, and a large aggregate. */
+static bool may_have_hubs(const p7_context *ctx, const p7_hierarchy *h, const p7_level *level) {
+  const p7_matrix_facts *facts = &h->system->facts;
+  return ctx->gpu_layout && h->settings.spgemm == P7_SPGEMM_OWN && !level->relay &&
+         !level->nodes.modes && facts->magnitude_max > LEAST_HUB * facts->magnitude_min;
+}
+
 /* Adds the transfers and an empty next level, unless this level is the last. A relay has its
  * prolongator already, onto the ranks of that stride. */
 static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level, int stride) {
@@ -88,6 +99,8 @@ static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level, int
     coarse = level->nodes;
     coarse.mode = p7_modes_restrict(ctx, &level->restriction.matrix, &level->nodes);
   }
+  if (may_have_hubs(ctx, h, level))
+    p7_pieces_cut(ctx, &level->restriction.matrix, LONGEST_PIECE, FEWEST_PIECES, &level->pieces);
   prepare_transfer(ctx, h, &level->prolongation);
   prepare_transfer(ctx, h, &level->restriction);
   level->next = level_create(ctx, level->depth + !level->relay, P7_MAX(stride, level->rank_stride));
@@ -100,6 +113,9 @@ static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level, int
 static void form_next_matrix(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
   if (level->nodes.modes && !level->relay)
     p7_nodes_form_next(ctx, h, level);
+  else if (level->pieces.sum.rows.total > 0)
+    p7_pieces_multiply(ctx, &level->pieces, level->matrix, &level->prolongation.matrix,
+                       level->next->matrix);
   else
     p7_matrix_galerkin(ctx, h->settings.spgemm, &level->restriction.matrix, level->matrix,
                        &level->prolongation.matrix, level->next->matrix, &level->shape);
@@ -280,6 +296,7 @@ void p7_hierarchy_clear(p7_context *ctx, p7_hierarchy *h) {
     p7_transfer_destroy(ctx, &level->prolongation);
     p7_transfer_destroy(ctx, &level->restriction);
     p7_replica_destroy(ctx, &level->replica);
+    p7_pieces_destroy(ctx, &level->pieces);
     p7_free(ctx, level->shape.start);
     p7_free(ctx, level);
   }

@@ -6,6 +6,7 @@
 #include "solver/amg/nodes/node_graph.h"
 #include "solver/amg/smoother.h"
 #include "solver/amg/transfer.h"
+#include "solver/linalg/pieces.h"
 #include "solver/linalg/product.h"
 #include "solver/linalg/system.h"
 
@@ -30,7 +31,8 @@ struct p7_level {
 
   /* What a refresh keeps. */
   p7_transfer prolongation, restriction;
-  bool two_sided; /* the restriction is not the prolongator's transpose */
+  bool two_sided;   /* the restriction is not the prolongator's transpose */
+  p7_pieces pieces; /* of the restriction, if it has very long rows */
   p7_replica replica;
   p7_product_shape shape; /* of the next level's matrix */
   double step;            /* of the coarse correction */

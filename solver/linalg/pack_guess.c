@@ -10,6 +10,7 @@ enum {
   MOST_OFFSETS = 64, /* over twice P7_MAX_DIAGONALS: the rows are scattered */
   FEWEST_USERS = SAMPLES / 4,  /* of a diagonal; a rarer one is cheaper in the rest */
   LEAST_PERCENT_COVERED = 80,  /* of the entries, since the rest takes a slower pass of its own */
+  CPU_CODED_DIAGONALS = 9,     /* with more, a CPU needs most rows to be alike */
   FEWEST_COPIES = SAMPLES / 16 /* of the most frequent row, for codes to be worth an attempt */
 };
 
@@ -67,7 +68,8 @@ static bool are_equal(const p7_sample *a, const p7_sample *b) {
   return equal;
 }
 
-static void choose_common_row(const p7_sample *samples, p7_dia_guess *guess) {
+/* A CPU multiplies every row as the common one, and then does the others again one by one. */
+static void choose_common_row(const p7_sample *samples, bool on_gpu, p7_dia_guess *guess) {
   const p7_sample *common = samples;
   int most = 0;
   for (int s = 0; s < SAMPLES && most < SAMPLES - s; s++) {
@@ -79,7 +81,8 @@ static void choose_common_row(const p7_sample *samples, p7_dia_guess *guess) {
       common = &samples[s];
     }
   }
-  guess->repetitive = most >= FEWEST_COPIES;
+  const bool slow_codes = !on_gpu && guess->diagonals > CPU_CODED_DIAGONALS;
+  guess->repetitive = most >= (slow_codes ? SAMPLES * 3 / 4 : FEWEST_COPIES);
   for (int e = 0; e < common->length; e++)
     for (int k = 0; k < guess->diagonals; k++)
       if (guess->offset[k] == common->offset[e])
@@ -95,7 +98,7 @@ p7_dia_guess p7_dia_guess_create(p7_context *ctx, const p7_csr *csr, int32_t col
   if (p7_ok(ctx))
     choose_diagonals(samples, &guess);
   if (guess.diagonals > 0)
-    choose_common_row(samples, &guess);
+    choose_common_row(samples, ctx->gpu_layout, &guess);
   p7_free(ctx, samples);
   p7_free(ctx, device);
   return guess;

@@ -1,6 +1,7 @@
 /* Transposes and products, row by row against dense sums over the recipes. */
 #include "solver/linalg/block_matrix.h"
 #include "solver/linalg/pack_blocks.h"
+#include "solver/linalg/pieces.h"
 #include "solver/linalg/product.h"
 #include "tests/support/recipes.h"
 
@@ -78,6 +79,30 @@ static void products_match_dense_sums(void **state) {
                  true);
     check_triple(*state, left, middle, (p7_recipe){P7_RECIPE_SCATTERED, 700, 333, 9, 0, 0, seed},
                  false);
+  }
+}
+
+/* Each factor has a hub. */
+static void a_factor_in_pieces_gives_the_same_product(void **state) {
+  p7_context *ctx = *state;
+  for (uint64_t seed = 0; seed < 4; seed++) {
+    const p7_recipe left = {
+        seed % 2 ? P7_RECIPE_ONES : P7_RECIPE_SCATTERED, 60, 2500, 30, 0, 2000, seed};
+    const p7_recipe middle = {P7_RECIPE_SCATTERED, 2500, 2500, 6, 0, 2200, seed + 10};
+    const p7_recipe right = {P7_RECIPE_SCATTERED, 2500, seed < 2 ? 40 : 3000, 3, 0, 0, seed};
+    p7_matrix m[4] = {p7_recipe_build(ctx, &left), p7_recipe_build(ctx, &middle),
+                      p7_recipe_build(ctx, &right)};
+    p7_pieces pieces = {0};
+    p7_pieces_cut(ctx, &m[0], 1024, 1, &pieces);
+    assert_int_equal(pieces.sum.rows.total, 0);
+    p7_pieces_cut(ctx, &m[0], 20, 1, &pieces);
+    assert_true(pieces.rows.rows.total >= left.rows + 99);
+    p7_pieces_multiply(ctx, &pieces, &m[1], &m[2], &m[3]);
+    assert_product(ctx, &m[3], (chain){{&left, &middle, &right}, 3}, 1e-11);
+    p7_pieces_destroy(ctx, &pieces);
+    for (int k = 0; k < 4; k++)
+      p7_matrix_destroy(ctx, &m[k]);
+    check_triple(ctx, left, middle, right, false);
   }
 }
 
@@ -221,6 +246,7 @@ static void products_of_blocks_match_dense_sums(void **state) {
 }
 
 P7_SUITE(products, P7_TEST(products_match_dense_sums),
+         P7_TEST(a_factor_in_pieces_gives_the_same_product),
          P7_TEST(any_room_below_the_peak_gives_the_product),
          P7_TEST(products_of_blocks_match_dense_sums), P7_TEST(many_short_rows_of_packed_factors),
          P7_TEST(rows_too_long_for_fast_tables_still_work), P7_TEST(a_stale_shape_is_noticed),
