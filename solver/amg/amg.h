@@ -23,7 +23,7 @@ void p7_amg_resolve_nodes(p7_settings *settings, bool symmetric);
 void p7_amg_resolve_stretched(p7_settings *settings);
 
 /* Collective, once the system's symmetry and nodes are known. */
-p7_character p7_amg_classify(p7_context *ctx, const p7_system *system, bool on_grid);
+p7_character p7_amg_classify(p7_context *ctx, const p7_system *system);
 /* Local, before p7_amg_resolve. Makes the automatic choices that differ for such a system. */
 void p7_amg_resolve_character(p7_settings *settings, p7_character character);
 

@@ -15,8 +15,8 @@ static const double MOST_ALIGNED_NORM = 2.2, MOST_ALIGNED_LONGER_NORM = 3;
 enum { SHORT_ROW = 12 };
 /* From here on a product with the system costs more than all the rest of an iteration. */
 enum { LONG_ROW = 32 };
-/* Of the diagonal. A generated grid is left out: its size is bound by memory, which the smaller
- * aggregates of such a system would raise. */
+/* Of the diagonal. A matrix stored as diagonals is left out: its products are so cheap that the
+ * larger coarse levels would cost more than they save. */
 static const double LEAST_CONTRAST = 100;
 
 static bool norms_exceed(p7_context *ctx, const p7_system *system, double most) {
@@ -29,7 +29,7 @@ static bool norms_exceed(p7_context *ctx, const p7_system *system, double most) 
   return norms > most * (double)m->rows.total;
 }
 
-p7_character p7_amg_classify(p7_context *ctx, const p7_system *system, bool on_grid) {
+p7_character p7_amg_classify(p7_context *ctx, const p7_system *system) {
   if (system->nodes.modes)
     return P7_CHARACTER_DIFFUSIVE;
   if (!system->symmetric &&
@@ -42,5 +42,7 @@ p7_character p7_amg_classify(p7_context *ctx, const p7_system *system, bool on_g
   const p7_matrix_facts *facts = &system->facts;
   const bool contrasted =
       length <= SHORT_ROW && facts->magnitude_max > LEAST_CONTRAST * facts->magnitude_min;
-  return contrasted && !on_grid ? P7_CHARACTER_CONTRASTED : P7_CHARACTER_DIFFUSIVE;
+  return contrasted && p7_all_true(ctx, system->matrix.local.diagonals == 0)
+             ? P7_CHARACTER_CONTRASTED
+             : P7_CHARACTER_DIFFUSIVE;
 }

@@ -206,7 +206,7 @@ void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *
   system->conserves = grid != NULL;
   system->symmetric = engine->traits.symmetric;
   find_nodes(engine, system);
-  system->character = engine->traits.character = p7_amg_classify(ctx, system, grid != NULL);
+  system->character = engine->traits.character = p7_amg_classify(ctx, system);
   if (system->character != former)
     p7_engine_drop_preconditioner(engine);
   if (grid && ctx->self_halos)

@@ -22,7 +22,7 @@ void p7_block_coarsen(p7_context *ctx, p7_block_solver *block, const p7_settings
   if (system->nodes.modes > 0)
     p7_amg_resolve_nodes(&own, system->symmetric);
   if (p7_agree(ctx))
-    system->character = p7_amg_classify(ctx, system, false);
+    system->character = p7_amg_classify(ctx, system);
   p7_amg_resolve_character(&own, system->character);
   p7_amg_resolve(&own);
   if (p7_agree(ctx))

@@ -9,7 +9,7 @@ static int64_t first_row(const p7_matrix *m, double counted_down) {
 
 void p7_matrix_keep_sums(p7_context *ctx, p7_matrix *m) {
   p7_sparse *local = &m->local;
-  const bool short_rest = local->rest.entries <= 2 * (int64_t)m->halo.ghosts;
+  const bool short_rest = local->rest.entries <= P7_UNROLLED_DIAGONALS * (int64_t)local->rest.rows;
   if (local->sums ||
       (local->diagonals > 0 && local->diagonals <= P7_UNROLLED_DIAGONALS && short_rest))
     return;

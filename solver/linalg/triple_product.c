@@ -31,9 +31,9 @@ static double terms_per_team(const p7_triple_args *args) {
          fmax(p7_sparse_mean_length(&t->right), 1) * args->items / P7_MAX(args->teams, 1);
 }
 
-int64_t p7_triple_table_bytes(int64_t rows, int64_t longest) {
-  const bool fits = longest <= p7_triple_capacity(P7_TRIPLE_FAST_SLOTS);
-  const int64_t least_slow = (int64_t)2 * P7_TRIPLE_FAST_SLOTS * P7_TRIPLE_SLOT_BYTES;
+int64_t p7_triple_table_bytes(int64_t rows, int64_t length) {
+  const bool fits = length <= p7_triple_capacity(P7_TRIPLE_FAST_SLOTS);
+  const int64_t least_slow = (int64_t)SLOTS_GROWTH * P7_TRIPLE_FAST_SLOTS * P7_TRIPLE_SLOT_BYTES;
   return fits ? 0 : P7_MIN(rows, MOST_SLOW_TEAMS) * least_slow;
 }
 

@@ -103,11 +103,9 @@ static void add_transfers(p7_hierarchy_share *share, const p7_memory_sample *sam
   share->halos[l] += ghosts * (PLAN + buffers_of(sample) + LISTED_ROW + ENTRY);
   share->fetched[l] =
       ghosts * (2 * START + MOVED_ENTRY * p7_lattice_row_length(grid, coarse, width));
-  double longest = LONGEST_OVER_USUAL;
-  for (int d = 0; d < 3; d++)
-    longest *= fmin(coarse->width, coarse->side[d]);
-  share->tables[l] = (double)p7_triple_table_bytes(p7_saturate(b->rows * kept),
-                                                   p7_saturate(fmin(longest, coarse->rows)));
+  const double length = p7_lattice_row_length(grid, coarse, coarse->width);
+  share->tables[l] =
+      (double)p7_triple_table_bytes(p7_saturate(b->rows * kept), p7_saturate(length));
 }
 
 /* The entries in a row of a prolongator with weights. */
