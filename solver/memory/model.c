@@ -89,8 +89,10 @@ static need need_of_matrix(const p7_model *model, const p7_grid *grid) {
   for (int l = 0; l < levels; l++) {
     n.held += (l > 0 ? coarse * (share.matrix[l] + share.gathered[l]) : 0) + share.halos[l];
     const double next = l + 1 < levels ? share.matrix[l + 1] : 0;
-    n.setup = fmax(n.setup, n.held - vectors + next + share.fetched[l]);
-    n.ample = fmax(n.ample, n.held - vectors + next + share.fetched[l] / 2 + share.tables[l]);
+    /* Fetched rows are held twice as they arrive, which is before the next level is allocated. */
+    const double forming = n.held - vectors + next + share.fetched[l] / 2;
+    n.setup = fmax(n.setup, fmax(forming, n.held - vectors + share.fetched[l]));
+    n.ample = fmax(n.ample, forming + share.tables[l]);
   }
   n.held += share.inverse + (model->self_halos ? p7_self_halo_bytes(sample, grid, &model->amg) : 0);
   /* A peak that is little more than the CSR comes while that is packed, before the halos stand. */
