@@ -10,7 +10,8 @@
 enum { SHORT_ROW = 8, ROWS_FOR_EACH_ENTRY = 1024, CPU_ROWS_FOR_EACH_ENTRY = 32 };
 /* A slice is at most so many times the mean row and one wide, lest one long row pad 31 others. */
 enum { WIDEST_PER_MEAN = 2 };
-/* A GPU leaves out padding of more than this, unless no row has more than a few entries. */
+/* A GPU leaves out padding of more than this, unless no row has more than a few entries. A
+ * transfer's products are bound by their gathers, and gain nothing from that. */
 static const double MOST_PADDING = 1.3;
 enum { FEW_ENTRIES = 4 };
 /* CSR and its slices lie side by side for a moment. For a system with such long rows that would be
@@ -50,8 +51,8 @@ static bool pack_slices(p7_context *ctx, const p7_csr *csr, bool has_ghosts, boo
             .csr = *csr, .m = *packed, .widest = (int32_t)widest);
   p7_prefix_sums(ctx, packed->slice_start, slices);
   p7_download(ctx, &found, packed->slice_start + slices, sizeof found);
-  const bool padded =
-      found.longest > FEW_ENTRIES && (double)found.stored > MOST_PADDING * (double)csr->entries;
+  const bool padded = csr->rows == packed->columns && found.longest > FEW_ENTRIES &&
+                      (double)found.stored > MOST_PADDING * (double)csr->entries;
   const bool jagged = ctx->gpu_layout && (padded || (is_system && mean >= LONG_ROW));
   if (jagged)
     widest = P7_MIN(P7_MAX(widest, P7_SLICE), P7_WIDEST_JAGGED);

@@ -50,22 +50,10 @@ typedef struct {
   p7_sparse m;
 } p7_jagged_copy_args;
 
-/* Over the rows from first_row on. Entries are loaded several at a time so that a GPU thread does
- * not wait for each. */
+/* Over the rows from first_row on. */
 P7_KERNEL(p7_jagged_copy) {
-  enum { BATCH = 4 };
-  const p7_row row = p7_main_row_open(&a->m, (int32_t)(a->first_row + i));
-  const int64_t end = a->csr.start[row.index + 1] - a->first_entry;
-  int32_t taken = 0;
-  for (int64_t at = a->csr.start[row.index] - a->first_entry; taken < row.main_count; at += BATCH) {
-    int32_t column[BATCH];
-    double value[BATCH];
-    for (int e = 0; e < BATCH; e++) {
-      column[e] = at + e < end ? a->csr.column[at + e] : INT32_MAX;
-      value[e] = at + e < end && a->csr.value.exact ? a->csr.value.exact[at + e] : 0;
-    }
-    for (int e = 0; e < BATCH; e++)
-      if (column[e] < a->m.columns && taken < row.main_count)
-        p7_slice_put(&a->m, p7_slice_place(&a->m, &row, taken++), column[e], value[e]);
-  }
+  p7_row row = p7_main_row_open(&a->m, (int32_t)(a->first_row + i));
+  row.form = P7_FORM_JAGGED; /* resolves the cursor's branches */
+  p7_slice_take(&a->m, &row, &a->csr, a->csr.start[row.index] - a->first_entry,
+                a->csr.start[row.index + 1] - a->first_entry);
 }

@@ -21,30 +21,18 @@ P7_MAX_KERNEL(p7_slice_measure, 1) {
   p7_raise(&max[0], (double)width);
 }
 
-/* Over the rows, rounded up to whole slices. The main part takes the first owned entries, which are
- * loaded several at a time so that a GPU thread does not wait for each. */
+/* Over the rows, rounded up to whole slices. */
 P7_KERNEL(p7_slice_fill) {
-  enum { BATCH = 4 };
   const int64_t base = a->m.slice_start[i / P7_SLICE] + i % P7_SLICE;
   const int32_t width = p7_slice_width(&a->m, i);
+  const p7_row row = {base, 0, (int32_t)i, width, width, P7_FORM_SELL};
   const int64_t begin = i < a->csr.rows ? a->csr.start[i] : 0;
   const int64_t end = i < a->csr.rows ? a->csr.start[i + 1] : 0;
-  int64_t taken = 0;
-  for (int64_t at = begin; at < end && taken < width; at += BATCH) {
-    int32_t column[BATCH];
-    double value[BATCH];
-    for (int e = 0; e < BATCH; e++) {
-      column[e] = at + e < end ? a->csr.column[at + e] : INT32_MAX;
-      value[e] = at + e < end && a->csr.value.exact ? a->csr.value.exact[at + e] : 0;
-    }
-    for (int e = 0; e < BATCH; e++)
-      if (column[e] < a->m.columns && taken < width)
-        p7_slice_put(&a->m, base + P7_SLICE * taken++, column[e], value[e]);
-  }
+  int32_t taken = p7_slice_take(&a->m, &row, &a->csr, begin, end);
   if (taken < end - begin)
     p7_rest_flag(&a->m, i);
   for (; taken < width; taken++)
-    p7_slice_put(&a->m, base + P7_SLICE * taken, -1, 0);
+    p7_slice_put(&a->m, p7_slice_place(&a->m, &row, taken), -1, 0);
 }
 
 /* These two go over the words of rest_bits. */

@@ -44,6 +44,26 @@ P7_INLINE void p7_slice_put(const p7_sparse *m, int64_t at, int32_t column, doub
     m->value.exact[at] = value;
 }
 
+/* Fills a row of a slice with the first owned entries of [begin, end), and returns their number.
+ * They are loaded several at a time so that a GPU thread does not wait for each. */
+P7_INLINE int32_t p7_slice_take(const p7_sparse *m, const p7_row *row, const p7_csr *csr,
+                                int64_t begin, int64_t end) {
+  enum { BATCH = 4 };
+  int32_t taken = 0;
+  for (int64_t at = begin; at < end && taken < row->main_count; at += BATCH) {
+    int32_t column[BATCH];
+    double value[BATCH];
+    for (int e = 0; e < BATCH; e++) {
+      column[e] = at + e < end ? csr->column[at + e] : INT32_MAX;
+      value[e] = at + e < end && csr->value.exact ? csr->value.exact[at + e] : 0;
+    }
+    for (int e = 0; e < BATCH; e++)
+      if (column[e] < m->columns && taken < row->main_count)
+        p7_slice_put(m, p7_slice_place(m, row, taken++), column[e], value[e]);
+  }
+  return taken;
+}
+
 /* Once for each row and cleared array. The words are added to in pairs. */
 P7_INLINE void p7_rest_flag(const p7_sparse *m, int64_t row) {
   p7_atomic_add((int64_t *)m->rest_bits + row / 64, (int64_t)((uint64_t)1 << (row % 64)));

@@ -37,9 +37,9 @@ __device__ void sort_found(const p7_sum_table &table, int count, Shape shape, in
 
 // A short row is ranked by counting.
 __device__ void write_sorted(const p7_sum_table &table, const p7_csr &out, int64_t start,
-                             Shape shape, int lane, double unit) {
+                             Shape shape, int lane, double unit, bool may_sort) {
   const int count = table.tally->count;
-  const bool sorts = shape.team > 32 && count > longest_ranked;
+  const bool sorts = may_sort && shape.team > 32 && count > longest_ranked;
   if (sorts)
     sort_found(table, count, shape, lane);
   for (int k = lane; k < count; k += shape.team) {
@@ -60,10 +60,10 @@ __device__ void team_sync(Shape shape) {
 }
 
 // All threads of a block pass every barrier; `row` is -1 for a team without work.
-template <bool Fill, class Main, class Right, bool Listed>
+template <bool Fill, class Main, class Right, Long Rows>
 __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
                         const p7_sum_table &table) {
-  if (Listed && row >= 0 && p7_triple_left_row(&a.triple, row).count > shape.team) {
+  if (Rows == Long::taken && row >= 0 && p7_triple_left_row(&a.triple, row).count > shape.team) {
     shape.longest_middle -= long_per_lane * (shape.inner_lanes - 1);
     shape.inner_lanes = 1; // every lane has rows of middle of its own
   }
@@ -71,8 +71,8 @@ __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
   const bool counts = !Fill || a.drafting;
   const int64_t length = !counts && row >= 0 ? a.out.start[row + 1] - a.out.start[row] : 0;
   const bool too_long = length > capacity;
-  const bool long_left =
-      !Listed && row >= 0 && p7_triple_left_row(&a.triple, row).count > shape.longest_left;
+  const bool long_left = Rows == Long::deferred && row >= 0 &&
+                         p7_triple_left_row(&a.triple, row).count > shape.longest_left;
   const bool active = row >= 0 && !too_long && !long_left;
   for (int slot = lane; slot < a.slots; slot += shape.team) {
     table.key[slot] = -1;
@@ -86,16 +86,16 @@ __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
     atomicMax(&table.tally->exponent, bound_lane_terms(a, active ? row : -1, shape, lane));
   team_sync(shape);
   const int bits = Fill ? 62 - (__ffs(shape.team) - 1) - table.tally->exponent : 0;
-  add_lane_terms<Fill, Main, Right, Listed>(a, active ? row : -1, shape, lane, ldexp(1.0, bits),
-                                            table);
+  add_lane_terms<Fill, Main, Right, Rows>(a, active ? row : -1, shape, lane, ldexp(1.0, bits),
+                                          table);
   team_sync(shape);
-  const bool postponed = !Listed && table.tally->has_long_row;
+  const bool postponed = Rows == Long::deferred && table.tally->has_long_row;
   const int count = postponed ? capacity + 1 : table.tally->count;
   if (!counts && active && !postponed && count != length)
     p7_atomic_max(a.misfit, 1);
   else if (Fill && active && count <= capacity)
     write_sorted(table, a.out, counts ? (int64_t)row * capacity : a.out.start[row], shape, lane,
-                 ldexp(1.0, -bits));
+                 ldexp(1.0, -bits), Rows != Long::none);
   if (counts && row >= 0 && lane == 0)
     a.out.start[row] = count;
   if (lane == 0 && (counts ? count > capacity : too_long || postponed))
@@ -108,7 +108,7 @@ template <bool Fill> __host__ __device__ int64_t table_words(int slots) {
   return (Fill ? 4 : 2) * (int64_t)slots + 1;
 }
 
-template <bool Fill, bool Fast, class Main, class Right, bool Listed = false>
+template <bool Fill, bool Fast, class Main, class Right, Long Rows = Long::deferred>
 __global__ void __launch_bounds__(largest_team, 2)
     triple(const __grid_constant__ p7_triple_args a, Shape shape) {
   extern __shared__ int shared_words[];
@@ -123,12 +123,12 @@ __global__ void __launch_bounds__(largest_team, 2)
                               (unsigned *)words + 3 * (int64_t)a.slots,
                               &tallies[local_team],
                               a.slots,
-                              Listed};
+                              Rows == Long::taken};
   for (int64_t first = (int64_t)blockIdx.x * teams; first < a.items;
        first += (int64_t)gridDim.x * teams) {
     const int64_t item = first + local_team;
-    run_row<Fill, Main, Right, Listed>(a, item < a.items ? p7_triple_item(&a, item) : -1, shape,
-                                       lane, table);
+    run_row<Fill, Main, Right, Rows>(a, item < a.items ? p7_triple_item(&a, item) : -1, shape, lane,
+                                     table);
   }
 }
 
@@ -163,9 +163,9 @@ Shape choose_shape(const p7_device *device, const p7_triple_args &a) {
 
 template <bool Fill, bool Fast> auto choose_listed_kernel(const p7_triple_args &a) {
   if (a.triple.right_column)
-    return triple<Fill, Fast, AnyMain, OneColumn, true>;
-  return a.triple.right_rows ? triple<Fill, Fast, AnyMain, ShortRow, true>
-                             : triple<Fill, Fast, AnyMain, AnyRow, true>;
+    return triple<Fill, Fast, AnyMain, OneColumn, Long::taken>;
+  return a.triple.right_rows ? triple<Fill, Fast, AnyMain, ShortRow, Long::taken>
+                             : triple<Fill, Fast, AnyMain, AnyRow, Long::taken>;
 }
 
 template <bool Fill, class Right> auto choose_main(const p7_sparse &middle) {
@@ -181,6 +181,11 @@ template <bool Fill> auto choose_kernel(const p7_triple_args &a, Shape shape) {
       middle.value.exact && middle.diagonals == OneColumn::batch && shape.inner_lanes == 1;
   if (is_listed(a))
     return choose_listed_kernel<Fill, true>(a);
+  const bool even = a.triple.has_left && a.triple.left.rest.rows == 0 && middle.rest.rows == 0;
+  if (even && dia && a.triple.right_column)
+    return triple<Fill, true, DiaMain, OneColumn, Long::none>;
+  if (even && middle.value.exact && middle.form == P7_FORM_SELL && a.triple.right_rows)
+    return triple<Fill, true, SlicedMain<P7_FORM_SELL>, ShortRow, Long::none>;
   if (a.triple.right_column)
     return dia ? triple<Fill, true, DiaMain, OneColumn> : choose_main<Fill, OneColumn>(middle);
   if (a.triple.right_rows)

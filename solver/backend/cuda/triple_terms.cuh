@@ -9,6 +9,9 @@
 
 namespace {
 
+// Does a pass meet long rows? `none` has factors whose storage rules them out.
+enum class Long { none, deferred, taken };
+
 struct Shape {
   int team;        // threads to a row: a power of two; above 32, the whole block
   int inner_lanes; // of those, the ones that share a row of middle
@@ -227,14 +230,15 @@ __device__ void add_long_rows(const p7_triple_args &a, int index, Shape shape, i
   }
 }
 
-template <bool Fill, class Main, class Right, bool Listed>
+template <bool Fill, class Main, class Right, Long Rows>
 __device__ void add_lane_terms(const p7_triple_args &a, int index, Shape shape, int lane,
                                double scale, const p7_sum_table &table) {
+  constexpr bool listed = Rows == Long::taken;
   p7_adder<Fill> adder{table, index};
   auto inner = [&](int i, int first, double factor) {
     const p7_sparse &middle = a.triple.middle;
     p7_row row = open_row(middle, i);
-    if (row.count > shape.longest_middle) {
+    if (Rows != Long::none && row.count > shape.longest_middle) {
       table.tally->has_long_row = true;
       row.count = row.main_count = 0;
     }
@@ -245,8 +249,8 @@ __device__ void add_lane_terms(const p7_triple_args &a, int index, Shape shape, 
           a, [&](int e) { return entry_or_hole(middle, row, k + e * step); }, factor, adder);
   };
   walk_lane_terms(a.triple, index, shape, lane, scale, inner, adder,
-                  [&] { return !Listed || !table.overflows(); });
-  if constexpr (Listed) {
+                  [&] { return !listed || !table.overflows(); });
+  if constexpr (listed) {
     __syncthreads();
     if (table.tally->has_long_row)
       add_long_rows<Right>(a, index, shape, lane, scale, table, adder);

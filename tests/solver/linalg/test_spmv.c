@@ -176,7 +176,7 @@ static void a_gpu_stores_uneven_rows_without_padding(void **state) {
                  (p7_recipe){P7_RECIPE_SCATTERED, 750 + 13 * (int64_t)seed, 0, width, 0, hub, seed},
                  P7_FORM_JAGGED);
   }
-  check_recipe(ctx, (p7_recipe){P7_RECIPE_ONES, 500, 1200, 20, 0, 900, 0}, P7_FORM_JAGGED);
+  check_recipe(ctx, (p7_recipe){P7_RECIPE_ONES, 1200, 0, 20, 0, 900, 0}, P7_FORM_JAGGED);
 }
 
 /* On three ranks a node is shared. A sample of many rows gets slices, and the hub keeps its CSR. */
