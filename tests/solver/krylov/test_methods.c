@@ -4,6 +4,8 @@
 #include "solver/linalg/null_space.h"
 #include "tests/support/trial.h"
 
+#include <float.h>
+
 static const double t3[] = {2, -1, 0, -1, 2, -1, 0, -1, 2};
 
 static void assert_solves(p7_context *ctx, p7_trial *t) {
@@ -11,8 +13,9 @@ static void assert_solves(p7_context *ctx, p7_trial *t) {
   assert_string_equal(t->failure.message, "");
   const double residual = p7_trial_relative_residual(t);
   assert_true(residual <= t->settings.tolerance * 1.01);
-  assert_close(t->result.relative_residual, residual, 2e-15);
-  assert_close(t->result.history[t->result.iterations], residual, 2e-15);
+  const double rounding = 50 * DBL_EPSILON; /* the two add up a row's terms in different orders */
+  assert_close(t->result.relative_residual, residual, rounding);
+  assert_close(t->result.history[t->result.iterations], residual, rounding);
 }
 
 static void solves_t3_and_its_negative(void **state) {
