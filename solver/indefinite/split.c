@@ -4,6 +4,7 @@
 #include "solver/amg/nodes.h"
 #include "solver/backend/backend.h"
 #include "solver/indefinite/split_kernels.h"
+#include "solver/linalg/global_rows.h"
 #include "solver/linalg/product.h"
 
 /* Each row of a border costs a cycle in the set-up. So many cost about as much as a solve, and are
@@ -29,23 +30,6 @@ static bool has_one_sign(const p7_system *system) {
   return system->facts.diagonal_min > 0 || system->facts.diagonal_max < 0;
 }
 
-static bool has_weak_constraints(p7_context *ctx, const p7_system *system) {
-  const p7_matrix *m = &system->matrix;
-  const int32_t n = m->rows.count;
-  const p7_mark_constraints_args args = {m->local, copysign(1, system->facts.diagonal_max),
-                                         weak_diagonal, 0,
-                                         P7_SCRATCH(ctx, (int64_t)n + m->halo.ghosts, int64_t)};
-  p7_launch(ctx, &p7_mark_constraints_kernel, n, &args);
-  p7_halo_extend(ctx, &m->halo, args.mark, n, sizeof *args.mark);
-  p7_launch(ctx, &p7_count_weak_kernel, n, &args);
-  double weak[2];
-  p7_sums_take(ctx, weak, 2);
-  p7_free(ctx, args.mark);
-  p7_all_reduce(ctx, weak, 2, MPI_DOUBLE, MPI_SUM);
-  return weak[0] > fewest_weak * (double)m->rows.total && 2 * weak[0] <= (double)m->rows.total &&
-         weak[1] <= most_weak_within * weak[0];
-}
-
 /* A definite matrix has weak rows too if its unknowns have unlike units, but no such entry. */
 static bool has_indefinite_pair(p7_context *ctx, const p7_matrix *m) {
   double *scaling = p7_diagonal_scaling(ctx, m);
@@ -55,12 +39,30 @@ static bool has_indefinite_pair(p7_context *ctx, const p7_matrix *m) {
   return p7_all_sum(ctx, pairs) > 0;
 }
 
+/* Elements of high order have weak rows too, but no B whose mirror image has the other sign. */
+static bool has_weak_constraints(p7_context *ctx, const p7_system *system) {
+  const p7_matrix *m = &system->matrix;
+  const int32_t n = m->rows.count;
+  const p7_mark_constraints_args args = {m->local, copysign(1, system->facts.diagonal_max),
+                                         weak_diagonal, 0,
+                                         P7_SCRATCH(ctx, (int64_t)n + m->halo.ghosts, int64_t)};
+  p7_launch(ctx, &p7_mark_constraints_kernel, n, &args);
+  p7_halo_extend(ctx, &m->halo, args.mark, n, sizeof *args.mark);
+  p7_launch(ctx, &p7_count_weak_kernel, n, &args);
+  double weak[3];
+  p7_sums_take(ctx, weak, 3);
+  p7_free(ctx, args.mark);
+  p7_all_reduce(ctx, weak, 3, MPI_DOUBLE, MPI_SUM);
+  return weak[0] > fewest_weak * (double)m->rows.total && 2 * weak[0] <= (double)m->rows.total &&
+         weak[1] <= most_weak_within * weak[0] &&
+         ((!system->symmetric && weak[2] >= 0) ||
+          (system->facts.gershgorin > symmetric_gershgorin && has_indefinite_pair(ctx, m)));
+}
+
 bool p7_has_constraints(p7_context *ctx, const p7_system *system) {
   const p7_matrix_facts *facts = &system->facts;
   if (has_one_sign(system))
-    return (system->symmetric ? facts->gershgorin > symmetric_gershgorin &&
-                                    has_indefinite_pair(ctx, &system->matrix)
-                              : weak_diagonal * facts->gershgorin > 1) &&
+    return facts->gershgorin > (system->symmetric ? symmetric_gershgorin : 1 / weak_diagonal) &&
            has_weak_constraints(ctx, system);
   const bool dominant = facts->gershgorin <= 2 + rounding;
   return facts->magnitude_max > 0 &&

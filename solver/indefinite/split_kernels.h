@@ -20,14 +20,28 @@ P7_KERNEL(p7_mark_constraints) {
   a->mark[i] = length > a->longer_than && !(a->sign * sums.diagonal > a->weak * sums.magnitude);
 }
 
-/* The marked rows, and those of them that are weak among the marked columns too. */
-P7_SUM_KERNEL(p7_count_weak, 2) {
+/* The marked rows; those of them that are weak among the marked columns too; and those whose
+ * largest entry in the rank's other columns differs in sign from its mirror image, less the rest.
+ */
+P7_SUM_KERNEL(p7_count_weak, 3) {
   const p7_row row = p7_row_open(&a->m, (int32_t)i);
   p7_row_sums sums = {0, 0, 0};
+  int32_t mirror = 0;
+  double largest = 0;
   for (int32_t k = 0; k < row.count && a->mark[i]; k++) {
     const p7_entry entry = p7_row_entry(&a->m, &row, k);
     if (entry.column >= 0 && a->mark[entry.column])
       p7_row_sums_add(&sums, entry.value, entry.column == i);
+    else if (entry.column >= 0 && entry.column < a->m.rows && fabs(entry.value) > fabs(largest)) {
+      mirror = entry.column;
+      largest = entry.value;
+    }
+  }
+  const p7_row other = p7_row_open(&a->m, mirror);
+  for (int32_t k = 0; k < other.count && largest != 0; k++) {
+    const p7_entry entry = p7_row_entry(&a->m, &other, k);
+    if (entry.column == i && entry.value != 0)
+      sum[2] += (entry.value < 0) != (largest < 0) ? 1 : -1;
   }
   sum[0] += (double)a->mark[i];
   sum[1] += fabs(sums.diagonal) < a->weak * sums.magnitude;

@@ -134,3 +134,28 @@ def test_minres_solves_a_definite_grid_like_cg(run):
 
 def test_schur_refuses_a_matrix_without_constraints(run):
     assert "saddle points" in run("-p", 8, 8, 8, "--precond", "schur", code=2).report["message"]
+
+
+def quartic_line(elements):
+    """Stiffness, mass and convection of Lagrange elements of degree 4 on [0, 1]."""
+    points, weight = np.polynomial.legendre.leggauss(5)
+    coefficients = np.linalg.inv(np.vander(np.linspace(-1, 1, 5), increasing=True))
+    value = np.polynomial.polynomial.polyval(points, coefficients)
+    slope = np.polynomial.polynomial.polyval(points, np.polynomial.polynomial.polyder(coefficients))
+    slope, weight = 2 * elements * slope, weight / (2 * elements)
+    for left, right in (slope, slope), (value, value), (value, slope):
+        whole = np.zeros((4 * elements + 1,) * 2)
+        for first in range(0, 4 * elements, 4):
+            whole[first : first + 5, first : first + 5] += left * weight @ right.T
+        yield sp.csr_matrix(whole)
+
+
+@pytest.mark.parametrize("speed", [0, 10])
+def test_weak_rows_of_high_order_elements_are_no_constraints(run, tmp_path, speed):
+    stiffness, mass, convection = quartic_line(12)
+    a = sp.kron(stiffness + speed * convection, mass) + sp.kron(mass, stiffness)
+    inner = np.pad(np.ones((47, 47)), 1).ravel()
+    a = sp.diags(inner) @ a + sp.diags(1 - inner) * (1 if speed == 0 else 100)
+    exact = np.random.default_rng(1).uniform(1, 2, a.shape[0])
+    done, x = solve(run, tmp_path, *save(tmp_path, a, exact))
+    assert done.report["config"]["precond"] == "amg" and error(x, exact) < 1e-4
