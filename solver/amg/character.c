@@ -15,6 +15,8 @@ static const double MOST_ALIGNED_NORM = 2.2, MOST_ALIGNED_LONGER_NORM = 3;
 enum { SHORT_ROW = 12 };
 /* From here on a product with the system costs more than all the rest of an iteration. */
 enum { LONG_ROW = 32 };
+/* Above this mean, as beyond cubic elements, one step scaled by the l1 norm smooths too little. */
+static const double MOST_HIGH_ORDER_NORM = 3.2;
 /* Of the diagonal. A matrix stored as diagonals is left out: its products are so cheap that the
  * larger coarse levels would cost more than they save. */
 static const double LEAST_CONTRAST = 100;
@@ -37,8 +39,12 @@ p7_character p7_amg_classify(p7_context *ctx, const p7_system *system) {
     return P7_CHARACTER_CONVECTIVE;
   const double length = (double)system->matrix.nonzeros / (double)system->matrix.rows.total;
   const bool longer = length > SHORT_ROW && length < LONG_ROW;
-  if (norms_exceed(ctx, system, longer ? MOST_ALIGNED_LONGER_NORM : MOST_ALIGNED_NORM))
-    return length < LONG_ROW ? P7_CHARACTER_MISALIGNED : P7_CHARACTER_HIGH_ORDER;
+  if (norms_exceed(ctx, system, longer ? MOST_ALIGNED_LONGER_NORM : MOST_ALIGNED_NORM)) {
+    if (length < LONG_ROW)
+      return P7_CHARACTER_MISALIGNED;
+    if (!norms_exceed(ctx, system, MOST_HIGH_ORDER_NORM))
+      return P7_CHARACTER_HIGH_ORDER;
+  }
   const p7_matrix_facts *facts = &system->facts;
   const bool contrasted =
       length <= SHORT_ROW && facts->magnitude_max > LEAST_CONTRAST * facts->magnitude_min;
