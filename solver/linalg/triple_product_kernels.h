@@ -15,7 +15,7 @@ enum { P7_DRAFT_LANES = 8 }; /* a memory sector of columns */
 
 typedef struct {
   p7_csr draft, out;
-  int64_t room; /* of a row of the draft, which lacks the longer ones */
+  int64_t room; /* of a row of the draft, which lacks the longer ones and those that start -1 */
 } p7_draft_copy_args;
 
 /* Over P7_DRAFT_LANES indices for each row. */
@@ -23,7 +23,9 @@ P7_KERNEL(p7_draft_copy) {
   const int64_t row = i / P7_DRAFT_LANES;
   const int64_t start = a->out.start[row];
   const int64_t length = a->out.start[row + 1] - start;
-  for (int64_t k = i % P7_DRAFT_LANES; k < length && length <= a->room; k += P7_DRAFT_LANES) {
+  if (length == 0 || length > a->room || a->draft.column[row * a->room] < 0)
+    return;
+  for (int64_t k = i % P7_DRAFT_LANES; k < length; k += P7_DRAFT_LANES) {
     a->out.column[start + k] = a->draft.column[row * a->room + k];
     a->out.value.exact[start + k] = a->draft.value.exact[row * a->room + k];
   }

@@ -96,6 +96,8 @@ __device__ void run_row(const p7_triple_args &a, int row, Shape shape, int lane,
   else if (Fill && active && count <= capacity)
     write_sorted(table, a.out, counts ? (int64_t)row * capacity : a.out.start[row], shape, lane,
                  ldexp(1.0, -bits), Rows != Long::none);
+  else if (Fill && counts && postponed && row >= 0 && lane == 0)
+    a.out.column[(int64_t)row * capacity] = -1;
   if (counts && row >= 0 && lane == 0)
     a.out.start[row] = count;
   if (lane == 0 && (counts ? count > capacity : too_long || postponed))
