@@ -1,5 +1,6 @@
 /* Moves small levels onto fewer ranks, where messages would cost more than the work. */
 #include "solver/amg/gather.h"
+#include "solver/linalg/global_rows.h"
 
 /* Rows per rank, on average. */
 enum {

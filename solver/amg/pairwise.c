@@ -9,6 +9,7 @@
 #include "solver/amg/coarsen.h"
 #include "solver/amg/pairwise_kernels.h"
 #include "solver/backend/backend.h"
+#include "solver/linalg/global_rows.h"
 #include "solver/linalg/merge.h"
 #include "solver/linalg/product.h"
 

@@ -9,6 +9,7 @@
 #include "solver/amg/coarsen.h"
 #include "solver/amg/prolongator_kernels.h"
 #include "solver/backend/backend.h"
+#include "solver/linalg/global_rows.h"
 
 /* A weight below this part of the heavier ones together would only fill the coarse matrix. */
 static const float LEAST_WEIGHT = 0.05F;

@@ -12,6 +12,7 @@
 #include "solver/amg/replica_kernels.h"
 #include "solver/amg/self_halos.h"
 #include "solver/backend/backend.h"
+#include "solver/linalg/global_rows.h"
 
 /* A product with so many entries takes about as long as an exchange or two. */
 static const double MOST_GPU_ENTRIES = 4e6, MOST_CPU_ENTRIES = 6.5e4;

@@ -4,6 +4,7 @@
 #include "solver/api/csr_kernels.h"
 #include "solver/api/state.h"
 #include "solver/backend/backend.h"
+#include "solver/linalg/global_rows.h"
 
 #include <inttypes.h>
 

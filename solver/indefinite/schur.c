@@ -21,6 +21,7 @@
 #include "solver/indefinite/block.h"
 #include "solver/indefinite/schur_kernels.h"
 #include "solver/indefinite/split.h"
+#include "solver/linalg/global_rows.h"
 #include "solver/linalg/vector.h"
 
 /* Of the diagonal. It makes a singular block under a border regular, and S makes up for any such

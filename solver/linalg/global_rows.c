@@ -84,3 +84,11 @@ void p7_matrix_from_global_rows(p7_context *ctx, p7_matrix *m, p7_use use,
   p7_matrix_assemble_ordered(ctx, m, use, &csr, columns, numbering.id, numbering.count);
   p7_free(ctx, numbering.id);
 }
+
+void p7_matrix_identity(p7_context *ctx, p7_range rows, p7_range columns, p7_matrix *m) {
+  p7_global_rows identity = {.rows = rows.count, .entries = rows.count};
+  identity.start = P7_ZEROS(ctx, P7_USE_SCRATCH, (int64_t)rows.count + 1, int64_t);
+  identity.column = P7_SCRATCH(ctx, rows.count, int64_t);
+  P7_LAUNCH(ctx, p7_identity, rows.count, identity.start, identity.column, rows.first);
+  p7_matrix_from_global_rows(ctx, m, P7_USE_TRANSFER, &identity, columns);
+}

@@ -16,4 +16,10 @@ p7_csr p7_global_rows_fetch(p7_context *ctx, const p7_halo *halo, const p7_globa
 p7_csr p7_matrix_fetch_rows(p7_context *ctx, const p7_matrix *m, const p7_halo *halo,
                             p7_numbering *numbering);
 
+/* Takes over the arrays of `global_rows`, even on failure. */
+void p7_matrix_from_global_rows(p7_context *ctx, p7_matrix *m, p7_use use,
+                                p7_global_rows *global_rows, p7_range columns);
+/* The identity, with these rows on this rank and those columns. */
+void p7_matrix_identity(p7_context *ctx, p7_range rows, p7_range columns, p7_matrix *m);
+
 #endif

@@ -20,3 +20,13 @@ typedef struct {
 P7_KERNEL(p7_look_up) {
   a->found[i] = a->table[a->index[i]];
 }
+
+typedef struct {
+  int64_t *start, *column;
+  int64_t first;
+} p7_identity_args;
+
+P7_KERNEL(p7_identity) {
+  a->start[i + 1] = i + 1;
+  a->column[i] = a->first + i;
+}

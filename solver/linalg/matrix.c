@@ -85,14 +85,6 @@ void p7_matrix_assemble_ordered(p7_context *ctx, p7_matrix *m, p7_use use, p7_cs
   p7_halo_create(ctx, &m->halo, columns, ghost_id, ghosts);
 }
 
-void p7_matrix_identity(p7_context *ctx, p7_range rows, p7_range columns, p7_matrix *m) {
-  p7_global_rows identity = {.rows = rows.count, .entries = rows.count};
-  identity.start = P7_ZEROS(ctx, P7_USE_SCRATCH, (int64_t)rows.count + 1, int64_t);
-  identity.column = P7_SCRATCH(ctx, rows.count, int64_t);
-  P7_LAUNCH(ctx, p7_identity, rows.count, identity.start, identity.column, rows.first);
-  p7_matrix_from_global_rows(ctx, m, P7_USE_TRANSFER, &identity, columns);
-}
-
 void p7_matrix_destroy(p7_context *ctx, p7_matrix *m) {
   p7_sparse *local = &m->local;
   const void *const arrays[] = {local->value.exact,  local->value.narrow,  local->slice_start,

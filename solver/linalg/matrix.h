@@ -41,11 +41,6 @@ void p7_matrix_assemble(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr, 
 /* The same if the candidates are just the ghosts, in ascending order. */
 void p7_matrix_assemble_ordered(p7_context *ctx, p7_matrix *m, p7_use use, p7_csr *csr,
                                 p7_range columns, const int64_t *ghost_id, int32_t ghosts);
-/* Takes over the arrays of `global_rows`, even on failure. */
-void p7_matrix_from_global_rows(p7_context *ctx, p7_matrix *m, p7_use use,
-                                p7_global_rows *global_rows, p7_range columns);
-/* The identity, with these rows on this rank and those columns. */
-void p7_matrix_identity(p7_context *ctx, p7_range rows, p7_range columns, p7_matrix *m);
 /* Local. Accepts a zeroed or half-built matrix, and zeroes it. */
 void p7_matrix_destroy(p7_context *ctx, p7_matrix *m);
 

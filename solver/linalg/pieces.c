@@ -3,6 +3,7 @@
 #include "solver/linalg/pieces.h"
 
 #include "solver/backend/backend.h"
+#include "solver/linalg/global_rows.h"
 #include "solver/linalg/pieces_kernels.h"
 #include "solver/linalg/product.h"
 

@@ -62,13 +62,12 @@ static void measure(p7_context *ctx, p7_stencil *stencil) {
             "the grid's widths and coefficients give weights that overflow double precision");
 }
 
-void p7_flow_take(p7_context *ctx, p7_stencil *stencil, p7_grid_fields fields) {
+void p7_flow_take(p7_context *ctx, p7_stencil *stencil, p7_grid_fields *fields) {
   stencil->weights.kind = P7_WEIGHTS_FLOW;
-  stencil->weights.shift = fields.shift;
-  stencil->has_solids = fields.has_solids;
-  fields.shift = NULL;
-  tabulate_widths(ctx, stencil, fields.width);
-  p7_grid_fields_destroy(ctx, &fields);
+  stencil->weights.shift = fields->shift;
+  stencil->has_solids = fields->has_solids;
+  fields->shift = NULL;
+  tabulate_widths(ctx, stencil, fields->width);
   measure(ctx, stencil);
 }
 

@@ -4,8 +4,8 @@
 
 #include "solver/structured/stencil.h"
 
-/* Collective. Takes over all fields but k, which the stencil has, and measures the operator. */
-void p7_flow_take(p7_context *ctx, p7_stencil *stencil, p7_grid_fields fields);
+/* Collective. Takes over the shift, copies the widths, and measures the operator. */
+void p7_flow_take(p7_context *ctx, p7_stencil *stencil, p7_grid_fields *fields);
 /* Local. */
 void p7_flow_measure_rows(p7_context *ctx, const p7_stencil *stencil, double *m);
 

@@ -175,7 +175,8 @@ void p7_stencil_update(p7_context *ctx, p7_operator *op, p7_grid_fields fields) 
     take_coefficient(ctx, stencil, coefficient);
   stencil->has_widths = fields.width[0] || fields.width[1] || fields.width[2];
   if (fields.shift || stencil->has_widths || fields.has_solids)
-    p7_flow_take(ctx, stencil, fields);
+    p7_flow_take(ctx, stencil, &fields);
+  p7_grid_fields_destroy(ctx, &fields);
 }
 
 void p7_stencil_destroy(p7_context *ctx, p7_operator *op) {

@@ -1,5 +1,6 @@
 #include "io/matrix_file.h"
 #include "io/matrix_write.h"
+#include "solver/linalg/global_rows.h"
 #include "solver/linalg/matrix.h"
 #include "tests/support/files.h"
 #include "tests/support/harness.h"

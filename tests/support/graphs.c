@@ -1,4 +1,5 @@
 #include "tests/support/graphs.h"
+#include "solver/linalg/global_rows.h"
 
 p7_graph p7_graph_zeros(p7_context *ctx, int rows, int columns) {
   const p7_graph g = {rows, columns, P7_SCRATCH_HOST(ctx, (int64_t)rows * columns, double)};

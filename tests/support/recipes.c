@@ -1,4 +1,5 @@
 #include "tests/support/recipes.h"
+#include "solver/linalg/global_rows.h"
 
 const int p7_recipe_shapes[P7_RECIPE_SHAPES][2] = {{2, 2}, {3, 3}, {4, 4}, {5, 5}, {6, 6},
                                                    {2, 3}, {3, 2}, {3, 6}, {6, 3}, {7, 7},

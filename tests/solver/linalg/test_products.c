@@ -1,5 +1,6 @@
 /* Transposes and products, row by row against dense sums over the recipes. */
 #include "solver/linalg/block_matrix.h"
+#include "solver/linalg/global_rows.h"
 #include "solver/linalg/pack_blocks.h"
 #include "solver/linalg/pieces.h"
 #include "solver/linalg/product.h"

@@ -1,4 +1,5 @@
 /* Every storage, in every precision, against the rows of the recipe. */
+#include "solver/linalg/global_rows.h"
 #include "solver/linalg/pack_blocks.h"
 #include "solver/linalg/system.h"
 #include "solver/linalg/vector.h"
