@@ -46,7 +46,7 @@ def test_a_shuffled_matrix_is_partitioned_or_warned_of(solve, tmp_path):
     order = np.random.default_rng(1).permutation(N**3)
     shuffled = poisson(N).tocsr()[order][:, order]
     write_market(tmp_path / "a.mtx", shuffled)
-    report = solve("-m", "a.mtx", matrix=lambda: shuffled)
+    report = solve("-m", "a.mtx", "--share-gpu", matrix=lambda: shuffled)
     if report["build"]["scotch"]:
         assert report["partition"]["method"] == "graph" and not report["warnings"]
     else:

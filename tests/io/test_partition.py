@@ -17,6 +17,12 @@ def needs_scotch(command, tmp_path):
 
 
 @pytest.fixture
+def run(run):
+    """Every rank holds rows, also where there is one GPU."""
+    return lambda *words, **options: run(*words, "--share-gpu", **options)
+
+
+@pytest.fixture
 def stored(tmp_path):
     def store(matrix, *vectors, name="a.petsc"):
         matrix = sp.csr_matrix(matrix)
