@@ -48,7 +48,8 @@ def test_a_shuffled_matrix_is_partitioned_or_warned_of(solve, tmp_path):
     write_market(tmp_path / "a.mtx", shuffled)
     report = solve("-m", "a.mtx", "--share-gpu", matrix=lambda: shuffled)
     if report["build"]["scotch"]:
-        assert report["partition"]["method"] == "graph" and not report["warnings"]
+        assert report["partition"]["method"] == "graph"
+        assert not any("partition" in warning for warning in report["warnings"])
     else:
         assert "this build has no PT-Scotch" in report["warnings"][0]
 

@@ -102,9 +102,11 @@ def test_grids_of_high_contrast(run, tmp_path, ranks, precond):
 
 @pytest.mark.usefixtures("cases")
 def test_an_unmet_error_is_named_with_both_figures(run, ranks):
-    fixed = ("--fixed-iterations", "--max-iters", 26)
+    history = np.array(run(*files("grains"), ranks=ranks).report["residual_history"])
+    first = int(np.argmax(history < 1e-8))  # the residual is small here, and the error is not
+    fixed = ("--fixed-iterations", "--max-iters", first)
     report = run(*files("grains"), *fixed, ranks=ranks, code=3).report
-    assert report["iterations"] == 26 and report["relative_residual"] < 1e-8
+    assert report["iterations"] == first and report["relative_residual"] < 1e-8
     assert re.search("relative residual of .* estimated relative error", report["message"])
 
 
