@@ -2,7 +2,7 @@
 #ifndef P7_STRUCTURED_FLOW_H
 #define P7_STRUCTURED_FLOW_H
 
-#include "solver/structured/stencil.h"
+#include "solver/structured/stencil_type.h"
 
 /* Collective. Takes over the shift, copies the widths, and measures the operator. */
 void p7_flow_take(p7_context *ctx, p7_stencil *stencil, p7_grid_fields *fields);
