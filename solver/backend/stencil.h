@@ -125,6 +125,14 @@ P7_INLINE p7_cell p7_shell_cell(const p7_walk *walk, int64_t index, int variant)
 #define P7_LEAN_BOX(name)
 #endif
 
+/* Before a box kernel that writes the arrays which it reads. A GPU loses a third of its speed on
+ * those if two warps share a cache line, so its tiles then follow the lines. */
+#ifdef P7_BACKEND_CUDA_EXPAND_CUH
+#define P7_IN_PLACE_BOX(name) template <> constexpr bool p7_is_in_place<name##_args> = true;
+#else
+#define P7_IN_PLACE_BOX(name)
+#endif
+
 #define P7_KERNEL_OF(name, precision)                                                              \
   ((precision) == P7_SINGLE ? &name##_kernel_single : &name##_kernel_double)
 

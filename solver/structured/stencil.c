@@ -21,13 +21,13 @@ static void multiply(p7_context *ctx, p7_operator *self, p7_precision precision,
   p7_stencil *stencil = (p7_stencil *)self;
   p7_route *halo = &stencil->halos[precision];
   p7_stencil_multiply_args args = {
-      .walk = {.variant = (int)stencil->weights.kind + (y ? P7_STORES_PRODUCT : 0), .sum = energy},
+      .walk = {.variant = (int)stencil->weights.kind, .sum = energy},
       .weights = stencil->weights,
       .x = p7_route_field(halo, x, halo->channel.receive),
       .y = y};
   const size_t bytes = p7_precision_size(precision) + (y ? sizeof *y : 0);
   p7_seam_run(ctx, halo, &stencil->weights, x,
-              (p7_pass){P7_KERNEL_OF(p7_stencil_multiply, precision), &args.walk,
+              (p7_pass){y ? P7_KERNEL_OF(p7_stencil_multiply, precision) : P7_KERNEL_OF(p7_stencil_energy, precision), &args.walk,
                         &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil)},
               (p7_seam_target){.factor = 1, .to = y, .precision = P7_DOUBLE});
 }

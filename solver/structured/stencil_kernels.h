@@ -28,9 +28,7 @@ P7_KERNEL(p7_stencil_magnitude) {
   a->m[i] = a->resistance ? a->unit / a->resistance[i] : a->unit;
 }
 
-/* The variant is the kind of weights, plus P7_STORES_PRODUCT. */
-enum { P7_STORES_PRODUCT = 3 };
-
+/* The variant of the following kernels is the kind of weights. */
 typedef struct {
   p7_walk walk;
   p7_weights weights;
@@ -39,20 +37,62 @@ typedef struct {
 } p7_stencil_multiply_args;
 
 P7_INLINE p7_found p7_stencil_multiply_find(const p7_stencil_multiply_args *a, p7_cell cell) {
-  const p7_flux flux = p7_flux_at(&a->weights, cell.variant % P7_STORES_PRODUCT, &a->x, cell);
+  const p7_flux flux = p7_flux_at(&a->weights, cell.variant, &a->x, cell);
   return p7_found_pair(flux.product, flux.centre);
 }
 
 P7_INLINE double p7_stencil_multiply_put(const p7_stencil_multiply_args *a, p7_cell cell,
                                          p7_found product) {
-  if (cell.variant >= P7_STORES_PRODUCT)
-    a->y[cell.index] = product.value;
+  a->y[cell.index] = product.value;
   return product.value * product.other;
 }
 
 P7_LEAN_BOX(p7_stencil_multiply)
-P7_REAL_BOX_KERNEL(p7_stencil_multiply, 6,
-                   variant % P7_STORES_PRODUCT == P7_WEIGHTS_UNIFORM ? 4 : 2)
+P7_REAL_BOX_KERNEL(p7_stencil_multiply, 3, variant == P7_WEIGHTS_UNIFORM ? 4 : 2)
+
+/* x . A x alone, face by face, which takes half the weights. A face between two cells of the box
+ * gives weight (x_a - x_b)^2, and belongs to the lower one. */
+typedef p7_stencil_multiply_args p7_stencil_energy_args;
+
+P7_INLINE double p7_face_energy(const p7_stencil_energy_args *a, p7_cell cell, double centre,
+                                int direction) {
+  int step[3];
+  p7_direction_steps(direction, step);
+  const p7_place place = p7_brick_neighbour(&a->weights.brick, cell, step);
+  const p7_flux none = {centre, 0, 0};
+  const double flux = p7_flux_add(none, &a->weights, cell.variant, &a->x, cell, direction).product;
+  const p7_real inside = (p7_real)(!place.wall & (place.direction == P7_CENTRE));
+  return direction < P7_CENTRE ? flux * centre * (1 - inside)
+                               : flux * (centre - inside * P7_FIELD_VALUE(p7_real, &a->x, place));
+}
+
+/* The terms of the box's lower faces. Only the CPU is quicker without a branch around them. */
+P7_INLINE double p7_lower_energy(const p7_stencil_energy_args *a, p7_cell cell, double centre) {
+  double energy = 0;
+  P7_UNROLL for (int d = 0; d < 3; d++) {
+    if (!(cell.inner >> d & 1) && (P7_ON_CPU || cell.at[d] == 0))
+      energy += p7_face_energy(a, cell, centre, P7_CENTRE - (d == 2 ? 9 : 1 + 2 * d));
+  }
+  return energy;
+}
+
+P7_INLINE p7_found p7_stencil_energy_find(const p7_stencil_energy_args *a, p7_cell cell) {
+  const p7_weights *w = &a->weights;
+  const double centre = P7_FIELD_VALUE(p7_real, &a->x, p7_brick_own(&w->brick, cell));
+  double energy = p7_face_energy(a, cell, centre, P7_CENTRE + 1) +
+                  p7_face_energy(a, cell, centre, P7_CENTRE + 3) +
+                  p7_face_energy(a, cell, centre, P7_CENTRE + 9);
+  if (cell.variant == P7_WEIGHTS_FLOW)
+    energy += (p7_shift_at(w, cell) + p7_is_solid(w, cell.variant, cell)) * centre * centre;
+  return p7_found_pair(energy, centre);
+}
+
+P7_INLINE double p7_stencil_energy_put(const p7_stencil_energy_args *a, p7_cell cell,
+                                       p7_found found) {
+  return found.value + p7_lower_energy(a, cell, found.other);
+}
+
+P7_REAL_BOX_KERNEL(p7_stencil_energy, 3, variant == P7_WEIGHTS_UNIFORM ? 8 : 4)
 
 typedef struct {
   p7_walk walk;
@@ -80,4 +120,5 @@ P7_INLINE double p7_stencil_advance_put(const p7_stencil_advance_args *a, p7_cel
   return moved.value * moved.value;
 }
 
+P7_IN_PLACE_BOX(p7_stencil_advance)
 P7_REAL_BOX_KERNEL(p7_stencil_advance, 3, variant == P7_WEIGHTS_UNIFORM ? 4 : 2)
