@@ -73,7 +73,7 @@ P7_INLINE void p7_bottom_transfer(const p7_bottom_level *fine, const void *resid
   a.tables = fine->tables;
   a.source = p7_bottom_brick(residual ? fine : coarse);
   a.from.data = residual ? residual : coarse->u;
-  a.to = residual ? coarse->f : fine->u;
+  a.base = a.to = residual ? coarse->f : fine->u;
   P7_UNROLL for (int d = 0; d < 3; d++) {
     a.target[d] = (residual ? coarse : fine)->size[d];
     entries[d] = a.tables.start[d + 1] - a.tables.start[d];

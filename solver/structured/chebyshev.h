@@ -25,13 +25,22 @@ typedef struct {
   double keep, back, step;
 } p7_relaxation;
 
+/* The roots, from the smallest on: of the polynomial that damps [least, 2] best, and of that of the
+ * fourth kind. */
+P7_INLINE double p7_first_kind_root(int degree, double least, int k) {
+  return (2 + least) / 2 - (2 - least) / 2 * cos(M_PI * (k + 0.5) / degree);
+}
+
+P7_INLINE double p7_fourth_kind_root(int degree, int k) {
+  return 1 - cos(2 * M_PI * (k + 1) / (2 * degree + 1));
+}
+
 /* Degree 2 damps the eigenvalues in [0.3, 2] by its two roots. None is above 2, and in 3-D the
  * modes that a halved grid cannot hold begin at 1/3. */
 P7_INLINE p7_relaxation p7_chebyshev_step(int degree, int k) {
-  const double centre = 1.15, radius = 0.85;
   const double momentum = k == 0 || degree == 2 ? 0 : (2 * k - 1.0) / (2 * k + 3);
   const p7_relaxation now = {1 + momentum, momentum,
-                             degree == 2 ? 1 / (centre + (k == 0 ? radius : -radius) * M_SQRT1_2)
+                             degree == 2 ? 1 / p7_first_kind_root(2, 0.3, 1 - k)
                                          : (4 * k + 2.0) / (2 * k + 3)};
   return now;
 }

@@ -7,6 +7,7 @@
 #include "solver/structured/bottom.h"
 #include "solver/structured/chebyshev.h"
 #include "solver/structured/cycle_kernels.h"
+#include "solver/structured/fused.h"
 #include "solver/structured/seam.h"
 #include "solver/structured/tensor.h"
 
@@ -96,7 +97,7 @@ static void transfer(p7_context *ctx, p7_grid_stage *stage, bool down, const voi
     if (down)
       p7_tensor_descend(ctx, stage, from);
     else
-      p7_tensor_ascend(ctx, stage, to);
+      p7_tensor_ascend(ctx, stage, to, to);
     return;
   }
   p7_route *halo = down ? &stage->halo : &stage->next->halo;
@@ -116,12 +117,42 @@ static void transfer(p7_context *ctx, p7_grid_stage *stage, bool down, const voi
                          reals * (double)p7_precision_size(halo->precision)});
 }
 
-static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *stage, const void *f,
+/* Leaves the residual in the spare vector. */
+static void smooth_down(p7_context *ctx, p7_structured *self, p7_grid_stage *stage, const void *f,
+                        void *u) {
+  if (stage->fused_rows) {
+    p7_fused_smooth_down(ctx, self, stage, f, u);
+    return;
+  }
+  smooth(ctx, self, stage, f, u, true, false);
+  if (stage->next && stage->degree > 0) {
+    p7_relax_args residual = relax_args(stage, f, u, self->spare);
+    residual.constant = p7_scalar_of(1);
+    relax(ctx, stage, &residual, 1, false);
+  }
+}
+
+static void correct_and_smooth(p7_context *ctx, p7_structured *self, p7_grid_stage *stage,
+                               const void *f, void *u, bool dot) {
+  void *corrected = stage->fused_rows ? self->spare : u;
+  if (stage->fused_rows)
+    p7_tensor_ascend(ctx, stage, u, corrected);
+  else if (stage->next)
+    transfer(ctx, stage, false, stage->next->u, u);
+  if (stage->overlap > 0 && !stage->overlap_tables.index)
+    p7_route_move(ctx, &stage->halo, corrected, corrected, false);
+  if (stage->fused_rows)
+    p7_fused_smooth_up(ctx, self, stage, f, u, dot);
+  else
+    smooth(ctx, self, stage, f, u, false, dot);
+}
+
+static void visit(p7_context *ctx, p7_structured *self, p7_grid_stage *stage, const void *f,
                   void *u, bool dot);
 
 /* Solves on the next stage, and updates the overlap of u while the levels that every rank holds
  * run. */
-static void visit_replicas(p7_context *ctx, const p7_structured *self, p7_grid_stage *stage) {
+static void visit_replicas(p7_context *ctx, p7_structured *self, p7_grid_stage *stage) {
   p7_grid_stage *whole = stage->next->next;
   p7_tensor_descend(ctx, stage->next, NULL);
   p7_route_start(ctx, &stage->halo, stage->u, stage->u, false);
@@ -130,10 +161,9 @@ static void visit_replicas(p7_context *ctx, const p7_structured *self, p7_grid_s
   p7_route_end(ctx, &stage->halo, stage->u, false);
 }
 
-static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *stage, const void *f,
+static void visit(p7_context *ctx, p7_structured *self, p7_grid_stage *stage, const void *f,
                   void *u, bool dot) {
   p7_grid_stage *next = stage->next;
-  const bool updates_early = stage->overlap_tables.index != NULL;
   const bool idle = p7_volume(stage->weights.brick.size) == 0;
   if (self->algebraic && (idle || !next))
     p7_algebraic_solve(ctx, self->algebraic, self->base.precision, f, u);
@@ -144,28 +174,20 @@ static void visit(p7_context *ctx, const p7_structured *self, p7_grid_stage *sta
     return;
   if (stage->overlap > 0 && stage->degree > 0)
     p7_route_move(ctx, &stage->halo, f, stage->f, false);
-  smooth(ctx, self, stage, f, u, true, false);
-  if (next && stage->degree > 0) {
-    p7_relax_args residual = relax_args(stage, f, u, self->spare);
-    residual.constant = p7_scalar_of(1);
-    relax(ctx, stage, &residual, 1, false);
-  }
+  smooth_down(ctx, self, stage, f, u);
   if (next) {
     transfer(ctx, stage, true, stage->degree > 0 ? self->spare : f, next->f);
-    if (updates_early)
+    if (stage->overlap_tables.index)
       visit_replicas(ctx, self, stage);
     else
       visit(ctx, self, next, next->f, next->u, false);
     ctx->level = stage->level;
-    transfer(ctx, stage, false, next->u, u);
   }
-  if (stage->overlap > 0 && !updates_early)
-    p7_route_move(ctx, &stage->halo, u, u, false);
-  smooth(ctx, self, stage, f, u, false, dot);
+  correct_and_smooth(ctx, self, stage, f, u, dot);
 }
 
 void p7_structured_apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z,
                          bool dot) {
-  const p7_structured *structured = (const p7_structured *)self;
+  p7_structured *structured = (p7_structured *)self;
   visit(ctx, structured, structured->finest, r, z, dot);
 }

@@ -6,6 +6,7 @@
 #include "solver/structured/chebyshev.h"
 #include "solver/structured/coarsen.h"
 #include "solver/structured/cycle.h"
+#include "solver/structured/fused.h"
 #include "solver/structured/matrix.h"
 #include "solver/structured/tensor.h"
 #include "solver/structured/traps.h"
@@ -119,6 +120,7 @@ static void equip(p7_context *ctx, p7_structured *self) {
     const bool level = stage->degree > 0;
     ctx->level = stage->level;
     p7_tensor_equip(ctx, precision, stage);
+    p7_fused_equip(ctx, self, stage);
     open_routes(ctx, precision, stage);
     largest = P7_MAX(largest, level ? cells : 0);
     if (stage != self->finest && stage->move != P7_MOVE_REPLICATE) {
@@ -191,6 +193,7 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
     p7_route_close(ctx, &stage->halo);
     p7_channel_destroy(ctx, &stage->replicas);
     p7_free(ctx, stage->replica_source);
+    p7_free(ctx, stage->fused_rows);
     p7_free(ctx, stage->overlap_tables.share);
     p7_free(ctx, stage->overlap_tables.index);
     p7_free(ctx, stage->tables.share);
@@ -201,6 +204,7 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
   }
   if (self->algebraic)
     self->algebraic->destroy(ctx, self->algebraic);
+  p7_route_close(ctx, &self->rhs_halo);
   p7_free(ctx, self->spare);
   p7_free(ctx, self);
 }

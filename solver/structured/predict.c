@@ -1,7 +1,7 @@
 /* A model of the memory that hierarchy.c takes. For variable coefficients it assumes that the axes
  * are halved as the axis weights alone would have it. */
 #include "solver/structured/chebyshev.h"
-#include "solver/structured/stage.h"
+#include "solver/structured/fused.h"
 
 typedef struct {
   double held, peak; /* reals */
@@ -70,6 +70,12 @@ static tally walk_variable(const p7_grid *grid, p7_layout layout, int rank) {
   return (tally){lasting + vectors, fmax(peak, lasting + vectors), stages};
 }
 
+/* A fused finest level has two deep halos in the place of one of faces. */
+static double fused_reals(const p7_layout *layout, int rank) {
+  const p7_route deep = p7_route_layers(layout, rank, P7_SWEEPS);
+  return 4 * (double)p7_regions_items(&deep.in) - 2 * halo_reals(layout, rank, P7_ALL_AXES);
+}
+
 /* The first rank gathers, and the last has the largest box. */
 p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool self_halos, bool variable,
                                           p7_precision precision, bool on_gpu) {
@@ -86,7 +92,9 @@ p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool self_halos, 
   for (int k = 0; k < 2; k++) {
     const p7_brick brick = p7_layout_brick(&layout, ranks[k]);
     const double ghosts = halo_reals(&layout, ranks[k], P7_ALL_AXES);
+    const bool fused = on_gpu && !variable && p7_fused_suits_finest(&layout, precision);
     const double stencil = 2 * ghosts * (sizeof(float) + sizeof(double)) +
+                           (fused ? size * fused_reals(&layout, ranks[k]) : 0) +
                            (variable ? (double)p7_volume(brick.size) + ghosts : 0) * sizeof(double);
     const tally cycle = variable ? walk_variable(&within, layout, ranks[k])
                                  : walk_uniform(&within, layout, ranks[k], sizeof(int) / size);

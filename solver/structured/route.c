@@ -66,9 +66,13 @@ p7_route p7_route_border(const p7_layout *layout, int rank, int axes) {
   return route_around(layout, rank, (halo_shape){axes, true, 1, true});
 }
 
+p7_route p7_route_layers(const p7_layout *layout, int rank, int depth) {
+  return route_around(layout, rank, (halo_shape){P7_ALL_AXES, true, depth, false});
+}
+
 p7_route p7_route_overlap(const p7_layout *layout, int rank, int depth) {
   const p7_brick own = p7_layout_brick(layout, rank), held = p7_brick_overlapping(own, depth);
-  p7_route route = route_around(layout, rank, (halo_shape){P7_ALL_AXES, true, depth, false});
+  p7_route route = p7_route_layers(layout, rank, depth);
   p7_regions_embed(&route.out, &own, &held);
   p7_regions_embed(&route.in, &own, &held);
   return route;

@@ -23,6 +23,8 @@ typedef struct {
 p7_route p7_route_halo(const p7_layout *layout, int rank, int axes, bool diagonals);
 /* The part of the halo with diagonals that a restriction along `axes` reads. */
 p7_route p7_route_border(const p7_layout *layout, int rank, int axes);
+/* The halo with diagonals, `depth` cells deep. */
+p7_route p7_route_layers(const p7_layout *layout, int rank, int depth);
 /* Fills the layers of p7_brick_overlapping, by p7_route_move from a vector to itself. */
 p7_route p7_route_overlap(const p7_layout *layout, int rank, int depth);
 p7_route p7_route_gather(const p7_layout *spread, const p7_layout *gathered, int rank);

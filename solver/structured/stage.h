@@ -3,6 +3,7 @@
 #ifndef P7_STRUCTURED_STAGE_H
 #define P7_STRUCTURED_STAGE_H
 
+#include "solver/backend/sweeps.h"
 #include "solver/structured/stencil.h"
 #include "solver/structured/tensor_tables.h"
 
@@ -17,7 +18,8 @@ struct p7_grid_stage {
    * its own. */
   p7_weights weights;
   int level;
-  int degree; /* smoothing steps each way, an even number; 0 between levels */
+  int degree;                  /* smoothing steps each way, an even number; 0 between levels */
+  p7_sweeps_point *fused_rows; /* NULL unless its smoother is one pass: see fused.h */
   p7_route halo;
   void *f, *u; /* one vector between levels; the caller's on the finest */
 
@@ -40,6 +42,7 @@ typedef struct {
   p7_grid_stage *finest;
   p7_preconditioner *algebraic; /* NULL, or what solves on the last stage */
   void *spare;                  /* a vector for any level */
+  p7_route rhs_halo;            /* of a fused finest level */
 } p7_structured;
 
 /* The single cell of a singular problem has nothing to solve. */

@@ -16,20 +16,37 @@ static double weight_bytes(const p7_stencil *stencil) {
          (double)((stencil->weights.kind != P7_WEIGHTS_UNIFORM) + (stencil->weights.shift != NULL));
 }
 
+/* Uniform weights take other ranks for walls, as p7_seam_run expects. */
+static void add_lower_energy(p7_context *ctx, p7_precision precision, p7_stencil_energy_args args) {
+  p7_brick *brick = &args.weights.brick;
+  if (args.weights.kind == P7_WEIGHTS_UNIFORM)
+    memset(brick->remote, 0, sizeof brick->remote);
+  for (int d = 0; d < 3; d++) {
+    const bool counts = !brick->wraps[d] && (brick->remote[d][0] || args.weights.hold[d][0] > 0);
+    args.walk.first[d] = counts && brick->size[d] > 0;
+    args.walk.count[d] = brick->size[d] - args.walk.first[d];
+  }
+  p7_launch(ctx, P7_KERNEL_OF(p7_stencil_lower_energy, precision),
+            p7_volume(brick->size) - p7_volume(args.walk.count), &args);
+}
+
 static void multiply(p7_context *ctx, p7_operator *self, p7_precision precision, const void *x,
                      double *y, bool energy) {
   p7_stencil *stencil = (p7_stencil *)self;
   p7_route *halo = &stencil->halos[precision];
-  p7_stencil_multiply_args args = {
-      .walk = {.variant = (int)stencil->weights.kind, .sum = energy},
-      .weights = stencil->weights,
-      .x = p7_route_field(halo, x, halo->channel.receive),
-      .y = y};
+  p7_stencil_multiply_args args = {.walk = {.variant = (int)stencil->weights.kind, .sum = energy},
+                                   .weights = stencil->weights,
+                                   .x = p7_route_field(halo, x, halo->channel.receive),
+                                   .y = y};
   const size_t bytes = p7_precision_size(precision) + (y ? sizeof *y : 0);
   p7_seam_run(ctx, halo, &stencil->weights, x,
-              (p7_pass){y ? P7_KERNEL_OF(p7_stencil_multiply, precision) : P7_KERNEL_OF(p7_stencil_energy, precision), &args.walk,
-                        &args.weights.brick, P7_ALL_AXES, (double)bytes + weight_bytes(stencil)},
+              (p7_pass){y ? P7_KERNEL_OF(p7_stencil_multiply, precision)
+                          : P7_KERNEL_OF(p7_stencil_energy, precision),
+                        &args.walk, &args.weights.brick, P7_ALL_AXES,
+                        (double)bytes + weight_bytes(stencil)},
               (p7_seam_target){.factor = 1, .to = y, .precision = P7_DOUBLE});
+  if (!y)
+    add_lower_energy(ctx, precision, args);
 }
 
 static void advance(p7_context *ctx, p7_operator *self, const p7_advance *step) {

@@ -51,48 +51,50 @@ P7_LEAN_BOX(p7_stencil_multiply)
 P7_REAL_BOX_KERNEL(p7_stencil_multiply, 3, variant == P7_WEIGHTS_UNIFORM ? 4 : 2)
 
 /* x . A x alone, face by face, which takes half the weights. A face between two cells of the box
- * gives weight (x_a - x_b)^2, and belongs to the lower one. */
-typedef p7_stencil_multiply_args p7_stencil_energy_args;
+ * gives weight (x_a - x_b)^2, with the difference in the precision of x. */
+typedef p7_stencil_multiply_args p7_stencil_energy_args, p7_stencil_lower_energy_args;
 
-P7_INLINE double p7_face_energy(const p7_stencil_energy_args *a, p7_cell cell, double centre,
-                                int direction) {
-  int step[3];
-  p7_direction_steps(direction, step);
-  const p7_place place = p7_brick_neighbour(&a->weights.brick, cell, step);
-  const p7_flux none = {centre, 0, 0};
-  const double flux = p7_flux_add(none, &a->weights, cell.variant, &a->x, cell, direction).product;
-  const p7_real inside = (p7_real)(!place.wall & (place.direction == P7_CENTRE));
-  return direction < P7_CENTRE ? flux * centre * (1 - inside)
-                               : flux * (centre - inside * P7_FIELD_VALUE(p7_real, &a->x, place));
+/* Of a face towards another rank, only the term x_a weight (x_a - x_b) is this rank's. */
+P7_INLINE double p7_face_energy(const p7_stencil_energy_args *a, p7_cell cell, int axis, int side) {
+  const p7_weights *w = &a->weights;
+  const int step[3] = {(axis == 0) * side, (axis == 1) * side, (axis == 2) * side};
+  const p7_place place = p7_brick_neighbour(&w->brick, cell, step);
+  const p7_real centre = P7_FIELD_VALUE(p7_real, &a->x, p7_brick_own(&w->brick, cell));
+  const double change = centre - (p7_real)(1 - place.wall) * P7_FIELD_VALUE(p7_real, &a->x, place);
+  const int hold = cell.variant == P7_WEIGHTS_UNIFORM && place.wall ? p7_hold_towards(w, step) : 1;
+  return hold * p7_weight(w, cell.variant, cell, step) * change *
+         (place.direction == P7_CENTRE ? change : centre);
 }
 
-/* The terms of the box's lower faces. Only the CPU is quicker without a branch around them. */
-P7_INLINE double p7_lower_energy(const p7_stencil_energy_args *a, p7_cell cell, double centre) {
-  double energy = 0;
-  P7_UNROLL for (int d = 0; d < 3; d++) {
-    if (!(cell.inner >> d & 1) && (P7_ON_CPU || cell.at[d] == 0))
-      energy += p7_face_energy(a, cell, centre, P7_CENTRE - (d == 2 ? 9 : 1 + 2 * d));
-  }
+/* Each cell has its upper faces. */
+P7_INLINE double p7_stencil_energy_find(const p7_stencil_energy_args *a, p7_cell cell) {
+  const p7_weights *w = &a->weights;
+  const double centre = ((const p7_real *)a->x.data)[cell.index];
+  double energy =
+      p7_face_energy(a, cell, 0, 1) + p7_face_energy(a, cell, 1, 1) + p7_face_energy(a, cell, 2, 1);
+  if (cell.variant == P7_WEIGHTS_FLOW)
+    energy += (p7_shift_at(w, cell) + p7_is_solid(w, cell.variant, cell)) * centre * centre;
   return energy;
 }
 
-P7_INLINE p7_found p7_stencil_energy_find(const p7_stencil_energy_args *a, p7_cell cell) {
-  const p7_weights *w = &a->weights;
-  const double centre = P7_FIELD_VALUE(p7_real, &a->x, p7_brick_own(&w->brick, cell));
-  double energy = p7_face_energy(a, cell, centre, P7_CENTRE + 1) +
-                  p7_face_energy(a, cell, centre, P7_CENTRE + 3) +
-                  p7_face_energy(a, cell, centre, P7_CENTRE + 9);
-  if (cell.variant == P7_WEIGHTS_FLOW)
-    energy += (p7_shift_at(w, cell) + p7_is_solid(w, cell.variant, cell)) * centre * centre;
-  return p7_found_pair(energy, centre);
+P7_INLINE double p7_stencil_energy_put(const p7_stencil_energy_args *a, p7_cell cell, double term) {
+  (void)a, (void)cell;
+  return term;
 }
 
-P7_INLINE double p7_stencil_energy_put(const p7_stencil_energy_args *a, p7_cell cell,
-                                       p7_found found) {
-  return found.value + p7_lower_energy(a, cell, found.other);
-}
+P7_REAL_BOX_KERNEL(p7_stencil_energy, 3,
+                   variant == P7_WEIGHTS_UNIFORM ? 8
+                   : variant == P7_WEIGHTS_CELLS ? 4
+                                                 : 2)
 
-P7_REAL_BOX_KERNEL(p7_stencil_energy, 3, variant == P7_WEIGHTS_UNIFORM ? 8 : 4)
+/* The lower faces of the box, over the shell of the walk. */
+P7_REAL_SUM_KERNEL(p7_stencil_lower_energy, 1) {
+  const p7_cell cell = p7_shell_cell(&a->walk, i, a->walk.variant);
+  P7_UNROLL for (int d = 0; d < 3; d++) {
+    if (cell.at[d] == 0 && !a->weights.brick.wraps[d])
+      sum[0] += p7_face_energy(a, cell, d, -1);
+  }
+}
 
 typedef struct {
   p7_walk walk;

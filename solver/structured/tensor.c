@@ -125,10 +125,11 @@ void p7_tensor_descend(p7_context *ctx, p7_grid_stage *stage, const void *residu
                          fine_bytes(stage) + (double)size});
 }
 
-static void ascend_overlap(p7_context *ctx, const p7_grid_stage *stage, void *u) {
+static void ascend_overlap(p7_context *ctx, const p7_grid_stage *stage, const void *u, void *to) {
   const p7_brick *held = &stage->weights.brick;
   const p7_grid_stage *coarse = interpolated_stage(stage);
-  p7_tensor_prolong_shell_args args = {.tables = stage->overlap_tables, .from = coarse->u, .to = u};
+  p7_tensor_prolong_shell_args args = {
+      .tables = stage->overlap_tables, .from = coarse->u, .base = u, .to = to};
   for (int d = 0; d < 3; d++) {
     args.walk.size[d] = held->size[d];
     args.walk.first[d] = stage->own.first[d] - held->first[d];
@@ -139,7 +140,7 @@ static void ascend_overlap(p7_context *ctx, const p7_grid_stage *stage, void *u)
             p7_volume(held->size) - p7_volume(stage->own.size), &args);
 }
 
-void p7_tensor_ascend(p7_context *ctx, const p7_grid_stage *stage, void *u) {
+void p7_tensor_ascend(p7_context *ctx, const p7_grid_stage *stage, void *u, void *to) {
   if (stage->move == P7_MOVE_REPLICATE)
     return;
   const p7_precision precision = stage->halo.precision;
@@ -148,7 +149,8 @@ void p7_tensor_ascend(p7_context *ctx, const p7_grid_stage *stage, void *u) {
     p7_fill_bytes(ctx, u, 0, (size_t)p7_volume(stage->own.size) * p7_precision_size(precision));
   p7_tensor_prolong_args args = transfer_args(stage, coarse, stage);
   args.from.data = coarse->u;
-  args.to = u;
+  args.base = u;
+  args.to = to;
   p7_brick entries = {0};
   for (int d = 0; d < 3; d++)
     entries.size[d] = stage->tables.start[d + 1] - stage->tables.start[d];
@@ -156,5 +158,5 @@ void p7_tensor_ascend(p7_context *ctx, const p7_grid_stage *stage, void *u) {
                (p7_pass){P7_KERNEL_OF(p7_tensor_prolong, precision), &args.walk, &entries, 0,
                          2 * fine_bytes(stage) + (double)p7_precision_size(precision)});
   if (stage->overlap_tables.index)
-    ascend_overlap(ctx, stage, u);
+    ascend_overlap(ctx, stage, u, to);
 }

@@ -114,7 +114,7 @@ typedef struct {
   p7_walk walk;
   p7_tensor_tables tables;
   int source[3];
-  const void *from;
+  const void *from, *base;
   void *to;
 } p7_tensor_prolong_shell_args;
 
@@ -135,7 +135,7 @@ P7_REAL_KERNEL(p7_tensor_prolong_shell) {
     sum += share[1][line % 2] * share[2][line / 2] *
            (share[0][0] * row[at[0][0]] + share[0][1] * row[at[0][1]]);
   }
-  ((p7_real *)a->to)[cell.index] += sum;
+  ((p7_real *)a->to)[cell.index] = ((const p7_real *)a->base)[cell.index] + sum;
 }
 
 /* Where each cell of a grid lies among the boxes of all ranks, which are `slot` items apart. */

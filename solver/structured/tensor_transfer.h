@@ -17,6 +17,7 @@ typedef struct {
   p7_tensor_tables tables;
   p7_brick source;
   p7_field from;
+  const void *base; /* what an interpolation is added to; it may be `to` */
   void *to;
   int target[3]; /* the size of the box that `to` holds */
   int shift[3];  /* a restriction: where the rank's own cells begin in that box */
@@ -118,10 +119,9 @@ P7_INLINE bool p7_cube_has(const p7_tensor_prolong_args *a, p7_cell cell, int co
          ((corner & 4) || p7_tensor_halves(a, cell, 2));
 }
 
-P7_INLINE p7_real *p7_cube_corner(const p7_tensor_prolong_args *a, const p7_fine_cube *cube,
-                                  int corner) {
-  return (p7_real *)a->to +
-         p7_flatten(a->target, 0, cube->at[1][corner >> 1 & 1], cube->at[2][corner >> 2]) +
+P7_INLINE int64_t p7_cube_corner(const p7_tensor_prolong_args *a, const p7_fine_cube *cube,
+                                 int corner) {
+  return p7_flatten(a->target, 0, cube->at[1][corner >> 1 & 1], cube->at[2][corner >> 2]) +
          cube->at[0][corner & 1];
 }
 
@@ -144,7 +144,7 @@ P7_INLINE p7_fine_cube p7_tensor_prolong_find(const p7_tensor_prolong_args *a, p
   }
   P7_UNROLL for (int c = 0; c < 8; c++) {
     if (p7_cube_has(a, cell, c))
-      cube.value[c] += *p7_cube_corner(a, &cube, c);
+      cube.value[c] += ((const p7_real *)a->base)[p7_cube_corner(a, &cube, c)];
   }
   return cube;
 }
@@ -153,7 +153,8 @@ P7_INLINE p7_fine_cube p7_tensor_prolong_find(const p7_tensor_prolong_args *a, p
 P7_INLINE double p7_tensor_prolong_put(const p7_tensor_prolong_args *a, p7_cell cell,
                                        p7_fine_cube cube) {
   P7_UNROLL for (int c = 6; c >= 0; c -= 2) {
-    p7_real *dropped = p7_cube_corner(a, &cube, c), *kept = p7_cube_corner(a, &cube, c + 1);
+    p7_real *dropped = (p7_real *)a->to + p7_cube_corner(a, &cube, c);
+    p7_real *kept = (p7_real *)a->to + p7_cube_corner(a, &cube, c + 1);
     if (!P7_ON_CPU && p7_cube_has(a, cell, c) && kept == dropped + 1 &&
         (uintptr_t)dropped % sizeof(p7_real_pair) == 0) {
       const p7_real_pair both = {cube.value[c], cube.value[c + 1]};

@@ -35,15 +35,22 @@ struct p7_device {
 // Launches a kernel that begins with p7_await_turn. From Hopper on, its blocks may start while the
 // kernel before it still runs, which hides the gap between two short kernels.
 template <class... Parameters, class... Arguments>
-void p7_queue(const p7_device *device, void (*kernel)(Parameters...), int64_t blocks, int threads,
-              const Arguments &...arguments) {
+void p7_queue_sharing(const p7_device *device, void (*kernel)(Parameters...), int64_t blocks,
+                      int threads, size_t shared_bytes, const Arguments &...arguments) {
   cudaLaunchAttribute early = {};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t launch = {
-      dim3((unsigned)blocks),        dim3((unsigned)threads), 0, device->stream, &early,
+      dim3((unsigned)blocks),        dim3((unsigned)threads), shared_bytes, device->stream, &early,
       device->starts_early ? 1U : 0U};
   cudaLaunchKernelEx(&launch, kernel, arguments...);
+}
+
+// The same without dynamic shared memory.
+template <class... Parameters, class... Arguments>
+void p7_queue(const p7_device *device, void (*kernel)(Parameters...), int64_t blocks, int threads,
+              const Arguments &...arguments) {
+  p7_queue_sharing(device, kernel, blocks, threads, 0, arguments...);
 }
 
 // Waits for the kernel before to end, and then lets the next one start.

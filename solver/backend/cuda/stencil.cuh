@@ -1,5 +1,5 @@
-// Turns a box kernel into CUDA kernels. A block takes a tile, which is a run of consecutive cells of
-// the x-y plane, and marches along z. solver/backend/stencil.h includes this.
+// Turns a box kernel into CUDA kernels. A block takes a tile, which is a run of consecutive cells
+// of the x-y plane, and marches along z. solver/backend/stencil.h includes this.
 #ifndef P7_BACKEND_CUDA_STENCIL_CUH
 #define P7_BACKEND_CUDA_STENCIL_CUH
 
@@ -28,14 +28,15 @@ inline p7_tiling p7_tiling_choose(const p7_device *device, const p7_walk &walk, 
   p7_tiling tiling = {};
   tiling.depth = turns < fewest_groups * group ? 1 : group * (int)P7_MAX(depth / group, 1);
   tiling.shifts = in_place && depth >= deep && walk.size[0] >= p7_line_cells &&
-                  (walk.size[0] * walk.size[1] % p7_line_cells != 0 || getenv("SHIFT"));
+                  walk.size[0] * walk.size[1] % p7_line_cells != 0;
   tiling.first = walk.first[1] * walk.size[0] / p7_line_cells * p7_line_cells;
   const int64_t cells = (int64_t)(walk.first[1] + walk.count[1]) * walk.size[0] - tiling.first +
                         tiling.shifts * (p7_line_cells - 1);
   while (1 << tiling.plane_bits < P7_MIN(cells, p7_block_threads))
     tiling.plane_bits++;
   tiling.tiles = (unsigned)p7_divide_up(cells, 1 << tiling.plane_bits);
-  tiling.slabs = (unsigned)p7_divide_up(walk.count[2], (p7_block_threads >> tiling.plane_bits) * tiling.depth);
+  tiling.slabs =
+      (unsigned)p7_divide_up(walk.count[2], (p7_block_threads >> tiling.plane_bits) * tiling.depth);
   return tiling;
 }
 
@@ -44,7 +45,8 @@ __device__ inline bool p7_is_in_bulk(const p7_walk &walk, int i, int j) {
          (unsigned)(j - walk.first[1]) < (unsigned)walk.count[1];
 }
 
-// A thread's cell in plane k. One that has shifted out of the bulk is read, but is not the thread's.
+// A thread's cell in plane k. One that has shifted out of the bulk is read, but is not the
+// thread's.
 template <int Variant, bool Shifts>
 __device__ __forceinline__ p7_cell p7_march_cell(const p7_walk &walk, int i, int j, int k,
                                                  int inner, bool &mine) {
@@ -103,11 +105,13 @@ __global__ void __launch_bounds__(p7_block_threads, p7_walk_blocks<Body, Variant
     const unsigned slab = tile / t.tiles;
     const unsigned cell = t.first + ((tile - slab * t.tiles) << t.plane_bits) +
                           (threadIdx.x & ((1U << t.plane_bits) - 1));
-    const int j = (int)(cell / (unsigned)walk.size[0]), i = (int)(cell - (unsigned)j * (unsigned)walk.size[0]);
-    const int k = (int)(slab * (p7_block_threads >> t.plane_bits) + (threadIdx.x >> t.plane_bits)) * t.depth;
+    const int j = (int)(cell / (unsigned)walk.size[0]),
+              i = (int)(cell - (unsigned)j * (unsigned)walk.size[0]);
+    const int k =
+        (int)(slab * (p7_block_threads >> t.plane_bits) + (threadIdx.x >> t.plane_bits)) * t.depth;
     if (Shifts || p7_is_in_bulk(walk, i, j))
-      total += p7_march<Body, Variant, Group, Shifts>(a, i, j, walk.first[2] + k,
-                                                      walk.first[2] + P7_MIN(k + t.depth, walk.count[2]));
+      total += p7_march<Body, Variant, Group, Shifts>(
+          a, i, j, walk.first[2] + k, walk.first[2] + P7_MIN(k + t.depth, walk.count[2]));
   }
   if (walk.sum)
     p7_store_block_sums<1>(&total, sums);
@@ -137,15 +141,16 @@ void p7_walk_launch(p7_device *device, const typename Body::args &a, int64_t n) 
   constexpr bool in_place = p7_is_in_place<typename Body::args>;
   const p7_tiling tiling = p7_tiling_choose(device, a.walk, group, in_place);
   const int tile = p7_tile_size(device, n);
-  const int64_t tiles = a.walk.shell ? p7_divide_up(n, tile)
-                                     : (int64_t)tiling.tiles * tiling.slabs;
+  const int64_t tiles = a.walk.shell ? p7_divide_up(n, tile) : (int64_t)tiling.tiles * tiling.slabs;
   const int blocks = (int)P7_MIN(tiles, a.walk.sum ? p7_max_sum_blocks : INT32_MAX);
   if (a.walk.shell)
     p7_queue(device, p7_walk_shell<Body, Variant>, blocks, p7_block_threads, a, n, tile,
              device->sums);
   else
-    p7_queue(device, tiling.shifts ? p7_walk_bulk<Body, Variant, group, in_place> : p7_walk_bulk<Body, Variant, group, false>, blocks, p7_block_threads, a, tiling,
-             device->sums);
+    p7_queue(device,
+             tiling.shifts ? p7_walk_bulk<Body, Variant, group, in_place>
+                           : p7_walk_bulk<Body, Variant, group, false>,
+             blocks, p7_block_threads, a, tiling, device->sums);
   if (a.walk.sum)
     p7_finish_sums(device, 1, blocks);
 }

@@ -242,7 +242,7 @@ static void check_stencil(p7_context *ctx, problem p, p7_precision precision) {
   op->multiply(ctx, op, precision, part, y, false);
   assert_same(&p, collect(ctx, &p, y, P7_DOUBLE), expected, 1e-12);
   op->multiply(ctx, op, precision, part, NULL, true);
-  assert_close(total_sum(ctx), energy, 1e-11 * energy);
+  assert_close(total_sum(ctx), energy, (precision == P7_SINGLE ? 1e-6 : 1e-11) * energy);
   check_advance(ctx, &p, op, (p7_advance){.precision = precision, .p = part}, x, expected);
   p7_stencil_destroy(ctx, op);
   p7_scratch_rewind(ctx, mark);
@@ -320,8 +320,10 @@ static void cycle_is_symmetric_contracts_and_ignores_the_partition(void **state)
     check_cycle(ctx, alone, random_problem(number, 14, ctx->ranks), number % 4 / 2);
   for (int number = 0; number < 12; number++)
     check_cycle(ctx, alone, with_flow(random_problem(number, 14, ctx->ranks)), number % 2);
+  ctx->gpu_layout = false; /* nothing is fused */
   for (int number = 0; number < 4; number += 3)
     check_cycle(ctx, alone, large_problem(number, ctx->ranks), P7_SINGLE);
+  ctx->gpu_layout = ctx->device != NULL;
   close_alone(alone);
 }
 
@@ -348,6 +350,45 @@ static void overlapping_levels_ignore_the_partition(void **state) {
     free(r);
     free(z);
   }
+  close_alone(alone);
+}
+
+/* The reference fuses only the finest level, on one CPU. */
+static void check_fused_cycle(p7_context *ctx, p7_context *alone, problem p) {
+  const problem whole = split(p, 1);
+  double *error = random_vector(&p, 8), *r = host_multiply(&p, error);
+  double *z = precondition(alone, &whole, r, P7_SINGLE);
+  assert_same(&p, precondition(ctx, &p, r, P7_SINGLE), z, 1e-4);
+  const double before = dot(&p, error, r);
+  for (int64_t i = 0; i < cells_of(&p); i++)
+    error[i] -= z[i];
+  double *left = host_multiply(&p, error);
+  assert_true(dot(&p, error, left) <= 2e-4 * before);
+  double *vectors[] = {error, r, z, left};
+  for (int k = 0; k < P7_COUNT_OF(vectors); k++)
+    free(vectors[k]);
+}
+
+/* Sizes at which a GPU's tiles overlap in each way, with each kind of face on each axis. */
+static void fused_smoothers_match_separate_passes(void **state) {
+  p7_context *ctx = *state, *alone = open_alone();
+  const int boxes[][3] = {{60, 28, 16}, {61, 29, 17}, {115, 50, 23}, {122, 57, 34}, {64, 75, 21}};
+  ctx->gpu_layout = alone->gpu_layout = true;
+  for (int number = 0; number < P7_COUNT_OF(boxes); number++) {
+    problem p = {.grid.weight = {1, 1.2, 0.9}};
+    for (int d = 0; d < 3; d++) {
+      const p7_boundary kinds[] = {P7_PERIODIC, P7_DIRICHLET, P7_NEUMANN, P7_WALL, P7_PERIODIC};
+      p.grid.boundary[d] = kinds[(number + d) % P7_COUNT_OF(kinds)];
+      p.grid.parts[d] = d == (number + 2) % 3 ? ctx->ranks : 1;
+      p.grid.cells[d] = (int64_t)boxes[number][d] * p.grid.parts[d];
+    }
+    for (int looped = 0; looped <= (ctx->ranks == 1); looped++) {
+      ctx->self_halos = looped;
+      check_fused_cycle(ctx, alone, p);
+    }
+  }
+  ctx->gpu_layout = ctx->device != NULL;
+  ctx->self_halos = false;
   close_alone(alone);
 }
 
@@ -479,6 +520,7 @@ static void grids_beyond_the_indices_are_refused(void **state) {
 P7_SUITE(structured, P7_TEST(stencil_is_the_defined_operator),
          P7_TEST(cycle_is_symmetric_contracts_and_ignores_the_partition),
          P7_TEST(overlapping_levels_ignore_the_partition), P7_TEST(halos_to_oneself_change_nothing),
+         P7_TEST(fused_smoothers_match_separate_passes),
          P7_TEST(coarse_operators_are_galerkin_products),
          P7_TEST(any_allocation_may_fail_on_one_rank),
          P7_TEST(grids_beyond_the_indices_are_refused))

@@ -1,0 +1,94 @@
+/* Takes the box cube by cube, each with the layers around it. */
+#include "solver/backend/sweeps.h"
+
+enum { CUBE = 8, SPAN = CUBE + 2 * P7_SWEEPS };
+
+typedef struct {
+  const p7_sweeps_args *a;
+  int first[3], span[3];
+  float f[SPAN * SPAN * SPAN], u[2][SPAN * SPAN * SPAN];
+} cube;
+
+/* The cells that are at least `inset` layers inside. */
+#define FOR_CELLS(c, inset, at)                                                                    \
+  for (int at[3] = {0, 0, (inset)}; (at)[2] < (c)->span[2] - (inset); (at)[2]++)                   \
+    for ((at)[1] = (inset); (at)[1] < (c)->span[1] - (inset); (at)[1]++)                           \
+      for ((at)[0] = (inset); (at)[0] < (c)->span[0] - (inset); (at)[0]++)
+
+static int item_of(const int at[3]) {
+  return at[0] + SPAN * (at[1] + SPAN * at[2]);
+}
+
+static float value_at(const cube *c, const p7_sweeps_part *parts, const int at[3]) {
+  p7_sweeps_part part;
+  const float *value = p7_sweeps_find(parts, c->a->size, c->first[0] + at[0], c->first[1] + at[1],
+                                      c->first[2] + at[2], &part);
+  return value ? *value : 0;
+}
+
+/* u + step D^-1 (f - A u); or f - A u for a step of 0. NULL stands for u = 0. */
+static float sweep_at(const cube *c, const float *u, float step, const int at[3]) {
+  const int item = item_of(at);
+  const float centre = u ? u[item] : 0;
+  float per_mass = 1, diagonal = 0, neighbours = 0;
+  for (int d = 0, unit = 1; d < 3; d++, unit *= SPAN) {
+    const p7_sweeps_point row = c->a->points[d][c->first[d] + at[d]];
+    per_mass *= row.per_mass;
+    diagonal += row.diagonal;
+    neighbours += u ? row.below * u[item - unit] + row.above * u[item + unit] : 0;
+  }
+  const float residual = per_mass * c->f[item] - diagonal * centre + neighbours;
+  if (per_mass == 0)
+    return 0;
+  return step == 0 ? residual / per_mass
+                   : centre + step * residual / (c->a->uniform ? 1 : diagonal);
+}
+
+/* Returns the cube's part of f . out. */
+static double sweep_cube(cube *c) {
+  const p7_sweeps_args *a = c->a;
+  const int from_zero = a->residual != NULL;
+  FOR_CELLS(c, 0, at) {
+    c->f[item_of(at)] = value_at(c, a->f, at);
+    c->u[from_zero][item_of(at)] =
+        from_zero ? sweep_at(c, NULL, a->step[0], at) : value_at(c, a->u, at);
+  }
+  for (int s = from_zero; s < P7_SWEEPS; s++)
+    FOR_CELLS(c, s + 1 - from_zero, at) {
+      c->u[(s + 1) % 2][item_of(at)] = sweep_at(c, c->u[s % 2], a->step[s], at);
+    }
+  const float *u = c->u[P7_SWEEPS % 2];
+  double sum = 0;
+  FOR_CELLS(c, P7_SWEEPS, at) {
+    const int64_t line = (int64_t)(c->first[2] + at[2]) * a->size[1] + c->first[1] + at[1];
+    const int64_t cell = line * a->size[0] + c->first[0] + at[0];
+    a->out[cell] = u[item_of(at)];
+    sum += (double)c->f[item_of(at)] * u[item_of(at)];
+    if (from_zero)
+      a->residual[cell] = sweep_at(c, u, 0, at);
+  }
+  return sum;
+}
+
+/* All cubes count as outer tiles. */
+static void sweeps(const void *args, int64_t begin, int64_t end, double *sum) {
+  cube c = {.a = args};
+  const int *size = c.a->size;
+  (void)end;
+  if (begin > 0 || c.a->tiles == P7_INNER_TILES)
+    return;
+  for (int at[3] = {0}; at[2] < size[2]; at[2] += CUBE)
+    for (at[1] = 0; at[1] < size[1]; at[1] += CUBE)
+      for (at[0] = 0; at[0] < size[0]; at[0] += CUBE) {
+        for (int d = 0; d < 3; d++) {
+          c.first[d] = at[d] - P7_SWEEPS;
+          c.span[d] = P7_MIN(CUBE, size[d] - at[d]) + 2 * P7_SWEEPS;
+        }
+        const double part = sweep_cube(&c);
+        sum[0] += c.a->sum ? part : 0;
+      }
+}
+
+/* The grain keeps all cells in one task. */
+p7_cuda_entry p7_sweeps_cuda;
+const p7_kernel p7_sweeps_kernel = {"p7_sweeps", sweeps, P7_IF_CUDA(p7_sweeps_cuda), INT32_MAX};
