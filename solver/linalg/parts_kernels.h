@@ -1,5 +1,6 @@
 #include "solver/backend/prefetch.h"
 #include "solver/backend/row_kernel.h"
+#include "solver/linalg/forest.h"
 
 /* A forest over the rank's rows and ghosts, in which a parent has a smaller index than its child.
  * The root of a finished tree is thus its first row, in whatever order the edges were seen. */
@@ -11,27 +12,6 @@ typedef struct {
 } p7_forest_args;
 typedef p7_forest_args p7_forest_plant_args, p7_forest_start_args, p7_forest_join_args,
     p7_forest_flatten_args;
-
-P7_INLINE int64_t p7_forest_root(int64_t *parent, int64_t node) {
-  for (int64_t above; (above = p7_atomic_read(&parent[node])) != node; node = above) {
-    const int64_t higher = p7_atomic_read(&parent[above]);
-    if (higher != above)
-      p7_atomic_swap_if(&parent[node], above, higher);
-  }
-  return node;
-}
-
-/* Hangs the later of two roots below the earlier one. */
-P7_INLINE void p7_forest_unite(int64_t *parent, int64_t one, int64_t other) {
-  for (;;) {
-    one = p7_forest_root(parent, one);
-    other = p7_forest_root(parent, other);
-    const int64_t later = P7_MAX(one, other);
-    other = P7_MIN(one, other);
-    if (later == other || (one = p7_atomic_swap_if(&parent[later], later, other)) == later)
-      return;
-  }
-}
 
 /* Over the ghosts. */
 P7_KERNEL(p7_forest_plant) {

@@ -108,8 +108,9 @@ static need need_of_matrix(const p7_model *model, const p7_grid *grid) {
 static need count_stencil(const p7_model *model, const p7_grid *grid, bool self_halos) {
   const p7_model_problem *problem = &model->problem;
   const double rows = p7_box_rows(grid);
-  const p7_structured_bytes bytes = p7_structured_predict(grid, self_halos, problem->variable,
-                                                          model->last.precision, problem->on_gpu);
+  const p7_structured_bytes bytes =
+      p7_structured_predict(grid, self_halos, problem->variable, model->last.levels[1].storage,
+                            model->last.precision, problem->on_gpu);
   need n = {.input = problem->variable ? VECTOR * rows : 0,
             .setup = bytes.setup,
             .held = bytes.held + B_AND_X * rows,

@@ -62,7 +62,8 @@ P7_INLINE int p7_axis_cut(p7_axis axis, int part) {
 
 /* The point that one up to a period beyond the ends of a periodic axis stands for. */
 P7_INLINE int p7_axis_image(p7_axis axis, int point) {
-  return axis.boundary == P7_PERIODIC ? (point + p7_axis_cells(axis)) % p7_axis_cells(axis) : point;
+  const int cells = p7_axis_cells(axis), period = axis.boundary == P7_PERIODIC ? cells : 0;
+  return point + (point < 0 ? period : point >= cells ? -period : 0);
 }
 
 /* A point's interpolation weight of the value below it, from its couplings to the two sides. A kept
@@ -89,6 +90,19 @@ P7_INLINE double p7_axis_position(p7_axis axis, int point) {
   if (side == 0 || axis.boundary == P7_PERIODIC)
     return point + (double)side * axis.finest;
   return (side < 0 ? -1 : 2.0 * axis.finest - 1) - point;
+}
+
+/* What a fine point takes of the kept point on one side of it; 0 unless it is a dropped point. */
+P7_INLINE double p7_linear_share(p7_axis axis, int point, bool of_low) {
+  point = p7_axis_image(axis, point);
+  const int cells = p7_axis_cells(axis), source = p7_axis_image(axis, point + (of_low ? -1 : 1));
+  if (point < 0 || point >= cells || source < 0 || source >= cells || p7_axis_keeps(axis, point))
+    return 0;
+  const double here = p7_axis_position(axis, point);
+  const double low =
+      p7_interpolation_weight(axis, point, 1 / (here - p7_axis_position(axis, point - 1)),
+                              1 / (p7_axis_position(axis, point + 1) - here));
+  return of_low ? low : 1 - low;
 }
 
 #endif

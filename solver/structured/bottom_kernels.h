@@ -1,4 +1,4 @@
-/* The V-cycle over the smallest levels of constant coefficients, in one kernel. */
+/* The V-cycle over the smallest levels below linear interpolation, in one kernel. */
 #include "solver/structured/chebyshev.h"
 #include "solver/structured/tensor_transfer.h"
 
@@ -8,9 +8,9 @@ typedef struct {
   int size[3];
   bool wraps[3];
   int degree;
-  void *weights, *f, *u;
+  void *weights, *faces, *f, *u; /* `faces` is NULL for constant coefficients */
   p7_tensor_tables tables;
-  p7_scalar keep[P7_TENSOR_DEGREE], back[P7_TENSOR_DEGREE], step[P7_TENSOR_DEGREE];
+  p7_scalar step[P7_TENSOR_DEGREE];
 } p7_bottom_level;
 
 typedef struct {
@@ -40,28 +40,33 @@ P7_INLINE p7_brick p7_bottom_brick(const p7_bottom_level *level) {
     p7_team_wait();                                                                                \
   } while (0)
 
+P7_INLINE void p7_bottom_relax(const p7_relax_args *a, int kind, bool first, p7_team_thread team) {
+  if (first)
+    P7_TEAM_PASS(p7_relax_start, a, a->weights.brick.size, kind);
+  else
+    P7_TEAM_PASS(p7_relax, a, a->weights.brick.size, kind);
+}
+
 /* From zero, the residual follows in the spare vector. */
 P7_INLINE void p7_bottom_smooth(const p7_bottom_level *level, void *spare, bool from_zero,
                                 p7_team_thread team) {
   p7_relax_args a = P7_ZEROED;
   a.weights.brick = p7_bottom_brick(level);
   a.weights.values = level->weights;
+  a.weights.faces = level->faces;
   a.f = level->f;
   a.gain = p7_scalar_of(1);
   for (int k = 0; k < level->degree + from_zero; k++) {
     const bool residual = k == level->degree, first = from_zero && k == 0;
-    const bool has_old = !residual && k > (int)from_zero;
-    a.u.data = first ? level->f : k % 2 ? spare : level->u;
+    a.old = a.u.data = first ? level->f : k % 2 ? spare : level->u;
     a.out = k % 2 ? level->u : spare;
-    a.old = has_old ? a.out : a.u.data;
-    a.keep = residual ? p7_scalar_of(0) : level->keep[k];
-    a.back = has_old ? level->back[k] : p7_scalar_of(0);
+    a.keep = p7_scalar_of(!residual);
     a.step = residual ? p7_scalar_of(0) : level->step[k];
     a.constant = p7_scalar_of(residual);
-    if (first)
-      P7_TEAM_PASS(p7_relax_start, &a, level->size, P7_WEIGHTS_TENSOR);
+    if (level->faces)
+      p7_bottom_relax(&a, P7_WEIGHTS_FACES, first, team);
     else
-      P7_TEAM_PASS(p7_relax, &a, level->size, P7_WEIGHTS_TENSOR);
+      p7_bottom_relax(&a, P7_WEIGHTS_TENSOR, first, team);
   }
 }
 

@@ -54,16 +54,8 @@ double p7_grid_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_g
   return total;
 }
 
-static bool varies(const p7_grid_stage *stage) {
-  return stage->weights.kind != P7_WEIGHTS_UNIFORM && stage->weights.kind != P7_WEIGHTS_TENSOR;
-}
-
 p7_grid_couplings p7_grid_stage_survey(p7_context *ctx, p7_precision precision,
                                        const p7_grid_stage *level) {
-  const p7_scalar *axis = level->weights.axis;
-  const double weight[3] = {axis[0].wide, axis[1].wide, axis[2].wide};
-  if (!varies(level))
-    return (p7_grid_couplings){p7_layout_uniform_axes(&level->layout, weight), 1};
   const p7_axis *axes = level->layout.axes;
   const int64_t samples = p7_sample_count(p7_layout_cells(&level->layout));
   double sums[6];
@@ -133,11 +125,6 @@ static void multiply_galerkin(p7_context *ctx, p7_precision precision, const p7_
 
 void p7_grid_stage_coarsen(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   p7_weights *next = &stage->next->weights;
-  if (!varies(stage)) {
-    next->kind = P7_WEIGHTS_TENSOR;
-    memcpy(next->axis, stage->weights.axis, sizeof next->axis);
-    return;
-  }
   const int64_t mark = p7_scratch_mark(ctx);
   next->kind =
       p7_weights_are_flow(stage->weights.kind) ? P7_WEIGHTS_STORED_FLOW : P7_WEIGHTS_STORED;

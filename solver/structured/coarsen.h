@@ -14,7 +14,7 @@ typedef struct {
 } p7_grid_couplings;
 p7_grid_couplings p7_grid_stage_survey(p7_context *ctx, p7_precision precision,
                                        const p7_grid_stage *level);
-/* For variable coefficients, makes the stage's interpolation weights and the next stage's weights.
+/* Makes the stage's interpolation weights and the next stage's weights.
  */
 void p7_grid_stage_coarsen(p7_context *ctx, p7_precision precision, p7_grid_stage *stage);
 

@@ -37,7 +37,7 @@ static p7_relax_args relax_args(const p7_grid_stage *level, const void *f, const
  * whole. */
 static void relax(p7_context *ctx, p7_grid_stage *level, p7_relax_args *args, int depth,
                   bool read_next) {
-  static const int weight_reals[] = {0, 1, 1, 0, P7_CENTRE, P7_CENTRE};
+  static const int weight_reals[] = {0, 1, 1, 0, 3, P7_CENTRE, P7_CENTRE};
   const p7_precision precision = level->halo.precision;
   const void *u = args->u.data;
   const int reals = 2 + (u && u != args->f) + (args->old != u) + weight_reals[level->weights.kind] +
@@ -93,7 +93,7 @@ static void transfer(p7_context *ctx, p7_grid_stage *stage, bool down, const voi
     p7_route_move(ctx, down ? &stage->gather : &stage->scatter, from, to, adding);
     return;
   }
-  if (stage->next->weights.kind == P7_WEIGHTS_TENSOR) {
+  if (p7_weights_are_lumped(stage->next->weights.kind)) {
     if (down)
       p7_tensor_descend(ctx, stage, from);
     else
@@ -117,6 +117,17 @@ static void transfer(p7_context *ctx, p7_grid_stage *stage, bool down, const voi
                          reals * (double)p7_precision_size(halo->precision)});
 }
 
+void p7_structured_restrict(p7_context *ctx, p7_grid_stage *stage, const void *from) {
+  do {
+    if (p7_volume(stage->own.size) > 0)
+      transfer(ctx, stage, true, from, stage->next->f);
+    stage = stage->next;
+    from = stage->f;
+  } while (stage->degree == 0);
+  if (p7_volume(stage->own.size) > 0)
+    p7_route_move(ctx, &stage->halo, from, stage->f, false);
+}
+
 /* Leaves the residual in the spare vector. */
 static void smooth_down(p7_context *ctx, p7_structured *self, p7_grid_stage *stage, const void *f,
                         void *u) {
@@ -130,6 +141,8 @@ static void smooth_down(p7_context *ctx, p7_structured *self, p7_grid_stage *sta
     residual.constant = p7_scalar_of(1);
     relax(ctx, stage, &residual, 1, false);
   }
+  if (stage->islands)
+    p7_islands_descend(ctx, stage->islands, self->spare, u);
 }
 
 static void correct_and_smooth(p7_context *ctx, p7_structured *self, p7_grid_stage *stage,
@@ -139,6 +152,8 @@ static void correct_and_smooth(p7_context *ctx, p7_structured *self, p7_grid_sta
     p7_tensor_ascend(ctx, stage, u, corrected);
   else if (stage->next)
     transfer(ctx, stage, false, stage->next->u, u);
+  if (stage->islands)
+    p7_islands_ascend(ctx, stage->islands, u);
   if (stage->overlap > 0 && !stage->overlap_tables.index)
     p7_route_move(ctx, &stage->halo, corrected, corrected, false);
   if (stage->fused_rows)

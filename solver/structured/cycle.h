@@ -7,4 +7,7 @@
 void p7_structured_apply(p7_context *ctx, p7_preconditioner *self, const void *r, void *z,
                          bool dot);
 
+/* Solve phase. Restricts a vector of a level to f of the next level, with its overlap. */
+void p7_structured_restrict(p7_context *ctx, p7_grid_stage *stage, const void *from);
+
 #endif

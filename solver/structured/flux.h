@@ -91,6 +91,8 @@ P7_INLINE p7_math p7_weight(const p7_weights *w, int kind, p7_cell cell, const i
   if (kind == P7_WEIGHTS_TENSOR)
     return p7_tensor_weight(w, cell, step);
   const int axis = p7_step_axis(step);
+  if (kind == P7_WEIGHTS_FACES)
+    return ((const p7_math *)w->faces)[p7_face_index(w->brick.size, cell.at, axis, step[axis] > 0)];
   if (kind == P7_WEIGHTS_UNIFORM)
     return p7_scalar_value(w->axis[axis]);
   const p7_place place = p7_brick_neighbour(&w->brick, cell, step);
@@ -99,6 +101,23 @@ P7_INLINE p7_math p7_weight(const p7_weights *w, int kind, p7_cell cell, const i
   return p7_quotient(2 * weight,
                      P7_FIELD_VALUE(p7_math, &w->resistance, p7_brick_own(&w->brick, cell)) +
                          P7_FIELD_VALUE(p7_math, &w->resistance, place));
+}
+
+/* Face 2 d is a cell's lower one across axis d, and face 2 d + 1 the upper. */
+P7_INLINE void p7_face_step(int face, int step[3]) {
+  P7_UNROLL for (int d = 0; d < 3; d++) step[d] = (d == face / 2) * (face % 2 * 2 - 1);
+}
+
+P7_INLINE p7_math p7_face_weight(const p7_weights *w, int kind, p7_cell cell, int face) {
+  int step[3];
+  p7_face_step(face, step);
+  return p7_weight(w, kind, cell, step);
+}
+
+P7_INLINE p7_place p7_face_neighbour(const p7_weights *w, p7_cell cell, int face) {
+  int step[3];
+  p7_face_step(face, step);
+  return p7_brick_neighbour(&w->brick, cell, step);
 }
 
 /* For set-up: a cell that looks for walls and ghosts on all sides. */

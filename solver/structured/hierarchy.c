@@ -6,6 +6,7 @@
 #include "solver/structured/chebyshev.h"
 #include "solver/structured/coarsen.h"
 #include "solver/structured/cycle.h"
+#include "solver/structured/faces.h"
 #include "solver/structured/fused.h"
 #include "solver/structured/matrix.h"
 #include "solver/structured/tensor.h"
@@ -35,8 +36,10 @@ static p7_grid_stage *new_stage(p7_context *ctx, const p7_layout *layout) {
  * with the square of its degree. The smaller a level, the higher a degree it can afford. A
  * polynomial need not reach further than twice across the level. */
 static int choose_degree(const p7_structured *self, const p7_grid_stage *level, double contrast) {
+  if (self->rough && level->level < 2) /* the finest level sets the pace */
+    return level->level == 0 ? P7_ROUGH_DEGREE : P7_FINEST_DEGREE;
   const double cells = (double)p7_layout_cells(&level->layout);
-  const double needed = level->weights.kind == P7_WEIGHTS_TENSOR
+  const double needed = p7_weights_are_lumped(level->weights.kind)
                             ? P7_TENSOR_DEGREE
                             : P7_FINEST_DEGREE * sqrt(contrast);
   const double affordable =
@@ -47,8 +50,6 @@ static int choose_degree(const p7_structured *self, const p7_grid_stage *level, 
 
 static void make_level(p7_context *ctx, p7_structured *self, p7_grid_stage *stage,
                        double contrast) {
-  static const char *const storage[] = {"uniform", "cells",   "cells",
-                                        "tensor",  "stencil", "stencil"};
   const p7_weights_kind kind = stage->weights.kind;
   stage->level = ctx->level = self->base.level_count++;
   stage->degree = choose_degree(self, stage, contrast);
@@ -56,16 +57,16 @@ static void make_level(p7_context *ctx, p7_structured *self, p7_grid_stage *stag
       .rows = p7_layout_cells(&stage->layout),
       .nonzeros = p7_layout_nonzeros(&stage->layout, p7_weights_are_stored(kind)),
       .ranks = stage->layout.everywhere ? ctx->ranks : p7_layout_holders(&stage->layout),
-      .storage = storage[kind]};
+      .storage = p7_weights_storage(kind)};
 }
 
 /* Appends the stages that halve `axes`, and returns the last; NULL on failure. */
 static p7_grid_stage *descend(p7_context *ctx, const p7_structured *self, p7_grid_stage *stage,
                               int axes) {
-  const bool uniform = self->finest->weights.kind == P7_WEIGHTS_UNIFORM;
+  const bool faces = self->finest->weights.kind != P7_WEIGHTS_UNIFORM;
   for (p7_layout layout = stage->layout;; stage = stage->next) {
-    const int move = uniform ? p7_layout_advance_together(&layout, &axes, ctx->ranks)
-                             : p7_layout_advance(&layout, &axes);
+    const int move = self->linear ? p7_layout_advance_together(&layout, &axes, ctx->ranks, faces)
+                                  : p7_layout_advance(&layout, &axes);
     if (move == P7_MOVE_NONE)
       return stage;
     stage->next = new_stage(ctx, &layout);
@@ -74,23 +75,26 @@ static p7_grid_stage *descend(p7_context *ctx, const p7_structured *self, p7_gri
     stage->move = move;
     if (move == P7_MOVE_GATHER)
       stage->gather = p7_route_gather(&stage->layout, &layout, ctx->rank);
-    p7_grid_stage_coarsen(ctx, self->base.precision, stage);
+    if (self->linear)
+      p7_tensor_follow(&stage->next->weights, &stage->weights);
+    else
+      p7_grid_stage_coarsen(ctx, self->base.precision, stage);
     if (stage->degree == 0)
       p7_weights_destroy(ctx, &stage->weights);
   }
 }
 
-/* Coarse levels of constant coefficients overlap. So, by one layer, does a stage that is gathered
+/* Coarse levels of 7 points overlap. So, by one layer, does a stage that is gathered
  * after a halving, since it is interpolated. */
 static void plan_halo(const p7_context *ctx, p7_grid_stage *stage, int arrival) {
   const bool level = stage->degree > 0;
   const p7_weights_kind kind = stage->weights.kind;
-  if (kind != P7_WEIGHTS_TENSOR) {
+  if (!p7_weights_are_lumped(kind)) {
     const int axes = P7_ALL_AXES & (level ? P7_ALL_AXES : 1 << arrival | 1 << stage->move);
     stage->halo =
         p7_route_halo(&stage->layout, ctx->rank, axes, level && p7_weights_are_stored(kind));
   } else if (level || (arrival == P7_MOVE_HALVE_TOGETHER && stage->move == P7_MOVE_GATHER)) {
-    stage->overlap = P7_OVERLAP(stage->degree);
+    stage->overlap = P7_OVERLAP(stage->degree, level && kind == P7_WEIGHTS_FACES);
     stage->weights.brick = p7_brick_overlapping(stage->own, stage->overlap);
     stage->halo = p7_route_overlap(&stage->layout, ctx->rank, stage->overlap);
   }
@@ -156,14 +160,27 @@ static bool can_hand_over(const p7_structured *self, const p7_grid_stage *level)
          closed <= !self->stencil->is_held;
 }
 
-/* Returns the first level that must be algebraic, or -1. If that is 0, nothing usable is built. */
-static int build(p7_context *ctx, const p7_settings *settings, p7_structured *self,
-                 bool minds_traps) {
+/* Makes the levels below the finest with linear interpolation. False if k is too rough for that. */
+static bool build_linear(p7_context *ctx, p7_structured *self) {
+  const p7_scalar *axis = self->finest->weights.axis;
+  const double weight[3] = {axis[0].wide, axis[1].wide, axis[2].wide};
+  self->linear = true;
+  for (p7_grid_stage *stage = self->finest; stage;) {
+    const int axes = p7_layout_uniform_axes(&stage->layout, weight);
+    make_level(ctx, self, stage, 1);
+    const bool last = axes == 0 || self->base.level_count == P7_MAX_LEVELS;
+    stage = last ? NULL : descend(ctx, self, stage, axes);
+  }
+  equip(ctx, self);
+  return self->finest->weights.kind == P7_WEIGHTS_UNIFORM || p7_faces_derive(ctx, self);
+}
+
+/* The same with interpolation from the weights. Returns the first level that must be algebraic, or
+ * -1. If that is 0, nothing usable is built. */
+static int build_galerkin(p7_context *ctx, const p7_settings *settings, p7_structured *self,
+                          bool minds_traps) {
   const p7_precision precision = self->base.precision;
-  ctx->level = 0;
-  p7_grid_stage *stage = self->finest = new_stage(ctx, &self->stencil->layout);
-  if (stage)
-    self->base.scale = p7_grid_stage_scale_weights(ctx, precision, stage, self->stencil);
+  p7_grid_stage *stage = self->finest;
   while (stage) {
     const p7_grid_couplings survey = p7_grid_stage_survey(ctx, precision, stage);
     make_level(ctx, self, stage, survey.contrast);
@@ -198,6 +215,7 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
     p7_free(ctx, stage->overlap_tables.index);
     p7_free(ctx, stage->tables.share);
     p7_free(ctx, stage->tables.index);
+    p7_islands_destroy(ctx, stage->islands);
     p7_field_destroy(ctx, &stage->interpolation);
     p7_weights_destroy(ctx, &stage->weights);
     p7_free(ctx, stage);
@@ -225,19 +243,43 @@ bool p7_stencil_has_matrix(const p7_operator *op) {
   return stencil->weights.kind != P7_WEIGHTS_UNIFORM && p7_layout_fits_matrix(&stencil->layout);
 }
 
+/* Has only the weights of the finest level. NULL on all ranks after a failure. */
+static p7_structured *begin(p7_context *ctx, const p7_settings *settings,
+                            const p7_stencil *stencil) {
+  const p7_precision precision = settings->all_double ? P7_DOUBLE : P7_SINGLE;
+  p7_structured *self = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_structured);
+  ctx->level = 0;
+  if (self)
+    *self = (p7_structured){
+        .base = {.precision = precision, .apply = p7_structured_apply, .destroy = destroy},
+        .stencil = stencil,
+        .finest = new_stage(ctx, &stencil->layout)};
+  if (self && self->finest)
+    self->base.scale = p7_grid_stage_scale_weights(ctx, precision, self->finest, stencil);
+  if (p7_agree(ctx))
+    return self;
+  if (self)
+    destroy(ctx, &self->base);
+  return NULL;
+}
+
 /* *algebraic_from is the first algebraic level, or -1; also after a failure. */
 static p7_preconditioner *create(p7_context *ctx, const p7_settings *settings,
                                  const p7_stencil *stencil, bool minds_traps, int *algebraic_from) {
-  p7_structured *self = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_structured);
-  if (!self) {
-    p7_agree(ctx);
-    return NULL;
+  const p7_weights_kind kind = stencil->weights.kind;
+  p7_structured *self = begin(ctx, settings, stencil);
+  *algebraic_from = -1;
+  if (self && (kind == P7_WEIGHTS_UNIFORM ||
+               (kind == P7_WEIGHTS_CELLS && p7_faces_suit_finest(ctx, self)))) {
+    const bool serves = build_linear(ctx, self);
+    if (p7_agree(ctx) && serves)
+      return &self->base;
+    destroy(ctx, &self->base);
+    self = p7_ok(ctx) ? begin(ctx, settings, stencil) : NULL;
   }
-  *self = (p7_structured){.base = {.precision = settings->all_double ? P7_DOUBLE : P7_SINGLE,
-                                   .apply = p7_structured_apply,
-                                   .destroy = destroy},
-                          .stencil = stencil};
-  *algebraic_from = build(ctx, settings, self, minds_traps);
+  if (!self)
+    return NULL;
+  *algebraic_from = build_galerkin(ctx, settings, self, minds_traps);
   if (p7_agree(ctx) && *algebraic_from != 0)
     return &self->base;
   destroy(ctx, &self->base);

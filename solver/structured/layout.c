@@ -4,7 +4,7 @@
 
 /* A pass over a smaller box is shorter than the latency of its halo. */
 enum { FEWEST_CELLS_PER_RANK = 8192 };
-/* Every rank holds a level of constant coefficients that has at most so many cells, or this part of
+/* Every rank holds a level of 7 points that has at most so many cells, or this part of
  * a rank's finest box: to compute all of it then costs about as much as two exchanges. Where boxes
  * would otherwise be gathered, which takes five, the level may be one halving larger. */
 enum { REPLICATED_CELLS = 16384, REPLICATED_PART = 64, RATHER_THAN_GATHERED = 8 };
@@ -176,12 +176,13 @@ static bool is_worth_replicating(const p7_layout *layout, int ranks, bool thin) 
   return p7_layout_holders(layout) == ranks && (double)p7_layout_cells(layout) <= most;
 }
 
-int p7_layout_advance_together(p7_layout *layout, int *pending, int ranks) {
+int p7_layout_advance_together(p7_layout *layout, int *pending, int ranks, bool faces) {
   int thin = 0;
   for (int d = 0; d < 3; d++) {
     const p7_axis axis = layout->axes[d];
-    if (*pending ? (*pending >> d & 1) && !can_halve(axis)
-                 : is_split(axis) && lengths_along(axis).least < P7_OVERLAP(P7_TENSOR_DEGREE))
+    if (*pending
+            ? (*pending >> d & 1) && !can_halve(axis)
+            : is_split(axis) && lengths_along(axis).least < P7_OVERLAP(P7_TENSOR_DEGREE, faces))
       thin |= 1 << d;
   }
   if (!*pending && p7_layout_is_spread(layout) && is_worth_replicating(layout, ranks, thin)) {

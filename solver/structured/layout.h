@@ -43,8 +43,8 @@ int p7_layout_uniform_axes(const p7_layout *layout, const double weight[3]);
 /* Makes one move towards the next level and returns it. `pending` holds the axes yet to be halved.
  * Boxes are gathered before they get too thin to halve, and when they are too small to pay. */
 int p7_layout_advance(p7_layout *layout, int *pending);
-/* The same for constant coefficients, whose axes are halved together. A small level goes to all the
+/* The same for linear interpolation, which halves the axes together. A small level goes to all the
  * `ranks`, and boxes are gathered only if they are too thin for a level's overlap. */
-int p7_layout_advance_together(p7_layout *layout, int *pending, int ranks);
+int p7_layout_advance_together(p7_layout *layout, int *pending, int ranks, bool faces);
 
 #endif

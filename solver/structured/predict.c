@@ -14,13 +14,16 @@ static double halo_reals(const p7_layout *layout, int rank, int axes) {
 }
 
 /* Each stage after the first has a vector, and a level two and an overlap. */
-static tally walk_uniform(const p7_grid *grid, p7_layout layout, int rank, double index_reals) {
+static tally walk_linear(const p7_grid *grid, p7_layout layout, int rank, double index_reals,
+                         bool faces) {
   const int ranks = p7_layout_holders(&layout);
   p7_brick own = p7_layout_brick(&layout, rank);
-  double held = (double)p7_volume(own.size) + 4 * halo_reals(&layout, rank, P7_ALL_AXES);
+  double held = (1 + faces) * (double)p7_volume(own.size) +
+                (4 + faces) * halo_reals(&layout, rank, P7_ALL_AXES);
   int stages = 1;
   for (int axes; (axes = p7_layout_uniform_axes(&layout, grid->weight)) != 0;) {
-    for (int move; (move = p7_layout_advance_together(&layout, &axes, ranks)) != P7_MOVE_NONE;
+    for (int move;
+         (move = p7_layout_advance_together(&layout, &axes, ranks, faces)) != P7_MOVE_NONE;
          stages++) {
       const double before = (double)p7_volume(own.size);
       own = p7_layout_brick(&layout, rank);
@@ -32,15 +35,15 @@ static tally walk_uniform(const p7_grid *grid, p7_layout layout, int rank, doubl
         held +=
             move == P7_MOVE_GATHER ? 3 * before + 2 * cells : before + (1 + index_reals) * cells;
     }
-    const p7_brick box = p7_brick_overlapping(own, P7_OVERLAP(P7_TENSOR_DEGREE));
-    held +=
-        (double)(4 * p7_volume(box.size) - 2 * p7_volume(own.size) + p7_tensor_start(box.size, 3));
+    const p7_brick box = p7_brick_overlapping(own, P7_OVERLAP(P7_TENSOR_DEGREE, faces));
+    held += (double)(4 * p7_volume(box.size) - 2 * p7_volume(own.size) +
+                     p7_tensor_start(box.size, 3) + faces * p7_faces_count(box.size));
   }
   return (tally){held, held, stages};
 }
 
 /* The weights of the stages between levels pass; the vectors come when those are gone. */
-static tally walk_variable(const p7_grid *grid, p7_layout layout, int rank) {
+static tally walk_galerkin(const p7_grid *grid, p7_layout layout, int rank) {
   p7_brick brick = p7_layout_brick(&layout, rank);
   double lasting = (double)p7_volume(brick.size), peak = 0;
   double vectors = (double)p7_volume(brick.size) + 2 * halo_reals(&layout, rank, P7_ALL_AXES);
@@ -78,7 +81,8 @@ static double fused_reals(const p7_layout *layout, int rank) {
 
 /* The first rank gathers, and the last has the largest box. */
 p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool self_halos, bool variable,
-                                          p7_precision precision, bool on_gpu) {
+                                          const char *coarse_storage, p7_precision precision,
+                                          bool on_gpu) {
   p7_grid within = *grid;
   double excess = 1;
   for (int d = 0; d < 3; d++) {
@@ -87,6 +91,8 @@ p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool self_halos, 
   }
   const p7_layout layout = p7_layout_of(&within, self_halos);
   const double size = (double)p7_precision_size(precision);
+  const bool faces =
+      coarse_storage && strcmp(coarse_storage, p7_weights_storage(P7_WEIGHTS_FACES)) == 0;
   const int ranks[2] = {0, p7_layout_holders(&layout) - 1};
   p7_structured_bytes most = {0, 0};
   for (int k = 0; k < 2; k++) {
@@ -96,8 +102,9 @@ p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool self_halos, 
     const double stencil = 2 * ghosts * (sizeof(float) + sizeof(double)) +
                            (fused ? size * fused_reals(&layout, ranks[k]) : 0) +
                            (variable ? (double)p7_volume(brick.size) + ghosts : 0) * sizeof(double);
-    const tally cycle = variable ? walk_variable(&within, layout, ranks[k])
-                                 : walk_uniform(&within, layout, ranks[k], sizeof(int) / size);
+    const tally cycle = variable && !faces
+                            ? walk_galerkin(&within, layout, ranks[k])
+                            : walk_linear(&within, layout, ranks[k], sizeof(int) / size, faces);
     const size_t records = on_gpu ? 0
                                   : sizeof(p7_stencil) + sizeof(p7_structured) +
                                         (size_t)cycle.stages * sizeof(p7_grid_stage);

@@ -15,4 +15,17 @@ P7_INLINE int64_t p7_regions_items(const p7_regions *regions) {
   return regions->start[regions->count];
 }
 
+/* The cell of the box that an item stands for. */
+P7_INLINE int64_t p7_regions_cell(const p7_regions *regions, int64_t item) {
+  int k = 0; /* a bisection of fixed length, which has no branch */
+  P7_UNROLL for (int step = 16; step > 0; step /= 2) {
+    const int later = P7_MIN(k + step, regions->count);
+    k = regions->start[later] <= item ? later : k;
+  }
+  const int *first = regions->first[k];
+  int at[3];
+  p7_unflatten(regions->size[k], item - regions->start[k], at);
+  return p7_flatten(regions->box, first[0] + at[0], first[1] + at[1], first[2] + at[2]);
+}
+
 #endif

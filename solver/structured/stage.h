@@ -4,6 +4,7 @@
 #define P7_STRUCTURED_STAGE_H
 
 #include "solver/backend/sweeps.h"
+#include "solver/structured/islands.h"
 #include "solver/structured/stencil.h"
 #include "solver/structured/tensor_tables.h"
 
@@ -21,7 +22,8 @@ struct p7_grid_stage {
   int degree;                  /* smoothing steps each way, an even number; 0 between levels */
   p7_sweeps_point *fused_rows; /* NULL unless its smoother is one pass: see fused.h */
   p7_route halo;
-  void *f, *u; /* one vector between levels; the caller's on the finest */
+  p7_islands *islands; /* NULL, or those of the finest level */
+  void *f, *u;         /* one vector between levels; the caller's on the finest */
 
   int move; /* to the next stage */
   p7_grid_stage *next;
@@ -40,10 +42,19 @@ typedef struct {
   p7_preconditioner base;
   const p7_stencil *stencil;
   p7_grid_stage *finest;
+  bool linear;                  /* interpolation, and 7 points on all levels */
+  bool rough;                   /* for that, so the finest level smooths more */
   p7_preconditioner *algebraic; /* NULL, or what solves on the last stage */
   void *spare;                  /* a vector for any level */
   p7_route rhs_halo;            /* of a fused finest level */
 } p7_structured;
+
+/* A level's name for its weights in the report. */
+static inline const char *p7_weights_storage(p7_weights_kind kind) {
+  static const char *const names[] = {"uniform", "cells",   "cells",  "tensor",
+                                      "faces",   "stencil", "stencil"};
+  return names[kind];
+}
 
 /* The single cell of a singular problem has nothing to solve. */
 static inline bool p7_grid_stage_is_null(const p7_structured *self, const p7_grid_stage *stage) {

@@ -101,7 +101,8 @@ void p7_weights_destroy(p7_context *ctx, p7_weights *weights) {
   p7_field_destroy(ctx, &weights->resistance);
   p7_free(ctx, weights->shift);
   p7_free(ctx, weights->values);
-  weights->shift = weights->values = NULL;
+  p7_free(ctx, weights->faces);
+  weights->shift = weights->values = weights->faces = NULL;
 }
 
 p7_brick p7_brick_claim(p7_context *ctx, const p7_layout *layout) {

@@ -49,8 +49,10 @@ typedef struct {
   double setup, held;
 } p7_structured_bytes;
 
-/* Local. Beside a GPU, the records on the host do not count. */
+/* Local. `coarse_storage` is that of level 1 in a sample of the problem, or NULL. Beside a GPU, the
+ * records on the host do not count. */
 p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool self_halos, bool variable,
-                                          p7_precision precision, bool on_gpu);
+                                          const char *coarse_storage, p7_precision precision,
+                                          bool on_gpu);
 
 #endif

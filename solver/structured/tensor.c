@@ -7,6 +7,12 @@
 #include "solver/structured/cycle_kernels.h"
 #include "solver/structured/tensor_kernels.h"
 
+void p7_tensor_follow(p7_weights *coarse, const p7_weights *fine) {
+  const bool constant = fine->kind == P7_WEIGHTS_UNIFORM || fine->kind == P7_WEIGHTS_TENSOR;
+  coarse->kind = constant ? P7_WEIGHTS_TENSOR : P7_WEIGHTS_FACES;
+  memcpy(coarse->axis, fine->axis, sizeof coarse->axis);
+}
+
 /* A level that every rank holds is interpolated as it lies. */
 static const p7_grid_stage *interpolated_stage(const p7_grid_stage *stage) {
   return stage->next->move == P7_MOVE_REPLICATE ? stage->next->next : stage->next;
@@ -70,7 +76,7 @@ static void prepare_replication(p7_context *ctx, p7_precision precision, p7_grid
 void p7_tensor_equip(p7_context *ctx, p7_precision precision, p7_grid_stage *stage) {
   if (p7_volume(stage->own.size) == 0)
     return;
-  if (stage->degree > 0 && stage->weights.kind == P7_WEIGHTS_TENSOR)
+  if (stage->degree > 0 && p7_weights_are_lumped(stage->weights.kind))
     tabulate_weights(ctx, precision, stage);
   if (stage->move == P7_MOVE_HALVE_TOGETHER)
     tabulate_transfers(ctx, precision, stage);

@@ -5,6 +5,9 @@
 
 #include "solver/structured/stage.h"
 
+/* Local. Sets the kind and the axis weights of the next stage. */
+void p7_tensor_follow(p7_weights *coarse, const p7_weights *fine);
+
 /* Makes the tables and buffers of a stage whose boxes, and those of the next stages, are final. */
 void p7_tensor_equip(p7_context *ctx, p7_precision precision, p7_grid_stage *stage);
 

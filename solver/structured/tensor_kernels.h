@@ -47,19 +47,6 @@ P7_INLINE int p7_tensor_coordinate(const p7_brick *brick, int d, int point) {
   return P7_MIN(P7_MAX(at, -brick->remote[d][0]), size - 1 + brick->remote[d][1]);
 }
 
-/* What a fine point takes of the kept point on one side of it; 0 unless it is a dropped point. */
-P7_INLINE double p7_linear_share(p7_axis axis, int point, bool of_low) {
-  point = p7_axis_image(axis, point);
-  const int cells = p7_axis_cells(axis), source = p7_axis_image(axis, point + (of_low ? -1 : 1));
-  if (point < 0 || point >= cells || source < 0 || source >= cells || p7_axis_keeps(axis, point))
-    return 0;
-  const double here = p7_axis_position(axis, point);
-  const double low =
-      p7_interpolation_weight(axis, point, 1 / (here - p7_axis_position(axis, point - 1)),
-                              1 / (p7_axis_position(axis, point + 1) - here));
-  return of_low ? low : 1 - low;
-}
-
 P7_REAL_KERNEL(p7_tensor_tabulate) {
   const p7_tensor_tables *t = &a->tables;
   const int d = (i >= t->start[1]) + (i >= t->start[2]), entry = (int)i - t->start[d];

@@ -22,12 +22,18 @@ typedef enum {
   P7_WEIGHTS_CELLS,      /* 7 points: that times the harmonic mean of the two cells' k */
   P7_WEIGHTS_FLOW,       /* 7 points: the same with widths, solid cells and a shift */
   P7_WEIGHTS_TENSOR,     /* 7 points: an edge along one axis times masses along the other two */
+  P7_WEIGHTS_FACES,      /* 7 points: a stored weight for each face */
   P7_WEIGHTS_STORED,     /* 27 points */
   P7_WEIGHTS_STORED_FLOW /* the same below a flow grid: with a shift, and rows that may be empty */
 } p7_weights_kind;
 
 P7_INLINE bool p7_weights_are_stored(int kind) {
   return kind >= P7_WEIGHTS_STORED;
+}
+
+/* The coarse kinds below linear interpolation. */
+P7_INLINE bool p7_weights_are_lumped(int kind) {
+  return kind == P7_WEIGHTS_TENSOR || kind == P7_WEIGHTS_FACES;
 }
 
 P7_INLINE bool p7_weights_are_flow(int kind) {
@@ -45,6 +51,7 @@ typedef struct {
    * forward directions an array over the box and one more layer. Flow: for each axis the size
    * widths, with one more at each end: see flow.c. */
   void *values;
+  void *faces; /* of that kind, whose `values` are those that k = 1 would have */
 } p7_weights;
 
 /* Where an axis's edges begin; its masses follow. Axis 3 gives the length of all. */
@@ -72,6 +79,19 @@ P7_INLINE int64_t p7_stored_index(const int size[3], const int at[3], const int 
       turn > 0 ? (turn - 1) * p7_volume(padded)
                : (-turn - 1) * p7_volume(padded) + p7_flatten(padded, step[0], step[1], step[2]);
   return p7_flatten(padded, at[0] + 1, at[1] + 1, at[2] + 1) + shift;
+}
+
+/* Each axis has an array over the box and one more layer at its upper ends. */
+P7_INLINE int64_t p7_faces_count(const int size[3]) {
+  const int padded[3] = {size[0] + 1, size[1] + 1, size[2] + 1};
+  return 3 * p7_volume(padded);
+}
+
+/* The lower (side 0) or upper face of a cell across an axis. */
+P7_INLINE int64_t p7_face_index(const int size[3], const int at[3], int axis, int side) {
+  const int padded[3] = {size[0] + 1, size[1] + 1, size[2] + 1};
+  return p7_flatten(padded, at[0], at[1], at[2]) +
+         (axis * p7_volume(padded) + side * p7_flatten(padded, axis == 0, axis == 1, axis == 2));
 }
 
 P7_INLINE bool p7_weights_couple(int kind, const int step[3]) {

@@ -7,11 +7,16 @@
 
 #include <stdlib.h>
 
+/* Of a variable k. Large grids of these get linear interpolation, the same, Galerkin levels and
+ * islands. */
+typedef enum { MILD, LAYERS, BLOCKS, GRAINS } medium;
+
 typedef struct {
   p7_grid grid;
   bool variable;
   uint64_t seed;
   bool flow; /* it has widths and a shift */
+  medium medium;
 } problem;
 
 static int pick(uint64_t *seed, int choices) {
@@ -51,12 +56,19 @@ static problem with_flow(problem p) {
   return p;
 }
 
+static problem made_of(problem p, medium kind) {
+  p.variable = true;
+  p.medium = kind;
+  return p;
+}
+
 /* Large enough for a level on several ranks, and for a GPU's threads to march. */
 static problem large_problem(int number, int ranks) {
   problem p = {{{131, 67, p7_test_on_cuda() ? 70 : 27}, {1, 1, 1}, {1, 1, 1}, {P7_DIRICHLET}},
                number % 2,
                (uint64_t)number,
-               false};
+               false,
+               MILD};
   for (int d = 0; d < 3; d++)
     p.grid.boundary[d] = (p7_boundary)((d + number / 2) % 3);
   return split(p, ranks);
@@ -66,8 +78,16 @@ static int64_t cells_of(const problem *p) {
   return p->grid.cells[0] * p->grid.cells[1] * p->grid.cells[2];
 }
 
+/* Layers lie across z. */
 static double k_at(const problem *p, int64_t cell) {
-  return p->variable ? exp(3 * p7_hash_unit(p->seed << 32 | (uint64_t)cell)) : 1;
+  const int64_t *n = p->grid.cells, layer = cell / n[0] / n[1];
+  const double chance =
+      p7_hash_unit(p->seed << 32 | (uint64_t)(p->medium == LAYERS ? layer : cell));
+  if (p->medium == BLOCKS)
+    return (1 + chance / 2) * ((cell % n[0] / 3 + cell / n[0] % n[1] / 3 + layer / 3) % 2 ? 90 : 1);
+  if (p->medium == GRAINS)
+    return exp(chance) * (chance > 0.88 ? pow(1e4, (chance - 0.88) / 0.12) : 1);
+  return p->variable ? exp((p->medium == LAYERS ? 1 : 3) * chance) : 1;
 }
 
 static double width_at(const problem *p, int64_t axis, int64_t cell) {
@@ -321,6 +341,10 @@ static void cycle_is_symmetric_contracts_and_ignores_the_partition(void **state)
   for (int number = 0; number < 12; number++)
     check_cycle(ctx, alone, with_flow(random_problem(number, 14, ctx->ranks)), number % 2);
   ctx->gpu_layout = false; /* nothing is fused */
+  for (int number = 0; number < 24; number++)
+    check_cycle(ctx, alone, made_of(random_problem(number, 14, ctx->ranks), BLOCKS + number % 2),
+                number % 4 / 2);
+  check_cycle(ctx, alone, made_of(large_problem(0, ctx->ranks), BLOCKS), P7_SINGLE);
   for (int number = 0; number < 4; number += 3)
     check_cycle(ctx, alone, large_problem(number, ctx->ranks), P7_SINGLE);
   ctx->gpu_layout = ctx->device != NULL;
@@ -333,8 +357,8 @@ static void overlapping_levels_ignore_the_partition(void **state) {
   const p7_grid grids[] = {{{75, 67, 61}, .weight = {1, 1, 1}},
                            {{701, 650, 1}, .weight = {1, 1, 1}},
                            {{14, 190, 190}, .weight = {300, 1, 1}}};
-  for (int number = 0; number < P7_COUNT_OF(grids); number++) {
-    problem p = {.grid = grids[number]};
+  for (int number = 0; number <= P7_COUNT_OF(grids); number++) {
+    problem p = {.grid = grids[number % 3], .variable = number == 3};
     for (int d = 0; d < 3; d++) {
       p.grid.boundary[d] = (p7_boundary)((d + number + P7_PERIODIC) % 3);
       p.grid.parts[d] = d == 0 ? ctx->ranks : 1;
@@ -459,14 +483,16 @@ static double *host_prolong_from(const problem *p, const p7_grid_stage *stage,
 static void coarse_operators_are_galerkin_products(void **state) {
   (void)state;
   p7_context *alone = open_alone();
+  int checked = 0;
   for (int number = 1; number < 80; number += 2) {
-    const problem p = random_problem(number, 14, 1);
+    const problem p = made_of(random_problem(number, 14, 1), BLOCKS);
     const p7_structured *cycle =
         (p7_structured *)new_cycle(alone, new_stencil(alone, &p), P7_DOUBLE);
     assert_ok(alone);
     for (const p7_grid_stage *level = cycle->finest->next; level; level = level->next) {
-      if (level->degree == 0)
+      if (level->degree == 0 || cycle->linear)
         continue;
+      checked++;
       double *u = random_vector(&p, 6), *x = host_prolong_from(&p, cycle->finest, level);
       double *y = host_multiply(&p, x);
       const double energy = cycle->base.scale * dot(&p, x, y);
@@ -476,15 +502,112 @@ static void coarse_operators_are_galerkin_products(void **state) {
       free(y);
     }
   }
+  assert_true(checked > 60);
   close_alone(alone);
+}
+
+/* The resistance across the layers between two points of the finest grid, or -1 and its length for
+ * the Dirichlet faces. */
+static double resistance_between(const problem *p, int low, int high) {
+  const int64_t n = p->grid.cells[2], plane = cells_of(p) / n;
+  double sum = 0;
+  for (int64_t end = 2 * (int64_t)low + 1; end <= 2 * (int64_t)high; end++) {
+    const int64_t layer = (end + 2) / 2 - 1;
+    const bool periodic = p->grid.boundary[2] == P7_PERIODIC;
+    sum += 0.5 / k_at(p, plane * (periodic ? (layer + n) % n : P7_MIN(P7_MAX(layer, 0), n - 1)));
+  }
+  return sum;
+}
+
+static void coarse_faces_are_exact_across_layers(void **state) {
+  (void)state;
+  p7_context *alone = open_alone();
+  for (int n = 17; n < 41; n++) {
+    const p7_boundary ends = n % 4 < 2 ? P7_DIRICHLET : P7_PERIODIC;
+    const problem p = made_of(
+        (problem){.grid = {{9, 6, n}, {1, 1, 1}, {1, 1, 1}, {P7_NEUMANN, P7_PERIODIC, ends}}},
+        LAYERS);
+    const p7_structured *cycle =
+        (p7_structured *)new_cycle(alone, new_stencil(alone, &p), P7_DOUBLE);
+    assert_ok(alone);
+    assert_true(cycle->linear);
+    for (const p7_grid_stage *level = cycle->finest->next; level->next; level = level->next) {
+      const int *size = level->own.size;
+      const p7_axis axis = level->layout.axes[2];
+      double total[41] = {0};
+      for (int i = 0, at[3]; i < p7_volume(size) * 2; i++) {
+        p7_unflatten(size, i / 2, at);
+        if (i % 2 || at[2] == 0)
+          total[at[2] + i % 2] +=
+              ((double *)level->weights.faces)[p7_face_index(size, at, 2, i % 2)];
+      }
+      for (int face = 0; face <= size[2]; face++)
+        assert_close(total[face] * resistance_between(&p, (int)p7_axis_position(axis, face - 1),
+                                                      (int)p7_axis_position(axis, face)),
+                     9 * 6 * cycle->base.scale, 1e-10);
+    }
+  }
+  close_alone(alone);
+}
+
+/* The sum of v over the cells that weights above the threshold connect with this one. */
+static double flood(const problem *p, const double *v, double threshold, int64_t a, double *seen) {
+  double sum = v[a];
+  seen[a] = 1;
+  for (int64_t face = 0, unit = 1; face < 6;
+       unit *= face % 2 ? p->grid.cells[face / 2] : 1, face++) {
+    const int64_t n = p->grid.cells[face / 2], here = a / unit % n;
+    const int64_t there = here + (face % 2 ? 1 : -1), b = a + ((there + n) % n - here) * unit;
+    const bool inside = (there >= 0 && there < n) || p->grid.boundary[face / 2] == P7_PERIODIC;
+    if (inside && seen[b] == 0 && 2 / (1 / k_at(p, a) + 1 / k_at(p, b)) > threshold)
+      sum += flood(p, v, threshold, b, seen);
+  }
+  return sum;
+}
+
+static void islands_are_the_connected_cells_on_any_partition(void **state) {
+  p7_context *ctx = *state;
+  const p7_grid grid = {
+      {15, 13, 14}, {1, 1, 1}, {1, 1, 1}, {P7_PERIODIC, P7_DIRICHLET, P7_PERIODIC}};
+  for (uint64_t seed = 0; seed < 3; seed++) {
+    const int64_t mark = p7_scratch_mark(ctx);
+    const problem p = split(made_of((problem){.grid = grid, .seed = seed}, GRAINS), ctx->ranks);
+    const p7_box box = p7_grid_box(&p.grid, ctx->rank);
+    p7_operator *op = new_stencil(ctx, &p);
+    p7_preconditioner *cycle = new_cycle(ctx, op, P7_DOUBLE);
+    p7_islands *islands = ((p7_structured *)cycle)->finest->islands;
+    assert_non_null(islands);
+    double *v = random_vector(&p, 8);
+    p7_island_sums_take(ctx, &islands->sums, distribute(ctx, &p, v, P7_DOUBLE), NULL,
+                        islands->residual);
+    const p7_island_nodes *nodes = &islands->nodes;
+    const double *sums = p7_test_to_host(ctx, islands->residual, islands->sums.count, sizeof *sums);
+    const int32_t *cell = p7_test_to_host(ctx, nodes->cell, nodes->count, sizeof *cell);
+    const int32_t *island = p7_test_to_host(ctx, nodes->island, nodes->count, sizeof *island);
+    for (int node = 0, tier = 0; node < nodes->count; node++) {
+      tier = node > 0 && cell[node] == cell[node - 1] ? tier + 1 : 0;
+      const double threshold = islands->rigid_weight / cycle->scale * pow(8, tier - P7_RIGID_TIER);
+      double *seen = new_vector(&p);
+      assert_close(sums[island[node]],
+                   flood(&p, v, threshold, global_index(&p, &box, cell[node]), seen), 1e-12);
+      free(seen);
+    }
+    assert_true(p7_all_sum(ctx, nodes->count) > cells_of(&p) / 20);
+    assert_true(ctx->ranks == 1 || p7_all_sum(ctx, islands->sums.halo.ghosts) > 0);
+    cycle->destroy(ctx, cycle);
+    p7_stencil_destroy(ctx, op);
+    p7_scratch_rewind(ctx, mark);
+    free(v);
+  }
 }
 
 static void any_allocation_may_fail_on_one_rank(void **state) {
   p7_context *ctx = *state;
-  for (int variable = 0; variable < 3; variable++) {
+  for (int variable = 0; variable < 5; variable++) {
     const problem p = split((problem){{{7, 6, 2}, {1, 1, 1}, {1, 1, 1}, {P7_PERIODIC}},
                                       .variable = variable,
-                                      .flow = variable == 2},
+                                      .flow = variable == 2,
+                                      .medium = variable < 3 ? MILD : BLOCKS + variable % 3},
                             ctx->ranks);
     bool failed = true;
     for (int64_t nth = 1; failed; nth++) {
@@ -522,5 +645,7 @@ P7_SUITE(structured, P7_TEST(stencil_is_the_defined_operator),
          P7_TEST(overlapping_levels_ignore_the_partition), P7_TEST(halos_to_oneself_change_nothing),
          P7_TEST(fused_smoothers_match_separate_passes),
          P7_TEST(coarse_operators_are_galerkin_products),
+         P7_TEST(coarse_faces_are_exact_across_layers),
+         P7_TEST(islands_are_the_connected_cells_on_any_partition),
          P7_TEST(any_allocation_may_fail_on_one_rank),
          P7_TEST(grids_beyond_the_indices_are_refused))

@@ -86,7 +86,8 @@ def test_fields_under_mixed_boundaries(solve, tmp_path, field, boundaries):
 
 def first_algebraic_level(report):
     kinds = [level["storage"] for level in report["levels"]]
-    return next((at for at, kind in enumerate(kinds) if kind not in ("cells", "stencil")), None)
+    structured = ("cells", "faces", "stencil")
+    return next((at for at, kind in enumerate(kinds) if kind not in structured), None)
 
 
 def islands(edge):
@@ -110,15 +111,44 @@ def test_islands_leave_the_coarse_levels_to_algebraic_multigrid(run, tmp_path, r
         assert np.linalg.norm(file["solution"] - exact) < 1e-5 * np.linalg.norm(exact)
 
 
-@pytest.mark.parametrize(("deviation", "level"), [(1, None), (3, 0)])
-def test_only_a_very_rough_field_is_algebraic(solve, deviation, level):
-    report = solve((32, 32, 32), "--coeff", f"lognormal:{deviation}", ranks=2)
-    assert first_algebraic_level(report) == level
-    assert report["iterations"] <= 25
+@pytest.mark.parametrize(
+    ("coefficient", "storage", "most"),
+    [
+        ("lognormal:0.3", "faces", 8),
+        ("lognormal:1", "faces", 8),
+        ("lognormal:3", "faces", 22),
+        ("jump:1e4", "stencil", 14),
+    ],
+)
+def test_the_field_chooses_the_coarse_levels_on_any_rank_count(solve, coefficient, storage, most):
+    one, three = (solve((40, 37, 35), "--coeff", coefficient, ranks=ranks) for ranks in (1, 3))
+    assert one["levels"][1]["storage"] == three["levels"][1]["storage"] == storage
+    assert one["iterations"] == three["iterations"] <= most
+
+
+def test_only_a_very_rough_field_is_algebraic(solve):
+    report = solve((32, 32, 32), "--coeff", "lognormal:4", ranks=2)
+    assert first_algebraic_level(report) == 0
+    assert report["iterations"] <= 35
+
+
+def test_grains_in_a_closed_box_are_moved_as_islands(run, tmp_path):
+    random = np.random.default_rng(4)
+    grid = FlowGrid(np.where(random.random((20, 22, 24)) < 0.1, 1e5, 1), ("neumann",) * 6)
+    b = grid.balanced(random.normal(size=grid.k.shape))
+    with h5py.File(tmp_path / "b.h5", "w") as file:
+        file["rhs"] = b
+    options = ("--precond", "structured", "--rhs", "b.h5", "--output", "x.h5")
+    report = run(*grid.options(tmp_path / "k.h5"), *options, ranks=4).report
+    assert report["levels"][1]["storage"] == "faces"
+    assert report["iterations"] <= 20
+    exact = grid.solve(b)
+    with h5py.File(tmp_path / "x.h5") as file:
+        assert np.linalg.norm(file["solution"] - exact) < 1e-6 * np.linalg.norm(exact)
 
 
 def test_a_hard_grid_stays_structured_where_memory_is_short(run):
-    problem = ("-p", 24, 24, 24, "--coeff", "lognormal:3", "--precond", "structured")
+    problem = ("-p", 24, 24, 24, "--coeff", "lognormal:4", "--precond", "structured")
     arena = ("--arena", int(0.7 * run(*problem).report["memory"]["peak_bytes"]))
     done = run(*problem, *arena)
     assert first_algebraic_level(done.report) is None
@@ -144,7 +174,10 @@ def test_steps_turn_constant_coefficients_into_variable_ones(solve):
     assert solve((24, 25, 26), "--steps", 3, ranks=2)["iterations"] <= 30
 
 
-@pytest.mark.parametrize(("coefficient", "most"), [("const", 48), ("lognormal:1", 90)])
+@pytest.mark.parametrize(
+    ("coefficient", "most"),
+    [("const", 48), ("lognormal:1", 57), ("lognormal:3", 62), ("jump:1e3", 90)],
+)
 def test_memory_is_small_and_predicted(run, solve, coefficient, most):
     grid = (64, 64, 64)
     peak = solve(grid, "--coeff", coefficient)["memory"]["peak_bytes"]
