@@ -39,6 +39,7 @@ struct p7_context {
   bool self_halos; /* the only rank sends itself what couples across periodic faces */
   char device_name[128];
   int threads;
+  bool small_gpu;    /* its blocks have less than P7_SWEEPS_SHARED_BYTES of shared memory */
   bool gpu_layout;   /* allocates as a GPU does: on one, or in the memory model's sample of one */
   double rows_scale; /* 1; in a sample, the rows of the real matrix that one row stands for */
   bool checking;     /* NaN-filled allocations, one block each, shuffled CPU loops */

@@ -131,12 +131,11 @@ void p7_structured_restrict(p7_context *ctx, p7_grid_stage *stage, const void *f
 /* Leaves the residual in the spare vector. */
 static void smooth_down(p7_context *ctx, p7_structured *self, p7_grid_stage *stage, const void *f,
                         void *u) {
-  if (stage->fused_rows) {
+  if (stage->fused)
     p7_fused_smooth_down(ctx, self, stage, f, u);
-    return;
-  }
-  smooth(ctx, self, stage, f, u, true, false);
-  if (stage->next && stage->degree > 0) {
+  else
+    smooth(ctx, self, stage, f, u, true, false);
+  if (!stage->fused && stage->next && stage->degree > 0) {
     p7_relax_args residual = relax_args(stage, f, u, self->spare);
     residual.constant = p7_scalar_of(1);
     relax(ctx, stage, &residual, 1, false);
@@ -147,16 +146,16 @@ static void smooth_down(p7_context *ctx, p7_structured *self, p7_grid_stage *sta
 
 static void correct_and_smooth(p7_context *ctx, p7_structured *self, p7_grid_stage *stage,
                                const void *f, void *u, bool dot) {
-  void *corrected = stage->fused_rows ? self->spare : u;
-  if (stage->fused_rows)
+  void *corrected = stage->fused ? self->spare : u;
+  if (stage->fused)
     p7_tensor_ascend(ctx, stage, u, corrected);
   else if (stage->next)
     transfer(ctx, stage, false, stage->next->u, u);
   if (stage->islands)
-    p7_islands_ascend(ctx, stage->islands, u);
+    p7_islands_ascend(ctx, stage->islands, corrected);
   if (stage->overlap > 0 && !stage->overlap_tables.index)
     p7_route_move(ctx, &stage->halo, corrected, corrected, false);
-  if (stage->fused_rows)
+  if (stage->fused)
     p7_fused_smooth_up(ctx, self, stage, f, u, dot);
   else
     smooth(ctx, self, stage, f, u, false, dot);

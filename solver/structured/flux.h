@@ -163,7 +163,7 @@ P7_INLINE p7_flux p7_flux_add(p7_flux flux, const p7_weights *w, int kind, const
 }
 
 P7_INLINE p7_flux p7_flux_at(const p7_weights *w, int kind, const p7_field *u, p7_cell cell) {
-  p7_flux flux = {P7_FIELD_VALUE(p7_real, u, p7_brick_own(&w->brick, cell)), 0, 0};
+  p7_flux flux = {(p7_math)P7_FIELD_VALUE(p7_real, u, p7_brick_own(&w->brick, cell)), 0, 0};
   if (p7_weights_are_flow(kind)) {
     flux.diagonal = p7_shift_at(w, cell);
     flux.product = (flux.diagonal + (p7_math)p7_is_solid(w, kind, cell)) * flux.centre;

@@ -165,6 +165,7 @@ static bool build_linear(p7_context *ctx, p7_structured *self) {
   const p7_scalar *axis = self->finest->weights.axis;
   const double weight[3] = {axis[0].wide, axis[1].wide, axis[2].wide};
   self->linear = true;
+  self->fuses = p7_fused_agree(ctx, self->base.precision);
   for (p7_grid_stage *stage = self->finest; stage;) {
     const int axes = p7_layout_uniform_axes(&stage->layout, weight);
     make_level(ctx, self, stage, 1);
@@ -172,7 +173,12 @@ static bool build_linear(p7_context *ctx, p7_structured *self) {
     stage = last ? NULL : descend(ctx, self, stage, axes);
   }
   equip(ctx, self);
-  return self->finest->weights.kind == P7_WEIGHTS_UNIFORM || p7_faces_derive(ctx, self);
+  if (self->finest->weights.kind == P7_WEIGHTS_UNIFORM)
+    return true;
+  const bool serves = p7_faces_derive(ctx, self);
+  if (serves && self->finest->fused)
+    p7_fused_pack_finest(ctx, self->finest);
+  return serves;
 }
 
 /* The same with interpolation from the weights. Returns the first level that must be algebraic, or
@@ -210,7 +216,7 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
     p7_route_close(ctx, &stage->halo);
     p7_channel_destroy(ctx, &stage->replicas);
     p7_free(ctx, stage->replica_source);
-    p7_free(ctx, stage->fused_rows);
+    p7_free(ctx, stage->fused);
     p7_free(ctx, stage->overlap_tables.share);
     p7_free(ctx, stage->overlap_tables.index);
     p7_free(ctx, stage->tables.share);

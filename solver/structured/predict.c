@@ -73,12 +73,6 @@ static tally walk_galerkin(const p7_grid *grid, p7_layout layout, int rank) {
   return (tally){lasting + vectors, fmax(peak, lasting + vectors), stages};
 }
 
-/* A fused finest level has two deep halos in the place of one of faces. */
-static double fused_reals(const p7_layout *layout, int rank) {
-  const p7_route deep = p7_route_layers(layout, rank, P7_SWEEPS);
-  return 4 * (double)p7_regions_items(&deep.in) - 2 * halo_reals(layout, rank, P7_ALL_AXES);
-}
-
 /* The first rank gathers, and the last has the largest box. */
 p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool self_halos, bool variable,
                                           const char *coarse_storage, p7_precision precision,
@@ -98,9 +92,10 @@ p7_structured_bytes p7_structured_predict(const p7_grid *grid, bool self_halos, 
   for (int k = 0; k < 2; k++) {
     const p7_brick brick = p7_layout_brick(&layout, ranks[k]);
     const double ghosts = halo_reals(&layout, ranks[k], P7_ALL_AXES);
-    const bool fused = on_gpu && !variable && p7_fused_suits_finest(&layout, precision);
+    const bool fused =
+        on_gpu && precision == P7_SINGLE && (faces || !variable) && p7_fused_suits_finest(&layout);
     const double stencil = 2 * ghosts * (sizeof(float) + sizeof(double)) +
-                           (fused ? size * fused_reals(&layout, ranks[k]) : 0) +
+                           (fused ? p7_fused_finest_bytes(&layout, ranks[k], variable) : 0) +
                            (variable ? (double)p7_volume(brick.size) + ghosts : 0) * sizeof(double);
     const tally cycle = variable && !faces
                             ? walk_galerkin(&within, layout, ranks[k])

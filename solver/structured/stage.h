@@ -3,7 +3,6 @@
 #ifndef P7_STRUCTURED_STAGE_H
 #define P7_STRUCTURED_STAGE_H
 
-#include "solver/backend/sweeps.h"
 #include "solver/structured/islands.h"
 #include "solver/structured/stencil.h"
 #include "solver/structured/tensor_tables.h"
@@ -19,8 +18,8 @@ struct p7_grid_stage {
    * its own. */
   p7_weights weights;
   int level;
-  int degree;                  /* smoothing steps each way, an even number; 0 between levels */
-  p7_sweeps_point *fused_rows; /* NULL unless its smoother is one pass: see fused.h */
+  int degree;  /* smoothing steps each way, an even number; 0 between levels */
+  void *fused; /* NULL, or the operator as p7_sweeps_kernel takes it: see fused.h */
   p7_route halo;
   p7_islands *islands; /* NULL, or those of the finest level */
   void *f, *u;         /* one vector between levels; the caller's on the finest */
@@ -44,6 +43,7 @@ typedef struct {
   p7_grid_stage *finest;
   bool linear;                  /* interpolation, and 7 points on all levels */
   bool rough;                   /* for that, so the finest level smooths more */
+  bool fuses;                   /* the smoothers of the levels that allow it */
   p7_preconditioner *algebraic; /* NULL, or what solves on the last stage */
   void *spare;                  /* a vector for any level */
   p7_route rhs_halo;            /* of a fused finest level */

@@ -26,22 +26,44 @@ static float value_at(const cube *c, const p7_sweeps_part *parts, const int at[3
   return value ? *value : 0;
 }
 
-/* u + step D^-1 (f - A u); or f - A u for a step of 0. NULL stands for u = 0. */
-static float sweep_at(const cube *c, const float *u, float step, const int at[3]) {
-  const int item = item_of(at);
-  const float centre = u ? u[item] : 0;
-  float per_mass = 1, diagonal = 0, neighbours = 0;
+/* f - A u, which a sweep multiplies by its step and by `factor`. */
+typedef struct {
+  float residual, factor;
+} row_result;
+
+static row_result separable_row(const cube *c, const float *u, const int at[3]) {
+  float per_mass = 1, diagonal = 0, product = 0;
   for (int d = 0, unit = 1; d < 3; d++, unit *= SPAN) {
     const p7_sweeps_point row = c->a->points[d][c->first[d] + at[d]];
     per_mass *= row.per_mass;
     diagonal += row.diagonal;
-    neighbours += u ? row.below * u[item - unit] + row.above * u[item + unit] : 0;
+    product += u ? row.diagonal * u[0] - row.below * u[-unit] - row.above * u[unit] : 0;
   }
-  const float residual = per_mass * c->f[item] - diagonal * centre + neighbours;
-  if (per_mass == 0)
-    return 0;
-  return step == 0 ? residual / per_mass
-                   : centre + step * residual / (c->a->uniform ? 1 : diagonal);
+  return (row_result){c->f[item_of(at)] - (per_mass > 0 ? product / per_mass : 0),
+                      c->a->kind == P7_SWEEPS_UNIFORM ? per_mass : per_mass / diagonal};
+}
+
+static p7_sweeps_cell cell_at(const cube *c, int i, int j, int k) {
+  return c->a
+      ->cells[p7_sweeps_cell_index(c->a->size, c->first[0] + i, c->first[1] + j, c->first[2] + k)];
+}
+
+static row_result faces_row(const cube *c, const float *u, const int at[3]) {
+  const p7_sweeps_cell own = cell_at(c, at[0], at[1], at[2]);
+  row_result row = {c->f[item_of(at)], p7_sweeps_half(own.z_inverse, 1)};
+  for (int d = 0, unit = 1; d < 3 && u; d++, unit *= SPAN) {
+    const p7_sweeps_cell lower = cell_at(c, at[0] - (d == 0), at[1] - (d == 1), at[2] - (d == 2));
+    row.residual -= p7_sweeps_weight(lower, d) * (u[0] - u[-unit]) +
+                    p7_sweeps_weight(own, d) * (u[0] - u[unit]);
+  }
+  return row;
+}
+
+/* u + step D^-1 (f - A u); or f - A u for a step of 0. NULL stands for u = 0. */
+static float sweep_at(const cube *c, const float *u, float step, const int at[3]) {
+  const float *centre = u ? u + item_of(at) : NULL;
+  const row_result row = (c->a->kind == P7_SWEEPS_FACES ? faces_row : separable_row)(c, centre, at);
+  return step == 0 ? row.residual : (u ? *centre : 0) + step * row.factor * row.residual;
 }
 
 /* Returns the cube's part of f . out. */

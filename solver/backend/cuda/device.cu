@@ -1,6 +1,7 @@
 // The CUDA back end: a device's streams, memory and copies.
 #include "solver/backend/backend.h"
 #include "solver/backend/cuda/device.cuh"
+#include "solver/backend/sweeps.h"
 #include "solver/backend/table.h"
 #include "solver/base/transport.h"
 
@@ -52,6 +53,7 @@ static void open_cuda(p7_context *ctx, int ordinal) {
     return;
   snprintf(ctx->device_name, sizeof ctx->device_name, "GPU %d, %.80s", ordinal, card.name);
   device->multiprocessors = card.multiProcessorCount;
+  ctx->small_gpu = card.sharedMemPerBlockOptin < P7_SWEEPS_SHARED_BYTES;
   device->architecture = 10 * card.major + card.minor;
   const size_t sum_bytes = sizeof *device->sums;
   int driver = 0;

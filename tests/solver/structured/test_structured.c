@@ -7,9 +7,9 @@
 
 #include <stdlib.h>
 
-/* Of a variable k. Large grids of these get linear interpolation, the same, Galerkin levels and
- * islands. */
-typedef enum { MILD, LAYERS, BLOCKS, GRAINS } medium;
+/* Of a variable k. Large grids of these get linear interpolation, the same, Galerkin levels,
+ * islands, and linear interpolation with more smoothing. */
+typedef enum { MILD, LAYERS, BLOCKS, GRAINS, ROUGH } medium;
 
 typedef struct {
   p7_grid grid;
@@ -87,7 +87,7 @@ static double k_at(const problem *p, int64_t cell) {
     return (1 + chance / 2) * ((cell % n[0] / 3 + cell / n[0] % n[1] / 3 + layer / 3) % 2 ? 90 : 1);
   if (p->medium == GRAINS)
     return exp(chance) * (chance > 0.88 ? pow(1e4, (chance - 0.88) / 0.12) : 1);
-  return p->variable ? exp((p->medium == LAYERS ? 1 : 3) * chance) : 1;
+  return p->variable ? exp((p->medium == LAYERS ? 1 : p->medium == ROUGH ? 5 : 3) * chance) : 1;
 }
 
 static double width_at(const problem *p, int64_t axis, int64_t cell) {
@@ -377,17 +377,21 @@ static void overlapping_levels_ignore_the_partition(void **state) {
   close_alone(alone);
 }
 
-/* The reference fuses only the finest level, on one CPU. */
+/* The reference is one CPU's. It fuses only the finest level; and for a rough k, whose smoother
+ * has the same degree either way, not even that. */
 static void check_fused_cycle(p7_context *ctx, p7_context *alone, problem p) {
   const problem whole = split(p, 1);
   double *error = random_vector(&p, 8), *r = host_multiply(&p, error);
-  double *z = precondition(alone, &whole, r, P7_SINGLE);
-  assert_same(&p, precondition(ctx, &p, r, P7_SINGLE), z, 1e-4);
+  double *z = precondition(alone, &whole, r, p.medium == ROUGH ? P7_DOUBLE : P7_SINGLE);
+  assert_same(&p, precondition(ctx, &p, r, P7_SINGLE), z,
+              p.medium == ROUGH ? 1e-2
+              : p.variable      ? 2e-3
+                                : 1e-4);
   const double before = dot(&p, error, r);
   for (int64_t i = 0; i < cells_of(&p); i++)
     error[i] -= z[i];
   double *left = host_multiply(&p, error);
-  assert_true(dot(&p, error, left) <= 2e-4 * before);
+  assert_true(dot(&p, error, left) <= (p.variable ? 1e-2 : 2e-4) * before);
   double *vectors[] = {error, r, z, left};
   for (int k = 0; k < P7_COUNT_OF(vectors); k++)
     free(vectors[k]);
@@ -398,8 +402,12 @@ static void fused_smoothers_match_separate_passes(void **state) {
   p7_context *ctx = *state, *alone = open_alone();
   const int boxes[][3] = {{60, 28, 16}, {61, 29, 17}, {115, 50, 23}, {122, 57, 34}, {64, 75, 21}};
   ctx->gpu_layout = alone->gpu_layout = true;
-  for (int number = 0; number < P7_COUNT_OF(boxes); number++) {
-    problem p = {.grid.weight = {1, 1.2, 0.9}};
+  for (int turn = 0; turn < 2 * P7_COUNT_OF(boxes) - 2; turn++) {
+    const int number = turn % P7_COUNT_OF(boxes);
+    if (!ctx->device && (number == 2 || number == 4)) /* the CPU has no tiles */
+      continue;
+    problem p = {.grid.weight = {1, 1.2, 0.9}, .variable = turn != number};
+    p.medium = !p.variable ? MILD : number == 1 ? GRAINS : ROUGH;
     for (int d = 0; d < 3; d++) {
       const p7_boundary kinds[] = {P7_PERIODIC, P7_DIRICHLET, P7_NEUMANN, P7_WALL, P7_PERIODIC};
       p.grid.boundary[d] = kinds[(number + d) % P7_COUNT_OF(kinds)];
