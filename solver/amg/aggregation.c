@@ -1,6 +1,7 @@
 /* The transfers of a level of aggregation, and the step of its coarse correction. */
 #include "solver/amg/aggregation.h"
 
+#include "solver/amg/boxes.h"
 #include "solver/amg/coarsen.h"
 
 /* A smoothed prolongator spreads the next level's couplings over more, and weaker, entries. */
@@ -66,8 +67,25 @@ static void aggregate(p7_context *ctx, const p7_hierarchy *h, const p7_level *le
     p7_prolongator_from_aggregates(ctx, aggregates.of_row, a->rows.count, aggregates.range, p);
 }
 
+/* The character has already judged the boxes of the first level. */
+static bool coarsen_by_boxes(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
+  const bool judged = level == h->first && h->character == P7_CHARACTER_REGULAR;
+  p7_raster raster;
+  if (!p7_raster_find(ctx, level->matrix, &raster) ||
+      !(judged ||
+        p7_boxes_hold_together(ctx, level->matrix, raster, h->system->facts.diagonal_max)))
+    return false;
+  p7_boxes_coarsen(ctx, level->matrix, raster, &level->prolongation.matrix,
+                   &level->restriction.matrix);
+  level->step = h->settings.amg.overcorrection;
+  return true;
+}
+
 void p7_aggregation_coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
   const p7_amg_settings *amg = &h->settings.amg;
+  level->boxed = amg->selector == P7_SELECTOR_BOXES && coarsen_by_boxes(ctx, h, level);
+  if (level->boxed)
+    return;
   p7_matrix *p = &level->prolongation.matrix;
   const bool smoothed = level->depth >= amg->plain_levels;
   level->two_sided =

@@ -2,6 +2,7 @@
 #include "solver/amg/amg.h"
 
 #include "solver/amg/hierarchy.h"
+#include "solver/base/settings_by_name.h"
 #include "solver/linalg/vector.h"
 
 #define DEFAULT(setting, value) ((setting) = (setting) == P7_AUTO ? (value) : (setting))
@@ -25,6 +26,8 @@ static const double MISALIGNED_THRESHOLD = 0.52;
  * so that its correction falls short (Braess, Computing 55, 1995). Below 2 it cannot overshoot by
  * more than the error. */
 static const double OVERCORRECTION = 1.7;
+/* Boxes overrate it by a factor of two. */
+static const double BOX_OVERCORRECTION = 1.9;
 /* A dense inverse of this size takes two million operations to make. */
 enum { COARSE_ROWS = 128 };
 /* The next level of so many rows would have a few nodes only, too few to bend a body. */
@@ -54,10 +57,22 @@ void p7_amg_resolve_nodes(p7_settings *settings, bool symmetric) {
 }
 
 /* One V-cycle stays positive definite whatever its steps, but repeating it could diverge. */
+static bool cycles_once(const p7_settings *settings) {
+  return settings->amg.cycle == P7_CYCLE_V && settings->precond_repeats == 1 &&
+         settings->krylov.method != P7_METHOD_RICHARDSON;
+}
+
 static double overcorrection_of(const p7_settings *settings) {
-  const bool once = settings->amg.cycle == P7_CYCLE_V && settings->precond_repeats == 1 &&
-                    settings->krylov.method != P7_METHOD_RICHARDSON;
-  return once ? OVERCORRECTION : 1;
+  const bool boxes = settings->amg.selector == P7_SELECTOR_BOXES;
+  return !cycles_once(settings) ? 1 : boxes ? BOX_OVERCORRECTION : OVERCORRECTION;
+}
+
+/* Boxes need their overcorrection, and would leave the options of other aggregates idle. */
+static bool may_choose_boxes(const p7_settings *settings) {
+  const p7_amg_settings *amg = &settings->amg;
+  return cycles_once(settings) && amg->selector == P7_SELECTOR_AUTO &&
+         amg->plain_levels == P7_AUTO && amg->strength_threshold == P7_AUTO &&
+         !p7_settings_is_given(settings, "interp-width");
 }
 
 void p7_amg_resolve_character(p7_settings *settings, p7_character character) {
@@ -73,6 +88,8 @@ void p7_amg_resolve_character(p7_settings *settings, p7_character character) {
     DEFAULT(amg->plain_levels, 0);
     DEFAULT(amg->overcorrection, 1);
   }
+  if (character == P7_CHARACTER_REGULAR && aggregates && may_choose_boxes(settings))
+    amg->selector = P7_SELECTOR_BOXES;
   if (character == P7_CHARACTER_CONTRASTED && aggregates)
     DEFAULT(amg->strength_threshold, CONTRASTED_THRESHOLD);
   if (character == P7_CHARACTER_MISALIGNED && aggregates) {

@@ -7,6 +7,7 @@
 #include "solver/amg/hierarchy.h"
 
 #include "solver/amg/aggregation.h"
+#include "solver/amg/boxes.h"
 #include "solver/amg/coarsen.h"
 #include "solver/amg/fold.h"
 #include "solver/amg/gather.h"
@@ -29,6 +30,8 @@ enum { LONG_COARSE_ROW = 11 };
 static const double CONVECTIVE_STEP = 1.6;
 /* Entries of both signs cancel, so the l1 norms overrate the spectrum. Below 2 a step is safe. */
 static const double HIGH_ORDER_STEP = 1.95;
+/* Of the eigenvalues whose modes are too rough for boxes, and are left to the smoother. */
+static const double LEAST_BEYOND_BOXES = 1.0 / 6;
 /* A GPU multiplies by so many entries in the time of an exchange. */
 static const double EXCHANGE_ENTRIES = 1e7;
 /* A GPU's product with fewer entries takes the time of its launch, in any storage. */
@@ -93,7 +96,7 @@ static void coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level, int
       return;
     }
   }
-  if (level->relay || !(level->nodes.modes || level->two_sided))
+  if (level->relay || !(level->nodes.modes || level->two_sided || level->boxed))
     p7_matrix_transpose(ctx, p, &level->restriction.matrix);
   if (level->relay && level->nodes.modes) {
     coarse = level->nodes;
@@ -148,6 +151,8 @@ static p7_smoother_settings smoother_of(const p7_hierarchy *h, const p7_level *l
     smoother.degree = coarse_degree(h, level);
   if (smoother.kind != P7_SMOOTHER_AUTO || smoother.lambda_max > 0 || smoother.lambda_min > 0)
     return smoother;
+  if (level->boxed)
+    smoother.lambda_min = LEAST_BEYOND_BOXES;
   if (h->character == P7_CHARACTER_CONVECTIVE)
     smoother.lambda_min = smoother.lambda_max = 1 / CONVECTIVE_STEP;
   if (h->character == P7_CHARACTER_HIGH_ORDER && smoother.degree == 1)
@@ -242,6 +247,9 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
   level->nodes.mode = NULL;
   if (level->next)
     form_next_matrix(ctx, h, level);
+  if (level->next && level->boxed)
+    p7_boxes_stiffen(ctx, level->matrix, &level->restriction.matrix, level->step,
+                     level->next->matrix);
   if (level->next && !level->relay && !level->nodes.modes)
     p7_level_anchor_islands(ctx, h, level);
   if (!level->relay) {

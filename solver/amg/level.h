@@ -32,6 +32,7 @@ struct p7_level {
   /* What a refresh keeps. */
   p7_transfer prolongation, restriction;
   bool two_sided;   /* the restriction is not the prolongator's transpose */
+  bool boxed;       /* its aggregates are boxes */
   p7_pieces pieces; /* of the restriction, if it has very long rows */
   p7_replica replica;
   p7_product_shape shape; /* of the next level's matrix */

@@ -23,8 +23,8 @@ enum { ROWS_PER_GHOST = 8 };
 
 /* Only a tentative prolongator gains: a smoothed one reaches across in any case. */
 bool p7_amg_confines(const p7_amg_settings *amg, int depth, double rows, double ghosts) {
-  return amg->selector == P7_SELECTOR_MIS2 && depth < amg->plain_levels &&
-         rows > ROWS_PER_GHOST * ghosts;
+  const bool mis2 = amg->selector == P7_SELECTOR_MIS2 || amg->selector == P7_SELECTOR_BOXES;
+  return mis2 && depth < amg->plain_levels && rows > ROWS_PER_GHOST * ghosts;
 }
 
 static void find_roots(p7_context *ctx, const p7_matrix *a, p7_mis_args *args) {

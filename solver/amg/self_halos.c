@@ -23,8 +23,9 @@ void p7_hierarchy_wrap(p7_context *ctx, p7_hierarchy *h, bool fresh) {
       break;
     p7_transfer *p = &level->prolongation, *r = &level->restriction;
     const p7_places coarse = p7_places_restrict(ctx, &r->matrix, places);
-    if (fresh && !p7_amg_confines(&h->settings.amg, level->depth, level->matrix->rows.count,
-                                  level->a.matrix->halo.ghosts)) {
+    if (fresh && !level->boxed &&
+        !p7_amg_confines(&h->settings.amg, level->depth, level->matrix->rows.count,
+                         level->a.matrix->halo.ghosts)) {
       wrap(ctx, h, &p->spmv, &p->wrapped, places, coarse);
       wrap(ctx, h, &r->spmv, &r->wrapped, coarse, places);
     }

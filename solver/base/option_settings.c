@@ -76,9 +76,9 @@ static const p7_option options[] = {
     {FLAG("checking", platform.checking),
      .help = "For debugging: fill new memory with NaN and shuffle the CPU's loops"},
 
-    {CHOICE("selector", "auto|pmis|hmis|mis2|pairwise", amg.selector), .heading = "Multigrid",
+    {CHOICE("selector", "auto|pmis|hmis|mis2|pairwise|boxes", amg.selector), .heading = "Multigrid",
      .needs = IF(COARSENED),
-     .help = "How to coarsen: pmis and hmis are classical, mis2 and pairwise aggregate"},
+     .help = "How to coarsen: pmis and hmis are classical, the others aggregate"},
     {REAL("strength", amg.strength_threshold), .most = 1, .automatic = true,
      .needs = IF(COARSENED) | IF(NOT_PAIRWISE), .help = "The threshold of a strong connection"},
     {REAL("max-row-sum", amg.max_row_sum), .most = INFINITY, .needs = IF(COARSENED) | IF(CLASSICAL),

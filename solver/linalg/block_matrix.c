@@ -190,14 +190,3 @@ void p7_block_matrix_to_blocks(p7_context *ctx, p7_block_matrix *b, p7_range row
   p7_keep(ctx, b->local.value.exact, use);
   *b = (p7_block_matrix){0};
 }
-
-void p7_halo_extend_nodes(p7_context *ctx, const p7_halo *halo, double *array, int32_t owned,
-                          int size) {
-  if (ctx->ranks == 1)
-    return;
-  double *packed = P7_SCRATCH(ctx, (int64_t)halo->sends * size, double);
-  P7_LAUNCH(ctx, p7_nodes_gather, (int64_t)halo->sends * size, packed, array, halo->send_row, size);
-  p7_halo_move(ctx, halo, P7_TO_GHOSTS, packed, p7_ok(ctx) ? array + (int64_t)owned * size : NULL,
-               (size_t)size * sizeof *array);
-  p7_free(ctx, packed);
-}

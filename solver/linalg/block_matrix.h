@@ -33,10 +33,6 @@ void p7_block_matrix_to_csr(p7_context *ctx, p7_block_matrix *b, p7_range rows, 
 void p7_block_matrix_to_blocks(p7_context *ctx, p7_block_matrix *b, p7_range rows, p7_use use,
                                p7_matrix *m);
 
-/* `array` has `size` values for each owned node, and gets those of the halo's ghosts after them. */
-void p7_halo_extend_nodes(p7_context *ctx, const p7_halo *halo, double *array, int32_t owned,
-                          int size);
-
 /* b and `right` have no slices. The results repeat bit for bit. */
 p7_block_matrix p7_block_matrix_transpose(p7_context *ctx, const p7_block_matrix *b);
 p7_block_matrix p7_block_matrix_multiply(p7_context *ctx, const p7_block_matrix *left,

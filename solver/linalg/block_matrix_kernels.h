@@ -66,15 +66,3 @@ typedef struct {
 P7_KERNEL(p7_unknown_ids) {
   a->id[i] = a->node_id[i / a->width] * a->width + i % a->width;
 }
-
-typedef struct {
-  double *to;
-  const double *from;
-  const int32_t *node;
-  int size;
-} p7_nodes_gather_args;
-
-/* Over the values. */
-P7_KERNEL(p7_nodes_gather) {
-  a->to[i] = a->from[(int64_t)a->node[i / a->size] * a->size + i % a->size];
-}

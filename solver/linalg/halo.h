@@ -21,7 +21,7 @@ void p7_halo_create(p7_context *ctx, p7_halo *halo, p7_range owned, const int64_
 /* Local. */
 void p7_halo_destroy(p7_context *ctx, p7_halo *halo);
 
-/* Fills array[owned .. owned + ghosts) from the owners. Elements have 1, 4 or 8 bytes. */
+/* Fills array[owned .. owned + ghosts) from the owners. Sizes are as for p7_vector_gather. */
 void p7_halo_extend(p7_context *ctx, const p7_halo *halo, void *array, int32_t owned, size_t size);
 
 /* Moves device items of `size` bytes: `sends` of them into `ghosts`, or the other way round. An

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef enum {
   P7_CHARACTER_DIFFUSIVE,
+  P7_CHARACTER_REGULAR,    /* diffusive, on diagonals along which boxes make good aggregates */
   P7_CHARACTER_CONTRASTED, /* diffusive, with a diagonal that spans decades */
   P7_CHARACTER_MISALIGNED, /* many entries have the diagonal's sign, as under rotated anisotropy */
   P7_CHARACTER_HIGH_ORDER, /* the same in long rows */

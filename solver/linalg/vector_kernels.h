@@ -66,8 +66,10 @@ typedef struct {
 
 P7_KERNEL(p7_gather) {
   const int32_t at = a->index[i];
-  if (a->size == 8)
-    ((uint64_t *)a->to)[i] = ((const uint64_t *)a->from)[at];
+  const int64_t words = (int64_t)(a->size / 8);
+  if (words > 0)
+    for (int64_t k = 0; k < words; k++)
+      ((uint64_t *)a->to)[i * words + k] = ((const uint64_t *)a->from)[at * words + k];
   else if (a->size == 4)
     ((uint32_t *)a->to)[i] = ((const uint32_t *)a->from)[at];
   else

@@ -72,6 +72,15 @@ static double share_in_ghost_columns(const p7_lattice *lattice, const box *b) {
   return 1 - own;
 }
 
+/* A sample whose first level has boxes is taken to have them on all. */
+static bool is_smoothed(const p7_amg_settings *amg, int l) {
+  return amg->selector != P7_SELECTOR_BOXES && l >= amg->plain_levels;
+}
+
+static bool is_confined(const p7_amg_settings *amg, int l, double rows, double ghosts) {
+  return amg->selector == P7_SELECTOR_BOXES || p7_amg_confines(amg, l, rows, ghosts);
+}
+
 /* The layers of other ranks' points that a coarse point gathers from. An aggregate that is h points
  * long lies with the rank of its greater part, and so reaches (h - 1) / 8 across on average, unless
  * it is confined. Smoothing adds the reach of A along the axes that are coarsened, and classical
@@ -80,9 +89,9 @@ static void find_reach(const p7_settings *settings, int l, const p7_lattice *fin
                        double reach[3]) {
   const p7_selector selector = settings->amg.selector;
   const bool classical = selector == P7_SELECTOR_PMIS || selector == P7_SELECTOR_HMIS;
-  const double added = classical                         ? fine->width / 4
-                       : l >= settings->amg.plain_levels ? fine->width / 2
-                                                         : 0;
+  const double added = classical                        ? fine->width / 4
+                       : is_smoothed(&settings->amg, l) ? fine->width / 2
+                                                        : 0;
   for (int d = 0; d < 3; d++) {
     const double h = fine->side[d] / fine[1].side[d];
     reach[d] = (confined ? 0 : (h - 1) / 8) + (h > 1 ? fmin(added, FARTHEST_WEIGHT * h) : 0);
@@ -115,7 +124,7 @@ static double prolongator_row_bytes(const p7_memory_sample *sample, int l) {
   const p7_amg_settings *amg = &sample->settings.amg;
   const bool classical = amg->selector == P7_SELECTOR_PMIS || amg->selector == P7_SELECTOR_HMIS;
   const double column = sizeof(int32_t), weight = (double)p7_precision_size(sample->precision);
-  return classical || l >= amg->plain_levels ? USUAL_WEIGHTS * (column + weight) : column;
+  return classical || is_smoothed(amg, l) ? USUAL_WEIGHTS * (column + weight) : column;
 }
 
 /* A replicated level has its own P and R, in CSR, and a matrix that adds the ranks' terms. */
@@ -149,7 +158,7 @@ double p7_self_halo_bytes(const p7_memory_sample *sample, const p7_grid *grid,
                     : entries * (length <= P7_LONGEST_PACKED_ROW
                                      ? LONGEST_OVER_USUAL * (sizeof(int32_t) + value)
                                      : sizeof(int32_t));
-    const bool confined = p7_amg_confines(&sample->settings.amg, l, lattice->rows, ghosts);
+    const bool confined = is_confined(&sample->settings.amg, l, lattice->rows, ghosts);
     transfers = confined ? 0 : 2 * lattice->rows * prolongator_row_bytes(sample, l);
   }
   return bytes;
@@ -198,7 +207,7 @@ p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, cons
     }
     if (l + 1 < all.count) {
       add_transfers(&share, sample, grid, l, lattice, &b,
-                    p7_amg_confines(&sample->settings.amg, l, b.rows, ghosts));
+                    is_confined(&sample->settings.amg, l, b.rows, ghosts));
     } else if (amg->direct_coarse && lattice->rows <= P7_MAX_DIRECT_ROWS) {
       share.inverse = ENTRY * b.rows * lattice->rows;
       share.inverting = sizeof(double) * lattice->rows * lattice->rows;

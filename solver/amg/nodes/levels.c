@@ -105,7 +105,7 @@ static void anchor_bodies(p7_context *ctx, const p7_hierarchy *h, const p7_node_
   const int32_t owned = r->nodes.columns.count;
   double *scaling = P7_SCRATCH(ctx, ((int64_t)owned + r->nodes.halo.ghosts) * size, double);
   p7_copy(ctx, scaling, fine->scaling, (size_t)owned * (size_t)size * sizeof *scaling);
-  p7_halo_extend_nodes(ctx, &r->nodes.halo, scaling, owned, size);
+  p7_halo_extend(ctx, &r->nodes.halo, scaling, owned, (size_t)size * sizeof(double));
   const double least = p7_least_pivot(h->base.precision, h->system->op.singular);
   P7_LAUNCH(ctx, p7_bodies_anchor, (int64_t)r->local.shape.rows * r->local.shape.height,
             coarse->local, r->local, scaling, least,

@@ -42,7 +42,8 @@ p7_node_level p7_node_level_create(p7_context *ctx, const p7_matrix *m, int bloc
   if (isinf(least_excess) || block_size == 1 || block_size > P7_LARGEST_INVERTED ||
       !invert_blocks(ctx, &level, least_excess))
     invert(ctx, &level, 1);
-  p7_halo_extend_nodes(ctx, &nodes->halo, level.scaling, nodes->rows.count, block_size);
+  p7_halo_extend(ctx, &nodes->halo, level.scaling, nodes->rows.count,
+                 (size_t)block_size * sizeof(double));
   return level;
 }
 

@@ -25,7 +25,7 @@ void p7_modes_truncate(p7_context *ctx, p7_block_matrix *p, const int32_t *own,
   double *factor = P7_SCRATCH(ctx, ((int64_t)aggregates + p->nodes.halo.ghosts) * area, double);
   P7_LAUNCH(ctx, p7_truncate_factors, (int64_t)aggregates * area, factor, coarse_mode, aggregates,
             shape.width);
-  p7_halo_extend_nodes(ctx, &p->nodes.halo, factor, aggregates, area);
+  p7_halo_extend(ctx, &p->nodes.halo, factor, aggregates, (size_t)area * sizeof(double));
   p7_truncate_args args = {
       .from = p->local,
       .to = {.shape = shape,
