@@ -69,7 +69,7 @@ static void aggregate(p7_context *ctx, const p7_hierarchy *h, const p7_level *le
 
 /* The character has already judged the boxes of the first level. */
 static bool coarsen_by_boxes(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
-  const bool judged = level == h->first && h->character == P7_CHARACTER_REGULAR;
+  const bool judged = level == h->first && h->system->character == P7_CHARACTER_REGULAR;
   p7_raster raster;
   if (!p7_raster_find(ctx, level->matrix, &raster) ||
       !(judged ||

@@ -70,9 +70,15 @@ static double overcorrection_of(const p7_settings *settings) {
 /* Boxes need their overcorrection, and would leave the options of other aggregates idle. */
 static bool may_choose_boxes(const p7_settings *settings) {
   const p7_amg_settings *amg = &settings->amg;
-  return cycles_once(settings) && amg->selector == P7_SELECTOR_AUTO &&
+  return (settings->precond == P7_PRECOND_AUTO || p7_amg_coarsens_nodes(settings)) &&
+         cycles_once(settings) && amg->selector == P7_SELECTOR_AUTO &&
          amg->plain_levels == P7_AUTO && amg->strength_threshold == P7_AUTO &&
          !p7_settings_is_given(settings, "interp-width");
+}
+
+p7_character p7_amg_heeded_character(const p7_settings *asked, p7_character character) {
+  const bool idle = character == P7_CHARACTER_REGULAR && !may_choose_boxes(asked);
+  return idle ? P7_CHARACTER_DIFFUSIVE : character;
 }
 
 void p7_amg_resolve_character(p7_settings *settings, p7_character character) {
@@ -88,7 +94,7 @@ void p7_amg_resolve_character(p7_settings *settings, p7_character character) {
     DEFAULT(amg->plain_levels, 0);
     DEFAULT(amg->overcorrection, 1);
   }
-  if (character == P7_CHARACTER_REGULAR && aggregates && may_choose_boxes(settings))
+  if (character == P7_CHARACTER_REGULAR && may_choose_boxes(settings))
     amg->selector = P7_SELECTOR_BOXES;
   if (character == P7_CHARACTER_CONTRASTED && aggregates)
     DEFAULT(amg->strength_threshold, CONTRASTED_THRESHOLD);

@@ -24,6 +24,8 @@ void p7_amg_resolve_stretched(p7_settings *settings);
 
 /* Collective, once the system's symmetry and nodes are known. */
 p7_character p7_amg_classify(p7_context *ctx, const p7_system *system);
+/* Local. The character, less what makes no difference under these settings. */
+p7_character p7_amg_heeded_character(const p7_settings *asked, p7_character character);
 /* Local, before p7_amg_resolve. Makes the automatic choices that differ for such a system. */
 void p7_amg_resolve_character(p7_settings *settings, p7_character character);
 

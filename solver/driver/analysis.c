@@ -207,7 +207,8 @@ void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *
   system->symmetric = engine->traits.symmetric;
   find_nodes(engine, system);
   system->character = engine->traits.character = p7_amg_classify(ctx, system);
-  if (system->character != former)
+  if (p7_amg_heeded_character(&engine->asked, system->character) !=
+      p7_amg_heeded_character(&engine->asked, former))
     p7_engine_drop_preconditioner(engine);
   if (grid && ctx->self_halos)
     p7_system_wrap(ctx, system, grid, engine->asked.vendor_spmv);

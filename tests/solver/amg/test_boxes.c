@@ -23,9 +23,12 @@ static p7_graph brick(p7_context *ctx, const int side[3], double spread) {
 static void boxes(p7_context *ctx, const p7_settings *settings, const p7_matrix *a, p7_matrix *p) {
   (void)settings;
   p7_raster raster;
-  p7_matrix r = {0};
+  p7_matrix r = {0}, coarse = {0};
   if (p7_raster_find(ctx, a, &raster) && p7_boxes_hold_together(ctx, a, raster, 6))
     p7_boxes_coarsen(ctx, a, raster, p, &r);
+  p7_matrix_galerkin(ctx, P7_SPGEMM_OWN, &r, a, p, &coarse, NULL);
+  p7_boxes_stiffen(ctx, a, &r, 2, &coarse);
+  p7_matrix_destroy(ctx, &coarse);
   p7_matrix_destroy(ctx, &r);
 }
 

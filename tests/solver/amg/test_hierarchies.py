@@ -62,12 +62,13 @@ def test_no_rank_gathers_more_than_its_share(run):
 
 
 @pytest.mark.parametrize("options", ["", "--bc periodic --steps 2"])
-def test_an_iteration_makes_few_exchanges(run, options):
-    """CG has 3 and level 0 has 4. Level 1 has 2, and 1 brings level 2 to every rank."""
-    line = ("-p", 48, 48, 48, *options.split(), "--share-gpu")
+@pytest.mark.parametrize(("selector", "exchanges"), [("mis2", 10), ("auto", 12)])
+def test_an_iteration_makes_few_exchanges(run, options, selector, exchanges):
+    """CG has 3 and level 0 has 4. Level 1 has 2, or of boxes 4, and 1 brings level 2 to all."""
+    line = ("-p", 48, 48, 48, *options.split(), "--selector", selector, "--share-gpu")
     alone, shared = run(*line).report, run(*line, ranks=2).report
     assert [level["ranks"] for level in shared["levels"]] == [2] * len(shared["levels"])
-    assert 9 <= shared["communication"]["exchanges_per_iteration"] <= 10.5
+    assert exchanges - 1.5 <= shared["communication"]["exchanges_per_iteration"] <= exchanges + 0.5
     assert shared["iterations"] <= 1.1 * alone["iterations"] + 1
 
 
@@ -87,3 +88,26 @@ def test_self_halos_change_only_the_way_of_the_halos(run):
     assert not looped["fallbacks"]
     assert looped["residual_history"][:10] == pytest.approx(plain["residual_history"][:10], 1e-3)
     assert looped["communication"]["exchanges_per_iteration"] >= 3 + 4 + 2 + 1 - 1
+
+
+def test_a_file_gets_the_boxes_of_the_generator(run, solved):
+    generated = run("-p", 25, 25, 25).report
+    read = solved(poisson(25), np.ones(25**3))
+    assert [level["rows"] for level in read["levels"]][:2] == [25**3, 13**3]
+    assert read["config"]["selector"] == generated["config"]["selector"] == "boxes"
+    assert read["iterations"] == generated["iterations"] <= 10
+    assert solved(poisson(25), np.ones(25**3), ranks=3)["iterations"] <= 11
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_boxes_suit_a_time_step(solved, sign):
+    line = sparse.diags([-1, 2, -1], [-1, 0, 1], shape=(150, 150))
+    a = sign * (sparse.kronsum(line, line) + 0.01 * sparse.identity(150**2)).tocsr()
+    report = solved(a, np.ones(150**2))
+    assert report["levels"][1]["rows"] == 75**2
+    assert report["iterations"] <= 11
+
+
+@pytest.mark.parametrize("options", ["--coeff jump:1e4", "--aniso 1,0.1,1", "--strength 0.25"])
+def test_boxes_are_not_chosen_where_they_would_not_serve(run, options):
+    assert run("-p", 30, 30, 30, *options.split()).report["config"]["selector"] == "mis2"
