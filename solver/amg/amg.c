@@ -26,8 +26,8 @@ static const double MISALIGNED_THRESHOLD = 0.52;
  * so that its correction falls short (Braess, Computing 55, 1995). Below 2 it cannot overshoot by
  * more than the error. */
 static const double OVERCORRECTION = 1.7;
-/* Boxes overrate it by a factor of two. */
-static const double BOX_OVERCORRECTION = 1.9;
+/* Boxes overrate it by just this factor. */
+static const double BOX_OVERCORRECTION = 2;
 /* A dense inverse of this size takes two million operations to make. */
 enum { COARSE_ROWS = 128 };
 /* The next level of so many rows would have a few nodes only, too few to bend a body. */

@@ -30,8 +30,9 @@ enum { LONG_COARSE_ROW = 11 };
 static const double CONVECTIVE_STEP = 1.6;
 /* Entries of both signs cancel, so the l1 norms overrate the spectrum. Below 2 a step is safe. */
 static const double HIGH_ORDER_STEP = 1.95;
-/* Of the eigenvalues whose modes are too rough for boxes, and are left to the smoother. */
-static const double LEAST_BEYOND_BOXES = 1.0 / 6;
+/* Boxes leave only the roughest modes to the smoother, and their long step magnifies those. So its
+ * range of eigenvalues, from 1 down, has a lower ratio: this much, plus so much times d^2. */
+static const double LEAST_BOX_RATIO = 3, BOX_RATIO_PER_DEGREE = 0.5;
 /* A GPU multiplies by so many entries in the time of an exchange. */
 static const double EXCHANGE_ENTRIES = 1e7;
 /* A GPU's product with fewer entries takes the time of its launch, in any storage. */
@@ -152,7 +153,7 @@ static p7_smoother_settings smoother_of(const p7_hierarchy *h, const p7_level *l
   if (smoother.kind != P7_SMOOTHER_AUTO || smoother.lambda_max > 0 || smoother.lambda_min > 0)
     return smoother;
   if (level->boxed)
-    smoother.lambda_min = LEAST_BEYOND_BOXES;
+    smoother.lambda_min = 1 / (LEAST_BOX_RATIO + BOX_RATIO_PER_DEGREE * pow(smoother.degree, 2));
   if (h->character == P7_CHARACTER_CONVECTIVE)
     smoother.lambda_min = smoother.lambda_max = 1 / CONVECTIVE_STEP;
   if (h->character == P7_CHARACTER_HIGH_ORDER && smoother.degree == 1)
