@@ -5,11 +5,7 @@
  * Whether they serve is read from the entries. Two levels converge at a rate that is bounded by the
  * aggregates' largest 1 / lambda, over the nonzero eigenvalues of L v = lambda D v. Here L has the
  * couplings within an aggregate and D the diagonal. Napov and Notay, "An algebraic multigrid method
- * with guaranteed convergence rate", SIAM J. Sci. Comput. 34, 2012.
- *
- * The product doubles the energy that the couplings give a smooth error, and the cycle makes up for
- * that with a longer step. But the product is exact for a small row sum, such as a time step's. On
- * such a term the steps of all levels would multiply, so it is enlarged to match. */
+ * with guaranteed convergence rate", SIAM J. Sci. Comput. 34, 2012. */
 #include "solver/amg/boxes.h"
 
 #include "solver/amg/boxes_kernels.h"
@@ -79,10 +75,4 @@ void p7_boxes_coarsen(p7_context *ctx, const p7_matrix *a, p7_raster raster, p7_
   csr.column = P7_SCRATCH(ctx, csr.entries, int32_t);
   P7_LAUNCH(ctx, p7_boxes_prolong, csr.entries + 1, raster, csr);
   p7_matrix_assemble(ctx, p, P7_USE_TRANSFER, &csr, r->rows, NULL, 0);
-}
-
-void p7_boxes_stiffen(p7_context *ctx, const p7_matrix *a, const p7_matrix *r, double step,
-                      p7_matrix *coarse) {
-  P7_LAUNCH(ctx, p7_boxes_stiffen, coarse->rows.count, r->local, a->local, coarse->local.rest,
-            step);
 }

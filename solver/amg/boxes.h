@@ -13,9 +13,5 @@ bool p7_boxes_hold_together(p7_context *ctx, const p7_matrix *a, p7_raster raste
 /* The tentative prolongator of the boxes and its transpose, in P7_FORM_CSR. They have no ghosts. */
 void p7_boxes_coarsen(p7_context *ctx, const p7_matrix *a, p7_raster raster, p7_matrix *p,
                       p7_matrix *r);
-/* Local. Adds to the diagonal of their Galerkin product, in P7_FORM_CSR, so that a correction that
- * is lengthened by `step` suits the rows' sums as it does their couplings. */
-void p7_boxes_stiffen(p7_context *ctx, const p7_matrix *a, const p7_matrix *r, double step,
-                      p7_matrix *coarse);
 
 #endif

@@ -1,6 +1,5 @@
 #include "solver/amg/raster.h"
 #include "solver/backend/sparse.h"
-#include "solver/linalg/compensated.h"
 
 typedef struct {
   p7_raster raster;
@@ -110,36 +109,4 @@ P7_KERNEL(p7_boxes_restrict) {
   }
   if (!a->csr.column)
     a->csr.start[i] = at;
-}
-
-typedef struct {
-  p7_sparse restriction, fine;
-  p7_csr coarse;
-  double step;
-} p7_boxes_stiffen_args;
-
-/* A row's excess e ties it to zero. From the centre of its box, the way there leads through half a
- * coupling too, which leaves e / (1 + this much times e / all couplings). The value is exact at the
- * edge of a plane. */
-#define P7_EXCESS_IN_SERIES 1.5
-
-/* Over the boxes. Nothing is taken away, so the matrix stays definite. */
-P7_KERNEL(p7_boxes_stiffen) {
-  const p7_row box = p7_row_open(&a->restriction, (int32_t)i);
-  double added = 0;
-  for (int32_t k = 0; k < box.count; k++) {
-    const int32_t member = p7_row_entry(&a->restriction, &box, k).column;
-    if (member < 0)
-      break;
-    const p7_row_sums row = p7_row_measure(&a->fine, member);
-    const double couplings = row.magnitude - fabs(row.diagonal);
-    const double excess = fabs(row.diagonal) - couplings;
-    if (excess > 0 && !p7_sum_is_rounding(excess, row.magnitude)) {
-      const double kept = couplings / (couplings + P7_EXCESS_IN_SERIES * excess);
-      added += copysign(excess * P7_MAX(a->step * kept - 1, 0), row.diagonal);
-    }
-  }
-  for (int64_t at = a->coarse.start[i]; added != 0 && at < a->coarse.start[i + 1]; at++)
-    if (a->coarse.column[at] == i)
-      a->coarse.value.exact[at] += added;
 }

@@ -7,7 +7,6 @@
 #include "solver/amg/hierarchy.h"
 
 #include "solver/amg/aggregation.h"
-#include "solver/amg/boxes.h"
 #include "solver/amg/coarsen.h"
 #include "solver/amg/fold.h"
 #include "solver/amg/gather.h"
@@ -249,8 +248,7 @@ static void build_level(p7_context *ctx, p7_hierarchy *h, p7_level *level, bool 
   if (level->next)
     form_next_matrix(ctx, h, level);
   if (level->next && level->boxed)
-    p7_boxes_stiffen(ctx, level->matrix, &level->restriction.matrix, level->step,
-                     level->next->matrix);
+    p7_level_stiffen_next(ctx, h, level);
   if (level->next && !level->relay && !level->nodes.modes)
     p7_level_anchor_islands(ctx, h, level);
   if (!level->relay) {

@@ -63,6 +63,8 @@ typedef struct {
   p7_level *first;
 } p7_hierarchy;
 
+/* Local. Suits the next level, just formed from boxes, to this level's step. */
+void p7_level_stiffen_next(p7_context *ctx, const p7_hierarchy *h, p7_level *level);
 /* Collective. Where a row of the next level, just formed, is uncoupled and its diagonal has
  * cancelled, gives it the restriction of this level's diagonal instead. */
 void p7_level_anchor_islands(p7_context *ctx, const p7_hierarchy *h, p7_level *level);

@@ -28,7 +28,7 @@ P7_INLINE int32_t p7_raster_boxes(const p7_raster *raster) {
 }
 
 /* The one box of an odd side that is a single place thick; past the last box of an even side. It
- * lies in the middle: at a Dirichlet boundary it would cost a quarter more iterations. Its number
+ * lies in the middle: at a Dirichlet boundary it would cost more iterations. Its number
  * is odd, so that the next level cannot leave it alone again. */
 P7_INLINE int32_t p7_thin_box(int32_t side) {
   return side % 2 == 0 ? side : side == 1 ? 0 : side / 4 | 1;

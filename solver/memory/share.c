@@ -154,10 +154,12 @@ double p7_self_halo_bytes(const p7_memory_sample *sample, const p7_grid *grid,
       if (grid->boundary[d] == P7_PERIODIC)
         ghosts += lattice->rows * fmin(fmax(lattice->width, 2) / lattice->side[d], 1);
     bytes += transfers + ghosts * (sizeof(int32_t) + buffers_of(sample));
-    bytes += l == 0 ? ghosts * (DOUBLE_BUFFERS + LISTED_ROW + ENTRY)
-                    : entries * (length <= P7_LONGEST_PACKED_ROW
-                                     ? LONGEST_OVER_USUAL * (sizeof(int32_t) + value)
-                                     : sizeof(int32_t));
+    const bool on_diagonals = l == 0 || sample->settings.amg.selector == P7_SELECTOR_BOXES;
+    bytes += on_diagonals
+                 ? ghosts * (l == 0 ? DOUBLE_BUFFERS + LISTED_ROW + ENTRY : sizeof(int32_t))
+                 : entries * (length <= P7_LONGEST_PACKED_ROW
+                                  ? LONGEST_OVER_USUAL * (sizeof(int32_t) + value)
+                                  : sizeof(int32_t));
     const bool confined = is_confined(&sample->settings.amg, l, lattice->rows, ghosts);
     transfers = confined ? 0 : 2 * lattice->rows * prolongator_row_bytes(sample, l);
   }

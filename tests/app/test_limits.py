@@ -89,7 +89,7 @@ def test_one_level_takes_linear_memory(run):
 
 
 def test_a_basis_is_held_to_what_fits(run):
-    line = (*GRID, "--solver", "fgmres", "--restart", 100, "--precond", "amg")
+    line = (*GRID, "--solver", "fgmres", "--restart", 100, "--selector", "mis2")
     free = run(*line).report
     enough = peak(free) + 8 * free["unknowns"]
     assert run(*line, "--arena", enough, "--no-fallback").report["iterations"] == free["iterations"]

@@ -53,7 +53,7 @@ def test_what_single_precision_can_reach_converges(run, tmp_path, ranks):
         _, x = solve(run, tmp_path, *grid, *options, ranks=ranks)
         assert relative_residual(matrix, x.ravel(), b) < 20 * floor
     run("--options", "saved", ranks=ranks)
-    run(*grid, "--max-iters", 5, ranks=ranks, code=3)
+    run(*grid, "--max-iters", 3, ranks=ranks, code=3)
     run(*grid, "--tol", 1e-6, "--save-options", "saved", ranks=ranks, code=3)
     run("--options", "saved", ranks=ranks, code=3)
 

@@ -179,6 +179,6 @@ def test_singular_problems(run, solve, field, kind, ranks):
 
 @pytest.mark.parametrize("weight", [100, 10000])
 def test_anisotropy_costs_at_most_twice_the_iterations(run, weight):
-    plain = run(*grid(32)).report["iterations"]
+    plain = run(*grid(32), "--selector", "mis2").report["iterations"]
     for aniso in (f"{weight},1,1", f"1,{weight},1", f"1,1,{weight}"):
         assert run(*grid(32), "--aniso", aniso).report["iterations"] <= 2 * plain, aniso

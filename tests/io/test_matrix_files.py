@@ -150,7 +150,8 @@ def test_a_singular_matrix_saved_with_fewer_digits(solve, run, tmp_path, digits)
 
 
 def test_renumbering_changes_little(solve, market):
-    plain, x = solve("-p", 30, 30, 30)
+    """It hides the diagonals, and with them the boxes."""
+    plain, x = solve("-p", 30, 30, 30, "--selector", "mis2")
     order = np.random.default_rng(1).permutation(30**3)
     path = market(poisson(30).tocsr()[order][:, order])
     for ranks in (1, 4):

@@ -31,7 +31,7 @@ CASES = {
     "fields": "-truss -nodes 8,6,6 -ksp_type cg -pc_type fieldsplit -pc_fieldsplit_type additive "
     "-fieldsplit_ksp_type preonly -fieldsplit_pc_type poisson7",
     "sbaij": f"{CG} -convert sbaij",
-    "refresh": f"{CG} -weakness 1,1.1,1e3,1.1e3 -ksp_view",
+    "refresh": f"{CG} -weakness 1,1.1,1e3,1.1e3 -pc_poisson7_selector mis2 -ksp_view",
     **{how: f"{CG} -weakness 1,1 -{how} -ksp_view" for how in CHANGES},
     "single": f"{CG} -pc_poisson7_all_double false -ksp_view",
     "classical": f"{CG} -pc_poisson7_precond classical -pc_poisson7_max_levels 2 -ksp_view",

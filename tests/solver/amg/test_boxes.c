@@ -1,6 +1,6 @@
 #include "solver/amg/boxes.h"
 #include "solver/amg/boxes_kernels.h"
-#include "solver/linalg/product.h"
+#include "solver/amg/level.h"
 #include "tests/support/graphs.h"
 
 #include <stdlib.h>
@@ -27,7 +27,6 @@ static void boxes(p7_context *ctx, const p7_settings *settings, const p7_matrix 
   if (p7_raster_find(ctx, a, &raster) && p7_boxes_hold_together(ctx, a, raster, 6))
     p7_boxes_coarsen(ctx, a, raster, p, &r);
   p7_matrix_galerkin(ctx, P7_SPGEMM_OWN, &r, a, p, &coarse, NULL);
-  p7_boxes_stiffen(ctx, a, &r, 2, &coarse);
   p7_matrix_destroy(ctx, &coarse);
   p7_matrix_destroy(ctx, &r);
 }
@@ -132,27 +131,51 @@ static void loose_boxes_are_refused(void **state) {
   assert_false(has_boxes(ctx, &scattered));
 }
 
-/* A small shift is then right after the longer step, and a singular matrix stays singular. */
-static void stiffening_lengthens_small_row_sums(void **state) {
+/* The next level of g, as a cycle with a step of 2 would have it. */
+static p7_graph stiffened(p7_context *ctx, const p7_graph *g) {
+  p7_system system = {.matrix = p7_graph_scatter(ctx, g, false), .facts.diagonal_max = 6};
+  p7_level next = {.matrix = &next.coarse_matrix};
+  p7_level level = {.next = &next, .matrix = &system.matrix, .step = 2};
+  p7_matrix *p = &level.prolongation.matrix, *r = &level.restriction.matrix;
+  p7_raster raster;
+  assert_true(p7_raster_find(ctx, level.matrix, &raster));
+  p7_boxes_coarsen(ctx, level.matrix, raster, p, r);
+  p7_matrix_pack(ctx, r);
+  p7_matrix_galerkin(ctx, P7_SPGEMM_OWN, r, level.matrix, p, next.matrix, NULL);
+  p7_level_stiffen_next(ctx, &(p7_hierarchy){.system = &system}, &level);
+  return p7_graph_gather(ctx, next.matrix);
+}
+
+static void stiffening_doubles_a_small_shift_and_keeps_the_symmetry(void **state) {
   p7_context *ctx = *state;
-  const double step = 1.9;
   for (int shifted = 0; shifted < 2; shifted++) {
     const double shift = shifted * 1e-5;
     const p7_graph g = brick(ctx, (int[]){3, 4, 40}, 0.3);
     for (int i = 0; i < g.rows; i++)
       p7_graph_row(&g, i)[i] += shift;
-    p7_matrix a = p7_graph_scatter(ctx, &g, false), p, r, coarse;
-    p7_raster raster;
-    assert_true(p7_raster_find(ctx, &a, &raster));
-    p7_boxes_coarsen(ctx, &a, raster, &p, &r);
-    p7_matrix_galerkin(ctx, P7_SPGEMM_OWN, &r, &a, &p, &coarse, NULL);
-    p7_boxes_stiffen(ctx, &a, &r, step, &coarse);
-    const p7_graph c = p7_graph_gather(ctx, &coarse);
+    const p7_graph c = stiffened(ctx, &g);
     double total = 0;
-    for (int k = 0; k < c.rows * c.columns; k++)
-      total += c.value[k];
-    assert_close(total, step * shift * g.rows, 1e-4 * shift * g.rows + 1e-11);
+    for (int i = 0; i < c.rows; i++)
+      for (int j = 0; j < c.rows; j++) {
+        assert_close(p7_graph_row(&c, i)[j], p7_graph_row(&c, j)[i], 1e-13);
+        total += p7_graph_row(&c, i)[j];
+      }
+    assert_close(total, 2 * shift * g.rows, 1e-4 * shift * g.rows + 1e-11);
   }
+}
+
+/* Finite volumes couple by the area over the distance of the centres; the step doubles that. A
+ * side of 7 has the widths 2, 1, 2, 2. */
+static void stiffened_couplings_are_those_of_finite_volumes(void **state) {
+  p7_context *ctx = *state;
+  const p7_membership membership = p7_alone_begin(ctx);
+  const p7_graph g = brick(ctx, (int[]){7, 4, 4}, 0), c = stiffened(ctx, &g);
+  const double distance[] = {1.5, 1.5, 2}, width[] = {2, 1, 2};
+  for (int i = 0; i < 3; i++) {
+    assert_close(p7_graph_row(&c, i)[i + 1], -2 * (2 * 2) / distance[i], 1e-13);
+    assert_close(p7_graph_row(&c, i)[i + 4], -2 * (width[i] * 2) / 2, 1e-13);
+  }
+  p7_alone_end(ctx, membership);
 }
 
 static void a_failed_allocation_unwinds(void **state) {
@@ -162,4 +185,6 @@ static void a_failed_allocation_unwinds(void **state) {
 
 P7_SUITE(boxes, P7_TEST(boxes_tile_any_brick_in_any_storage),
          P7_TEST(looseness_is_the_weighted_kirchhoff_index), P7_TEST(loose_boxes_are_refused),
-         P7_TEST(stiffening_lengthens_small_row_sums), P7_TEST(a_failed_allocation_unwinds))
+         P7_TEST(stiffening_doubles_a_small_shift_and_keeps_the_symmetry),
+         P7_TEST(stiffened_couplings_are_those_of_finite_volumes),
+         P7_TEST(a_failed_allocation_unwinds))

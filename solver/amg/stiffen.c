@@ -1,0 +1,16 @@
+/* The Galerkin product of boxes doubles the energy that the couplings give a smooth error, and the
+ * cycle makes up for that with a longer step. Two kinds of term are doubled less or not at all, and
+ * on them the steps of all levels would multiply. They are enlarged to match:
+ *
+ * - a row's excess over its couplings, from a time step or a Dirichlet boundary;
+ * - a coupling to a thin box, whose centre is nearer.
+ *
+ * Nothing is taken away, so the matrix stays definite, and rows that sum to zero still do. */
+#include "solver/amg/level.h"
+#include "solver/amg/stiffen_kernels.h"
+
+void p7_level_stiffen_next(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
+  const p7_csr coarse = level->next->matrix->local.rest;
+  P7_LAUNCH(ctx, p7_stiffen, coarse.rows, level->restriction.matrix.local, level->matrix->local,
+            coarse, level->step, copysign(1, h->system->facts.diagonal_max));
+}
