@@ -8,6 +8,7 @@
  * Nothing is taken away, so the matrix stays definite, and rows that sum to zero still do. */
 #include "solver/amg/level.h"
 #include "solver/amg/stiffen_kernels.h"
+#include "solver/backend/backend.h"
 
 void p7_level_stiffen_next(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
   const p7_csr coarse = level->next->matrix->local.rest;

@@ -92,6 +92,8 @@ def test_the_timers_hold_the_exchanges_of_the_iterations(run, precond):
 
 
 def test_two_ranks_foretell_the_bytes_of_eight(run):
-    two, eight = (run("-p", 16, 16, 16, "--weak", "--backend=cpu", ranks=r).report for r in (2, 8))
+    """Boxes of this size send mostly the level that every rank holds, which no face carries."""
+    line = ("-p", 16, 16, 16, "--weak", "--backend=cpu", "--selector=mis2")
+    two, eight = (run(*line, ranks=r).report for r in (2, 8))
     sent = sum(t["message_bytes"]["most"] for t in eight["timers"] if t["phase"] != "input")
     assert project(two, eight, Network(SLOW, FAST, 4))[0].bytes == pytest.approx(sent, rel=0.3)
