@@ -4,8 +4,8 @@
 #define P7_RELAX_GROUP(kind) ((kind) >= P7_WEIGHTS_STORED ? 1 : (kind) == P7_WEIGHTS_FLOW ? 2 : 4)
 
 P7_LEAN_BOX(p7_relax)
-P7_REAL_BOX_KERNEL(p7_relax, 7, P7_RELAX_GROUP(variant))
-P7_REAL_BOX_KERNEL(p7_relax_start, 7, P7_RELAX_GROUP(variant))
+P7_REAL_BOX_KERNEL_BY_ROWS(p7_relax, 7, P7_RELAX_GROUP(variant), p7_relax_begin_row)
+P7_REAL_BOX_KERNEL_BY_ROWS(p7_relax_start, 7, P7_RELAX_GROUP(variant), p7_relax_begin_row)
 P7_REAL_BOX_KERNEL_BY_ROWS(p7_tensor_restrict, 7, 2, p7_tensor_begin_row)
 P7_REAL_BOX_KERNEL_BY_ROWS(p7_tensor_prolong, 7, 2, p7_tensor_begin_row)
 

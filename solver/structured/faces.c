@@ -52,20 +52,18 @@ static bool suit_level(p7_context *ctx, const p7_structured *self, const p7_grid
 }
 
 static void derive_side(p7_context *ctx, const p7_structured *self, p7_grid_stage *fine,
-                        const p7_grid_stage *coarse, int d, int side) {
+                        const p7_grid_stage *coarse, int d, int side, void *factors) {
   const p7_precision precision = self->base.precision;
   const p7_axis axis = fine->layout.axes[d], next = coarse->layout.axes[d];
-  const int end = side * (p7_axis_cells(axis) - 1);
-  const bool halved = next.halvings > axis.halvings;
-  const double end_share = axis.boundary == P7_PERIODIC ? 0 : p7_linear_share(axis, end, side);
+  P7_LAUNCH_REAL(ctx, precision, p7_half_factors, fine->weights.brick.size[d], .axis = axis,
+                 .first = fine->weights.brick.first[d], .side = side,
+                 .halved = next.halvings > axis.halvings,
+                 .folds = p7_axis_boundary(next) != next.boundary, .factors = factors);
   p7_half_faces_args args = {
       .walk.variant = d + 3 * (fine != self->finest),
       .weights = fine->weights,
-      .axis = axis,
       .side = side,
-      .halved = halved,
-      .folds = p7_axis_boundary(next) != next.boundary,
-      .end_factor = p7_scalar_of(end_share > 0 ? 1 / end_share : 0),
+      .factors = factors,
       .most = p7_scalar_of(fine->islands ? fine->islands->rigid_weight : INFINITY),
       .out = self->spare};
   p7_route_run(ctx, NULL, NULL,
@@ -79,24 +77,32 @@ static void derive_side(p7_context *ctx, const p7_structured *self, p7_grid_stag
       (p7_pass){P7_KERNEL_OF(p7_faces_join, precision), &join.walk, &coarse->weights.brick, 0, 0});
 }
 
-bool p7_faces_derive(p7_context *ctx, p7_structured *self) {
-  for (p7_grid_stage *stage = self->finest->next; stage; stage = stage->next) {
-    ctx->level = stage->level;
-    if (stage->degree > 0)
-      stage->weights.faces = p7_vector_new(ctx, P7_USE_MATRIX, self->base.precision,
-                                           p7_faces_count(stage->weights.brick.size));
-  }
-  ctx->level = 0;
-  if (!p7_agree(ctx))
-    return false;
+static bool derive_levels(p7_context *ctx, const p7_structured *self, void *factors) {
   for (p7_grid_stage *fine = self->finest, *stage = fine->next; stage; stage = stage->next) {
     if (stage->degree == 0)
       continue;
     for (int face = 5; face >= 0; face--)
-      derive_side(ctx, self, fine, stage, face / 2, face % 2);
+      derive_side(ctx, self, fine, stage, face / 2, face % 2, factors);
     if (!suit_level(ctx, self, stage))
       return false;
     fine = stage;
   }
   return true;
+}
+
+bool p7_faces_derive(p7_context *ctx, p7_structured *self) {
+  const p7_precision precision = self->base.precision;
+  int64_t longest = 0;
+  for (p7_grid_stage *stage = self->finest; stage; stage = stage->next) {
+    const int *size = stage->weights.brick.size;
+    longest = P7_MAX(P7_MAX(longest, size[0]), P7_MAX(size[1], size[2]));
+    ctx->level = stage->level;
+    if (stage->degree > 0 && stage != self->finest)
+      stage->weights.faces = p7_vector_new(ctx, P7_USE_MATRIX, precision, p7_faces_count(size));
+  }
+  ctx->level = 0;
+  void *factors = p7_vector_new(ctx, P7_USE_SCRATCH, precision, 2 * longest);
+  const bool suit = p7_agree(ctx) && derive_levels(ctx, self, factors);
+  p7_free(ctx, factors);
+  return suit;
 }

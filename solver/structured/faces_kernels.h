@@ -42,17 +42,37 @@ P7_INLINE double p7_roughness_put(const p7_roughness_args *a, p7_cell cell, p7_r
 
 P7_REAL_BOX_KERNEL(p7_roughness, 2, 2)
 
+typedef struct {
+  p7_axis axis;
+  int first, side;
+  bool halved, folds; /* a periodic axis shrinks to one cell */
+  void *factors;
+} p7_half_factors_args;
+
+/* A kept point gives its weight on that side, twice if no point is dropped there. A dropped point
+ * beside the wall gives its two weights in series, and undoes the restriction's share of them. */
+P7_REAL_KERNEL(p7_half_factors) {
+  const p7_axis axis = a->axis;
+  const int point = p7_axis_image(axis, a->first + (int)i);
+  const int other = p7_axis_image(axis, point + 2 * a->side - 1);
+  const int end = axis.boundary == P7_PERIODIC ? -1 : a->side * (p7_axis_cells(axis) - 1);
+  const bool kept = !a->halved || p7_axis_keeps(axis, point);
+  const int halves = point == end ? 1 : !a->halved || p7_axis_keeps(axis, other) ? 2 : other != end;
+  const double share = !kept && point == end ? p7_linear_share(axis, point, a->side) : 0;
+  p7_real *factors = (p7_real *)a->factors + 2 * i;
+  factors[0] = (p7_real)(kept && !a->folds ? halves : 0);
+  factors[1] = (p7_real)(share > 0 ? 1 / share : 0);
+}
+
 /* A vector whose restriction is the conductance from each coarse point to the middle of the way to
  * the next on one side, or all the way to a wall. The variant is the axis, plus 3 on coarse levels.
  */
 typedef struct {
   p7_walk walk;
   p7_weights weights;
-  p7_axis axis;
   int side;
-  bool halved, folds;   /* a periodic axis shrinks to one cell */
-  p7_scalar end_factor; /* undoes the restriction's weight of a dropped point beside the wall */
-  p7_scalar most;       /* that a weight counts for */
+  const void *factors;
+  p7_scalar most; /* that a weight counts for */
   void *out;
 } p7_half_faces_args;
 
@@ -61,15 +81,8 @@ P7_INLINE p7_real p7_half_faces_find(const p7_half_faces_args *a, p7_cell cell) 
   const p7_real most = p7_scalar_value(a->most);
   const p7_real lower = P7_MIN(p7_face_weight(&a->weights, kind, cell, 2 * d), most);
   const p7_real upper = P7_MIN(p7_face_weight(&a->weights, kind, cell, 2 * d + 1), most);
-  const int point = p7_axis_image(a->axis, a->weights.brick.first[d] + cell.at[d]);
-  const int other = p7_axis_image(a->axis, point + 2 * a->side - 1);
-  const int end = a->axis.boundary == P7_PERIODIC ? -1 : a->side * (p7_axis_cells(a->axis) - 1);
-  const int kept = !a->halved | p7_axis_keeps(a->axis, point);
-  const int other_kept = !a->halved | p7_axis_keeps(a->axis, other);
-  const int halves = point == end ? 1 : other_kept ? 2 : other != end;
-  const p7_real own = (p7_real)(kept * halves * !a->folds) * (a->side ? upper : lower);
-  return own + (p7_real)(!kept & (point == end)) * p7_scalar_value(a->end_factor) *
-                   p7_in_series(lower, upper);
+  const p7_real *factors = (const p7_real *)a->factors + 2 * cell.at[d];
+  return factors[0] * (a->side ? upper : lower) + factors[1] * p7_in_series(lower, upper);
 }
 
 P7_INLINE double p7_half_faces_put(const p7_half_faces_args *a, p7_cell cell, p7_real half) {

@@ -115,7 +115,9 @@ typedef struct {
 } p7_labels_pack_args;
 
 P7_KERNEL(p7_labels_pack) {
-  const int64_t *first = a->forest.first + p7_regions_cell(&a->regions, i / P7_TIERS);
+  const int64_t item = i / P7_TIERS;
+  const int64_t *first =
+      a->forest.first + p7_regions_cell(&a->regions, p7_regions_find(&a->regions, item), item);
   const int64_t node = first[0] + i % P7_TIERS;
   a->labels[i] = node < first[1] ? *p7_node_label(&a->forest, node) : -1;
 }

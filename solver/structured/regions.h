@@ -15,13 +15,18 @@ P7_INLINE int64_t p7_regions_items(const p7_regions *regions) {
   return regions->start[regions->count];
 }
 
-/* The cell of the box that an item stands for. */
-P7_INLINE int64_t p7_regions_cell(const p7_regions *regions, int64_t item) {
+/* The region that has an item. */
+P7_INLINE int p7_regions_find(const p7_regions *regions, int64_t item) {
   int k = 0; /* a bisection of fixed length, which has no branch */
   P7_UNROLL for (int step = 16; step > 0; step /= 2) {
     const int later = P7_MIN(k + step, regions->count);
     k = regions->start[later] <= item ? later : k;
   }
+  return k;
+}
+
+/* The cell of the box that an item of region k stands for. */
+P7_INLINE int64_t p7_regions_cell(const p7_regions *regions, int k, int64_t item) {
   const int *first = regions->first[k];
   int at[3];
   p7_unflatten(regions->size[k], item - regions->start[k], at);

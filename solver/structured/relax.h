@@ -2,7 +2,7 @@
 #ifndef P7_STRUCTURED_RELAX_H
 #define P7_STRUCTURED_RELAX_H
 
-#include "solver/backend/stencil.h"
+#include "solver/structured/look_ahead.h"
 
 typedef p7_real p7_math;
 #include "solver/structured/flux.h"
@@ -50,6 +50,13 @@ P7_INLINE p7_found p7_relax_find(const p7_relax_args *a, p7_cell cell) {
 P7_INLINE double p7_relax_put(const p7_relax_args *a, p7_cell cell, p7_found found) {
   ((p7_real *)a->out)[cell.index] = found.value;
   return found.other;
+}
+
+P7_INLINE void p7_relax_begin_row(const p7_relax_args *a, int j, int k) {
+  p7_look_ahead(&a->walk, j, k, a->out, sizeof(p7_real), 0);
+  p7_look_ahead(&a->walk, j, k, a->f, sizeof(p7_real), 0);
+  p7_look_ahead(&a->walk, j, k, a->u.data, sizeof(p7_real), 1);
+  p7_look_ahead(&a->walk, j, k, a->weights.resistance.data, sizeof(p7_real), 1);
 }
 
 /* out = step u / D: with f in the place of u, the step from 0. */

@@ -126,8 +126,13 @@ static p7_peers peers_of(p7_regions *regions) {
 
 static void copy_regions(p7_context *ctx, p7_precision precision, const p7_regions *regions,
                          p7_packing packing, const void *from, void *to) {
-  P7_LAUNCH_REAL(ctx, precision, p7_regions_copy, p7_regions_items(regions), .regions = *regions,
-                 .packing = packing, .from = from, .to = to);
+  const p7_regions_copy_args args = {*regions, packing, from, to};
+  const int64_t items = p7_regions_items(regions);
+  if (ctx->device)
+    p7_launch(ctx, P7_KERNEL_OF(p7_regions_copy, precision), items, &args);
+  else
+    p7_launch(ctx, P7_KERNEL_OF(p7_regions_copy_runs, precision),
+              p7_divide_up(items, P7_REGIONS_RUN), &args);
 }
 
 static void *new_buffer(p7_context *ctx, const p7_regions *regions, size_t size, p7_use use) {

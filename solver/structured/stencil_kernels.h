@@ -1,6 +1,7 @@
 /* The grid's operator, in double precision for vectors of either precision. */
 #include "solver/backend/stencil.h"
 #include "solver/backend/step_length.h"
+#include "solver/structured/look_ahead.h"
 
 typedef double p7_math;
 #include "solver/structured/flux.h"
@@ -122,5 +123,14 @@ P7_INLINE double p7_stencil_advance_put(const p7_stencil_advance_args *a, p7_cel
   return moved.value * moved.value;
 }
 
+P7_INLINE void p7_stencil_advance_begin_row(const p7_stencil_advance_args *a, int j, int k) {
+  p7_look_ahead(&a->walk, j, k, a->x, sizeof(double), 0);
+  p7_look_ahead(&a->walk, j, k, a->r, sizeof(double), 0);
+  p7_look_ahead(&a->walk, j, k, a->scaled, sizeof(p7_real), 0);
+  p7_look_ahead(&a->walk, j, k, a->p.data, sizeof(p7_real), 1);
+  p7_look_ahead(&a->walk, j, k, a->weights.resistance.data, sizeof(double), 1);
+}
+
 P7_IN_PLACE_BOX(p7_stencil_advance)
-P7_REAL_BOX_KERNEL(p7_stencil_advance, 3, variant == P7_WEIGHTS_UNIFORM ? 4 : 2)
+P7_REAL_BOX_KERNEL_BY_ROWS(p7_stencil_advance, 3, variant == P7_WEIGHTS_UNIFORM ? 4 : 2,
+                           p7_stencil_advance_begin_row)
