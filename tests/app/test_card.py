@@ -57,8 +57,8 @@ def test_find_max_finds_the_edge_of_the_card(run):
 def test_runs_beside_a_process_that_holds_most_of_the_card(run, crowded_card):
     too_large = cube(round((0.25 * crowded_card / 92) ** (1 / 3)))
     assert run(*cube(128), "--gpu-map", 0, ranks=8).report["computing_ranks"] == 1
-    assert "structured" in run(*too_large).report["fallbacks"][-1]
-    run(*too_large, "--no-fallback", code=4)
+    assert "--precond structured" in run(*too_large, code=4).report["message"]
+    run(*too_large, "--precond", "structured")
     refused = run(*too_large, "--no-fallback", "--arena", "90%", code=4).report["message"]
     assert "other programs hold the memory" in refused
 
