@@ -68,7 +68,8 @@ def test_an_iteration_makes_few_exchanges(run, options, selector, exchanges):
     line = ("-p", 48, 48, 48, *options.split(), "--selector", selector, "--share-gpu")
     alone, shared = run(*line).report, run(*line, ranks=2).report
     assert [level["ranks"] for level in shared["levels"]] == [2] * len(shared["levels"])
-    assert exchanges - 1.5 <= shared["communication"]["exchanges_per_iteration"] <= exchanges + 0.5
+    least = exchanges - 1.5 if shared["backend"] == "cpu" else 7  # a GPU gives level 1 to all
+    assert least <= shared["communication"]["exchanges_per_iteration"] <= exchanges + 0.5
     assert shared["iterations"] <= 1.1 * alone["iterations"] + 1
 
 
