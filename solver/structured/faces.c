@@ -90,18 +90,23 @@ static bool derive_levels(p7_context *ctx, const p7_structured *self, void *fact
   return true;
 }
 
+static int longest_side(const p7_grid_stage *stage) {
+  const int *size = stage->weights.brick.size;
+  return P7_MAX(size[0], P7_MAX(size[1], size[2]));
+}
+
 bool p7_faces_derive(p7_context *ctx, p7_structured *self) {
   const p7_precision precision = self->base.precision;
-  int64_t longest = 0;
-  for (p7_grid_stage *stage = self->finest; stage; stage = stage->next) {
-    const int *size = stage->weights.brick.size;
-    longest = P7_MAX(P7_MAX(longest, size[0]), P7_MAX(size[1], size[2]));
+  int longest = longest_side(self->finest);
+  for (p7_grid_stage *stage = self->finest->next; stage; stage = stage->next) {
+    longest = P7_MAX(longest, longest_side(stage));
     ctx->level = stage->level;
-    if (stage->degree > 0 && stage != self->finest)
-      stage->weights.faces = p7_vector_new(ctx, P7_USE_MATRIX, precision, p7_faces_count(size));
+    if (stage->degree > 0)
+      stage->weights.faces =
+          p7_vector_new(ctx, P7_USE_MATRIX, precision, p7_faces_count(stage->weights.brick.size));
   }
   ctx->level = 0;
-  void *factors = p7_vector_new(ctx, P7_USE_SCRATCH, precision, 2 * longest);
+  void *factors = p7_vector_new(ctx, P7_USE_SCRATCH, precision, 2 * (int64_t)longest);
   const bool suit = p7_agree(ctx) && derive_levels(ctx, self, factors);
   p7_free(ctx, factors);
   return suit;

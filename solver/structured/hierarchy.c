@@ -262,7 +262,7 @@ static p7_structured *begin(p7_context *ctx, const p7_settings *settings,
         .finest = new_stage(ctx, &stencil->layout)};
   if (self && self->finest)
     self->base.scale = p7_grid_stage_scale_weights(ctx, precision, self->finest, stencil);
-  if (p7_agree(ctx))
+  if (p7_agree(ctx) && self && self->finest)
     return self;
   if (self)
     destroy(ctx, &self->base);
