@@ -7,11 +7,14 @@ P7_TEST_BACKEND the back end (cpu, the default, or cuda).
 import itertools
 import json
 import os
+import shutil
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from background import Job
+from checkpoint_folders import INTO, SMALL, checkpoints, iteration
 from job_tools import call
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -100,6 +103,26 @@ def faulty_rank():
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     common = {"LD_PRELOAD": str(library), "ASAN_OPTIONS": sanitizer}
     return lambda fault, rank: {**common, "P7_FAULT": fault, "P7_FAULTY_RANK": str(rank)}
+
+
+@pytest.fixture(scope="session")
+def faulty_disk(tmp_path_factory):
+    """The environment in which the folder `saved` has a fault: see app/faulty_disk.c."""
+    if not shutil.which("cc"):
+        pytest.skip("needs a C compiler")
+    library = tmp_path_factory.mktemp("faulty") / "faulty_disk.so"
+    source = ROOT / "tests" / "app" / "faulty_disk.c"
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source], check=True)
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return lambda fault: {"LD_PRELOAD": str(library), "P7_FAULT": fault, "ASAN_OPTIONS": sanitizer}
+
+
+@pytest.fixture
+def two_checkpoints(run, tmp_path):
+    """Of iterations 2 and 3."""
+    run(*SMALL, *INTO, "--checkpoint-every", 1, "--max-iters", 3, code=3)
+    assert [iteration(path) for path in checkpoints(tmp_path)] == [2, 3]
+    return checkpoints(tmp_path)
 
 
 @pytest.fixture

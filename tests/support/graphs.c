@@ -128,15 +128,13 @@ p7_graph p7_graph_coarsen(p7_context *ctx, p7_graph_coarsener *coarsen, const p7
 
 void p7_graph_assert_partition_free(p7_context *ctx, p7_graph_coarsener *coarsen,
                                     const p7_settings *settings, const p7_graph *g) {
-  p7_context alone;
-  p7_context_init(&alone, MPI_COMM_SELF);
-  p7_backend_open_cpu(&alone, 1);
-  const p7_graph expected = p7_graph_coarsen(&alone, coarsen, settings, g);
+  p7_context *alone = p7_test_open_alone();
+  const p7_graph expected = p7_graph_coarsen(alone, coarsen, settings, g);
   const p7_graph p = p7_graph_coarsen(ctx, coarsen, settings, g);
   assert_int_equal(p.columns, expected.columns);
   for (int at = 0; at < p.rows * p.columns; at++)
     assert_close(p.value[at], expected.value[at], 1e-12);
-  p7_backend_close(&alone);
+  p7_test_close_alone(alone);
 }
 
 void p7_graph_assert_unwinds(p7_context *ctx, p7_graph_coarsener *coarsen,

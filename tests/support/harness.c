@@ -53,6 +53,20 @@ int p7_test_tear_down(void **state) {
   return ok ? 0 : -1;
 }
 
+p7_context *p7_test_open_alone(void) {
+  p7_context *alone = malloc(sizeof *alone);
+  if (!alone)
+    abort();
+  p7_context_init(alone, MPI_COMM_SELF);
+  p7_backend_open_cpu(alone, 1);
+  return alone;
+}
+
+void p7_test_close_alone(p7_context *alone) {
+  p7_backend_close(alone);
+  free(alone);
+}
+
 void *p7_test_to_device(p7_context *ctx, const void *host, int64_t count, size_t size) {
   void *device = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_SCRATCH, count, size);
   p7_upload(ctx, device, host, (size_t)count * size);

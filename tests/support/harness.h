@@ -22,6 +22,10 @@ int p7_test_tear_down(void **state);
 void p7_test_register(const char *name, const struct CMUnitTest *tests, size_t count);
 bool p7_test_on_cuda(void);
 
+/* A context of this rank alone, on the CPU. */
+p7_context *p7_test_open_alone(void);
+void p7_test_close_alone(p7_context *alone);
+
 /* Copies, in the arena's scratch. They end the test if the context has failed. */
 void *p7_test_to_device(p7_context *ctx, const void *host, int64_t count, size_t size);
 void *p7_test_to_host(p7_context *ctx, const void *device, int64_t count, size_t size);
