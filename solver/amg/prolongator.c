@@ -61,8 +61,8 @@ void p7_prolongator_smooth(p7_context *ctx, p7_smoothing smoothing, const p7_mat
   table.weight = P7_SCRATCH(ctx, table.rows * table.width, float);
   P7_LAUNCH(ctx, p7_prolongator_rows, table.rows, .m = a->local, .aggregate = aggregate,
             .first = a->rows.first, .threshold = smoothing.threshold, .damping = smoothing.damping,
-            .keeps_constant = smoothing.keeps_constant, .least_weight = LEAST_WEIGHT,
-            .table = table);
+            .keeps_constant = smoothing.keeps_constant, .like_gpu = ctx->gpu_layout,
+            .least_weight = LEAST_WEIGHT, .table = table);
   if (smoothing.exact_sums)
     P7_LAUNCH(ctx, p7_weight_table_round, table.rows, .table = table);
   p7_free(ctx, aggregate);

@@ -70,7 +70,7 @@ typedef struct {
   const int64_t *aggregate;
   int64_t first;
   double threshold, damping;
-  bool keeps_constant;
+  bool keeps_constant, like_gpu;
   float least_weight;
   p7_weight_table table;
 } p7_prolongator_rows_args;
@@ -104,6 +104,7 @@ P7_INLINE double p7_prolongator_weigh(const p7_prolongator_rows_args *a, const p
 P7_ROW_KERNEL(p7_prolongator_rows) {
   p7_prefetch_slices(&a->m, i);
   p7_weight_row weights = p7_weight_row_empty();
+  weights.displaces = a->like_gpu;
   double total;
   P7_WITH_ROW(&a->m, i, row, total = p7_prolongator_weigh(a, &row, team, &weights));
   if (team.thread > 0)

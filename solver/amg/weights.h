@@ -19,6 +19,9 @@ typedef struct {
   int64_t aggregate[P7_MAX_WEIGHTS];
   float weight[P7_MAX_WEIGHTS]; /* 0: free */
   uint64_t tags; /* the CPU's: byte k has seven bits of aggregate k, below a set one */
+  /* A GPU's team has a table for each thread, and so misses few heavy weights of a long row. A CPU
+   * that must foresee the GPU's levels lets them displace the lightest. */
+  bool displaces;
 } p7_weight_row;
 
 P7_INLINE p7_weight_row p7_weight_row_empty(void) {
@@ -28,7 +31,20 @@ P7_INLINE p7_weight_row p7_weight_row_empty(void) {
     weights.weight[k] = 0;
   }
   weights.tags = 0;
+  weights.displaces = false;
   return weights;
+}
+
+/* Frees and returns the place of the lightest weight, if that is below `weight`. */
+P7_INLINE int p7_weight_row_displace(p7_weight_row *weights, float weight) {
+  int lightest = 0;
+  for (int k = 1; k < P7_MAX_WEIGHTS; k++)
+    lightest = weights->weight[k] < weights->weight[lightest] ? k : lightest;
+  if (weights->weight[lightest] >= weight)
+    return P7_MAX_WEIGHTS;
+  weights->weight[lightest] = 0;
+  weights->tags &= ~((uint64_t)0xff << 8 * lightest);
+  return lightest;
 }
 
 /* Passes over aggregate -1, and over new aggregates once the table is full. */
@@ -48,6 +64,8 @@ P7_INLINE void p7_weight_row_add(p7_weight_row *weights, int64_t aggregate, floa
   int k = same_or_free ? __builtin_ctzll(same_or_free) / 8 : P7_MAX_WEIGHTS;
   while (k < P7_MAX_WEIGHTS && (weights->aggregate[k] ^ aggregate) > 0)
     k++;
+  if (aggregate >= 0 && k == P7_MAX_WEIGHTS && weights->displaces)
+    k = p7_weight_row_displace(weights, weight);
   if (aggregate >= 0 && k < P7_MAX_WEIGHTS) {
     weights->aggregate[k] = aggregate;
     weights->weight[k] += weight;

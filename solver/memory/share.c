@@ -112,7 +112,9 @@ static void add_transfers(p7_hierarchy_share *share, const p7_memory_sample *sam
   share->halos[l] += ghosts * (PLAN + buffers_of(sample) + LISTED_ROW + ENTRY);
   share->fetched[l] =
       ghosts * (2 * START + MOVED_ENTRY * p7_lattice_row_length(grid, coarse, width));
-  const double length = p7_lattice_row_length(grid, coarse, coarse->width);
+  double length = 1; /* of the rows that lie furthest from a boundary */
+  for (int d = 0; d < 3; d++)
+    length *= fmin(coarse->width, coarse->side[d]);
   share->tables[l] =
       (double)p7_triple_table_bytes(p7_saturate(b->rows * kept), p7_saturate(length));
 }
