@@ -13,6 +13,7 @@ import h5py
 # Without their dashes, which an options file may leave out.
 INPUT_OPTIONS = {"options", "m", "matrix", "matrixFileName", "partvec", "coeff", "x0"}
 INPUT_OPTIONS |= {"c", "config", "cfgFileName", "rhs", "rhsFileName", "exact", "exactFileName"}
+INPUT_OPTIONS |= {"coordinates", "near-null"}
 WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'])+""")
 QUOTED = re.compile(r""""((?:\\.|[^"\\])*)"|'([^']*)'""")
 HYPRE_PART = re.compile(r"\.[0-9]{5}(\.gz)?$")

@@ -22,6 +22,8 @@ def _in_scratch_folder(tmp_path, monkeypatch):
         ("-matrixFileName plain", "plain"),
         ("-partvec plain", "plain"),
         ("--exact plain", "plain"),
+        ("--coordinates plain", "plain"),
+        ("--near-null plain", "plain"),
         ("--options case", "a #1.cfg"),
         ("--options case", "A.00001"),
     ],
