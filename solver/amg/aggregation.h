@@ -8,8 +8,7 @@
 double p7_aggregation_threshold(const p7_amg_settings *amg, int depth);
 double p7_aggregation_step(const p7_amg_settings *amg, int depth);
 
-/* Collective. Makes the level's prolongator, and its restriction too if it is two-sided or boxed.
- */
+/* Collective. Makes the prolongator, and for a two-sided or boxed level the restriction too. */
 void p7_aggregation_coarsen(p7_context *ctx, const p7_hierarchy *h, p7_level *level);
 
 #endif

@@ -15,9 +15,9 @@
 enum { PLANE_STAR = 5, SPACE_STAR = 7 };
 /* A box's looseness is the sum of its 1 / lambda. It has these values for equal couplings. */
 static const double PLANE_LOOSENESS = 5, SPACE_LOOSENESS = 14.5;
-/* As a multiple of those. Up to here, which is an anisotropy of about 4, boxes are ahead. They are
- * averaged by eighth powers, since a few loose ones cost few iterations, but a sheet of them many.
- */
+/* As a multiple of those. Up to here, which is an anisotropy of about 4, boxes beat other
+ * aggregates. The mean is taken of eighth powers: a few loose boxes cost few iterations, but a
+ * whole layer of them costs many. */
 static const double LOOSEST = 1.4;
 /* With fewer planes, one that lacks rows could make boxes by itself, and leave some empty. */
 enum { FEWEST_RAGGED_PLANES = 4 };

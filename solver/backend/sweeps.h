@@ -15,7 +15,7 @@ enum {
 };
 
 /* A box must be at least so large. A GPU's block stores a tile of this size, less P7_SWEEPS. */
-enum { P7_SWEEPS_LEAST_X = 60, P7_SWEEPS_LEAST_Y = 28, P7_SWEEPS_LEAST_Z = P7_SWEEPS };
+enum { P7_SWEEPS_LEAST_X = 60, P7_SWEEPS_LEAST_Y = 28 };
 
 /* The most shared memory that a block needs. GPUs have it from Ampere on. */
 enum { P7_SWEEPS_SHARED_BYTES = 99 * 1024 };

@@ -20,6 +20,7 @@ static const double margin = 0.1, loosest = 1e-2, tightest = 1e-12;
 static const double least_gain = 0.5, noise_factor = 3, largest_noise = 1e-2;
 /* A bound on the effect of rounded data below which it is not worth a solve. */
 static const double harmless_ambiguity = 1e-4;
+/* Corrections of the loosest kind gain all 16 digits in eight; this leaves room for slow ones. */
 enum { MOST_CORRECTIONS = 12 };
 
 typedef struct {

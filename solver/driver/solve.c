@@ -14,7 +14,10 @@ static const double best_rounding = 1.0 / 50;
 /* A refreshed hierarchy is rebuilt once it converges at less than this share of its first rate: a
  * set-up then costs less than the iterations lost in a few steps. */
 static const double rebuild_below = 0.75;
-enum { MOST_PASSES = 3, FEWEST_TELLING_ITERATIONS = 3 };
+/* A shorter solve says too little about the rate. */
+enum { FEWEST_TELLING_ITERATIONS = 3 };
+/* An x that is still in doubt after so many verifications counts as stagnation. */
+enum { MOST_PASSES = 3 };
 
 void p7_engine_note_convergence(p7_engine *engine, const p7_krylov_result *result) {
   if (result->iterations < FEWEST_TELLING_ITERATIONS)

@@ -1,5 +1,6 @@
 #include "solver/ilu/rows.h"
 
+/* A key is the exponent of an entry's size and five more bits, which is exact to 3%. */
 enum { P7_PARILUT_KEYS = 1 << 16 };
 /* An upper row is read for so many times the room, lest a dense one take quadratic time. */
 enum { P7_PARILUT_REACH = 3 };

@@ -4,6 +4,7 @@
 
 _Static_assert(sizeof(p7_run_scalars) <= P7_STATE_SCALARS * sizeof(double), "too many scalars");
 
+/* Few solves take more iterations, so the history seldom has to grow while one runs. */
 enum { FIRST_HISTORY_ROOM = 16384 };
 
 void p7_record_open(p7_krylov_run *run) {

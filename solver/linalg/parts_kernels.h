@@ -97,6 +97,7 @@ P7_KERNEL(p7_parts_number) {
   a->row[i] = (int32_t)i;
 }
 
+/* One thread adds so many items, so 2^30 rows take six rounds. */
 enum { P7_PARTS_CHUNK = 32 };
 
 typedef struct {

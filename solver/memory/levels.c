@@ -12,6 +12,7 @@
 
 #include <float.h>
 
+/* Each gains a bit, of the 53 that a double has. */
 enum { BISECTIONS = 48 };
 /* A sample's level that is fuller than this is too small to show the width of its stencil. */
 static const double FULLEST = 0.6;

@@ -10,6 +10,7 @@ enum { STEP = 12, LONGEST_STEP = 30, SHORTEST_STEP = 2 };
 /* A set-up's time goes with its peak, by 5 to 20 ms per MB on one core. Unlike a clock, a limit on
  * the peak gives the same sample on every machine. */
 static const double MOST_WORK_BYTES = 28e6;
+/* Beyond this fill, ParILUT's time grows faster than its memory. */
 static const double LARGE_FILL = 8;
 /* Every later step needs what the second does. */
 enum { MOST_STEPS = 2 };

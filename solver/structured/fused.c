@@ -16,8 +16,7 @@ enum { FEWEST_PLANES = 4 * P7_SWEEPS };
 enum { FEWEST_COARSE_CELLS = 1 << 21 };
 /* Sweeps cost little here, so a finest level of degree 2 gets four, which damp [this, 2]. */
 static const double finest_least_damped = 0.2;
-/* For constant k they leave a smooth error, and lumped masses make its coarse correction too small.
- */
+/* With constant k they leave a smooth error, whose correction the lumped masses make too small. */
 static const double overcorrection = 1.04;
 
 static bool fits(const int size[3]) {

@@ -2,17 +2,17 @@
  * halved, down to one cell or to a level that is left to algebraic multigrid. Ashby and Falgout, "A
  * parallel multigrid preconditioned conjugate gradient algorithm for groundwater flow simulations",
  * Nucl. Sci. Eng. 124, 1996. */
+#include "solver/structured/hierarchy.h"
+
 #include "solver/structured/algebraic.h"
 #include "solver/structured/chebyshev.h"
 #include "solver/structured/coarsen.h"
 #include "solver/structured/cycle.h"
 #include "solver/structured/faces.h"
 #include "solver/structured/fused.h"
-#include "solver/structured/matrix.h"
 #include "solver/structured/tensor.h"
 #include "solver/structured/traps.h"
 
-#include "solver/krylov/krylov.h"
 #include "solver/linalg/vector.h"
 
 /* Each step is a launch and a halo update, however small the level. */
@@ -160,8 +160,7 @@ static bool can_hand_over(const p7_structured *self, const p7_grid_stage *level)
          closed <= !self->stencil->is_held;
 }
 
-/* Makes the levels below the finest with linear interpolation. False if k is too rough for that. */
-static bool build_linear(p7_context *ctx, p7_structured *self) {
+bool p7_structured_build_linear(p7_context *ctx, p7_structured *self) {
   const p7_scalar *axis = self->finest->weights.axis;
   const double weight[3] = {axis[0].wide, axis[1].wide, axis[2].wide};
   self->linear = true;
@@ -181,10 +180,8 @@ static bool build_linear(p7_context *ctx, p7_structured *self) {
   return serves;
 }
 
-/* The same with interpolation from the weights. Returns the first level that must be algebraic, or
- * -1. If that is 0, nothing usable is built. */
-static int build_galerkin(p7_context *ctx, const p7_settings *settings, p7_structured *self,
-                          bool minds_traps) {
+int p7_structured_build_galerkin(p7_context *ctx, const p7_settings *settings, p7_structured *self,
+                                 bool minds_traps) {
   const p7_precision precision = self->base.precision;
   p7_grid_stage *stage = self->finest;
   while (stage) {
@@ -233,25 +230,8 @@ static void destroy(p7_context *ctx, p7_preconditioner *base) {
   p7_free(ctx, self);
 }
 
-static p7_preconditioner *create_algebraic(p7_context *ctx, const p7_settings *settings,
-                                           const p7_stencil *stencil) {
-  return p7_algebraic_create(ctx, settings, &stencil->layout, &stencil->weights, P7_DOUBLE,
-                             stencil->op.magnitude, stencil->has_widths);
-}
-
-p7_preconditioner *p7_structured_create_algebraic(p7_context *ctx, const p7_settings *settings,
-                                                  p7_operator *op) {
-  return create_algebraic(ctx, settings, (const p7_stencil *)op);
-}
-
-bool p7_stencil_has_matrix(const p7_operator *op) {
-  const p7_stencil *stencil = (const p7_stencil *)op;
-  return stencil->weights.kind != P7_WEIGHTS_UNIFORM && p7_layout_fits_matrix(&stencil->layout);
-}
-
-/* Has only the weights of the finest level. NULL on all ranks after a failure. */
-static p7_structured *begin(p7_context *ctx, const p7_settings *settings,
-                            const p7_stencil *stencil) {
+p7_structured *p7_structured_begin(p7_context *ctx, const p7_settings *settings,
+                                   const p7_stencil *stencil) {
   const p7_precision precision = settings->all_double ? P7_DOUBLE : P7_SINGLE;
   p7_structured *self = P7_NEW_HOST(ctx, P7_USE_MATRIX, 1, p7_structured);
   ctx->level = 0;
@@ -267,61 +247,4 @@ static p7_structured *begin(p7_context *ctx, const p7_settings *settings,
   if (self)
     destroy(ctx, &self->base);
   return NULL;
-}
-
-/* *algebraic_from is the first algebraic level, or -1; also after a failure. */
-static p7_preconditioner *create(p7_context *ctx, const p7_settings *settings,
-                                 const p7_stencil *stencil, bool minds_traps, int *algebraic_from) {
-  const p7_weights_kind kind = stencil->weights.kind;
-  p7_structured *self = begin(ctx, settings, stencil);
-  *algebraic_from = -1;
-  if (self && (kind == P7_WEIGHTS_UNIFORM ||
-               (kind == P7_WEIGHTS_CELLS && p7_faces_suit_finest(ctx, self)))) {
-    const bool serves = build_linear(ctx, self);
-    if (p7_agree(ctx) && serves)
-      return &self->base;
-    destroy(ctx, &self->base);
-    self = p7_ok(ctx) ? begin(ctx, settings, stencil) : NULL;
-  }
-  if (!self)
-    return NULL;
-  *algebraic_from = build_galerkin(ctx, settings, self, minds_traps);
-  if (p7_agree(ctx) && *algebraic_from != 0)
-    return &self->base;
-  destroy(ctx, &self->base);
-  return p7_ok(ctx) ? create_algebraic(ctx, settings, stencil) : NULL;
-}
-
-/* Fails unless b, x and the vectors of the Krylov method fit beside the preconditioner. */
-static void try_vectors(p7_context *ctx, const p7_settings *settings, p7_operator *op,
-                        p7_preconditioner *made) {
-  p7_krylov_settings cg = settings->krylov;
-  cg.method = P7_METHOD_CG;
-  const int64_t bytes =
-      op->rows * (2 * (int64_t)sizeof(double) + p7_krylov_workspace(&cg, op, made));
-  if (bytes > p7_arena_room(ctx))
-    p7_fail(ctx, P7_OUT_OF_MEMORY, "no room for the vectors");
-}
-
-p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *settings,
-                                        p7_operator *op) {
-  const p7_stencil *stencil = (const p7_stencil *)op;
-  const int64_t mark = p7_scratch_mark(ctx);
-  int level = -1;
-  p7_preconditioner *made = create(ctx, settings, stencil, p7_stencil_has_matrix(op), &level);
-  if (settings->no_fallback || !p7_stencil_has_matrix(op))
-    return made;
-  if (made && level >= 0)
-    try_vectors(ctx, settings, op, made);
-  if (p7_agree(ctx) || ctx->failure.status != P7_OUT_OF_MEMORY || level < 0)
-    return made;
-  if (made)
-    made->destroy(ctx, made);
-  p7_scratch_rewind(ctx, mark);
-  p7_forget_failure(ctx);
-  p7_log(ctx, P7_LOG_WARNING,
-         "this grid calls for algebraic multigrid from level %d on, which does not fit in memory: "
-         "all levels stay structured, and may need many more iterations",
-         level);
-  return create(ctx, settings, stencil, false, &level);
 }

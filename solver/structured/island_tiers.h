@@ -5,6 +5,7 @@
 
 #include "solver/base/portable.h"
 
+/* A threshold is 2^P7_TIER_BITS times the last, so the tiers span the 7 digits of a float. */
 enum { P7_TIERS = 8, P7_TIER_BITS = 3 };
 /* Its islands are so stiff that interpolation must not bend them. */
 enum { P7_RIGID_TIER = 1 };

@@ -36,8 +36,7 @@ void p7_stencil_destroy(p7_context *ctx, p7_operator *op);
 p7_preconditioner *p7_structured_create(p7_context *ctx, const p7_settings *settings,
                                         p7_operator *op);
 
-/* Local, and the same on all ranks. Whether k varies, and the boxes are small enough for a matrix.
- */
+/* Local, and the same on all ranks. Whether k varies and each box is small enough to assemble. */
 bool p7_stencil_has_matrix(const p7_operator *op);
 /* For such a stencil: algebraic multigrid on all levels. */
 p7_preconditioner *p7_structured_create_algebraic(p7_context *ctx, const p7_settings *settings,
