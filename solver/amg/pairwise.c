@@ -16,7 +16,7 @@
 /* As AMGX's max_matching_iterations. */
 enum { MATCHING_ROUNDS = 15 };
 /* Notay's value. */
-static const double strength_threshold = 0.25;
+static const double STRENGTH_THRESHOLD = 0.25;
 
 static void match_points(p7_context *ctx, const p7_matrix *a, const p7_pair_args *pairs) {
   const int32_t n = a->rows.count;
@@ -53,7 +53,7 @@ static void pair_once(p7_context *ctx, const p7_matrix *a, bool keep_isolated, p
   const int64_t points = (int64_t)n + a->halo.ghosts;
   const int64_t mark = p7_scratch_mark(ctx);
   p7_pair_args pairs = {.matrix = a->local,
-                        .strong = p7_strength_create(ctx, a, strength_threshold, 1),
+                        .strong = p7_strength_create(ctx, a, STRENGTH_THRESHOLD, 1),
                         .first = a->rows.first,
                         .ghost_id = a->halo.ghost_id,
                         .ghosts = a->halo.ghosts,

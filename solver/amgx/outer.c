@@ -1,11 +1,11 @@
 /* The outer solver of a configuration, its stopping rule and its preconditioner. */
 #include "solver/amgx/solver.h"
 
-static const double least_reduction = 1e-12; /* at which AMGX's relative rules succeed anyway */
+static const double LEAST_REDUCTION = 1e-12; /* at which AMGX's relative rules succeed anyway */
 
 /* Stands in for a direct solve: as tight as rounding allows on a matrix of a direct solver's size.
  */
-static const double direct_tolerance = 1e-10;
+static const double DIRECT_TOLERANCE = 1e-10;
 
 static const struct {
   const char *kind;
@@ -33,10 +33,10 @@ static int krylov_kind_of(const p7_amgx_solver *solver) {
 
 static double relative_tolerance(const p7_amgx_solver *outer, const char *key) {
   const double tolerance = p7_amgx_real(outer, key);
-  if (tolerance < least_reduction)
+  if (tolerance < LEAST_REDUCTION)
     p7_amgx_note(outer, "%s=%g acts as %g: AMGX's relative rules stop there", key, tolerance,
-                 least_reduction);
-  return fmax(tolerance, least_reduction);
+                 LEAST_REDUCTION);
+  return fmax(tolerance, LEAST_REDUCTION);
 }
 
 static void translate_stopping(const p7_amgx_solver *outer, p7_krylov_settings *krylov) {
@@ -128,10 +128,10 @@ static void translate_krylov(const p7_amgx_solver *outer, int kind, p7_settings 
 }
 
 static void translate_direct(const p7_amgx_solver *outer, p7_settings *settings) {
-  settings->krylov.tolerance = direct_tolerance;
+  settings->krylov.tolerance = DIRECT_TOLERANCE;
   p7_amgx_note(outer,
                "DENSE_LU_SOLVER runs as poisson7's default method, to a relative residual of %g",
-               direct_tolerance);
+               DIRECT_TOLERANCE);
 }
 
 void p7_amgx_translate(const p7_amgx_solver *root, p7_settings *settings) {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Of rows * half_width^2, which the time of the factorisation follows. */
-static const double most_work = 4e10;
+static const double MOST_WORK = 4e10;
 
 typedef struct {
   int64_t *start;
@@ -150,7 +150,7 @@ void p7_band_lu_create(p7_context *ctx, p7_band_lu *lu, const p7_global_rows *a)
   lu->row_scale = P7_NEW_HOST(ctx, P7_USE_SMOOTHER, a->rows, double);
   lu->work = P7_NEW_HOST(ctx, P7_USE_VECTORS, a->rows, double);
   order_rows(ctx, lu, a);
-  if ((double)lu->rows * lu->half_width * lu->half_width > most_work)
+  if ((double)lu->rows * lu->half_width * lu->half_width > MOST_WORK)
     p7_fail(ctx, P7_BAD_INPUT, "a band of %d rows and half-width %d is too large to factor",
             lu->rows, lu->half_width);
   lu->band = P7_NEW_HOST(ctx, P7_USE_SMOOTHER, lu->rows * column_length(lu), double);

@@ -12,13 +12,13 @@
 #include "solver/structured/structured.h"
 
 /* Of the skew part against the symmetric one: what a file with twelve digits can leave. */
-static const double asymmetry_allowed = 1e-11;
+static const double ASYMMETRY_ALLOWED = 1e-11;
 /* The weakest links are sought below this fraction of the lightest row's magnitude, of which each
  * coupling of a 27-point stencil has 1/52, and then in steps of this factor. */
-static const double first_threshold = 1e-2, threshold_step = 1e-3;
+static const double FIRST_THRESHOLD = 1e-2, THRESHOLD_STEP = 1e-3;
 /* Stored entries cannot express a larger contrast than about 1e16: anything far above that comes
  * from the scaling of rows, and hides no error. */
-static const double largest_contrast = 1e20;
+static const double LARGEST_CONTRAST = 1e20;
 
 /* A grid is one part. Each line of cells along a Dirichlet axis is held by its own ends; without
  * such an axis, the weakest one decides. */
@@ -93,10 +93,10 @@ static bool is_held_by_strong_entries(p7_engine *engine, p7_system *system, doub
 static bool is_grounded_throughout(p7_engine *engine, p7_system *system,
                                    const p7_couplings *couplings, bool dominant) {
   const p7_traits *traits = &engine->traits;
-  const double threshold = first_threshold * couplings->lightest_row;
+  const double threshold = FIRST_THRESHOLD * couplings->lightest_row;
   return traits->symmetric && !traits->saddle && !traits->zero_diagonal && !system->op.singular &&
          threshold > fmin(couplings->least_coupling, couplings->least_sum) &&
-         threshold > couplings->largest_coupling / largest_contrast &&
+         threshold > couplings->largest_coupling / LARGEST_CONTRAST &&
          is_held_by_strong_entries(engine, system, threshold, 1, dominant);
 }
 
@@ -111,7 +111,7 @@ static double find_stiffness(p7_engine *engine, p7_system *system, const p7_coup
     return p7_constrained_stiffness(engine->ctx, &system->matrix);
   if (engine->traits.zero_diagonal)
     return least * (least / system->op.magnitude);
-  double threshold = first_threshold * couplings->lightest_row;
+  double threshold = FIRST_THRESHOLD * couplings->lightest_row;
   if (!engine->traits.symmetric || threshold <= least)
     return least;
   if (parts == 0) {
@@ -119,10 +119,10 @@ static double find_stiffness(p7_engine *engine, p7_system *system, const p7_coup
     parts = found.total;
     p7_parts_destroy(engine->ctx, &found);
   }
-  const double lowest = fmax(least, couplings->largest_coupling / largest_contrast);
+  const double lowest = fmax(least, couplings->largest_coupling / LARGEST_CONTRAST);
   while (threshold > lowest && p7_ok(engine->ctx) &&
          !is_held_by_strong_entries(engine, system, threshold, parts, dominant))
-    threshold *= threshold_step;
+    threshold *= THRESHOLD_STEP;
   return threshold > lowest ? threshold : least;
 }
 
@@ -131,7 +131,7 @@ static void check_definiteness(p7_engine *engine, const p7_system *system) {
   p7_traits *traits = &engine->traits;
   traits->saddle = p7_has_constraints(engine->ctx, system);
   traits->may_be_indefinite = traits->symmetric && traits->one_sign && !traits->saddle &&
-                              system->facts.gershgorin > 2 + asymmetry_allowed;
+                              system->facts.gershgorin > 2 + ASYMMETRY_ALLOWED;
   if (traits->may_be_indefinite) {
     const p7_waves waves = p7_waves_survey(engine->ctx, system);
     traits->indefinite = waves.indefinite;
@@ -145,7 +145,7 @@ static void check_matrix(p7_engine *engine, p7_system *system) {
   p7_operator *op = &system->op;
   const p7_traits *traits = &engine->traits;
   const p7_couplings couplings = p7_couplings_survey(engine->ctx, &system->matrix);
-  const bool dominant = system->facts.gershgorin <= 2 + first_threshold;
+  const bool dominant = system->facts.gershgorin <= 2 + FIRST_THRESHOLD;
   op->magnitude = fmax(op->magnitude, couplings.largest_coupling);
   check_definiteness(engine, system);
   const bool grounded = is_grounded_throughout(engine, system, &couplings, dominant);
@@ -153,10 +153,10 @@ static void check_matrix(p7_engine *engine, p7_system *system) {
   const int64_t parts = grounded ? 0 : p7_engine_find_null_space(engine, system, &couplings);
   op->definite = traits->symmetric && traits->one_sign && system->facts.gershgorin <= 2 &&
                  engine->null_space.dimension == 0;
-  op->stiffness = grounded ? first_threshold * couplings.lightest_row
+  op->stiffness = grounded ? FIRST_THRESHOLD * couplings.lightest_row
                            : find_stiffness(engine, system, &couplings, parts, dominant);
   engine->lightest_row = system->facts.magnitude_min;
-  engine->contrast = fmin(couplings.largest_coupling / op->stiffness, largest_contrast);
+  engine->contrast = fmin(couplings.largest_coupling / op->stiffness, LARGEST_CONTRAST);
 }
 
 void p7_engine_find_blocks(p7_engine *engine, p7_system *system, bool on_grid) {
@@ -197,7 +197,7 @@ void p7_engine_take_matrix(p7_engine *engine, p7_system *system, const p7_grid *
   engine->traits = (p7_traits){
       .on_grid = grid != NULL,
       .stretched = grid && extras.stretched,
-      .symmetric = grid || p7_symmetry_probe(ctx, &system->matrix, asymmetry_allowed).symmetric,
+      .symmetric = grid || p7_symmetry_probe(ctx, &system->matrix, ASYMMETRY_ALLOWED).symmetric,
       .one_sign = facts->diagonal_min > 0 || facts->diagonal_max < 0,
       .zero_diagonal = facts->zero_diagonal_row >= 0,
       .rows = system->op.total_rows,

@@ -6,12 +6,12 @@
 
 /* Single precision has 7 digits. A cycle loses them to a contrast of this size, times the usual
  * conditioning of a mesh, or to a condition number of this size. */
-static const double hard_contrast = 1e4, hard_condition = 1e6;
+static const double HARD_CONTRAST = 1e4, HARD_CONDITION = 1e6;
 /* An x whose residual is above this fraction of b solves nothing, and its rounding means nothing.
  */
-static const double useful_residual = 0.1;
+static const double USEFUL_RESIDUAL = 0.1;
 /* Row sums that passed for zero leave less than this fraction of b. */
-static const double row_sum_residual = 1e-3;
+static const double ROW_SUM_RESIDUAL = 1e-3;
 
 /* Progress is judged over two cycles of GMRES, more than a sound multigrid needs in all; sooner
  * where single precision is in doubt, since double precision costs little more. */
@@ -20,7 +20,7 @@ enum { PATIENCE = 60, SHORT_PATIENCE = 20 };
 enum { SADDLE_PATIENCE = 200 };
 /* On waves MINRES gains little until it has found the eigenvalues next to zero, and then all at
  * once. So it gets this share of the iterations. */
-static const double plateau_share = 0.95;
+static const double PLATEAU_SHARE = 0.95;
 
 /* |A| |M|, by two steps of the power method on the single-precision preconditioner. */
 static double estimate_condition(p7_engine *engine) {
@@ -52,8 +52,8 @@ static p7_setback setback_of(p7_engine *engine, p7_setback_kind kind) {
                       .used_cg = p7_method_is_cg(engine->effective.krylov.method),
                       .used_minres = engine->effective.krylov.method == P7_METHOD_MINRES,
                       .single_at_fault = single && !engine->asked.no_fallback &&
-                                         (engine->contrast >= hard_contrast ||
-                                          !(estimate_condition(engine) < hard_condition))};
+                                         (engine->contrast >= HARD_CONTRAST ||
+                                          !(estimate_condition(engine) < HARD_CONDITION))};
 }
 
 /* A slow run is given up only if there is something else to try. */
@@ -67,7 +67,7 @@ static bool gives_up(void *user) {
 bool p7_is_at_rounding_floor(const p7_krylov_record *record) {
   return record->result.ending == P7_ENDING_STAGNATION && !record->given_up &&
          record->now.l2 <= record->rounding_floor &&
-         record->result.relative_residual < useful_residual;
+         record->result.relative_residual < USEFUL_RESIDUAL;
 }
 
 static void run(p7_engine *engine, p7_krylov_task *task, p7_krylov_record *record) {
@@ -76,12 +76,12 @@ static void run(p7_engine *engine, p7_krylov_task *task, p7_krylov_record *recor
   task->settings.restart = chosen->restart;
   task->preconditioner = engine->preconditioner;
   task->may_shrink = !engine->asked.no_fallback;
-  const bool in_doubt = engine->outcome.precision == P7_SINGLE && engine->contrast >= hard_contrast;
+  const bool in_doubt = engine->outcome.precision == P7_SINGLE && engine->contrast >= HARD_CONTRAST;
   task->patience = in_doubt ? SHORT_PATIENCE : PATIENCE;
   if (engine->effective.precond == P7_PRECOND_SCHUR)
     task->patience = SADDLE_PATIENCE;
   if (engine->traits.indefinite && chosen->method == P7_METHOD_MINRES)
-    task->patience = (int)fmax(PATIENCE, plateau_share * task->settings.max_iterations);
+    task->patience = (int)fmax(PATIENCE, PLATEAU_SHARE * task->settings.max_iterations);
   if (engine->traits.may_be_indefinite && engine->asked.krylov.method == P7_METHOD_AUTO)
     task->curvature = ((const p7_system *)engine->op)->facts.diagonal_max;
   task->gives_up = gives_up;
@@ -104,7 +104,7 @@ static bool move_on(p7_engine *engine, const p7_krylov_task *task, p7_krylov_rec
                                                                             : P7_SETBACK_FAILED);
   setback.rate = record->digits_per_iteration;
   setback.nearly_singular = engine->null_space.approximate && !task->weight &&
-                            record->best.l2 < row_sum_residual * record->rhs_l2;
+                            record->best.l2 < ROW_SUM_RESIDUAL * record->rhs_l2;
   char cause[P7_MESSAGE_SIZE];
   p7_krylov_explain(task, record, false, cause);
   if (!p7_ok(engine->ctx) || !p7_engine_fall_back(engine, setback, cause))

@@ -10,9 +10,9 @@
 #include "solver/linalg/vector.h"
 
 /* The solve's tolerance, and how far the vector's error may exceed its relative residual. */
-static const double tolerance = 1e-12, error_over_residual = 1e3;
+static const double TOLERANCE = 1e-12, ERROR_OVER_RESIDUAL = 1e3;
 /* A vector less certain than this is of no use. */
-static const double useless = 1e-2;
+static const double USELESS = 1e-2;
 
 /* With the default methods, and silently: it is no solve of the user's. */
 static void solve(const p7_engine *engine, p7_system *system, const double *b, double *x) {
@@ -21,7 +21,7 @@ static void solve(const p7_engine *engine, p7_system *system, const double *b, d
       .ctx = ctx, .asked = p7_settings_default(), .op = &system->op, .traits = engine->traits};
   inner.asked.all_double = true;
   p7_krylov_task task = {.settings = inner.asked.krylov, .op = inner.op, .b = b, .x = x};
-  task.settings.tolerance = tolerance;
+  task.settings.tolerance = TOLERANCE;
   p7_krylov_record record = {0};
   const p7_log_function log = ctx->log;
   ctx->log = NULL;
@@ -61,8 +61,8 @@ static double *null_vector(p7_engine *engine, p7_system *system, const double *c
     const double scale = p7_unit_scale(op->magnitude);
     const double residual = p7_vector_norm(ctx, op->rows, scale, b);
     const double uncertainty =
-        error_over_residual * residual / p7_vector_norm(ctx, op->rows, scale, m);
-    if (uncertainty < useless)
+        ERROR_OVER_RESIDUAL * residual / p7_vector_norm(ctx, op->rows, scale, m);
+    if (uncertainty < USELESS)
       null_space->uncertainty = fmax(null_space->uncertainty, uncertainty);
     else
       p7_fill_bytes(ctx, v, 0, (size_t)op->rows * sizeof *v);

@@ -14,12 +14,12 @@
 
 /* A correction aims this far below what is needed, gains at least two digits so that its size means
  * something, and no more than a Krylov recurrence can be trusted for. */
-static const double margin = 0.1, loosest = 1e-2, tightest = 1e-12;
+static const double MARGIN = 0.1, LOOSEST = 1e-2, TIGHTEST = 1e-12;
 /* Corrections that keep more than this fraction of their size have met the noise of rounding. The
  * error is then taken to be a few times theirs. Larger ones than these are still mending x. */
-static const double least_gain = 0.5, noise_factor = 3, largest_noise = 1e-2;
+static const double LEAST_GAIN = 0.5, NOISE_FACTOR = 3, LARGEST_NOISE = 1e-2;
 /* A bound on the effect of rounded data below which it is not worth a solve. */
-static const double harmless_ambiguity = 1e-4;
+static const double HARMLESS_AMBIGUITY = 1e-4;
 /* Corrections of the loosest kind gain all 16 digits in eight; this leaves room for slow ones. */
 enum { MOST_CORRECTIONS = 12 };
 
@@ -124,7 +124,7 @@ static p7_krylov_record solve(refinement *self, double bound, double aim) {
   self->first_iteration = outer->iterations;
   self->first_residual = outer->history[outer->iterations];
   p7_krylov_task task = {
-      .settings = {.tolerance = fmax(fmin(margin * aim / bound, loosest), tightest),
+      .settings = {.tolerance = fmax(fmin(MARGIN * aim / bound, LOOSEST), TIGHTEST),
                    .max_iterations = self->task->settings.max_iterations - (int)outer->iterations,
                    .accept_rounding_floor = true,
                    .shadow_dimension = self->task->settings.shadow_dimension},
@@ -184,9 +184,9 @@ static p7_refinement refine(refinement *self, double aim) {
                         step * fmin(DBL_EPSILON * self->engine->contrast, 1));
     if (result.error <= aim)
       return (p7_refinement){result.error, false, P7_ENDING_CONVERGED};
-    if (converged && step > least_gain * last_step && inner.error.hidden < 1 &&
-        step < largest_noise)
-      return (p7_refinement){noise_factor * fmax(step, last_step), true, P7_ENDING_STAGNATION};
+    if (converged && step > LEAST_GAIN * last_step && inner.error.hidden < 1 &&
+        step < LARGEST_NOISE)
+      return (p7_refinement){NOISE_FACTOR * fmax(step, last_step), true, P7_ENDING_STAGNATION};
     last_step = converged && inner.error.hidden < 1 ? step : INFINITY;
   }
   return result;
@@ -199,18 +199,18 @@ static p7_refinement allow_for_closed_parts(refinement *self, p7_refinement refi
   p7_context *ctx = self->engine->ctx;
   const p7_null_space *null_space = self->engine->op->null_space;
   const double x_norm = norm_of(self, self->task->x, p7_unit_scale(self->record->error.x_norm));
-  const double constant = noise_factor * x_norm / sqrt((double)self->op.total_rows);
+  const double constant = NOISE_FACTOR * x_norm / sqrt((double)self->op.total_rows);
   p7_parts_spread(ctx, &null_space->parts, self->d, 0, constant, null_space->right,
                   null_space->right_sums, null_space->right_sums);
   accurate_product(self, P7_DOUBLE, self->d, NULL, self->r);
   P7_LAUNCH(ctx, p7_add_rounding, self->op.rows, self->task->b, self->d, self->op.first_row,
-            noise_factor * DBL_EPSILON, self->r);
+            NOISE_FACTOR * DBL_EPSILON, self->r);
   p7_null_space_project(ctx, &self->null_space, self->r);
   const double bound = bound_error(self);
-  if (!(bound > harmless_ambiguity) || self->task->settings.fixed_iterations)
+  if (!(bound > HARMLESS_AMBIGUITY) || self->task->settings.fixed_iterations)
     return refined;
   self->probing = true;
-  const p7_ending ending = solve(self, bound, harmless_ambiguity).result.ending;
+  const p7_ending ending = solve(self, bound, HARMLESS_AMBIGUITY).result.ending;
   if (ending == P7_ENDING_STOPPED || ending == P7_ENDING_LIMIT)
     return (p7_refinement){bound, false, ending};
   const double ambiguity = relative_step(self);

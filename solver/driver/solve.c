@@ -8,12 +8,12 @@
 
 /* Where the aim is out of reach, x is still returned as converged with a measured error up to the
  * first of these. A mere bound must meet the second: it leaves out the conditioning of the mesh. */
-static const double tolerable_error = 1e-2, tolerable_bound = 1e-5;
+static const double TOLERABLE_ERROR = 1e-2, TOLERABLE_BOUND = 1e-5;
 /* The correctly rounded solution may have a residual this far below the rounding floor. */
-static const double best_rounding = 1.0 / 50;
+static const double BEST_ROUNDING = 1.0 / 50;
 /* A refreshed hierarchy is rebuilt once it converges at less than this share of its first rate: a
  * set-up then costs less than the iterations lost in a few steps. */
-static const double rebuild_below = 0.75;
+static const double REBUILD_BELOW = 0.75;
 /* A shorter solve says too little about the rate. */
 enum { FEWEST_TELLING_ITERATIONS = 3 };
 /* An x that is still in doubt after so many verifications counts as stagnation. */
@@ -24,7 +24,7 @@ void p7_engine_note_convergence(p7_engine *engine, const p7_krylov_result *resul
     return;
   const double rate = log10(result->initial_norm / result->final_norm) / (double)result->iterations;
   if (engine->outcome.reused && engine->rebuild.fresh_rate > 0)
-    engine->rebuild.met = rate < rebuild_below * engine->rebuild.fresh_rate;
+    engine->rebuild.met = rate < REBUILD_BELOW * engine->rebuild.fresh_rate;
   else
     engine->rebuild.fresh_rate = rate;
 }
@@ -36,7 +36,7 @@ static bool is_in_doubt(const p7_engine *engine, const p7_krylov_record *record)
   if (p7_is_at_rounding_floor(record))
     return !engine->asked.krylov.single_vectors &&
            record->target / record->now.norm * record->now.l2 >
-               best_rounding * record->rounding_floor;
+               BEST_ROUNDING * record->rounding_floor;
   if (record->result.ending != P7_ENDING_CONVERGED || error->aim >= 1)
     return false;
   const double light_rows = fmax(engine->op->stiffness / engine->lightest_row, 1);
@@ -55,7 +55,7 @@ static bool verify(p7_engine *engine, p7_krylov_task *task, p7_krylov_record *re
   const bool accurate =
       refined.ending == P7_ENDING_CONVERGED ||
       (refined.ending != P7_ENDING_STOPPED &&
-       refined.error <= fmax(aim, refined.measured ? tolerable_error : tolerable_bound));
+       refined.error <= fmax(aim, refined.measured ? TOLERABLE_ERROR : TOLERABLE_BOUND));
   if (!p7_ok(engine->ctx))
     return true;
   if (after > before) {

@@ -27,7 +27,7 @@
 /* Of the diagonal. It makes a singular block under a border regular, and S makes up for any such
  * amount (Greif and Schoetzau, Electron. Trans. Numer. Anal. 22, 2006). This one lies below the
  * other eigenvalues and far above rounding. */
-static const double border_lift = 1e-9;
+static const double BORDER_LIFT = 1e-9;
 /* A border around a saddle point whose complement is one too. */
 enum { MOST_DEPTH = 3 };
 
@@ -212,7 +212,7 @@ static p7_preconditioner *create(p7_context *ctx, p7_system *system, recipe how)
     self->r[kind] = P7_NEW(ctx, P7_USE_VECTORS, rows_of(self, kind), double);
     self->z[kind] = P7_NEW(ctx, P7_USE_VECTORS, rows_of(self, kind), double);
   }
-  how.lift = self->split.is_border ? border_lift : how.lift;
+  how.lift = self->split.is_border ? BORDER_LIFT : how.lift;
   p7_split_primal(ctx, &self->split, &system->matrix, how.lift,
                   &self->block[P7_PRIMAL].system.matrix);
   invert_block(ctx, self, P7_PRIMAL, how);

@@ -7,10 +7,10 @@
 #include "solver/indefinite/waves_kernels.h"
 
 /* Of the diagonal: the rounding of values with six digits. */
-static const double certain_deficit = 1e-6;
+static const double CERTAIN_DEFICIT = 1e-6;
 /* The mean of k^2 M over the diagonal at some 25 points per wavelength. The first coarse level then
  * has eight, and misplaces the eigenvalues next to zero. */
-static const double short_waves = 1e-2;
+static const double SHORT_WAVES = 1e-2;
 
 typedef struct {
   p7_preconditioner base;
@@ -23,7 +23,7 @@ p7_waves p7_waves_survey(p7_context *ctx, const p7_system *system) {
   p7_sums_take(ctx, sums, 3);
   p7_all_reduce(ctx, sums, 3, MPI_DOUBLE, MPI_SUM);
   return (p7_waves){.indefinite = sums[1] /
-                                  sums[0]<-certain_deficit, .are_short = sums[2]> short_waves *
+                                  sums[0]<-CERTAIN_DEFICIT, .are_short = sums[2]> SHORT_WAVES *
                                   (double)system->op.total_rows};
 }
 

@@ -15,16 +15,16 @@ enum { DENSE_OVER_MEAN = 16, LONGEST_SPARSE_ROW = 1024 };
 /* A velocity of triquadratic elements lies in 27 constraints. */
 enum { MOST_CONSTRAINTS_OF_A_ROW = 96 };
 /* Of the diagonal, in the sum of values with six digits. */
-static const double rounding = 1e-5;
+static const double ROUNDING = 1e-5;
 
 /* In [A B^T; -B C] the diagonal has one sign, and C's is below this part of its rows' magnitudes.
  * Convection can weaken rows as much, but then among themselves. So the weak rows must be at least
  * the second part of all, and no more than the third part of them weak within C. */
-static const double weak_diagonal = 1.0 / 6, fewest_weak = 0.05, most_weak_within = 0.01;
+static const double WEAK_DIAGONAL = 1.0 / 6, FEWEST_WEAK = 0.05, MOST_WEAK_WITHIN = 0.01;
 /* A symmetric matrix is searched for them only if a row is so far from dominant. */
-static const double symmetric_gershgorin = 100;
+static const double SYMMETRIC_GERSHGORIN = 100;
 /* Entries that hold nothing: rounding against the diagonal, or a slight part of a constraint. */
-static const double cancelled = 1e-11, slight = 3e-3;
+static const double CANCELLED = 1e-11, SLIGHT = 3e-3;
 
 static bool has_one_sign(const p7_system *system) {
   return system->facts.diagonal_min > 0 || system->facts.diagonal_max < 0;
@@ -33,7 +33,7 @@ static bool has_one_sign(const p7_system *system) {
 /* A definite matrix has weak rows too if its unknowns have unlike units, but no such entry. */
 static bool has_indefinite_pair(p7_context *ctx, const p7_matrix *m) {
   double *scaling = p7_diagonal_scaling(ctx, m);
-  P7_LAUNCH(ctx, p7_count_indefinite_pairs, m->rows.count, m->local, scaling, 1 + rounding);
+  P7_LAUNCH(ctx, p7_count_indefinite_pairs, m->rows.count, m->local, scaling, 1 + ROUNDING);
   const int64_t pairs = (int64_t)p7_sum_take(ctx);
   p7_free(ctx, scaling);
   return p7_all_sum(ctx, pairs) > 0;
@@ -44,7 +44,7 @@ static bool has_weak_constraints(p7_context *ctx, const p7_system *system) {
   const p7_matrix *m = &system->matrix;
   const int32_t n = m->rows.count;
   const p7_mark_constraints_args args = {m->local, copysign(1, system->facts.diagonal_max),
-                                         weak_diagonal, 0,
+                                         WEAK_DIAGONAL, 0,
                                          P7_SCRATCH(ctx, (int64_t)n + m->halo.ghosts, int64_t)};
   p7_launch(ctx, &p7_mark_constraints_kernel, n, &args);
   p7_halo_extend(ctx, &m->halo, args.mark, n, sizeof *args.mark);
@@ -53,18 +53,18 @@ static bool has_weak_constraints(p7_context *ctx, const p7_system *system) {
   p7_sums_take(ctx, weak, 3);
   p7_free(ctx, args.mark);
   p7_all_reduce(ctx, weak, 3, MPI_DOUBLE, MPI_SUM);
-  return weak[0] > fewest_weak * (double)m->rows.total && 2 * weak[0] <= (double)m->rows.total &&
-         weak[1] <= most_weak_within * weak[0] &&
+  return weak[0] > FEWEST_WEAK * (double)m->rows.total && 2 * weak[0] <= (double)m->rows.total &&
+         weak[1] <= MOST_WEAK_WITHIN * weak[0] &&
          ((!system->symmetric && weak[2] >= 0) ||
-          (system->facts.gershgorin > symmetric_gershgorin && has_indefinite_pair(ctx, m)));
+          (system->facts.gershgorin > SYMMETRIC_GERSHGORIN && has_indefinite_pair(ctx, m)));
 }
 
 bool p7_has_constraints(p7_context *ctx, const p7_system *system) {
   const p7_matrix_facts *facts = &system->facts;
   if (has_one_sign(system))
-    return facts->gershgorin > (system->symmetric ? symmetric_gershgorin : 1 / weak_diagonal) &&
+    return facts->gershgorin > (system->symmetric ? SYMMETRIC_GERSHGORIN : 1 / WEAK_DIAGONAL) &&
            has_weak_constraints(ctx, system);
-  const bool dominant = facts->gershgorin <= 2 + rounding;
+  const bool dominant = facts->gershgorin <= 2 + ROUNDING;
   return facts->magnitude_max > 0 &&
          (facts->zero_diagonal_row >= 0 || system->symmetric || !dominant);
 }
@@ -72,7 +72,7 @@ bool p7_has_constraints(p7_context *ctx, const p7_system *system) {
 double p7_constrained_stiffness(p7_context *ctx, const p7_matrix *m) {
   double *inverse = P7_ZEROS(ctx, P7_USE_SCRATCH, 1, double);
   double *scaling = p7_diagonal_scaling(ctx, m);
-  P7_LAUNCH(ctx, p7_constrained_survey, m->rows.count, m->local, scaling, cancelled, slight,
+  P7_LAUNCH(ctx, p7_constrained_survey, m->rows.count, m->local, scaling, CANCELLED, SLIGHT,
             MOST_CONSTRAINTS_OF_A_ROW, inverse);
   const double stiffness = 1 / p7_all_max(ctx, p7_read_double(ctx, inverse, 0));
   p7_free(ctx, scaling);
@@ -85,7 +85,7 @@ static p7_range find_constraints(p7_context *ctx, const p7_system *system, doubl
                                  int64_t longer_than, int64_t *before) {
   const p7_matrix *m = &system->matrix;
   P7_LAUNCH(ctx, p7_mark_constraints, m->rows.count, m->local, sign,
-            has_one_sign(system) ? weak_diagonal : 0, (int32_t)P7_MIN(longer_than, INT32_MAX),
+            has_one_sign(system) ? WEAK_DIAGONAL : 0, (int32_t)P7_MIN(longer_than, INT32_MAX),
             before);
   return p7_range_create(ctx, p7_scan(ctx, before, m->rows.count));
 }
@@ -129,7 +129,7 @@ static void cut(p7_context *ctx, const p7_kernel *kernel, int32_t rows, p7_cut_a
 
 static void lift_diagonal(p7_context *ctx, p7_matrix *m, double lift) {
   if (lift > 0)
-    P7_LAUNCH(ctx, p7_lift_diagonal, m->rows.count, m->local.rest, lift, rounding);
+    P7_LAUNCH(ctx, p7_lift_diagonal, m->rows.count, m->local.rest, lift, ROUNDING);
 }
 
 void p7_split_primal(p7_context *ctx, const p7_split *split, const p7_matrix *m, double lift,

@@ -38,9 +38,9 @@ _Static_assert(sizeof(p7_cg_post) <= P7_MAILBOX_BYTES, "the mailbox is too small
 
 /* Looking for a mean of r takes a pass over it. That is spared while a system of low contrast
  * converges, far above its rounding. */
-static const double slow_rate = 0.9, low_contrast = 1e4, deep_residual = 1e-9;
+static const double SLOW_RATE = 0.9, LOW_CONTRAST = 1e4, DEEP_RESIDUAL = 1e-9;
 /* Below this relative residual, curvature of the wrong sign may be rounding on a null vector. */
-static const double telling_residual = 1e-7;
+static const double TELLING_RESIDUAL = 1e-7;
 
 static bool is_flexible(const p7_krylov_run *run) {
   return run->preconditioner->varies || run->settings->method == P7_METHOD_FCG;
@@ -56,11 +56,11 @@ static void create(p7_krylov_run *run) {
   cg_work *cg = run->work;
   cg->precision = run->preconditioner->precision;
   cg->flexible = is_flexible(run);
-  cg->p = p7_run_vector(run, cg->precision);
-  cg->z = p7_run_vector(run, run->op->advance ? cg->precision : P7_DOUBLE);
-  cg->scaled = p7_run_vector(run, cg->precision);
+  cg->p = p7_krylov_vector(run, cg->precision);
+  cg->z = p7_krylov_vector(run, run->op->advance ? cg->precision : P7_DOUBLE);
+  cg->scaled = p7_krylov_vector(run, cg->precision);
   if (cg->flexible)
-    cg->previous = p7_run_vector(run, cg->precision);
+    cg->previous = p7_krylov_vector(run, cg->precision);
   cg->scalars = P7_NEW(run->ctx, P7_USE_VECTORS, 1, cg_scalars);
   cg->post = p7_mailbox(run->ctx);
   p7_shared_sums_open(run->ctx, &cg->sums);
@@ -133,8 +133,8 @@ static void queue_turn(void *user) {
 /* Queues the turn and waits for its sums. False after a failure. */
 static bool turn(p7_krylov_run *run, bool first) {
   cg_work *cg = run->work;
-  const bool suspect = run->now.rate > slow_rate || run->now.l2 < deep_residual * run->rhs.l2 ||
-                       run->op->magnitude > low_contrast * run->op->stiffness;
+  const bool suspect = run->now.rate > SLOW_RATE || run->now.l2 < DEEP_RESIDUAL * run->rhs.l2 ||
+                       run->op->magnitude > LOW_CONTRAST * run->op->stiffness;
   cg->first = first;
   if (run->deflated && suspect != cg->suspect)
     cg->turn.recorded = false;
@@ -185,7 +185,7 @@ static bool note_move(p7_krylov_run *run) {
     return false;
   }
   if (copysign(1, energy) * run->task->curvature < 0 &&
-      run->now.l2 > telling_residual * run->rhs.l2) {
+      run->now.l2 > TELLING_RESIDUAL * run->rhs.l2) {
     run->record->indefinite = true;
     run->breakdown = "the least curvature";
     run->step.vector = NULL;
@@ -214,7 +214,7 @@ static bool count_and_turn(p7_krylov_run *run) {
   if (!p7_shared_sums_landed(run->ctx) || !note_move(run))
     return false;
   if (run->op->null_space && !run->deflated) {
-    p7_run_project(run, 0);
+    p7_krylov_project(run, 0);
     copy_residual(run);
   }
   p7_monitor_count(run, squares, NULL, 0);

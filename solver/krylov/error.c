@@ -17,12 +17,12 @@
 #include <float.h>
 
 /* The error aimed at, over the tolerance. A plain Poisson problem has a ratio of 0.01 to 10. */
-static const double aim_over_tolerance = 1000;
+static const double AIM_OVER_TOLERANCE = 1000;
 /* With it a bound of 1e-3 passes at the default tolerance, a tenth of the error that is tolerable.
  */
-static const double multigrid_allowance = 100;
+static const double MULTIGRID_ALLOWANCE = 100;
 /* No x in double precision is sure to have a smaller error. */
-static const double least_aim = 1e-13;
+static const double LEAST_AIM = 1e-13;
 
 /* Keeps the squares of x within the range of double precision. */
 static double scale_of_x(const p7_krylov_run *run) {
@@ -53,7 +53,7 @@ double p7_error_aim(const p7_krylov_settings *s, double relative_target) {
     tolerance = fmax(tolerance, s->alt_tolerance);
   if (s->stop_rule == P7_STOP_COMBINED || s->stop_rule == P7_STOP_ABSOLUTE)
     tolerance = fmin(tolerance, relative_target);
-  return fmax(aim_over_tolerance * tolerance, least_aim);
+  return fmax(AIM_OVER_TOLERANCE * tolerance, LEAST_AIM);
 }
 
 double p7_error_update(p7_krylov_run *run, double l2, double target) {
@@ -64,7 +64,7 @@ double p7_error_update(p7_krylov_run *run, double l2, double target) {
   const double scale = scale_of_x(run);
   double squares[2] = {p7_vector_squares(run->ctx, P7_DOUBLE, run->n, scale, run->x),
                        run->step_squares};
-  if (!p7_run_sum(run, squares, 2))
+  if (!p7_krylov_sum(run, squares, 2))
     return 0;
   const double x_norm = sqrt(squares[0]) / scale;
   if (squares[1] > 0) {
@@ -76,10 +76,10 @@ double p7_error_update(p7_krylov_run *run, double l2, double target) {
   error->seen = fmax(run->now.amplification * l2 / x_norm, l2 / run->rhs.l2);
   error->aim = p7_error_aim(run->settings, target / run->rhs.tested);
   error->hidden = l2 / run->op->stiffness / x_norm;
-  if (!(fmax(error->seen, error->hidden / multigrid_allowance) <= error->aim))
+  if (!(fmax(error->seen, error->hidden / MULTIGRID_ALLOWANCE) <= error->aim))
     run->now.doubts = 1;
   if (run->preconditioner->level_count > 1 && run->now.doubts == 0 && !run->task->residual_only)
-    error->allowance = multigrid_allowance;
+    error->allowance = MULTIGRID_ALLOWANCE;
   error->hidden /= error->allowance;
   return error->aim >= 1 ? 0 : fmax(error->seen, error->hidden) / error->aim;
 }
@@ -90,5 +90,5 @@ double p7_error_rounding_floor(p7_krylov_run *run) {
   run->op->measure_rows(run->ctx, run->op, run->r);
   p7_vector_weigh(run->ctx, P7_DOUBLE, run->n, run->r, 1, run->r, run->x);
   const double epsilon = run->settings->single_vectors ? FLT_EPSILON : DBL_EPSILON;
-  return p7_run_measure(run, NULL, epsilon, run->r, NULL).l2;
+  return p7_krylov_measure(run, NULL, epsilon, run->r, NULL).l2;
 }

@@ -22,9 +22,9 @@
 enum { SHORTEST_FORCED_CYCLE = 4 };
 /* |w - V h|^2 = w . w - h . V^T w. Where it is less than this part of w . w, half of its digits
  * have cancelled, and the projection is repeated. */
-static const double least_remainder = 1e-8;
+static const double LEAST_REMAINDER = 1e-8;
 /* The root mean square of the relative error in rounding to single precision. */
-static const double single_rounding = 0.2 * FLT_EPSILON;
+static const double SINGLE_ROUNDING = 0.2 * FLT_EPSILON;
 
 typedef struct {
   double *column; /* of the Hessenberg matrix, rotated to a triangle */
@@ -79,7 +79,7 @@ static void create(p7_krylov_run *run) {
   w->pairs = P7_NEW_HOST(ctx, P7_USE_KRYLOV, 2 * room, double);
   w->device_pairs = P7_NEW(ctx, P7_USE_VECTORS, 2 * room, double);
   if (p7_ok(ctx))
-    w->v[0] = p7_run_vector(run, w->precision);
+    w->v[0] = p7_krylov_vector(run, w->precision);
 }
 
 static void destroy(p7_krylov_run *run) {
@@ -99,13 +99,13 @@ static bool grow(p7_krylov_run *run) {
   gmres_work *w = run->work;
   p7_context *ctx = run->ctx;
   const int j = w->allocated;
-  if (!p7_run_sum(run, NULL, 0))
+  if (!p7_krylov_sum(run, NULL, 0))
     return false;
   w->step[j].column = P7_NEW_HOST(ctx, P7_USE_KRYLOV, j + 2, double);
   w->step[j].gram = P7_NEW_HOST(ctx, P7_USE_KRYLOV, j + 1, double);
-  w->v[j + 1] = p7_run_vector(run, w->precision);
-  w->z[j] = w->flexible || j == 0 ? p7_run_vector(run, w->precision) : NULL;
-  if (p7_run_sum(run, NULL, 0)) {
+  w->v[j + 1] = p7_krylov_vector(run, w->precision);
+  w->z[j] = w->flexible || j == 0 ? p7_krylov_vector(run, w->precision) : NULL;
+  if (p7_krylov_sum(run, NULL, 0)) {
     w->allocated++;
     return true;
   }
@@ -131,8 +131,8 @@ static void measure(p7_krylov_run *run, int count, double scale) {
     const size_t narrow = (size_t)P7_MIN(count - first, P7_GRAM_BATCH) + 1;
     ctx->timers.next_bytes +=
         (double)run->n * (double)(sizeof *run->r + narrow * p7_precision_size(w->precision));
-    p7_run_strips(run, w->precision == P7_SINGLE ? p7_gram_kernel_single : p7_gram_kernel_double,
-                  &args);
+    p7_krylov_strips(run, w->precision == P7_SINGLE ? p7_gram_kernel_single : p7_gram_kernel_double,
+                     &args);
     P7_LAUNCH(ctx, p7_gram_keep, P7_MAX_SUMS, p7_sums(ctx), w->device_pairs + 2 * (size_t)first);
   }
   p7_download(ctx, w->pairs, w->device_pairs, (2 * (size_t)count + 1) * sizeof *w->pairs);
@@ -173,11 +173,11 @@ static void expand(p7_krylov_run *run, int count, double *h) {
   measure(run, count, scale);
   p7_monitor_share(run, w->pairs, 2 * count + 1);
   double squares = project(w, (size_t)count, h);
-  if (squares < least_remainder * w->pairs[2 * (size_t)count]) {
-    p7_run_add(run, run->r, scale, run->r, w->precision, w->v, w->y, count);
+  if (squares < LEAST_REMAINDER * w->pairs[2 * (size_t)count]) {
+    p7_krylov_add(run, run->r, scale, run->r, w->precision, w->v, w->y, count);
     scale = 1;
     measure(run, count, scale);
-    p7_run_sum(run, w->pairs, 2 * count + 1);
+    p7_krylov_sum(run, w->pairs, 2 * count + 1);
     squares = project(w, (size_t)count, h);
   }
   h[count] = squares < 0 ? 0 : sqrt(squares);
@@ -185,7 +185,7 @@ static void expand(p7_krylov_run *run, int count, double *h) {
     return;
   for (int k = 0; k < count; k++)
     w->y[k] /= h[count];
-  p7_run_add_rounded(run, w->v[count], scale / h[count], w->precision, w->v, w->y, count);
+  p7_krylov_add_rounded(run, w->v[count], scale / h[count], w->precision, w->v, w->y, count);
 }
 
 /* Solves the triangle for the rotated right-hand side, less its elements before `first`. */
@@ -220,7 +220,7 @@ static bool is_below_rounding(gmres_work *w) {
   double weight = w->first_l2;
   for (int k = 0; k < w->steps; k++)
     weight = hypot(weight, w->step[k].below * y[k]);
-  return fabs(w->step[w->steps].g) < single_rounding * weight;
+  return fabs(w->step[w->steps].g) < SINGLE_ROUNDING * weight;
 }
 
 static void step(p7_krylov_run *run) {
@@ -256,14 +256,14 @@ static void form(p7_krylov_run *run, double *iterate) {
   double *y = back_substitute(w, 0);
   int terms = w->steps;
   if (!w->flexible && terms > 0) {
-    p7_run_add(run, run->r, 0, NULL, P7_DOUBLE, w->v, y, terms);
+    p7_krylov_add(run, run->r, 0, NULL, P7_DOUBLE, w->v, y, terms);
     m->apply(run->ctx, m, run->r, w->z[0], false);
     y[0] = 1;
     terms = 1;
   }
   for (int k = 0; k < terms; k++)
     y[k] *= m->scale;
-  p7_run_add(run, iterate, 1, run->x, m->precision, w->z, y, terms);
+  p7_krylov_add(run, iterate, 1, run->x, m->precision, w->z, y, terms);
 }
 
 const p7_recurrence p7_gmres = {.name = "GMRES",

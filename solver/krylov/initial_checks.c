@@ -7,10 +7,10 @@
 #include <inttypes.h>
 
 /* Sums that cancel to this fraction of their terms' magnitudes count as zero. */
-static const double rounding = 1e-12;
+static const double ROUNDING = 1e-12;
 
 /* A part is out of balance if that puts x off by more than this many tolerances. */
-static const double evident_imbalance = 1000;
+static const double EVIDENT_IMBALANCE = 1000;
 
 /* The first row, counted from 1 as the user does, in which |v| is not below `least`; else 0. */
 static int64_t first_large_row(p7_krylov_run *run, const double *v, double least) {
@@ -43,46 +43,46 @@ void p7_initial_read_rhs(p7_krylov_run *run) {
   const p7_null_space *null_space = run->op->null_space;
   run->deflated =
       run->op->singular && !(null_space && (null_space->left || null_space->approximate));
-  run->rhs = p7_run_measure(run, run->r, 1, run->b, NULL);
+  run->rhs = p7_krylov_measure(run, run->r, 1, run->b, NULL);
   if (!isfinite(run->rhs.l1)) {
     refuse_not_finite(run, run->b, "right-hand side");
   } else if (run->rhs.l1 > 0x1p100 || (run->rhs.l1 > 0 && run->rhs.l1 < 0x1p-100)) {
     run->gain = p7_unit_scale(fmax(run->rhs.l1, 0x1p-1000));
-    run->rhs = p7_run_measure(run, run->r, run->gain, run->b, NULL);
+    run->rhs = p7_krylov_measure(run, run->r, run->gain, run->b, NULL);
   }
 }
 
 p7_norms p7_initial_read_guess(p7_krylov_run *run) {
-  const double size = p7_run_measure(run, NULL, 1, run->x, NULL).l1;
+  const double size = p7_krylov_measure(run, NULL, 1, run->x, NULL).l1;
   if (!isfinite(size))
     refuse_not_finite(run, run->x, "first guess");
   if (run->ctx->agreed)
     return run->rhs;
   if (size > 0 && run->rhs.l1 > 0) {
-    p7_run_rescale(run, run->x, run->gain);
-    return p7_run_residual(run);
+    p7_krylov_rescale(run, run->x, run->gain);
+    return p7_krylov_residual(run);
   }
   if (size > 0)
     p7_fill_bytes(run->ctx, run->x, 0, (size_t)run->n * sizeof *run->x);
-  p7_run_project(run, run->rhs.sum);
+  p7_krylov_project(run, run->rhs.sum);
   return run->rhs;
 }
 
 /* The sum of |A x - A m| + |b - A m|, where m holds the mean of x. */
 static double l1_reference(p7_krylov_run *run) {
-  const p7_norms guess = p7_run_measure(run, NULL, 1, run->x, NULL);
+  const p7_norms guess = p7_krylov_measure(run, NULL, 1, run->x, NULL);
   if (guess.l1 == 0)
     return run->rhs.l1;
-  double *vector = p7_run_vector(run, P7_DOUBLE);
-  double *mean_image = p7_run_vector(run, P7_DOUBLE);
-  if (!p7_run_sum(run, NULL, 0))
+  double *vector = p7_krylov_vector(run, P7_DOUBLE);
+  double *mean_image = p7_krylov_vector(run, P7_DOUBLE);
+  if (!p7_krylov_sum(run, NULL, 0))
     return 0;
   p7_fill_bytes(run->ctx, vector, 0, (size_t)run->n * sizeof *vector);
-  p7_run_centre(run, vector, -guess.sum);
-  p7_run_multiply(run, vector, mean_image);
-  p7_run_multiply(run, run->x, vector);
-  const double of_guess = p7_run_measure(run, NULL, 1, vector, mean_image).l1;
-  const double of_rhs = p7_run_measure(run, NULL, run->gain, run->b, mean_image).l1;
+  p7_krylov_centre(run, vector, -guess.sum);
+  p7_krylov_multiply(run, vector, mean_image);
+  p7_krylov_multiply(run, run->x, vector);
+  const double of_guess = p7_krylov_measure(run, NULL, 1, vector, mean_image).l1;
+  const double of_rhs = p7_krylov_measure(run, NULL, run->gain, run->b, mean_image).l1;
   p7_free(run->ctx, vector);
   p7_free(run->ctx, mean_image);
   return of_guess + of_rhs;
@@ -104,7 +104,7 @@ static int64_t telling_row(p7_krylov_run *run, const double *v, p7_norms norms) 
 
 static bool is_out_of_reach(const p7_krylov_run *run, p7_norms unreachable) {
   const double doubt = run->op->null_space ? run->op->null_space->uncertainty : 0;
-  return unreachable.l1 > fmax(rounding, doubt) * run->rhs.l1 &&
+  return unreachable.l1 > fmax(ROUNDING, doubt) * run->rhs.l1 &&
          unreachable.tested >= p7_monitor_target(run);
 }
 
@@ -126,11 +126,11 @@ static void check_mean(p7_krylov_run *run) {
  * magnitude, which is in the units of x. */
 static double check_empty_rows(p7_krylov_run *run, double *work) {
   run->op->measure_rows(run->ctx, run->op, work);
-  p7_run_rescale(run, work, 1 / run->op->magnitude / run->gain);
+  p7_krylov_rescale(run, work, 1 / run->op->magnitude / run->gain);
   P7_LAUNCH(run->ctx, p7_scale_rhs, run->n, .b = run->b, .m = work, .empty = work);
   double squares = p7_sum_take(run->ctx);
-  p7_run_sum(run, &squares, 1);
-  const p7_norms empty = p7_run_measure(run, work, run->gain, work, NULL);
+  p7_krylov_sum(run, &squares, 1);
+  const p7_norms empty = p7_krylov_measure(run, work, run->gain, work, NULL);
   if (is_out_of_reach(run, empty))
     p7_fail(run->ctx, P7_BAD_INPUT,
             "the system has no solution: row %" PRId64
@@ -145,14 +145,14 @@ static void check_closed_parts(p7_krylov_run *run, double *work, double scaled_r
   const p7_null_space *null_space = run->op->null_space;
   p7_vector_combine(run->ctx, P7_DOUBLE, run->n, work, run->gain, run->b, 0);
   p7_null_space_project(run->ctx, null_space, work);
-  p7_norms excess = p7_run_measure(run, work, run->gain, run->b, work);
+  p7_norms excess = p7_krylov_measure(run, work, run->gain, run->b, work);
   if (!is_out_of_reach(run, excess)) {
     run->op->measure_rows(run->ctx, run->op, work);
     p7_null_space_imbalance(run->ctx, null_space, run->b, work);
-    excess = p7_run_measure(run, work, run->gain * run->op->magnitude, work, NULL);
+    excess = p7_krylov_measure(run, work, run->gain * run->op->magnitude, work, NULL);
     const double tolerance =
-        fmax(run->settings->tolerance, fmax(rounding, null_space->uncertainty));
-    if (excess.l2 <= evident_imbalance * tolerance * scaled_rhs)
+        fmax(run->settings->tolerance, fmax(ROUNDING, null_space->uncertainty));
+    if (excess.l2 <= EVIDENT_IMBALANCE * tolerance * scaled_rhs)
       return;
   }
   p7_fail(run->ctx, P7_BAD_INPUT,
@@ -167,9 +167,9 @@ void p7_initial_check_solvable(p7_krylov_run *run) {
     check_mean(run);
   } else if (run->op->measure_rows && (run->op->null_space || run->op->has_empty_rows)) {
     const double scaled_rhs = check_empty_rows(run, run->r);
-    if (p7_run_sum(run, NULL, 0) && run->op->null_space)
+    if (p7_krylov_sum(run, NULL, 0) && run->op->null_space)
       check_closed_parts(run, run->r, scaled_rhs);
-    p7_run_residual(run);
+    p7_krylov_residual(run);
   }
-  p7_run_sum(run, NULL, 0);
+  p7_krylov_sum(run, NULL, 0);
 }

@@ -51,7 +51,7 @@ int64_t p7_krylov_workspace(const p7_krylov_settings *settings, p7_operator *op,
 static p7_restored prepare(p7_krylov_run *run) {
   p7_context *ctx = run->ctx;
   p7_record_open(run);
-  run->r = p7_run_vector(run, P7_DOUBLE);
+  run->r = p7_krylov_vector(run, P7_DOUBLE);
   if (run->settings->norm == P7_NORM_MAX)
     run->peak = P7_NEW(ctx, P7_USE_KRYLOV, 1, double);
   if (!p7_agree(ctx))
@@ -62,7 +62,7 @@ static p7_restored prepare(p7_krylov_run *run) {
     memset(run->work, 0, run->method->size);
     run->method->create(run);
   }
-  return p7_run_sum(run, NULL, 0) ? p7_record_restore(run) : P7_RESTORED_NOTHING;
+  return p7_krylov_sum(run, NULL, 0) ? p7_record_restore(run) : P7_RESTORED_NOTHING;
 }
 
 static void begin(p7_krylov_run *run, p7_restored restored) {
@@ -71,12 +71,12 @@ static void begin(p7_krylov_run *run, p7_restored restored) {
     return;
   }
   const bool fresh = restored == P7_RESTORED_NOTHING;
-  const p7_norms residual = fresh ? p7_initial_read_guess(run) : p7_run_residual(run);
+  const p7_norms residual = fresh ? p7_initial_read_guess(run) : p7_krylov_residual(run);
   if (fresh || run->now.norm_kind != run->settings->norm)
     p7_initial_set_references(run, fresh ? residual : run->rhs);
   if (run->task->residual_only && run->settings->accept_rounding_floor && !fresh) {
     run->record->rounding_floor = p7_error_rounding_floor(run);
-    p7_run_residual(run);
+    p7_krylov_residual(run);
   }
   if (!run->record->result.history && !run->task->residual_only)
     p7_initial_check_solvable(run);
@@ -169,8 +169,8 @@ void p7_krylov_iterate(p7_context *ctx, const p7_krylov_task *task, p7_krylov_re
   if (!ctx->agreed)
     begin(&run, restored);
   iterate(&run);
-  p7_run_rescale(&run, run.x, 1 / run.gain);
-  if (p7_run_sum(&run, NULL, 0))
+  p7_krylov_rescale(&run, run.x, 1 / run.gain);
+  if (p7_krylov_sum(&run, NULL, 0))
     record->target = p7_monitor_target(&run);
   p7_record_close(&run);
   if (run.work && run.method->destroy)

@@ -11,7 +11,7 @@
 #include "solver/krylov/monitor.h"
 
 /* A true residual below this multiple of the recurrence's confirms it. */
-static const double confirmed = 1.1;
+static const double CONFIRMED = 1.1;
 
 typedef struct {
   double l2; /* of r after the last step; 0 before the first and after a breakdown */
@@ -24,15 +24,15 @@ typedef struct {
 } minres_work;
 
 static int64_t workspace(const p7_krylov_run *run) {
-  return p7_run_workspace(run, 6);
+  return p7_krylov_row_bytes(run, 6);
 }
 
 static void create(p7_krylov_run *run) {
   minres_work *w = run->work;
   double **const vectors[] = {&w->q, &w->earlier_q, &w->z, &w->spare, &w->d, &w->earlier_d};
   for (int k = 0; k < P7_COUNT_OF(vectors); k++)
-    *vectors[k] = p7_run_vector(run, P7_DOUBLE);
-  p7_run_prepare_preconditioner(run);
+    *vectors[k] = p7_krylov_vector(run, P7_DOUBLE);
+  p7_krylov_prepare_preconditioner(run);
 }
 
 static void trade(double **one, double **other) {
@@ -44,13 +44,13 @@ static void trade(double **one, double **other) {
 /* Accumulator 0, over all ranks. */
 static double total(p7_krylov_run *run) {
   double sum = p7_sum_take(run->ctx);
-  p7_run_sum(run, &sum, 1);
+  p7_krylov_sum(run, &sum, 1);
   return sum;
 }
 
 /* z = M q; returns q . z. */
 static double precondition(p7_krylov_run *run, const double *q, double size, double *z) {
-  p7_run_precondition(run, q, size, z);
+  p7_krylov_precondition(run, q, size, z);
   p7_vector_dot(run->ctx, P7_DOUBLE, run->n, q, z, 0);
   return total(run);
 }
@@ -59,7 +59,7 @@ static double precondition(p7_krylov_run *run, const double *q, double size, dou
  * residual confirms the recurrence's. */
 static void start(p7_krylov_run *run) {
   minres_work *w = run->work;
-  if (run->now.l2 < confirmed * w->l2 && isnormal(w->beta))
+  if (run->now.l2 < CONFIRMED * w->l2 && isnormal(w->beta))
     return;
   p7_vector_combine(run->ctx, P7_DOUBLE, run->n, w->q, 1 / run->now.l2, run->r, 0);
   double *const unwritten[] = {w->earlier_q, w->d, w->earlier_d};
@@ -79,8 +79,8 @@ static double extend(p7_krylov_run *run, double *next_beta) {
   minres_work *w = run->work;
   run->op->multiply(run->ctx, run->op, P7_DOUBLE, w->z, w->spare, true);
   const double alpha = total(run) / w->beta / w->beta;
-  p7_run_add(run, w->earlier_q, -w->beta / w->earlier_beta, w->earlier_q, P7_DOUBLE,
-             (void *[]){w->spare, w->q}, (double[]){w->sign / w->beta, -alpha / w->beta}, 2);
+  p7_krylov_add(run, w->earlier_q, -w->beta / w->earlier_beta, w->earlier_q, P7_DOUBLE,
+                (void *[]){w->spare, w->q}, (double[]){w->sign / w->beta, -alpha / w->beta}, 2);
   *next_beta = sqrt(w->sign * precondition(run, w->earlier_q, w->size, w->spare));
   return alpha;
 }
@@ -100,13 +100,13 @@ static void step(p7_krylov_run *run) {
           run, isnan(beta) ? "the norm that a definite preconditioner gives" : "a new basis vector",
           pivot))
     return;
-  p7_run_add(run, w->earlier_d, -w->epsilon / pivot, w->earlier_d, P7_DOUBLE,
-             (void *[]){w->z, w->d}, (double[]){w->sign / w->beta / pivot, -delta / pivot}, 2);
+  p7_krylov_add(run, w->earlier_d, -w->epsilon / pivot, w->earlier_d, P7_DOUBLE,
+                (void *[]){w->z, w->d}, (double[]){w->sign / w->beta / pivot, -delta / pivot}, 2);
   w->epsilon = w->sine * beta;
   w->delta = -w->cosine * beta;
   w->cosine = diagonal / pivot;
   w->sine = beta / pivot;
-  p7_run_step(run, w->cosine * w->phi, w->earlier_d);
+  p7_krylov_step(run, w->cosine * w->phi, w->earlier_d);
   p7_vector_combine(run->ctx, P7_DOUBLE, run->n, run->r, -w->cosine * w->phi / pivot, w->earlier_q,
                     w->sine * w->sine);
   w->phi *= w->sine;

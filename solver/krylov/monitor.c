@@ -6,20 +6,20 @@
 #include <float.h>
 
 /* A recurrence is believed down to this fraction of the last true residual ... */
-static const double trusted_depth = 1e-14;
+static const double TRUSTED_DEPTH = 1e-14;
 /* ... or this one, once it has parted from the true residual. */
-static const double doubted_depth = 1e-2;
+static const double DOUBTED_DEPTH = 1e-2;
 /* Growth that ends a run at once: no digit of the iterate is left. */
-static const double fatal_growth = 1e15;
+static const double FATAL_GROWTH = 1e15;
 /* A run goes on for the error's sake only to this relative residual. Below it rounding is likely to
  * stop it, and iterative refinement does better. */
-static const double deepest_residual = 1e-13;
+static const double DEEPEST_RESIDUAL = 1e-13;
 /* With fewer iterations left than this, a change of method cannot pay. */
 enum { FEWEST_LEFT = 20 };
 
 static double relative_target(const p7_krylov_run *run, double tolerance, double reference) {
   /* A first guess that is exact to rounding cannot be improved by any factor. */
-  return fmax(tolerance * reference, fmin(tolerance, trusted_depth) * run->rhs.tested);
+  return fmax(tolerance * reference, fmin(tolerance, TRUSTED_DEPTH) * run->rhs.tested);
 }
 
 double p7_monitor_target(const p7_krylov_run *run) {
@@ -48,7 +48,7 @@ static double aim(const p7_krylov_run *run) {
 }
 
 static bool has_diverged(const p7_krylov_run *run) {
-  return !isfinite(run->now.l2) || !(run->now.norm <= fatal_growth * run->now.initial);
+  return !isfinite(run->now.l2) || !(run->now.norm <= FATAL_GROWTH * run->now.initial);
 }
 
 static bool meets_target(const p7_krylov_run *run) {
@@ -82,7 +82,7 @@ static void judge(p7_krylov_run *run, p7_norms residual, double believed) {
   const double miss = p7_error_update(run, met ? residual.l2 : believed, p7_monitor_target(run));
   const double needed = run->now.norm / (2 * miss);
   if (miss > 1 && met && !is_last && !run->task->residual_only &&
-      needed > deepest_residual * run->rhs.tested)
+      needed > DEEPEST_RESIDUAL * run->rhs.tested)
     run->now.ceiling = fmin(run->now.ceiling, needed);
   else if (miss <= 1 || run->end != P7_ENDING_STOPPED)
     run->end = P7_ENDING_CONVERGED;
@@ -105,7 +105,7 @@ static double form_iterate(p7_krylov_run *run) {
 void p7_monitor_begin(p7_krylov_run *run, p7_norms residual) {
   run->now.rate = 1;
   run->now.checked_l2 = residual.l2;
-  run->now.floor = trusted_depth * residual.tested;
+  run->now.floor = TRUSTED_DEPTH * residual.tested;
   run->now.ceiling = residual.tested;
   run->now.strikes = 0;
   judge(run, residual, run->task->residual_only ? DBL_MIN : 0);
@@ -123,7 +123,7 @@ void p7_monitor_share(p7_krylov_run *run, double *values, int count) {
   const p7_requests wish = p7_monitor_poll(run);
   values[count] = wish.save;
   values[count + 1] = wish.stop;
-  p7_run_sum(run, values, count + 2);
+  p7_krylov_sum(run, values, count + 2);
   run->requests = (p7_requests){.save = values[count] > 0, .stop = values[count + 1] > 0};
 }
 
@@ -139,13 +139,13 @@ void p7_monitor_note(p7_krylov_run *run, double l2, double norm) {
 void p7_monitor_count(p7_krylov_run *run, double squares, double *riders, int count) {
   double message[3 + P7_MAX_RIDERS + 2] = {squares};
   if (run->settings->norm != P7_NORM_L2 || run->task->weight)
-    p7_run_difference(run, NULL, 1, run->r, NULL, message);
+    p7_krylov_difference(run, NULL, 1, run->r, NULL, message);
   for (int k = 0; k < count; k++)
     message[3 + k] = riders[k];
   p7_monitor_share(run, message, 3 + count);
   for (int k = 0; k < count; k++)
     riders[k] = message[3 + k];
-  const p7_norms norms = p7_run_norms(run, message);
+  const p7_norms norms = p7_krylov_norms(run, message);
   p7_monitor_note(run, norms.l2, norms.tested);
 }
 
@@ -163,7 +163,7 @@ bool p7_monitor_expects_end(const p7_krylov_run *run) {
 
 void p7_monitor_bounds(const p7_krylov_run *run, double *least, double *most) {
   *least = aim(run);
-  *most = fatal_growth * run->now.initial;
+  *most = FATAL_GROWTH * run->now.initial;
 }
 
 bool p7_monitor_due(const p7_krylov_run *run) {
@@ -186,7 +186,7 @@ static void count_strikes(p7_krylov_run *run, double l2, bool claimed) {
 static p7_norms true_residual(p7_krylov_run *run, double believed) {
   if (run->now.strikes > 0 || (believed > 0 && run->settings->accept_rounding_floor))
     run->record->rounding_floor = p7_error_rounding_floor(run);
-  return p7_run_residual(run);
+  return p7_krylov_residual(run);
 }
 
 void p7_monitor_check(p7_krylov_run *run) {
@@ -196,7 +196,7 @@ void p7_monitor_check(p7_krylov_run *run) {
   const p7_norms residual = true_residual(run, believed);
   count_strikes(run, residual.l2, claimed);
   run->now.floor =
-      (residual.tested > 2 * recurrence ? doubted_depth : trusted_depth) * residual.tested;
+      (residual.tested > 2 * recurrence ? DOUBTED_DEPTH : TRUSTED_DEPTH) * residual.tested;
   if (claimed)
     run->now.ceiling = fmin(p7_monitor_target(run) / 2, residual.tested / 4);
   judge(run, residual, believed);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-_Static_assert(sizeof(p7_run_scalars) <= P7_STATE_SCALARS * sizeof(double), "too many scalars");
+_Static_assert(sizeof(p7_krylov_scalars) <= P7_STATE_SCALARS * sizeof(double), "too many scalars");
 
 /* Few solves take more iterations, so the history seldom has to grow while one runs. */
 enum { FIRST_HISTORY_ROOM = 16384 };
@@ -61,9 +61,9 @@ void p7_record_best(p7_krylov_run *run) {
   p7_best_iterate *best = &run->record->best;
   if (!(run->now.norm < best->norm) || run->settings->fixed_iterations)
     return;
-  if (!best->x && p7_run_sum(run, NULL, 0)) {
+  if (!best->x && p7_krylov_sum(run, NULL, 0)) {
     best->x = P7_NEW(ctx, P7_USE_VECTORS, run->n, double);
-    if (!p7_run_sum(run, NULL, 0)) {
+    if (!p7_krylov_sum(run, NULL, 0)) {
       p7_free(ctx, best->x);
       best->x = NULL;
       if (ctx->failure.status == P7_OUT_OF_MEMORY)
@@ -107,15 +107,15 @@ void p7_record_close(p7_krylov_run *run) {
 }
 
 void p7_record_save(p7_krylov_run *run, double *iterate) {
-  if (!run->task->hooks.save || !p7_run_sum(run, NULL, 0))
+  if (!run->task->hooks.save || !p7_krylov_sum(run, NULL, 0))
     return;
   p7_krylov_state state = run->state;
   memcpy(state.scalars, &run->now, sizeof run->now);
   state.vectors[0].data = iterate;
-  p7_run_rescale(run, iterate, 1 / run->gain);
+  p7_krylov_rescale(run, iterate, 1 / run->gain);
   run->task->hooks.save(run->task->hooks.user, &state);
   p7_agree(run->ctx);
-  p7_run_rescale(run, iterate, run->gain);
+  p7_krylov_rescale(run, iterate, run->gain);
 }
 
 p7_restored p7_record_restore(p7_krylov_run *run) {
@@ -124,7 +124,7 @@ p7_restored p7_record_restore(p7_krylov_run *run) {
   if (record->result.history) {
     run->now = record->now;
     run->first_iteration = run->state.iteration = record->result.iterations;
-    p7_run_rescale(run, run->x, run->gain);
+    p7_krylov_rescale(run, run->x, run->gain);
     return P7_RESTORED_GUESS;
   }
   record->best = (p7_best_iterate){.norm = run->rhs.tested, .l2 = run->rhs.l2};
@@ -137,7 +137,7 @@ p7_restored p7_record_restore(p7_krylov_run *run) {
     return P7_RESTORED_NOTHING;
   memcpy(&run->now, run->state.scalars, sizeof run->now);
   record->result.resumed_from = run->state.iteration;
-  p7_run_rescale(run, run->x, run->gain);
+  p7_krylov_rescale(run, run->x, run->gain);
   const bool continues = restored == P7_RESTORED_ALL && run->method->resume && run->now.rho != 0 &&
                          run->now.norm_kind == run->settings->norm;
   run->first_iteration = continues ? 0 : run->state.iteration;

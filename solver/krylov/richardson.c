@@ -10,13 +10,13 @@ typedef struct {
 } richardson_work;
 
 static int64_t workspace(const p7_krylov_run *run) {
-  return p7_run_workspace(run, 1);
+  return p7_krylov_row_bytes(run, 1);
 }
 
 static void create(p7_krylov_run *run) {
   richardson_work *w = run->work;
-  w->z = p7_run_vector(run, P7_DOUBLE);
-  p7_run_prepare_preconditioner(run);
+  w->z = p7_krylov_vector(run, P7_DOUBLE);
+  p7_krylov_prepare_preconditioner(run);
 }
 
 static void start(p7_krylov_run *run) {
@@ -25,13 +25,13 @@ static void start(p7_krylov_run *run) {
 
 static void step(p7_krylov_run *run) {
   richardson_work *w = run->work;
-  p7_run_precondition(run, run->r, run->now.l2, w->z);
-  p7_run_step(run, 1, w->z);
-  p7_run_multiply(run, run->x, run->r);
+  p7_krylov_precondition(run, run->r, run->now.l2, w->z);
+  p7_krylov_step(run, 1, w->z);
+  p7_krylov_multiply(run, run->x, run->r);
   double sums[3];
-  p7_run_difference(run, run->r, run->gain, run->b, run->r, sums);
+  p7_krylov_difference(run, run->r, run->gain, run->b, run->r, sums);
   p7_monitor_count(run, sums[0], &sums[2], 1);
-  p7_run_project(run, sums[2]);
+  p7_krylov_project(run, sums[2]);
   run->check_asked = ++w->steps == PATIENCE;
 }
 

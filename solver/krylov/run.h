@@ -70,7 +70,7 @@ struct p7_krylov_run {
   bool deflated; /* the null space is exactly the constant on both sides: a shift removes it */
 
   p7_krylov_state state;
-  p7_run_scalars now;
+  p7_krylov_scalars now;
   int64_t first_iteration, reported;
   p7_step step;
   double step_squares;     /* this rank's part, once measured */
@@ -87,54 +87,54 @@ struct p7_krylov_run {
 };
 
 /* Local. Blocks of use P7_USE_KRYLOV, such as this vector, are freed when the solve ends. */
-void *p7_run_vector(p7_krylov_run *run, p7_precision precision);
+void *p7_krylov_vector(p7_krylov_run *run, p7_precision precision);
 /* Sums over the ranks; false after a failure. A count of 0 only agrees. */
-bool p7_run_sum(p7_krylov_run *run, double *values, int count);
+bool p7_krylov_sum(p7_krylov_run *run, double *values, int count);
 
 /* Local. Launches a kernel over the strips of the rows: see strip.h. */
-void p7_run_strips(p7_krylov_run *run, p7_kernel kernel, const void *args);
+void p7_krylov_strips(p7_krylov_run *run, p7_kernel kernel, const void *args);
 /* Local. dots[k] = this rank's part of v[k] . w */
-void p7_run_dots(p7_krylov_run *run, double *const *v, int count, const double *w, double *dots);
+void p7_krylov_dots(p7_krylov_run *run, double *const *v, int count, const double *w, double *dots);
 /* Local. to = keep * from + sum of weight[k] v[k], with v in `precision`. `to` may be `from`. */
-void p7_run_add(p7_krylov_run *run, double *to, double keep, const double *from,
-                p7_precision precision, void *const *v, const double *weight, int count);
+void p7_krylov_add(p7_krylov_run *run, double *to, double keep, const double *from,
+                   p7_precision precision, void *const *v, const double *weight, int count);
 /* Local. The same from r, which it may spoil, into a vector in `precision`. */
-void p7_run_add_rounded(p7_krylov_run *run, void *to, double keep, p7_precision precision,
-                        void *const *v, const double *weight, int count);
+void p7_krylov_add_rounded(p7_krylov_run *run, void *to, double keep, p7_precision precision,
+                           void *const *v, const double *weight, int count);
 /* Local. y += alpha x */
-void p7_run_axpy(p7_krylov_run *run, double *y, double alpha, const double *x);
+void p7_krylov_axpy(p7_krylov_run *run, double *y, double alpha, const double *x);
 /* Local. x *= factor */
-void p7_run_rescale(p7_krylov_run *run, double *x, double factor);
+void p7_krylov_rescale(p7_krylov_run *run, double *x, double factor);
 /* Local. Values in (-1/2, 1/2) that depend on the seed and the global row alone. */
-void p7_run_noise(p7_krylov_run *run, double *v, int seed);
+void p7_krylov_noise(p7_krylov_run *run, double *v, int seed);
 
 /* Local. This rank's sums of squares, magnitudes and values of scale * from - minus, which is
  * stored in `to`. `minus` and `to` may be NULL. */
-void p7_run_difference(p7_krylov_run *run, double *to, double scale, const double *from,
-                       const double *minus, double sums[3]);
-/* The norms that belong to the last p7_run_difference, from its sums over all ranks. */
-p7_norms p7_run_norms(p7_krylov_run *run, const double sums[3]);
+void p7_krylov_difference(p7_krylov_run *run, double *to, double scale, const double *from,
+                          const double *minus, double sums[3]);
+/* The norms that belong to the last p7_krylov_difference, from its sums over all ranks. */
+p7_norms p7_krylov_norms(p7_krylov_run *run, const double sums[3]);
 /* Both steps, with the reduction between them. */
-p7_norms p7_run_measure(p7_krylov_run *run, double *to, double scale, const double *from,
-                        const double *minus);
+p7_norms p7_krylov_measure(p7_krylov_run *run, double *to, double scale, const double *from,
+                           const double *minus);
 /* Local. Subtracts the mean of a vector whose values add up to `sum`. */
-void p7_run_centre(p7_krylov_run *run, double *v, double sum);
+void p7_krylov_centre(p7_krylov_run *run, double *v, double sum);
 
 /* Projects r, whose values add up to `sum`, onto the range of A. */
-void p7_run_project(p7_krylov_run *run, double sum);
+void p7_krylov_project(p7_krylov_run *run, double sum);
 /* Local. x += factor * v, which is noted as the last step. */
-void p7_run_step(p7_krylov_run *run, double factor, const double *v);
+void p7_krylov_step(p7_krylov_run *run, double factor, const double *v);
 
 /* y = A x */
-void p7_run_multiply(p7_krylov_run *run, const double *x, double *y);
+void p7_krylov_multiply(p7_krylov_run *run, const double *x, double *y);
 /* Brings x to the form in which it would be returned, and recomputes r from it. */
-p7_norms p7_run_residual(p7_krylov_run *run);
+p7_norms p7_krylov_residual(p7_krylov_run *run);
 
-/* Local. Allocates what p7_run_precondition needs. */
-void p7_run_prepare_preconditioner(p7_krylov_run *run);
+/* Local. Allocates what p7_krylov_precondition needs. */
+void p7_krylov_prepare_preconditioner(p7_krylov_run *run);
 /* Local. The bytes per row of that, and of `vectors` vectors in double precision. */
-int64_t p7_run_workspace(const p7_krylov_run *run, int64_t vectors);
+int64_t p7_krylov_row_bytes(const p7_krylov_run *run, int64_t vectors);
 /* p7_precondition with the run's own. */
-void p7_run_precondition(p7_krylov_run *run, const double *v, double size, double *z);
+void p7_krylov_precondition(p7_krylov_run *run, const double *v, double size, double *z);
 
 #endif

@@ -39,7 +39,7 @@ typedef struct {
   double rho, scale;     /* CG: r . z, or 0 without a direction; the factor of r's scaled copy */
   double amplification;  /* the largest ratio of error to residual that the steps have shown */
   double doubts;         /* 1 once an estimate has missed its aim */
-} p7_run_scalars;
+} p7_krylov_scalars;
 
 /* Estimates of |x - the solution| / |x|; see error.c. */
 typedef struct {
@@ -59,7 +59,7 @@ typedef struct {
 typedef struct {
   p7_krylov_result result; /* the caller frees its history */
   int64_t history_room;
-  p7_run_scalars now;
+  p7_krylov_scalars now;
   double rhs_l2, rhs_norm, target;
   p7_error_estimate error;
   p7_best_iterate best;

@@ -6,12 +6,12 @@
 #include <stdio.h>
 
 /* A residual that ends this far above the first one has diverged, whatever ended the run. */
-static const double evident_growth = 1e3;
+static const double EVIDENT_GROWTH = 1e3;
 /* Where rounding alone leaves more than this of b, x is huge, and no tolerance makes it right. */
-static const double largest_useful_tolerance = 1e-2;
+static const double LARGEST_USEFUL_TOLERANCE = 1e-2;
 
 static bool has_grown(const p7_krylov_record *record) {
-  return record->now.norm > evident_growth * record->now.initial;
+  return record->now.norm > EVIDENT_GROWTH * record->now.initial;
 }
 
 void p7_krylov_take_best(p7_context *ctx, const p7_krylov_task *task, p7_krylov_record *record) {
@@ -58,7 +58,7 @@ static const char *advice(const p7_krylov_task *task, const p7_krylov_record *re
   if (record->ill_conditioned)
     return "the system is too ill-conditioned for double precision";
   if (ending == P7_ENDING_STAGNATION && record->now.l2 <= record->rounding_floor)
-    return record->now.l2 < largest_useful_tolerance * record->rhs_l2
+    return record->now.l2 < LARGEST_USEFUL_TOLERANCE * record->rhs_l2
                ? "rounding allows no better accuracy: raise --tol"
                : "the system is singular, or too ill-conditioned for double precision";
   return "try another --solver or --precond";

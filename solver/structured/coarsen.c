@@ -12,7 +12,7 @@
 
 /* The cycle sees no axis weight or k below this part of the largest, lest its products underflow.
  */
-static const double weakest = 1e-14;
+static const double WEAKEST = 1e-14;
 
 static p7_field extend(p7_context *ctx, p7_precision precision, const p7_grid_stage *stage,
                        void *data, p7_use use) {
@@ -24,7 +24,7 @@ static void *scaled(p7_context *ctx, p7_precision precision, int64_t count, cons
                     double scale) {
   void *to = p7_vector_new(ctx, P7_USE_MATRIX, precision, count);
   P7_LAUNCH_REAL(ctx, precision, p7_capped_scale, count, .to = to, .from = from, .scale = scale,
-                 .most = 1 / weakest);
+                 .most = 1 / WEAKEST);
   return to;
 }
 
@@ -37,7 +37,7 @@ double p7_grid_stage_scale_weights(p7_context *ctx, p7_precision precision, p7_g
   weights->kind = given->kind;
   memcpy(weights->hold, given->hold, sizeof weights->hold);
   for (int d = 0; d < 3; d++) {
-    weights->axis[d] = p7_scalar_of(axis[d].wide > 0 ? fmax(scale * axis[d].wide, weakest) : 0);
+    weights->axis[d] = p7_scalar_of(axis[d].wide > 0 ? fmax(scale * axis[d].wide, WEAKEST) : 0);
   }
   const double width_scale = p7_unit_scale(stencil->largest_width);
   const double total = scale * width_scale / stencil->largest_k;

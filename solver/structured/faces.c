@@ -13,10 +13,10 @@
 
 /* Limits of the roughness, up to which the cheaper cycle makes up for its iterations. lognormal:1
  * has 1.8 on the finest level, and random layers of that spread have 1.2 on all. */
-static const double smooth_finest = 1.4, mild_finest = 3, mild_coarse = 1.5;
+static const double SMOOTH_FINEST = 1.4, MILD_FINEST = 3, MILD_COARSE = 1.5;
 /* Below islands, for level 1 and the rest. lognormal:3 has 6 and 1.5, and lognormal:4, which
  * algebraic multigrid serves better, has 20 and 3. */
-static const double below_islands[2] = {10, 2.5};
+static const double BELOW_ISLANDS[2] = {10, 2.5};
 /* The Krylov method makes up for any fault of a level this small. */
 enum { HARMLESS_CELLS = 64 };
 
@@ -38,17 +38,17 @@ bool p7_faces_suit_finest(p7_context *ctx, p7_structured *self) {
   const p7_precision precision = self->base.precision;
   p7_grid_stage *finest = self->finest;
   const double found = roughness(ctx, self, finest);
-  if (found > mild_finest && p7_layout_fits_matrix(&finest->layout))
+  if (found > MILD_FINEST && p7_layout_fits_matrix(&finest->layout))
     finest->islands = p7_islands_create(ctx, precision, &finest->layout, &finest->weights);
-  const bool suit = found <= mild_finest || finest->islands;
-  self->rough = suit && found > smooth_finest;
+  const bool suit = found <= MILD_FINEST || finest->islands;
+  self->rough = suit && found > SMOOTH_FINEST;
   return suit;
 }
 
 static bool suit_level(p7_context *ctx, const p7_structured *self, const p7_grid_stage *level) {
   return p7_layout_cells(&level->layout) <= HARMLESS_CELLS ||
          roughness(ctx, self, level) <=
-             (self->finest->islands ? below_islands[level->level > 1] : mild_coarse);
+             (self->finest->islands ? BELOW_ISLANDS[level->level > 1] : MILD_COARSE);
 }
 
 static void derive_side(p7_context *ctx, const p7_structured *self, p7_grid_stage *fine,

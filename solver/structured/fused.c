@@ -15,9 +15,9 @@ enum { FEWEST_PLANES = 4 * P7_SWEEPS };
 /* A smaller coarse level stays in the cache, and its separate passes are quicker. */
 enum { FEWEST_COARSE_CELLS = 1 << 21 };
 /* Sweeps cost little here, so a finest level of degree 2 gets four, which damp [this, 2]. */
-static const double finest_least_damped = 0.2;
+static const double FINEST_LEAST_DAMPED = 0.2;
 /* With constant k they leave a smooth error, whose correction the lumped masses make too small. */
-static const double overcorrection = 1.04;
+static const double OVERCORRECTION = 1.04;
 
 static bool fits(const int size[3]) {
   return size[0] >= P7_SWEEPS_LEAST_X && size[1] >= P7_SWEEPS_LEAST_Y && size[2] >= FEWEST_PLANES;
@@ -84,7 +84,7 @@ static void tabulate(p7_context *ctx, p7_grid_stage *level) {
 static void overcorrect(p7_grid_stage *finest) {
   for (p7_grid_stage *stage = finest->next; stage; stage = stage->next)
     for (int d = 0; d < 3; d++)
-      stage->weights.axis[d] = p7_scalar_of(finest->weights.axis[d].wide / overcorrection);
+      stage->weights.axis[d] = p7_scalar_of(finest->weights.axis[d].wide / OVERCORRECTION);
 }
 
 void p7_fused_equip(p7_context *ctx, p7_structured *self, p7_grid_stage *stage) {
@@ -176,7 +176,7 @@ static p7_sweeps_args sweeps_args(const p7_structured *self, const p7_grid_stage
   for (int k = 0; k < P7_SWEEPS; k++) {
     const double root = level->degree == P7_SWEEPS
                             ? p7_fourth_kind_root(P7_SWEEPS, k)
-                            : p7_first_kind_root(P7_SWEEPS, finest_least_damped, k);
+                            : p7_first_kind_root(P7_SWEEPS, FINEST_LEAST_DAMPED, k);
     args.step[k] = (float)(1 / (root * (kind == P7_WEIGHTS_UNIFORM ? diagonal : 1)));
   }
   find_parts(level, &self->rhs_halo, f, args.f);

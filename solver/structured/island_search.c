@@ -9,7 +9,7 @@
 
 /* The part of the faces that lie within islands. Those of a random field stay small up to about 9%,
  * where they begin to span the grid. */
-static const double island_share = 0.05;
+static const double ISLAND_SHARE = 0.05;
 
 double p7_islands_threshold(p7_context *ctx, p7_precision precision, const p7_layout *layout,
                             const p7_weights *weights) {
@@ -25,7 +25,7 @@ double p7_islands_threshold(p7_context *ctx, p7_precision precision, const p7_la
     total += faces[bin];
   int bin = 0;
   for (int64_t above = 0; bin + 1 < P7_WEIGHT_BINS; bin++)
-    if ((double)(above += faces[bin]) > island_share * (double)total)
+    if ((double)(above += faces[bin]) > ISLAND_SHARE * (double)total)
       break;
   for (int higher = 0; higher < bin - P7_BINS_PER_OCTAVE; higher++)
     if (faces[higher] > 0)

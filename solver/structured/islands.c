@@ -14,7 +14,7 @@
 
 /* A larger island cannot be kept flat without spoiling the interpolation around it. This is the
  * most for the mean over the rigid cells of their island's size; lognormal:3 has 3. */
-static const double usual_rigid_cells = 16;
+static const double USUAL_RIGID_CELLS = 16;
 
 /* False if the islands are too large. */
 static bool weigh(p7_context *ctx, p7_islands *self, const p7_weights *weights, double threshold,
@@ -44,7 +44,7 @@ static bool weigh(p7_context *ctx, p7_islands *self, const p7_weights *weights, 
   p7_sums_take(ctx, sums, P7_ISLAND_TALLIES);
   p7_all_reduce(ctx, sums, P7_ISLAND_TALLIES, MPI_DOUBLE, MPI_SUM);
   return p7_ok(ctx) && sums[P7_LARGE_ISLANDS] == 0 &&
-         sums[P7_RIGID_SQUARES] <= usual_rigid_cells * sums[P7_RIGID_CELLS];
+         sums[P7_RIGID_SQUARES] <= USUAL_RIGID_CELLS * sums[P7_RIGID_CELLS];
 }
 
 p7_islands *p7_islands_create(p7_context *ctx, p7_precision precision, const p7_layout *layout,

@@ -10,7 +10,7 @@ enum { FEWEST_CELLS_PER_RANK = 8192 };
 enum { REPLICATED_CELLS = 16384, REPLICATED_PART = 64, RATHER_THAN_GATHERED = 8 };
 /* An axis is halved if its coupling is this part of the strongest. A halving quarters a coupling,
  * so that below a half, to leave the axis alone brings the two closer; this is a little less. */
-static const double strong_fraction = 0.4;
+static const double STRONG_FRACTION = 0.4;
 
 p7_layout p7_layout_of(const p7_grid *grid, bool self_halos) {
   p7_layout layout = {0};
@@ -126,7 +126,7 @@ int p7_layout_strong_axes(const p7_layout *layout, const double strength[3]) {
       strongest = fmax(strongest, strength[d]);
   int axes = 0;
   for (int d = 0; d < 3; d++)
-    if (p7_axis_cells(layout->axes[d]) > 1 && !(strength[d] < strong_fraction * strongest))
+    if (p7_axis_cells(layout->axes[d]) > 1 && !(strength[d] < STRONG_FRACTION * strongest))
       axes |= 1 << d;
   return axes;
 }

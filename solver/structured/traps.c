@@ -13,7 +13,7 @@
 enum { REACH = 32, LONGEST_WALK = 1024 };
 /* Fewer trapped walks than both of these cost the Krylov method less than algebraic multigrid
  * would. On the finest level lognormal:2 traps 0.03% and lognormal:3 traps 1.5%. */
-static const double tolerable_share = 0.003;
+static const double TOLERABLE_SHARE = 0.003;
 enum { TOLERABLE_WALKS = 3 };
 
 bool p7_grid_stage_has_traps(p7_context *ctx, p7_precision precision, const p7_grid_stage *level,
@@ -29,5 +29,5 @@ bool p7_grid_stage_has_traps(p7_context *ctx, p7_precision precision, const p7_g
                  .halved = survey.axes, .steps = P7_MIN(reach, LONGEST_WALK));
   p7_sums_take(ctx, walks, 2);
   p7_all_reduce(ctx, walks, 2, MPI_DOUBLE, MPI_SUM);
-  return walks[1] > fmax(tolerable_share * walks[0], TOLERABLE_WALKS);
+  return walks[1] > fmax(TOLERABLE_SHARE * walks[0], TOLERABLE_WALKS);
 }
