@@ -9,10 +9,11 @@ import pytest
 from job_tools import ROOT, call, read_rows, tool_words
 from manual import PAGES
 
+FAILURES = {"the system has no solution": 2, "iteration limit": 3, "out of memory": 4}
 COMMAND = re.compile(
     r"^ *(?:\$ )?(?P<launcher>(?:mpirun|mpiexec|srun) .*?)?(?<!-pc_type )"
     r"(?:\S*/)?poisson7 (?P<words>-.*)"
-    r"(?P<failure>\npoisson7: out of memory)?",
+    rf"(?:\npoisson7: (?P<failure>{'|'.join(FAILURES)}))?",
     re.M,
 )
 MOST_RANKS, LONGEST_EDGE = 4, 16
@@ -45,7 +46,8 @@ def test_the_commands_of_a_page_run_in_turn(command, tmp_path, page):
         ranks = min(int(count[1]), MOST_RANKS) if count else 1
         line = command(*(words if shown["failure"] else shrunk(words)), ranks=ranks)
         done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=300)
-        assert done.returncode == (4 if shown["failure"] else 0), shown[0] + "\n" + done.stderr
+        assert done.returncode == FAILURES.get(shown["failure"], 0), shown[0] + "\n" + done.stderr
+        assert (shown["failure"] or "") in done.stderr
 
 
 def test_the_studies_and_benchmarks_run_in_turn(command, tmp_path):
