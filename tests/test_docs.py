@@ -3,6 +3,7 @@
 import re
 import shlex
 import subprocess
+import sys
 
 import manual
 import pytest
@@ -16,6 +17,7 @@ COMMAND = re.compile(
     rf"(?:\npoisson7: (?P<failure>{'|'.join(FAILURES)}))?",
     re.M,
 )
+PYTHON = re.compile(r"^```python\n(.*?)^```", re.M | re.S)
 MOST_RANKS, LONGEST_EDGE = 4, 16
 
 
@@ -48,6 +50,9 @@ def test_the_commands_of_a_page_run_in_turn(command, tmp_path, page):
         done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=300)
         assert done.returncode == FAILURES.get(shown["failure"], 0), shown[0] + "\n" + done.stderr
         assert (shown["failure"] or "") in done.stderr
+    for script in PYTHON.findall(page.read_text()):
+        if "import h5py" in script:
+            subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=60)
 
 
 def test_the_studies_and_benchmarks_run_in_turn(command, tmp_path):
