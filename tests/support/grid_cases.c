@@ -74,13 +74,13 @@ double p7_case_k(const p7_case *p, int64_t cell) {
                      : 1;
 }
 
-static double width_at(const p7_case *p, int64_t axis, int64_t cell) {
+double p7_case_width(const p7_case *p, int64_t axis, int64_t cell) {
   for (int64_t d = 0; d < axis; d++)
     cell /= p->grid.cells[d];
   return p->flow ? 0.01 * (1 + 0.2 * sin((double)(cell % p->grid.cells[axis] + axis))) : 1;
 }
 
-static double shift_at(const p7_case *p, int64_t cell) {
+double p7_case_shift(const p7_case *p, int64_t cell) {
   return p->flow ? 1e-3 * p7_hash_unit(p->seed << 33 | (uint64_t)cell) : 0;
 }
 
@@ -108,16 +108,16 @@ double p7_case_dot(const p7_case *p, const double *x, const double *y) {
 double *p7_case_multiply(const p7_case *p, const double *x) {
   double *y = p7_case_zeros(p);
   for (int64_t a = 0; a < p7_case_cells(p); a++)
-    y[a] = shift_at(p, a) * x[a];
+    y[a] = p7_case_shift(p, a) * x[a];
   for (int64_t a = 0; a < p7_case_cells(p); a++)
     for (int64_t face = 0, unit = 1; face < 6;
          unit *= face % 2 ? p->grid.cells[face / 2] : 1, face++) {
       const int64_t d = face / 2, n = p->grid.cells[d], here = a / unit % n;
       const int64_t there = here + (face % 2 ? 1 : -1), b = a + ((there + n) % n - here) * unit;
-      const double ka = p7_case_k(p, a) / width_at(p, d, a),
-                   kb = p7_case_k(p, b) / width_at(p, d, b);
+      const double ka = p7_case_k(p, a) / p7_case_width(p, d, a),
+                   kb = p7_case_k(p, b) / p7_case_width(p, d, b);
       const double weight =
-          p->grid.weight[d] * width_at(p, (d + 1) % 3, a) * width_at(p, (d + 2) % 3, a);
+          p->grid.weight[d] * p7_case_width(p, (d + 1) % 3, a) * p7_case_width(p, (d + 2) % 3, a);
       const p7_boundary kind = P7_FACE(p->grid.boundary[d], face % 2);
       if ((there >= 0 && there < n) || kind == P7_PERIODIC)
         y[a] += weight * 2 * ka * kb / (ka + kb) * (x[a] - x[b]);
@@ -190,11 +190,11 @@ static double *new_field(p7_context *ctx, const p7_case *p,
 
 p7_grid_fields p7_case_fields(p7_context *ctx, const p7_case *p) {
   p7_grid_fields fields = {.k = p->variable ? new_field(ctx, p, p7_case_k) : NULL,
-                           .shift = p->flow ? new_field(ctx, p, shift_at) : NULL};
+                           .shift = p->flow ? new_field(ctx, p, p7_case_shift) : NULL};
   for (int64_t d = 0, unit = 1; d < 3 && p->flow; unit *= p->grid.cells[d++]) {
     fields.width[d] = P7_NEW_HOST(ctx, P7_USE_MATRIX, p->grid.cells[d], double);
     for (int64_t i = 0; i < p->grid.cells[d]; i++)
-      fields.width[d][i] = width_at(p, d, i * unit);
+      fields.width[d][i] = p7_case_width(p, d, i * unit);
   }
   return fields;
 }

@@ -30,6 +30,8 @@ p7_case p7_case_large(int number, int ranks);
 int64_t p7_case_cells(const p7_case *p);
 /* Layers lie across z. */
 double p7_case_k(const p7_case *p, int64_t cell);
+double p7_case_width(const p7_case *p, int64_t axis, int64_t cell);
+double p7_case_shift(const p7_case *p, int64_t cell);
 double *p7_case_zeros(const p7_case *p);
 /* Values that a float holds exactly. */
 double *p7_case_noise(const p7_case *p, uint64_t salt);
