@@ -52,10 +52,17 @@ p7_status p7_problem_find_null_space(p7_problem *problem);
 
 /* Local. Whether the grid has widths, solid cells or a shift. */
 bool p7_problem_is_irregular(const p7_problem *problem);
+/* Local. Whether nothing fixes the level of x in any part of the grid. */
+bool p7_problem_is_closed(const p7_problem *problem);
 /* Local. Whether k is other than 1 in any step. */
 bool p7_problem_has_coefficient(const p7_options *options);
 /* Local. Gives `grid` parts for so many ranks, unless it has them. */
 void p7_problem_partition(p7_grid *grid, int ranks);
+
+/* A step's k, or NULL where it is 1. The caller frees it. */
+double *p7_problem_new_coefficient(p7_problem *problem, int step);
+/* The same with the widths and the shift. The caller destroys it. */
+p7_medium p7_problem_new_medium(p7_problem *problem, int step);
 
 /* Gives the solver the matrix of a step, counted from 0: as a stencil, or else as CSR. */
 p7_status p7_problem_hand_over(p7_problem *problem, int step, bool stencil, bool reuse);
