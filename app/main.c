@@ -14,6 +14,7 @@
 #include "app/stop.h"
 #include "app/summary.h"
 #include "app/watchdog/watchdog.h"
+#include "io/mpi_start.h"
 
 /* The options are read first, since the watchdog must run before MPI starts. */
 static bool start(p7_run *run, int argc, char **argv) {
@@ -23,8 +24,8 @@ static bool start(p7_run *run, int argc, char **argv) {
   p7_request_read(early, &run->options, argc, argv);
   p7_report_set(run->report, "environment", p7_environment_json(argc, argv));
   p7_transport_prepare();
-  int provided = 0;
-  MPI_Init_thread(NULL, NULL, p7_watchdog_start(run), &provided);
+  const bool self_halos = p7_options_has(&run->options, "self-halos", "yes");
+  const int provided = p7_mpi_start(p7_watchdog_start(run), self_halos);
   p7_stop_install();
   run->world = p7_context_create(MPI_COMM_WORLD, p7_console_log, run);
   if (!run->world)

@@ -34,7 +34,7 @@ void p7_record_placement(p7_run *run) {
   for (int rank = 0; rank < placement->ranks && placement->rank == 0; rank++)
     json_array_append_new(p7_report_get(report, "binding"),
                           binding_json(&placement->bindings[rank], rank));
-  if (placement->rank == 0)
+  if (placement->rank == 0 && *run->options.json) /* NVML is slow to start */
     record_driver(report, placement->bindings[0].uuid);
   p7_report_set(report, "backend", json_string(placement->on_gpu ? "cuda" : "cpu"));
   p7_report_set(report, "backend_reason", text_or_null(placement->backend_reason));

@@ -1,5 +1,7 @@
 #include "solver/adapters/amgx/resources.h"
 
+#include "io/mpi_start.h"
+
 #include "solver/adapters/amgx/config.h"
 
 #include <pthread.h>
@@ -13,14 +15,13 @@ static void end_mpi(void) {
     MPI_Finalize();
 }
 
-/* For a client without MPI of its own. Open MPI is told to start no daemon. */
+/* For a client without MPI of its own. */
 static void start_mpi(void) {
-  int started = 0, granted = 0;
+  int started = 0;
   MPI_Initialized(&started);
   if (started)
     return;
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &granted);
+  p7_mpi_start(MPI_THREAD_MULTIPLE, false);
   starter = getpid();
   atexit(end_mpi);
 }

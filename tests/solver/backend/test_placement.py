@@ -44,6 +44,17 @@ def test_a_rank_keeps_to_the_core_that_it_is_bound_to(command, tmp_path):
     assert (row["cores"], row["threads"]) == (core, 1)
 
 
+def test_a_run_without_a_launcher_needs_no_daemon_and_no_folder(command, tmp_path, monkeypatch):
+    """Open MPI's daemon could not make its session folder inside a file."""
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("OMPI_MCA_orte_top_session_dir", str(tmp_path / "file" / "session"))
+    report = tmp_path / "report.json"
+    done = launch(command(*GRID, "--json", report)[3:])
+    assert done.returncode == 0, done.stderr
+    variables = json.loads(report.read_text())["environment"].get("variables", {})
+    assert variables.items() <= os.environ.items()
+
+
 def test_omp_num_threads_lowers_the_count_and_the_option_sets_it(run):
     one = {"OMP_NUM_THREADS": "1"}
     assert column(run(*GRID, *CPU, env=one), "threads") == [1]
