@@ -57,14 +57,23 @@ int64_t p7_matrix_file_index(const p7_matrix_file *file, int32_t column) {
 }
 
 /* The sum of the hashes of the entries that are not zero. */
+static uint64_t hash_row(const p7_matrix_file *file, int32_t i) {
+  const uint64_t row = p7_hash((uint64_t)p7_matrix_file_index(file, i));
+  uint64_t sum = 0;
+  for (int64_t at = file->csr.row_start[i]; at < file->csr.row_start[i + 1]; at++)
+    if (file->csr.value[at] != 0)
+      sum += p7_hash(p7_hash(row + (uint64_t)p7_matrix_file_index(file, file->csr.column[at])) ^
+                     (uint64_t)p7_answer_element(file->csr.value, at));
+  return sum;
+}
+
 static uint64_t fingerprint(p7_context *ctx, const p7_matrix_file *file) {
   uint64_t sum = 0;
-  for (int32_t i = 0; p7_poll_at(ctx, i) && i < file->rows.count; i++) {
-    const uint64_t row = p7_hash((uint64_t)p7_matrix_file_index(file, i));
-    for (int64_t at = file->csr.row_start[i]; at < file->csr.row_start[i + 1]; at++)
-      if (file->csr.value[at] != 0)
-        sum += p7_hash(p7_hash(row + (uint64_t)p7_matrix_file_index(file, file->csr.column[at])) ^
-                       (uint64_t)p7_answer_element(file->csr.value, at));
+  for (int64_t first = 0; p7_poll(ctx) && first < file->rows.count; first += P7_BATCH_SIZE) {
+    const int64_t end = P7_MIN(first + P7_BATCH_SIZE, file->rows.count);
+#pragma omp parallel for reduction(+ : sum) num_threads(ctx->threads) if (end >= P7_BATCH_SIZE)
+    for (int64_t i = first; i < end; i++)
+      sum += hash_row(file, (int32_t)i);
   }
   p7_all_reduce(ctx, &sum, 1, MPI_UINT64_T, MPI_SUM);
   return sum;

@@ -1,21 +1,26 @@
 #include "io/matrix/binary.h"
 
+#include <endian.h>
 #include <inttypes.h>
 
-enum { WINDOW = 4096 };
+enum { WINDOW = 1 << 18 };
 
-static uint64_t next_bits(p7_context *ctx, p7_binary_cursor *cursor, int bytes) {
+static inline uint64_t next_bits(p7_context *ctx, p7_binary_cursor *cursor, int bytes) {
   if (!cursor->window.begin || cursor->window.end - cursor->window.begin < bytes)
     cursor->window = p7_reader_view(ctx, cursor->file->input, cursor->offset, WINDOW);
   cursor->offset += bytes;
   if (cursor->window.end - cursor->window.begin < bytes)
     return 0;
-  uint64_t bits = 0;
-  for (int k = 0; k < bytes; k++)
-    bits = bits << 8 |
-           (unsigned char)cursor->window.begin[cursor->file->big_endian ? k : bytes - 1 - k];
+  const char *at = cursor->window.begin;
   cursor->window.begin += bytes;
-  return bits;
+  if (bytes == 4) {
+    uint32_t narrow = 0;
+    memcpy(&narrow, at, sizeof narrow);
+    return cursor->file->big_endian ? be32toh(narrow) : le32toh(narrow);
+  }
+  uint64_t wide = 0;
+  memcpy(&wide, at, sizeof wide);
+  return cursor->file->big_endian ? be64toh(wide) : le64toh(wide);
 }
 
 int64_t p7_binary_next_index(p7_context *ctx, p7_binary_cursor *cursor) {
@@ -65,15 +70,17 @@ static p7_pile read_columns(p7_context *ctx, const p7_binary_file *file, const p
     const int64_t end = P7_MIN(at + P7_MAX(P7_BATCH_SIZE / (block * block), 1), start[count]);
     p7_triplet *item = P7_SCRATCH_HOST(ctx, (end - at) * block * block, p7_triplet);
     int64_t filled = 0;
-    for (; p7_ok(ctx) && at < end; at++) {
+    for (; item && at < end; at++) {
       while (at == start[i + 1])
         i++;
       const int64_t column = p7_binary_next_index(ctx, &cursor);
-      if (column < 0 || column >= csr->columns)
+      if (column < 0 || column >= csr->columns) {
         p7_refuse_at(ctx, file->input->path, 0,
                      "%srow %" PRId64 " has the column index %" PRId64 ", outside 0 to %" PRId64,
                      block > 1 ? "block " : "", first + i + 1, column, csr->columns - 1);
-      for (int64_t y = 0; p7_ok(ctx) && y < block; y++)
+        break;
+      }
+      for (int64_t y = 0; y < block; y++)
         for (int64_t x = 0; x < block; x++)
           item[filled++] =
               (p7_triplet){(first + i) * block + y, p7_key(column * block + x, false), 0};

@@ -1,6 +1,6 @@
 /* The body of a MatrixMarket file, or a plain column of numbers. In each round the ranks take
- * consecutive chunks of it, count their lines to learn where they stand, parse them, and send the
- * entries to the rows' owners. */
+ * consecutive chunks of it, count their lines to learn where they stand, parse them on all
+ * their threads, and send the entries to the rows' owners. */
 #include "io/matrix/exchange.h"
 #include "io/matrix/formats.h"
 #include "io/matrix/market_values.h"
@@ -21,6 +21,19 @@ typedef struct {
   p7_pile values;
 } reader;
 
+/* The lines of a chunk that one thread takes. Checking mode cuts even tiny files up. */
+enum { MOST_PIECES = 32, LEAST_PIECE = 1 << 16, CHECKING_PIECE = 16 };
+typedef struct {
+  p7_span text;
+  int64_t count[COUNTERS];
+  int64_t line;    /* the one before `text` */
+  int64_t entries; /* to be parsed */
+  bool is_inner;   /* more entries follow, so the comments at its end are taken too */
+  p7_triplet *item;
+  int64_t filled;
+  p7_failure failure;
+} piece;
+
 #define REFUSE(r, ...) p7_refuse_at((r)->ctx, (r)->path, (r)->line, __VA_ARGS__)
 
 static bool ends_data(const reader *r, p7_span word) {
@@ -36,9 +49,12 @@ static p7_span data_of(const reader *r, p7_span line) {
 }
 
 static void count_lines(const reader *r, p7_span text, int64_t *count) {
+  int64_t lines = 0, records = 0;
   count[BYTES] = text.end - text.begin;
-  for (; !p7_span_empty(text); count[LINES]++)
-    count[RECORDS] += !p7_span_empty(data_of(r, p7_span_take(&text, '\n')));
+  for (; !p7_span_empty(text); lines++)
+    records += !p7_span_empty(data_of(r, p7_span_take(&text, '\n')));
+  count[LINES] = lines;
+  count[RECORDS] = records;
 }
 
 static int64_t count_words(const reader *r, p7_span text) {
@@ -82,16 +98,72 @@ static int parse_entry(reader *r, p7_span record, p7_triplet *out) {
   return p7_ok(r->ctx) ? p7_market_emit(h, row - h->base, column - h->base, value, out) : 0;
 }
 
-/* Takes `records` entries off the front of `text`. */
-static p7_batch parse_entries(reader *r, p7_span *text, int64_t records) {
-  p7_batch batch = {0};
-  batch.item = P7_SCRATCH_HOST(r->ctx, records * (r->header.mirror ? 2 : 1), p7_triplet);
-  while (p7_ok(r->ctx) && records > 0) {
-    const p7_span record = take_record(r, text);
+/* Cuts `text` between lines, and counts the lines of each piece and of all. */
+static void cut_into_pieces(const reader *r, p7_span text, piece *pieces, int64_t *count) {
+  const int64_t least = r->ctx->checking ? CHECKING_PIECE : LEAST_PIECE;
+  const int64_t bytes = text.end - text.begin;
+  const int n = (int)P7_MIN(P7_MIN(r->ctx->threads, MOST_PIECES), bytes / least + 1);
+  for (int k = 0; k < n; k++) {
+    p7_span rest = {text.begin + (text.end - text.begin) / (n - k), text.end};
+    p7_span_take(&rest, '\n');
+    pieces[k] = (piece){.text = {text.begin, rest.begin}};
+    text = rest;
+  }
+#pragma omp parallel for num_threads(r->ctx->threads) if (n > 1)
+  for (int k = 0; k < n; k++)
+    count_lines(r, pieces[k].text, pieces[k].count);
+  for (int k = 0; k < n; k++)
+    for (int c = 0; c < COUNTERS; c++)
+      count[c] += pieces[k].count[c];
+}
+
+/* Takes the piece's entries off its text. A context of its own lets it fail on any thread. */
+static void parse_piece(const reader *whole, piece *p) {
+  p7_context own;
+  p7_context_init(&own, MPI_COMM_NULL);
+  reader r = {&own, whole->path, whole->header, .line = p->line};
+  p7_span text = p->text;
+  p7_triplet *next = p->item;
+  for (int64_t records = p->entries; p7_ok(&own) && records > 0;) {
+    const p7_span record = take_record(&r, &text);
     if (!p7_span_empty(record)) {
-      batch.count += parse_entry(r, record, batch.item + batch.count);
+      next += parse_entry(&r, record, next);
       records--;
     }
+  }
+  while (p->is_inner && !p7_span_empty(text))
+    take_record(&r, &text);
+  p->text = text;
+  p->line = r.line;
+  p->filled = next - p->item;
+  p->failure = own.failure;
+}
+
+/* Takes `records` entries off the front of `text`, of which these are the pieces. */
+static p7_batch parse_entries(reader *r, p7_span *text, piece *pieces, int64_t records) {
+  const int most = r->header.mirror ? 2 : 1;
+  p7_batch batch = {.item = P7_SCRATCH_HOST(r->ctx, records * most, p7_triplet)};
+  int n = 0;
+  for (int64_t done = 0; batch.item && done < records; n++) {
+    piece *p = &pieces[n];
+    p->line = r->line;
+    p->item = batch.item + done * most;
+    p->entries = P7_MIN(p->count[RECORDS], records - done);
+    done += p->entries;
+    p->is_inner = done < records;
+    r->line += p->count[LINES];
+  }
+#pragma omp parallel for num_threads(r->ctx->threads) if (n > 1)
+  for (int k = 0; k < n; k++)
+    parse_piece(r, &pieces[k]);
+  for (const piece *p = pieces; p < pieces + n; p++) {
+    if (p->failure.status)
+      p7_fail(r->ctx, p->failure.status, "%s", p->failure.message);
+    if (p->item != batch.item + batch.count)
+      memmove(batch.item + batch.count, p->item, (size_t)p->filled * sizeof *p->item);
+    batch.count += p->filled;
+    text->begin = p->text.begin;
+    r->line = p->line;
   }
   return batch;
 }
@@ -139,14 +211,15 @@ static void parse_values(reader *r, p7_span text) {
 static bool read_round(reader *r, p7_span text, p7_matrix_contents *contents) {
   int64_t before[COUNTERS] = {0};
   int64_t all[COUNTERS];
-  count_lines(r, text, before);
+  piece pieces[MOST_PIECES];
+  cut_into_pieces(r, text, pieces, before);
   const int64_t records = before[RECORDS];
   p7_sums_before(r->ctx, before, all, COUNTERS);
   if (all[BYTES] == 0)
     return false;
   r->line = r->done[LINES] + before[LINES];
   const int64_t left = r->indexed - r->done[RECORDS] - before[RECORDS];
-  const p7_batch batch = parse_entries(r, &text, P7_MAX(P7_MIN(records, left), 0));
+  const p7_batch batch = parse_entries(r, &text, pieces, P7_MAX(P7_MIN(records, left), 0));
   parse_values(r, text);
   p7_pile_send(r->ctx, &contents->pile, contents->split, batch.item, batch.count);
   for (int k = 0; k < COUNTERS; k++)

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Longer rows are sorted by qsort. */
+enum { LONGEST_INSERTION = 64 };
+
 void p7_pile_push(p7_context *ctx, p7_pile *pile, p7_triplet *item, int64_t count) {
   p7_batch *batch = count > 0 ? P7_SCRATCH_HOST(ctx, 1, p7_batch) : NULL;
   if (!batch) {
@@ -82,11 +85,19 @@ static int compare_cells(const void *left, const void *right) {
 }
 
 static void sort_row(p7_keyed *cell, int64_t count) {
-  for (int64_t k = 1; k < count; k++)
-    if (cell[k - 1].key >= cell[k].key) {
+  for (int64_t k = 1; k < count; k++) {
+    if (cell[k - 1].key < cell[k].key)
+      continue;
+    if (count > LONGEST_INSERTION) {
       qsort(cell, (size_t)count, sizeof *cell, compare_cells);
       return;
     }
+    const p7_keyed moved = cell[k];
+    int64_t at = k;
+    for (; at > 0 && compare_cells(&cell[at - 1], &moved) > 0; at--)
+      cell[at] = cell[at - 1];
+    cell[at] = moved;
+  }
 }
 
 p7_rows p7_pile_sort(p7_context *ctx, p7_pile *pile, const int64_t *split) {
@@ -112,7 +123,10 @@ p7_rows p7_pile_sort(p7_context *ctx, p7_pile *pile, const int64_t *split) {
     }
     p7_free(ctx, batch.item);
   }
-  for (int64_t i = 0; p7_poll_at(ctx, i) && i < rows.count; i++)
-    sort_row(rows.cell + rows.start[i], rows.start[i + 1] - rows.start[i]);
+  for (int64_t first = 0; p7_poll(ctx) && first < rows.count; first += P7_BATCH_SIZE) {
+#pragma omp parallel for num_threads(ctx->threads) if (rows.count > P7_BATCH_SIZE)
+    for (int64_t i = first; i < P7_MIN(first + P7_BATCH_SIZE, rows.count); i++)
+      sort_row(rows.cell + rows.start[i], rows.start[i + 1] - rows.start[i]);
+  }
   return rows;
 }

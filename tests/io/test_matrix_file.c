@@ -266,9 +266,18 @@ static void symmetry_and_dominance_are_told(void **state) {
   }
 }
 
-P7_SUITE(matrix_file, P7_TEST(every_spelling_gives_the_same_matrix),
-         P7_TEST(other_kinds_are_expanded), P7_TEST(vectors_follow_in_either_layout),
-         P7_TEST(faults_are_refused_with_their_line),
+static void threads_change_neither_entries_nor_messages(void **state) {
+  p7_context *ctx = *state;
+  ctx->threads = 4;
+  faults_are_refused_with_their_line(state);
+  a_large_file_is_balanced_and_summed_in_one_order(state);
+  every_spelling_gives_the_same_matrix(state);
+  vectors_follow_in_either_layout(state);
+}
+
+P7_SUITE(matrix_file, P7_TEST(threads_change_neither_entries_nor_messages),
+         P7_TEST(every_spelling_gives_the_same_matrix), P7_TEST(other_kinds_are_expanded),
+         P7_TEST(vectors_follow_in_either_layout), P7_TEST(faults_are_refused_with_their_line),
          P7_TEST(a_large_file_is_balanced_and_summed_in_one_order), P7_TEST(long_lines_are_refused),
          P7_TEST(a_partition_vector_places_the_rows), P7_TEST(any_allocation_may_fail_on_one_rank),
          P7_TEST(symmetry_and_dominance_are_told))
