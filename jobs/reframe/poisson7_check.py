@@ -1,5 +1,5 @@
 # mypy: allow-subclassing-any, allow-untyped-decorators
-"""Accepts a partition under ReFrame by poisson7's figure of merit: see docs/clusters.md."""
+"""Accepts a partition under ReFrame by poisson7's figure of merit: see docs/acceptance.md."""
 
 import json
 import shlex
