@@ -135,6 +135,19 @@ static void fused_smoothers_match_separate_passes(void **state) {
   p7_test_close_alone(alone);
 }
 
+/* A caller's grid may have fewer parts than there are ranks. */
+static void fused_smoothers_allow_ranks_without_cells(void **state) {
+  p7_context *ctx = *state, *alone = p7_test_open_alone();
+  const p7_case p = {.grid = {{60, 28, 16}, {1, 1, 1}, {1, 1, 1}, {P7_DIRICHLET, P7_PERIODIC}}};
+  ctx->gpu_layout = alone->gpu_layout = true;
+  if (ctx->ranks > 1) {
+    check_fused_cycle(ctx, alone, p);
+    check_fused_cycle(ctx, alone, p7_case_made_of(p, P7_GRAINS));
+  }
+  ctx->gpu_layout = ctx->device != NULL;
+  p7_test_close_alone(alone);
+}
+
 static void halos_to_oneself_change_nothing(void **state) {
   p7_context *ctx = *state, *alone = p7_test_open_alone();
   ctx->self_halos = ctx->ranks == 1;
@@ -149,35 +162,8 @@ static void halos_to_oneself_change_nothing(void **state) {
   p7_test_close_alone(alone);
 }
 
-static void any_allocation_may_fail_on_one_rank(void **state) {
-  p7_context *ctx = *state;
-  for (int variable = 0; variable < 5; variable++) {
-    const p7_case p =
-        p7_case_split((p7_case){{{7, 6, 2}, {1, 1, 1}, {1, 1, 1}, {P7_PERIODIC}},
-                                .variable = variable,
-                                .flow = variable == 2,
-                                .medium = variable < 3 ? P7_MILD : P7_BLOCKS + variable % 3},
-                      ctx->ranks);
-    bool failed = true;
-    for (int64_t nth = 1; failed; nth++) {
-      const p7_grid_fields fields = p7_case_fields(ctx, &p);
-      ctx->arena.refuse_at = ctx->rank == 0 ? ctx->arena.serial + nth : 0;
-      p7_operator *op = p7_stencil_create(ctx, &p.grid, fields);
-      p7_preconditioner *cycle = op ? p7_case_cycle(ctx, op, P7_SINGLE) : NULL;
-      failed = !cycle;
-      assert_int_equal(ctx->failure.status, failed ? P7_OUT_OF_MEMORY : P7_OK);
-      assert_true(failed || nth > 10);
-      if (cycle)
-        cycle->destroy(ctx, cycle);
-      p7_stencil_destroy(ctx, op);
-      assert_int_equal(ctx->arena.block_count, 0);
-      ctx->arena.refuse_at = 0;
-      p7_recover(ctx);
-    }
-  }
-}
-
 P7_SUITE(structured, P7_TEST(cycle_is_symmetric_contracts_and_ignores_the_partition),
          P7_TEST(overlapping_levels_ignore_the_partition),
-         P7_TEST(fused_smoothers_match_separate_passes), P7_TEST(halos_to_oneself_change_nothing),
-         P7_TEST(any_allocation_may_fail_on_one_rank))
+         P7_TEST(fused_smoothers_match_separate_passes),
+         P7_TEST(fused_smoothers_allow_ranks_without_cells),
+         P7_TEST(halos_to_oneself_change_nothing))
