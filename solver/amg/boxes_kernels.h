@@ -23,6 +23,7 @@ P7_INLINE double p7_raster_entry(const p7_boxes_measure_args *a, int32_t i, int 
 }
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): c is a name being declared
 #ifdef __CUDA_ARCH__
 #define P7_FOR_CORNERS(c, begin, end) _Pragma("unroll") for (int c = begin; c < (end); c++)
 #elif defined(__CUDACC__)
@@ -30,6 +31,7 @@ P7_INLINE double p7_raster_entry(const p7_boxes_measure_args *a, int32_t i, int 
 #else
 #define P7_FOR_CORNERS(c, begin, end) _Pragma("GCC unroll 8") for (int c = begin; c < (end); c++)
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 /* The sum of the reciprocals of the nonzero eigenvalues of L v = lambda D v, where L is the

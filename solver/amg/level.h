@@ -65,7 +65,7 @@ typedef struct {
 
 /* Local, once the level is recorded in h->base. */
 p7_smoother_settings p7_level_choose_smoother(const p7_hierarchy *h, const p7_level *level);
-/* Local. Suits the next level, just formed from boxes, to this level's step. */
+/* Collective. Suits the next level, just formed from boxes, to this level's step. */
 void p7_level_stiffen_next(p7_context *ctx, const p7_hierarchy *h, p7_level *level);
 /* Collective. Where a row of the next level, just formed, is uncoupled and its diagonal has
  * cancelled, gives it the restriction of this level's diagonal instead. */

@@ -11,7 +11,17 @@
 #include "solver/backend/backend.h"
 
 void p7_level_stiffen_next(p7_context *ctx, const p7_hierarchy *h, p7_level *level) {
-  const p7_csr coarse = level->next->matrix->local.rest;
-  P7_LAUNCH(ctx, p7_stiffen, coarse.rows, level->restriction.matrix.local, level->matrix->local,
-            coarse, level->step, copysign(1, h->system->facts.diagonal_max));
+  const p7_matrix *coarse = level->next->matrix;
+  const int32_t boxes = coarse->rows.count;
+  const p7_stiffen_args args = {.restriction = level->restriction.matrix.local,
+                                .fine = level->matrix->local,
+                                .coarse = coarse->local.rest,
+                                .members =
+                                    P7_SCRATCH(ctx, (int64_t)boxes + coarse->halo.ghosts, uint8_t),
+                                .step = level->step,
+                                .sign = copysign(1, h->system->facts.diagonal_max)};
+  p7_launch(ctx, &p7_count_members_kernel, boxes, &args);
+  p7_halo_extend(ctx, &coarse->halo, args.members, boxes, sizeof *args.members);
+  p7_launch(ctx, &p7_stiffen_kernel, boxes, &args);
+  p7_free(ctx, args.members);
 }
