@@ -11,10 +11,11 @@ import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 JOBS = Path(__file__).resolve().parents[1]
 Json = dict[str, Any]
+Record = TypeVar("Record")
 PARTIAL = ".????????.poisson7.partial"
 ABANDONED_SECONDS = 60  # no write of these small files takes as long
 
@@ -89,3 +90,22 @@ def read_json(path: Path) -> Json:
         return dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError) as error:
         raise Refused(f"{path} is damaged: {error}") from error
+
+
+def has_type(value: Any, kind: Any) -> bool:
+    """For plain types, and lists and dictionaries of them."""
+    if kind is Any:
+        return True
+    if not isinstance(value, get_origin(kind) or kind):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return not get_args(kind) or all(has_type(item, get_args(kind)[-1]) for item in items)
+
+
+def stored_record(record: type[Record], stored: Any, path: Path) -> Record:
+    """The dataclass whose fields `stored` holds, as read from the file `path`."""
+    fields = get_type_hints(record)
+    for name, kind in fields.items():
+        if not isinstance(stored, dict) or not has_type(stored.get(name), kind):
+            raise Refused(f"{path} is damaged: its {name!r} is missing or of another type")
+    return record(**{name: stored[name] for name in fields})

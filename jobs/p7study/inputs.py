@@ -85,5 +85,5 @@ def digest_of(path: Path) -> str:
 
 def digests(words: list[str]) -> dict[str, str]:
     """For each input that exists, by the name that the words give it."""
-    found = {name: files_behind(name) for name in named_files(words)}
+    found = {name: files_behind(name) for name in named_files(words) if "\0" not in name}
     return {name: " ".join(map(digest_of, paths)) for name, paths in found.items() if paths}

@@ -12,7 +12,7 @@ import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from p7study.files import Refused, is_empty, read_json, write_json
+from p7study.files import Refused, has_type, is_empty, read_json, stored_record, write_json
 from p7study.inputs import digests
 from p7study.launch import split_words
 from p7study.report import CONVERGED, Outcome, judge
@@ -36,6 +36,10 @@ def size_label(size: str) -> str:
 
 def changed_input(before: dict[str, str], now: dict[str, str]) -> str | None:
     return next((name for name, digest in now.items() if before.get(name, digest) != digest), None)
+
+
+def read_outcome(path: Path) -> Outcome:
+    return stored_record(Outcome, read_json(path), path)
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class Run:
 
     def outcome(self) -> Outcome | None:
         path = self.folder / "outcome.json"
-        return Outcome(**read_json(path)) if path.exists() else None
+        return read_outcome(path) if path.exists() else None
 
 
 @dataclass(frozen=True)
@@ -133,7 +137,7 @@ class Study:
     def has_results(self) -> bool:
         """Those of points that an earlier plan had count too."""
         outcomes = self.folder.glob("runs/*/outcome.json")
-        return any(read_json(path)["status"] == CONVERGED for path in outcomes)
+        return any(read_outcome(path).status == CONVERGED for path in outcomes)
 
 
 def load(folder: Path) -> Study:
@@ -143,7 +147,9 @@ def load(folder: Path) -> Study:
     stored = read_json(path)
     if stored.get("format_version") != FORMAT_VERSION:
         raise Refused(f"{path} is not a study of format {FORMAT_VERSION}")
-    return Study(folder.absolute(), Plan(**stored["plan"]), stored["inputs"])
+    if not has_type(stored.get("inputs"), dict[str, str]):
+        raise Refused(f"{path} is damaged: its 'inputs' are not digests by file name")
+    return Study(folder.absolute(), stored_record(Plan, stored.get("plan"), path), stored["inputs"])
 
 
 def open_jobs(folder: Path) -> set[str]:

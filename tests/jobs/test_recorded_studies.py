@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from job_tools import ROOT, call, tool_words
 from p7study import hosts, regression, study
+from p7study.files import Refused
 from p7study.results import collect
 from study_pages import AWKWARD, Page
 
@@ -33,6 +34,24 @@ def record(folder, seconds, size="16", **keys):
             outcome = {"status": status, "message": "", "report": report}
             (run / "outcome.json").write_text(json.dumps(outcome))
     return study.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "key"),
+    [
+        ("study.json", '"repeats": 3', '"repeats": "3"', "repeats"),
+        ("study.json", '"sizes": ["16"]', '"sizes": [16]', "sizes"),
+        ("study.json", '"plan"', '"other"', "kind"),
+        ("study.json", '"inputs": {}', '"inputs": null', "inputs"),
+        ("outcome.json", '{"status"', '{"other"', "status"),
+    ],
+)
+def test_a_file_that_was_edited_wrongly_is_named(tmp_path, name, old, new, key):
+    record(tmp_path / "edited", {1: [1]})
+    (path,) = tmp_path.rglob(name)
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(Refused, match=f"{name} is damaged: its '{key}'"):
+        collect([study.load(tmp_path / "edited")])
 
 
 def compare(folder, *words, code):

@@ -39,6 +39,11 @@ def test_every_file_that_is_read_counts(words, changed):
     assert digests(words.split()) != before
 
 
+def test_an_options_file_that_is_no_text_is_left_to_the_program():
+    Path("case").write_bytes(b"-m a\0/b\n")
+    assert list(digests(["--options", "case"])) == ["case"]
+
+
 def test_the_source_of_a_virtual_dataset_counts():
     def write_source(value):
         with h5py.File("source.h5", "w") as file:
