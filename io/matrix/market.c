@@ -168,6 +168,16 @@ static p7_batch parse_entries(reader *r, p7_span *text, piece *pieces, int64_t r
   return batch;
 }
 
+/* For a file that may have come from a spreadsheet. */
+static const char *plain_layout(const p7_market_header *h) {
+  if (!h->plain)
+    return "";
+  return h->table ? "; a table must hold numbers such as -1.5e3 with blanks between them, not "
+                    "commas or semicolons, and a heading must begin with # or %"
+                  : "; a file without a MatrixMarket banner must hold one number on each line, "
+                    "such as -1.5e3, and comments that begin with # or %";
+}
+
 static p7_triplet parse_value(reader *r, p7_span word, int64_t position) {
   double value = 0;
   const int64_t most = p7_market_most_values(&r->header);
@@ -179,11 +189,7 @@ static p7_triplet parse_value(reader *r, p7_span word, int64_t position) {
   else if (position >= most && !r->header.plain)
     REFUSE(r, "more values than the header announces");
   else if (!p7_span_to_real(word, &value))
-    REFUSE(r, "'%s' is not a number%s", p7_quote(word).text,
-           r->header.plain && !r->header.table
-               ? "; a file without a MatrixMarket banner must hold one number on each "
-                 "line, such as -1.5e3, and comments that begin with # or %"
-               : "");
+    REFUSE(r, "'%s' is not a number%s", p7_quote(word).text, plain_layout(&r->header));
   bool digits_only = true;
   for (const char *at = word.begin; at < word.end && digits_only; at++)
     digits_only = *at >= '0' && *at <= '9';

@@ -214,11 +214,12 @@ def test_a_refresh_keeps_the_modes(run, tmp_path, given, ranks):
         ("--coordinates t", "0 0 0\n" * 5, "coordinates of 5 nodes"),
         ("--coordinates t", "0 0 0 0\n" * 4, "1 to 3 columns"),
         ("--coordinates t", "0 0 0\n" * 3 + "0 0\n", "others fewer"),
+        ("--coordinates t", "0,0,0\n" * 4, "with blanks between them, not commas"),
         ("--near-null t", "1\n" * 11, "has 11 rows, but the matrix has 12"),
         ("--near-null t", "1\n" * 11 + "nan\n", "row 12 is not finite"),
         ("--block-size 3 -partvec owners", "", "to different ranks"),
     ],
-    ids=["size", "count", "width", "ragged", "length", "nan", "partition"],
+    ids=["size", "count", "width", "ragged", "csv", "length", "nan", "partition"],
 )
 def test_a_wrong_description_is_refused(run, tmp_path, option, table, words):
     write_market(tmp_path / "a", body(2, 2, 2)[0])
