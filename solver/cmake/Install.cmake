@@ -57,6 +57,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_VERBATIM_VARIABLES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mpi-default-bin, python3-h5py, python3-matplotlib, python3-scipy")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+      "mpi-default-bin, python3-h5py, python3-matplotlib, python3-scipy, python3-tqdm")
   include(CPack)
 endif()

@@ -44,3 +44,4 @@ set_target_properties(p7_shared PROPERTIES OUTPUT_NAME poisson7 EXPORT_NAME pois
                       VERSION ${PROJECT_VERSION} SOVERSION 0.1)
 set_target_properties(p7_solver PROPERTIES OUTPUT_NAME poisson7 EXPORT_NAME static)
 add_library(poisson7::poisson7 ALIAS p7_shared)
+add_library(poisson7::static ALIAS p7_solver)

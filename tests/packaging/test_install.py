@@ -14,7 +14,13 @@ ROOT = Path(__file__).resolve().parents[2]
 CONSUMER = """
 cmake_minimum_required(VERSION 3.22)
 project(consumer C)
-find_package(poisson7 0.1 REQUIRED)
+if(URL)
+  include(FetchContent)
+  FetchContent_Declare(poisson7 GIT_REPOSITORY ${URL} GIT_TAG ${TAG})
+  FetchContent_MakeAvailable(poisson7)
+else()
+  find_package(poisson7 0.1 REQUIRED)
+endif()
 foreach(kind poisson7 static)
   add_executable(with_${kind} ${EXAMPLE})
   target_link_libraries(with_${kind} poisson7::${kind})
@@ -42,6 +48,7 @@ def prefixes(tmp_path_factory):
     (package,) = build.glob("poisson7-*.tar.gz")
     (top / "package").mkdir()
     sh("tar", "-xf", package, "--strip-components=1", "-C", top / "package")
+    (source / ".git").rename(top / "clone.git")
     shutil.rmtree(source)
     return top
 
@@ -83,6 +90,29 @@ def test_the_example_links_through_cmake(prefix, tmp_path):
     assert "libpoisson7" not in sh("ldd", tmp_path / "with_static")
     for program in ("with_poisson7", "with_static"):
         assert "out of memory" in sh("mpiexec", "-n", 2, tmp_path / program)
+
+
+def test_fetch_content_gives_the_same_targets(prefixes, tmp_path):
+    """Only the example is compiled: to link it would take a second build of the library."""
+    (tmp_path / "CMakeLists.txt").write_text(CONSUMER)
+    shutil.copy(prefixes / "git/share/poisson7/examples/recover.c", tmp_path)
+    commit = sh("git", "rev-parse", "HEAD", cwd=ROOT).strip()
+    source = [f"-DURL={prefixes / 'clone.git'}", f"-DTAG={commit}", "-DP7_CUDA=OFF"]
+    sh("cmake", ".", "-GUnix Makefiles", *source, "-DEXAMPLE=recover.c", cwd=tmp_path)
+    sh("make", "recover.c.o", cwd=tmp_path)
+    for kind, library in [("poisson7", "libpoisson7.so"), ("static", "libpoisson7.a")]:
+        line = (tmp_path / f"CMakeFiles/with_{kind}.dir/link.txt").read_text()
+        assert library in line and "libmpi" in line
+
+
+def test_the_static_library_links_through_pkg_config(prefixes, tmp_path):
+    (library,) = (prefixes / "package").rglob("libpoisson7.a")
+    where = {"PKG_CONFIG_PATH": str(library.parent / "pkgconfig")}
+    flags = shlex.split(sh("pkg-config", "--cflags", "--libs", "--static", "poisson7", env=where))
+    example = prefixes / "package/share/poisson7/examples/recover.c"
+    sh("cc", example, library, "-Wl,--as-needed", *flags, "-o", tmp_path / "recover")
+    assert "libpoisson7" not in sh("ldd", tmp_path / "recover")
+    assert "out of memory" in sh("mpiexec", "-n", 1, tmp_path / "recover")
 
 
 @pytest.mark.parametrize("compiler", ["cc", "mpicc"])
