@@ -9,9 +9,16 @@ set(P7_TEST_RANKS 1 3 CACHE STRING "The rank counts on which CTest runs each sui
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS test_*.c)
 p7_collect_sources(support tests/support)
-add_executable(p7_tests ${suites} ${support})
+p7_collect_sources(fuzz_targets tests/fuzz/targets)
+add_executable(p7_tests ${suites} ${support} ${fuzz_targets})
 target_link_libraries(p7_tests PRIVATE p7_program PkgConfig::CMOCKA)
 set_target_properties(p7_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+set_source_files_properties(fuzz/test_fuzz_seeds.c PROPERTIES
+                            COMPILE_DEFINITIONS P7_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
+# For fuzz/run.sh, which builds it with Clang.
+add_executable(p7_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.c support/sanitized_mpi.c ${fuzz_targets})
+target_link_libraries(p7_fuzzer PRIVATE p7_program -fsanitize=fuzzer)
 
 # Stand-ins that tests load into a process. They lie beside the programs.
 foreach(name mock_nvml faulty_rank)

@@ -1,33 +1,31 @@
 #!/bin/bash
 # Fuzzes a parser with libFuzzer under AddressSanitizer and UndefinedBehaviorSanitizer.
-#   tests/fuzz/run.sh matrix|config [SECONDS]
-# Needs clang and its runtime (Debian: libclang-rt-dev). The corpus and any findings stay in
-# build-fuzz/, or in $P7_FUZZ_DIR.
+#   tests/fuzz/run.sh matrix|field|config|options [SECONDS]
+# Needs Clang and its libraries (Debian: clang, libclang-rt-dev, libomp-dev). The build, the corpus
+# and any findings stay in build-fuzz/, or in $P7_FUZZ_DIR.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-target=${1:?matrix or config}
-work=${P7_FUZZ_DIR:-build-fuzz}/$target
-mkdir -p "$work/corpus"
+target=${1:?matrix, field, config or options}
+build=${P7_FUZZ_DIR:-build-fuzz}
+work=$build/$target
+case $target in
+matrix) parsers=(io/matrix/market_header.c) ;;
+field) parsers=(io/packing.c) ;;
+config) parsers=(solver/amgx/*.c) ;;
+options) parsers=(app/{options_table,values}.c solver/base/option*.c) ;;
+*) echo "there is no target $target" >&2 && exit 2 ;;
+esac
 
-sources=(tests/fuzz/target.c "tests/fuzz/$target.c" io/reader.c io/words.c
-  solver/base/{arena,comm,context,reuse,slabs,text,timers}.c solver/backend/{backend,open}.c
-  solver/backend/cpu/{cpu,memory,primitives}.c solver/backend/transport_mpi.c)
-if [ "$target" = matrix ]; then
-  sources+=(io/foreign.c io/matrix_{file,checks}.c io/matrix/*.c io/partition/*.c)
-  seeds=tests/fuzz/matrices
-else
-  sources+=(solver/amgx/*.c solver/base/{option*,settings}.c)
-  seeds=inputs
-fi
-
-read -ra libraries <<<"$(pkg-config --cflags --libs jansson zlib)"
-OMPI_CC=clang MPICH_CC=clang mpicc -std=c11 -g -O1 -I. -D_GNU_SOURCE -Wno-unknown-pragmas \
-  -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all \
-  -ffunction-sections -fdata-sections -Wl,--gc-sections \
-  "${sources[@]}" "${libraries[@]}" -lm -o "$work/fuzzer"
+cmake -S . -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DP7_CUDA=OFF \
+  -DP7_SANITIZE=ON -DCMAKE_C_FLAGS='-O1 -g1 -fsanitize=fuzzer-no-link' >/dev/null
+cmake --build "$build" --parallel "$(nproc)" --target p7_fuzzer >/dev/null
 
 # The words in the parsers' sources make the dictionary.
-grep -ohE '"[A-Za-z%][A-Za-z0-9_-]+"' solver/amgx/*.c io/matrix/market_header.c | sort -u >"$work/words"
+mkdir -p "$work/corpus"
+grep -ohE '"[A-Za-z%_][A-Za-z0-9_|-]+"' "${parsers[@]}" | sed 's/|/"\n"/g' | sort -u >"$work/words"
 
-"$work/fuzzer" -max_total_time="${2:-120}" -max_len=4096 -timeout=10 \
-  -dict="$work/words" -artifact_prefix="$work/" "$work/corpus" "$seeds"
+P7_FUZZ_FOLDER=$(mktemp -d)
+trap 'rm -rf "$P7_FUZZ_FOLDER"' EXIT
+export P7_FUZZ_FOLDER P7_FUZZ_TARGET=$target
+"$build/tests/p7_fuzzer" -max_total_time="${2:-120}" -max_len=4096 -timeout=10 -detect_leaks=0 \
+  -dict="$work/words" -artifact_prefix="$work/" "$work/corpus" "tests/fuzz/seeds/$target"
