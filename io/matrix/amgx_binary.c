@@ -8,10 +8,10 @@
 
 #include <inttypes.h>
 
-static const char magic[] = "%%NVAMGBinary\n";
+static const char magic[] = "%%NVAMGBinary"; /* in the file, a newline stands for its zero */
 enum { HAS_MATRIX, HAS_RHS, HAS_GUESS, FORMAT, HAS_DIAGONAL, BLOCK, BLOCK_Y, ROWS, BLOCKS, FIELDS };
 enum { FORMAT_COO = 1, FORMAT_COMPLEX = 16 };
-enum { INDEX = 4, REAL = 8, OFFSETS_AT = sizeof magic - 1 + (size_t)FIELDS * INDEX };
+enum { INDEX = 4, REAL = 8, OFFSETS_AT = sizeof magic + (size_t)FIELDS * INDEX };
 
 typedef struct {
   p7_context *ctx;
@@ -23,12 +23,12 @@ typedef struct {
 #define REFUSE(r, ...) p7_refuse_at((r)->ctx, (r)->file.input->path, 0, __VA_ARGS__)
 
 bool p7_amgx_binary_recognise(p7_context *ctx, p7_reader *input) {
-  return p7_span_is(p7_reader_view(ctx, input, 0, sizeof magic - 2), "%%NVAMGBinary");
+  return p7_span_is(p7_reader_view(ctx, input, 0, sizeof magic - 1), magic);
 }
 
 static void read_head(reader *r) {
   const int64_t *head = r->head;
-  p7_binary_cursor cursor = {&r->file, sizeof magic - 1, {0}};
+  p7_binary_cursor cursor = {&r->file, sizeof magic, {0}};
   for (int k = 0; k < FIELDS; k++)
     r->head[k] = (uint32_t)p7_binary_next_index(r->ctx, &cursor);
   if (r->file.size < OFFSETS_AT)

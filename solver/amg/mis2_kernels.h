@@ -64,7 +64,7 @@ P7_INLINE void p7_mis_mark(const p7_mis_args *a, const p7_row *row, p7_team_thre
     P7_FOR_POSITIONS(k, row, team) {
       const p7_entry entry = p7_row_entry(&a->m, row, k);
       p7_pattern_set(&a->strong, row, k, entry.column,
-                     p7_coupling_is_strong(&coupling, entry) & p7_mis_reaches(a, entry));
+                     (int)p7_coupling_is_strong(&coupling, entry) & p7_mis_reaches(a, entry));
     }
   } else if (team.thread == 0) {
     a->strong.mask[row->index] = p7_strong_bits(&coupling, &a->m, row, 0);

@@ -44,7 +44,7 @@ P7_END_C
 #endif
 
 /* Compiles a CPU function for wider vector units too; the loader picks one. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && defined(NDEBUG)
+#if !defined(P7_NO_CLONES) && !defined(__clang__) && defined(NDEBUG)
 #define P7_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define P7_VECTORISED

@@ -20,7 +20,7 @@ p7_block_matrix p7_block_matrix_create(p7_context *ctx, p7_matrix *pattern, int 
                 .positions = csr->entries,
                 .start = csr->start,
                 .column = csr->column,
-                .value = {P7_NEW(ctx, pattern->use, csr->entries * height * width, double)}}};
+                .value.exact = P7_NEW(ctx, pattern->use, csr->entries * height * width, double)}};
   *pattern = (p7_matrix){0};
   return b;
 }

@@ -84,7 +84,7 @@ static void fetch_ghost_rows(p7_context *ctx, const p7_block_matrix *right, cons
                   .positions = rows.entries,
                   .start = rows.start,
                   .column = rows.column,
-                  .value = {P7_SCRATCH(ctx, rows.entries * p7_block_area(shape), double)}};
+                  .value.exact = P7_SCRATCH(ctx, rows.entries * p7_block_area(shape), double)};
   fetch_blocks(ctx, &right->local, numbers, rows.value.exact, false, &args->right_ghosts);
   translate(ctx, &args->right, numbering.id, product);
   translate(ctx, &args->right_ghosts, numbering.id, product);

@@ -3,7 +3,7 @@
  * apart. */
 #include <mpi.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef P7_SANITIZED
 #include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
 

@@ -43,7 +43,7 @@ enum { P7_LANES = 16 }; /* a cache line of floats */
     P7_FOR_LANES(end, from == low, 1 + (to < high), 1) { \
       const int i = first[end] + lane; \
       const double term = name##_put(a, p7_cell_at(size, i, j, k, variant, 1), found[end][lane]); \
-      totals[lane] += (i < (end ? high : from)) & (i >= (end ? to : low)) ? term : 0; \
+      totals[lane] += ((i < (end ? high : from)) & (i >= (end ? to : low))) ? term : 0; \
     } \
   } \
   P7_INLINE double name##_bulk(name##_args *a, int64_t begin, int64_t end, int variant) { \

@@ -3,7 +3,7 @@
 #include "tests/support/library.h"
 
 /* Every refusal repeats the allocations before it, so builds whose ranks are slow take a sample. */
-#if defined(__SANITIZE_ADDRESS__) || defined(MPICH_VERSION)
+#if defined(P7_SANITIZED) || defined(MPICH_VERSION)
 enum { EVERY = 7 };
 #else
 enum { EVERY = 1 };
