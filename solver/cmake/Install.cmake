@@ -31,7 +31,7 @@ p7_install_output(--bash-completion poisson7 ${CMAKE_INSTALL_DATADIR}/bash-compl
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/poisson7)
 configure_package_config_file(solver/cmake/poisson7Config.cmake.in ${staged}/poisson7Config.cmake
-                              INSTALL_DESTINATION ${package_dir})
+                              INSTALL_DESTINATION ${package_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(${staged}/poisson7ConfigVersion.cmake
                                  COMPATIBILITY SameMajorVersion)
 install(EXPORT poisson7Targets NAMESPACE poisson7:: DESTINATION ${package_dir})

@@ -26,6 +26,13 @@ foreach(kind poisson7 static)
   target_link_libraries(with_${kind} poisson7::${kind})
 endforeach()
 """
+FORTRAN_CONSUMER = """
+cmake_minimum_required(VERSION 3.22)
+project(consumer Fortran)
+find_package(poisson7 REQUIRED)
+add_executable(laplace ${poisson7_FORTRAN_MODULE} ${EXAMPLE})
+target_link_libraries(laplace poisson7::poisson7)
+"""
 
 
 def sh(*words, cwd=None, env=None):
@@ -141,6 +148,16 @@ def test_a_fortran_client_links_as_the_manual_shows(prefixes, tmp_path):
     )
     example = prefixes / "package/share/poisson7/examples/laplace.f90"
     sh("mpif90", *module, example, *libraries, "-o", "laplace", cwd=tmp_path)
+    assert "13824 unknowns" in sh("mpiexec", "-n", 1, tmp_path / "laplace")
+
+
+@pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
+def test_a_project_in_fortran_alone_finds_the_package(prefixes, tmp_path):
+    prefix = prefixes / "package"
+    (tmp_path / "CMakeLists.txt").write_text(FORTRAN_CONSUMER)
+    example = prefix / "share/poisson7/examples/laplace.f90"
+    sh("cmake", ".", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DEXAMPLE={example}", cwd=tmp_path)
+    sh("cmake", "--build", tmp_path)
     assert "13824 unknowns" in sh("mpiexec", "-n", 1, tmp_path / "laplace")
 
 
