@@ -16,9 +16,17 @@ set_target_properties(p7_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 
 set_source_files_properties(fuzz/test_fuzz_seeds.c PROPERTIES
                             COMPILE_DEFINITIONS P7_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
-# For fuzz/run.sh, which builds it with Clang.
-add_executable(p7_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.c support/sanitized_mpi.c ${fuzz_targets})
-target_link_libraries(p7_fuzzer PRIVATE p7_program -fsanitize=fuzzer)
+
+# For fuzz/run.sh, which builds it with Clang. It has instrumented copies of the parsers alone,
+# since instrumented kernels take very long to compile.
+file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ../io/*.c ../solver/amgx/*.c ../solver/base/*.c
+     ../app/option*.c)
+add_executable(p7_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.c ${fuzz_targets} ${parsers}
+               ../app/arguments.c ../app/values.c ../app/medium_file.c ../app/vector_source.c
+               support/sanitized_mpi.c)
+set(instruments -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+target_compile_options(p7_fuzzer PRIVATE -g ${instruments} -DP7_SANITIZED)
+target_link_libraries(p7_fuzzer PRIVATE p7_program ${instruments})
 
 # Stand-ins that tests load into a process. They lie beside the programs.
 foreach(name mock_nvml faulty_rank)

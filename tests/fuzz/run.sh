@@ -17,12 +17,13 @@ options) parsers=(app/{options_table,values}.c solver/base/option*.c) ;;
 esac
 
 cmake -S . -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DP7_CUDA=OFF \
-  -DP7_SANITIZE=ON -DCMAKE_C_FLAGS='-O1 -g1 -fsanitize=fuzzer-no-link' >/dev/null
+  -DCMAKE_C_FLAGS=-O1 >/dev/null
 cmake --build "$build" --parallel "$(nproc)" --target p7_fuzzer >/dev/null
 
 # The words in the parsers' sources make the dictionary.
 mkdir -p "$work/corpus"
-grep -ohE '"[A-Za-z%_][A-Za-z0-9_|-]+"' "${parsers[@]}" | sed 's/|/"\n"/g' | sort -u >"$work/words"
+grep -ohE '"[A-Za-z%_][A-Za-z0-9_|-]+"' "${parsers[@]}" | grep -oE '[^"|]+' | sort -u |
+  sed 's/.*/"&"/' >"$work/words"
 
 P7_FUZZ_FOLDER=$(mktemp -d)
 trap 'rm -rf "$P7_FUZZ_FOLDER"' EXIT
