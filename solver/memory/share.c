@@ -179,7 +179,8 @@ p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, cons
     const double length = p7_lattice_row_length(grid, lattice, lattice->width);
     const double row_bytes = START + ENTRY * length;
     const box before = box_of(grid, lattice, ranks, (int)p7_divide_up(ranks, stride));
-    const double most_entries = FULLEST_OVER_MEAN * before.rows * length;
+    const bool even = sample->settings.amg.selector == P7_SELECTOR_BOXES;
+    const double most_entries = (even ? 1 : FULLEST_OVER_MEAN) * before.rows * length;
     const bool replicates = l > 0 && stride < ranks &&
                             p7_amg_replicates(ranks, sample->on_gpu, system_entries, most_entries);
     if (l == 0)

@@ -97,7 +97,7 @@ def test_a_rate_needs_all_of_the_work(run, line, code, systems):
     "line",
     [
         "-m pattern.mtx --output a:b.h5",
-        "-p 4 4 4 --arena 1000000GB --quiet",
+        "-p 4 4 4 --arena 1000000GB --reserve 1GB --quiet",
         "--find-max --arena 1MB --precond structured --strength 0.3 --quiet",
         "--find-max --arena 1MB --reserve 1000000GB --quiet",
     ],

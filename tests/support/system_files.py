@@ -76,7 +76,8 @@ def write_ij(stem, data, starts, base=0, digits=14):
         lines = [" ".join([f"{first + base} {end - 1 + base}"] * (1 + sparse))]
         if sparse:
             part = data[first:end].tocoo()
-            entries = zip(part.row + first + base, part.col + base, part.data, strict=True)
+            rows, columns = part.row.astype(np.int64), part.col.astype(np.int64)
+            entries = zip(rows + first + base, columns + base, part.data, strict=True)
             lines += [f"{i} {j} {value:.{digits}e}" for i, j, value in entries]
         else:
             lines += [f"{i + base} {data[i]:.{digits}e}" for i in range(first, end)]

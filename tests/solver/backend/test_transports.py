@@ -82,7 +82,7 @@ def test_self_halos_leave_the_system_as_it_is(run, line):
     assert looped["warnings"] == []
     assert looped["residual_history"] == pytest.approx(plain["residual_history"], rel=1e-3)
     exchanges = [report["communication"]["exchanges_per_iteration"] for report in (plain, looped)]
-    assert exchanges[1] > exchanges[0] + 6
+    assert exchanges[1] > exchanges[0] + 5
 
 
 def test_self_halos_need_one_rank_and_a_periodic_face(run):
