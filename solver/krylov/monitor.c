@@ -171,13 +171,16 @@ bool p7_monitor_due(const p7_krylov_run *run) {
          run->now.norm <= aim(run);
 }
 
-/* A recurrence that claimed success owes a clear gain; a restart, any gain at all. */
+/* A recurrence that claimed success owes a clear gain; a restart, any gain at all. A gain without
+ * an iteration is rounding, and could go on for ever. */
 static void count_strikes(p7_krylov_run *run, double l2, bool claimed) {
   static const double clear_gain = 0.7, any_gain = 0.9999;
-  const bool gained = l2 < (claimed ? clear_gain : any_gain) * run->now.checked_l2;
+  const bool gained = run->state.iteration != run->checked_iteration &&
+                      l2 < (claimed ? clear_gain : any_gain) * run->now.checked_l2;
   const bool counts = run->breakdown || !run->settings->fixed_iterations;
   run->now.strikes = gained || !counts ? 0 : run->now.strikes + 1;
   run->now.checked_l2 = l2;
+  run->checked_iteration = run->state.iteration;
   if (run->now.strikes >= 2 || run->record->indefinite)
     run->end = run->breakdown ? P7_ENDING_BREAKDOWN : P7_ENDING_STAGNATION;
 }

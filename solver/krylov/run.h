@@ -71,7 +71,7 @@ struct p7_krylov_run {
 
   p7_krylov_state state;
   p7_krylov_scalars now;
-  int64_t first_iteration, reported;
+  int64_t first_iteration, checked_iteration, reported;
   p7_step step;
   double step_squares;     /* this rank's part, once measured */
   p7_error_estimate error; /* zeroed unless it belongs to the present x */

@@ -1,4 +1,5 @@
 /* When a solve ends, and what it says. */
+#include "solver/linalg/vector.h"
 #include "tests/support/trial.h"
 
 static void init_poisson(p7_context *ctx, p7_trial *t, p7_method method) {
@@ -221,12 +222,32 @@ static void a_false_claim_of_the_recurrence_is_repaired(void **state) {
   }
 }
 
+/* As rounding can: the residual of an unchanged x is a little smaller each time. */
+static void multiply_drifting(p7_context *ctx, p7_operator *self, p7_precision precision,
+                              const void *x, double *y, bool energy) {
+  (void)precision, (void)x, (void)energy;
+  p7_trial *t = (p7_trial *)self;
+  assert_true(++t->multiplications < 100);
+  p7_vector_convert(ctx, self->rows, P7_DOUBLE, y, 1e-3 * t->multiplications, P7_DOUBLE,
+                    t->device_b);
+}
+
+static void breakdowns_without_an_iteration_between_them_end_the_run(void **state) {
+  p7_trial t;
+  init_poisson(*state, &t, P7_METHOD_CG);
+  p7_trial_use_jacobi(*state, &t, P7_DOUBLE, 0);
+  t.op.multiply = multiply_drifting;
+  assert_int_equal(p7_trial_solve(*state, &t), P7_NOT_CONVERGED);
+  assert_int_equal(t.result.ending, P7_ENDING_BREAKDOWN);
+}
+
 P7_SUITE(verdicts, P7_TEST(a_diverged_run_returns_its_best_iterate_unless_the_count_is_fixed),
          P7_TEST(zero_rhs_and_exact_guesses_take_no_iteration),
          P7_TEST(the_limit_is_named_with_the_true_residual),
          P7_TEST(fixed_iterations_run_past_convergence), P7_TEST(stagnation_is_named_early),
          P7_TEST(a_stalled_gmres_is_named), P7_TEST(divergence_and_nan_are_named_under_each_norm),
          P7_TEST(an_indefinite_system_is_solved_or_a_breakdown),
+         P7_TEST(breakdowns_without_an_iteration_between_them_end_the_run),
          P7_TEST(input_that_is_not_finite_is_refused_with_its_row),
          P7_TEST(a_solution_beyond_double_precision_does_not_pass),
          P7_TEST(an_incompatible_singular_system_is_refused),
