@@ -2,7 +2,9 @@
 #include "solver/backend/backend.h"
 #include "solver/backend/caller.h"
 #include "solver/backend/inventory.h"
+#include "solver/backend/quota.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
 p7_context *p7_context_create(MPI_Comm comm, p7_log_function log, void *log_user) {
@@ -28,6 +30,8 @@ p7_context *p7_context_create_on_gpu(MPI_Comm comm, int device) {
     return NULL;
   void *caller = p7_caller_save();
   p7_context_init(ctx, comm);
+  /* For copies from the host. No rank is asked, so all of them may share these cores. */
+  ctx->threads = (int)fmax(1, fmin(omp_get_max_threads(), p7_quota_cores("")) / ctx->ranks);
   p7_backend_open_cuda(ctx, device);
   p7_caller_restore(caller);
   return ctx;

@@ -1,6 +1,7 @@
 // The CUDA back end: a device's streams, memory and copies.
 #include "solver/backend/backend.h"
 #include "solver/backend/cuda/device.cuh"
+#include "solver/backend/cuda/staging.cuh"
 #include "solver/backend/sweeps.h"
 #include "solver/backend/table.h"
 #include "solver/base/transport.h"
@@ -198,8 +199,9 @@ static void launch(p7_context *ctx, const p7_kernel *kernel, int64_t n, const vo
 }
 
 static void copy(p7_context *ctx, void *to, const void *from, size_t bytes) {
-  p7_cuda_check(ctx, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, ctx->device->stream),
-                "a copy");
+  if (!p7_staging_copy(ctx, to, from, bytes))
+    p7_cuda_check(ctx, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, ctx->device->stream),
+                  "a copy");
 }
 
 static __global__ void hand_over_words(const unsigned *from, unsigned *landing, int words,

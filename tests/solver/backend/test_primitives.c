@@ -1,5 +1,8 @@
+#include "solver/backend/host_copy.h"
 #include "solver/linalg/vector.h"
 #include "tests/support/harness.h"
+
+#include <string.h>
 
 enum { N = 5003, KEYS = 97 };
 
@@ -109,7 +112,29 @@ static void rewinding_frees_only_newer_scratch(void **state) {
   assert_int_equal(ctx->arena.compute.peak, 1111);
 }
 
-P7_SUITE(primitives, P7_TEST(scan_gives_prefix_sums_beyond_32_bits), P7_TEST(scan_takes_any_length),
+/* Around the sizes at which a GPU's copies go through pinned slots, and those slots repeat. */
+static void large_copies_arrive_whole(void **state) {
+  p7_context *ctx = *state;
+  static const int64_t counts[] = {(1 << 18) - 1, (1 << 18) + 1, (1 << 23) + 12345};
+  ctx->threads = 3;
+  for (int k = 0; k < P7_COUNT_OF(counts) - !ctx->device; k++) {
+    const size_t bytes = (size_t)counts[k] * sizeof(uint64_t);
+    uint64_t *given = P7_SCRATCH_HOST(ctx, counts[k], uint64_t);
+    for (int64_t i = 0; i < counts[k]; i++)
+      given[i] = p7_hash((uint64_t)(i + k));
+    const uint64_t *device = p7_test_to_device(ctx, given, counts[k], sizeof *given);
+    assert_true(p7_read_int64(ctx, (const int64_t *)device, counts[k] - 1) ==
+                (int64_t)given[counts[k] - 1]);
+    uint64_t *found = p7_test_to_host(ctx, device, counts[k], sizeof *given);
+    assert_int_equal(memcmp(found, given, bytes), 0);
+    memset(found, 0, bytes);
+    p7_host_copy(ctx, found, given, bytes);
+    assert_int_equal(memcmp(found, given, bytes), 0);
+  }
+}
+
+P7_SUITE(primitives, P7_TEST(large_copies_arrive_whole),
+         P7_TEST(scan_gives_prefix_sums_beyond_32_bits), P7_TEST(scan_takes_any_length),
          P7_TEST(sort_unique_keeps_each_key_once), P7_TEST(sort_pairs_is_stable),
          P7_TEST(sums_accumulate_until_taken), P7_TEST(one_rank_out_of_memory_fails_all),
          P7_TEST(rewinding_frees_only_newer_scratch))
