@@ -16,6 +16,8 @@
 #include "app/watchdog/watchdog.h"
 #include "io/mpi_start.h"
 
+#include <stdlib.h>
+
 /* The options are read first, since the watchdog must run before MPI starts. */
 static bool start(p7_run *run, int argc, char **argv) {
   p7_context *early = p7_context_create(MPI_COMM_NULL, NULL, NULL);
@@ -30,6 +32,9 @@ static bool start(p7_run *run, int argc, char **argv) {
   run->world = p7_context_create(MPI_COMM_WORLD, p7_console_log, run);
   if (!run->world)
     MPI_Abort(MPI_COMM_WORLD, P7_OUT_OF_MEMORY);
+  /* Without halos one stream does all the work, and CUDA's other queues only delay its start. */
+  if (p7_context_ranks(run->world) == 1 && !self_halos)
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   if (!p7_ok(early))
     p7_fail(run->world, p7_context_status(early), "%s", p7_context_message(early));
   p7_context_destroy(early);
