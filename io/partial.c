@@ -158,6 +158,15 @@ void p7_partial_reserve(const p7_partial *partial, int64_t bytes) {
     close(file);
 }
 
+/* Opened for reading, so that closing it takes no write error away from the flush. */
+void p7_partial_start_flush(const p7_partial *partial) {
+  const int file = open(partial->name.text, O_RDONLY);
+  if (file < 0)
+    return;
+  sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
+  close(file);
+}
+
 /* EINVAL: the file system has no such operation. */
 static bool synchronize(const char *path, int flags) {
   const int file = open(path, flags);

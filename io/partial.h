@@ -22,6 +22,8 @@ typedef struct {
 p7_partial p7_partial_begin(p7_context *ctx, const char *path);
 /* Sets disk space aside, where the file system can. */
 void p7_partial_reserve(const p7_partial *partial, int64_t bytes);
+/* Lets the disk begin on what this host has written, so that the flush has less to wait for. */
+void p7_partial_start_flush(const p7_partial *partial);
 /* Waits until what this host has written is on the disk. */
 void p7_partial_flush(const p7_partial *partial);
 /* Collective, after an agreement, and ends agreed. Puts the file in its place; after a failure,

@@ -42,8 +42,8 @@ static int64_t lay_out(const p7_partial *partial, const p7_contents *contents,
 
 /* Collective. The ranks that have the file open write their rows. All agree before each piece, so a
  * failure or an interruption ends the loop everywhere at once. */
-static void write_vector(const p7_h5 *file, hid_t transfer, const p7_ordering *ordering,
-                         const p7_state_vector *vector) {
+static void write_vector(const p7_partial *partial, const p7_h5 *file, hid_t transfer,
+                         const p7_ordering *ordering, const p7_state_vector *vector) {
   p7_context *ctx = file->ctx;
   const bool writes = file->id >= 0;
   const hid_t dataset = writes ? p7_h5_open_dataset(file, vector->name) : H5I_INVALID_HID;
@@ -60,6 +60,8 @@ static void write_vector(const p7_h5 *file, hid_t transfer, const p7_ordering *o
                                stream.rows ? stream.host : &stream));
     p7_h5_close(file, in_memory);
     p7_h5_close(file, in_file);
+    if (ctx->ranks == 1) /* with more, a piece leaves pages half written */
+      p7_partial_start_flush(partial);
   }
   p7_stream_close(ctx, &stream);
   p7_h5_close(file, dataset);
@@ -74,7 +76,7 @@ static void write_vectors(const p7_partial *partial, const p7_contents *contents
   if (writes)
     file.id = p7_h5_check(&file, H5Fopen(partial->name.text, H5F_ACC_RDWR, access));
   for (int v = 0; v < contents->vector_count && p7_agree(file.ctx); v++)
-    write_vector(&file, transfer, contents->ordering, &contents->vectors[v]);
+    write_vector(partial, &file, transfer, contents->ordering, &contents->vectors[v]);
   p7_h5_close(&file, file.id);
 }
 

@@ -7,11 +7,15 @@
 /* 32 MiB of doubles lie far below the 2 GiB at which MPI-IO fails. HDF5 keeps a record of every row
  * of a list, so those pieces are smaller. Checking mode cuts even tiny vectors up. */
 enum { LARGE_PIECE = 1 << 22, SMALL_PIECE = 1 << 16, CHECKING_PIECE = 50 };
+/* A single rank has no collective write to fill, and 8 MiB are soon pinned. */
+enum { LONE_PIECE = 1 << 20 };
 
 static int64_t most_rows(const p7_context *ctx, const p7_stream *stream) {
   if (ctx->checking)
     return CHECKING_PIECE;
-  return stream->ordering->list || !stream->device ? SMALL_PIECE : LARGE_PIECE;
+  if (stream->ordering->list || !stream->device)
+    return SMALL_PIECE;
+  return ctx->ranks > 1 ? LARGE_PIECE : LONE_PIECE;
 }
 
 p7_stream p7_stream_open(p7_context *ctx, const p7_ordering *ordering, p7_precision precision,
