@@ -45,7 +45,10 @@ void p7_rows_sum_duplicates(p7_context *ctx, const char *path, p7_repeats repeat
 
 double *p7_rows_column(p7_context *ctx, const p7_rows *rows, int64_t column, p7_use use) {
   double *values = P7_NEW_HOST(ctx, use, rows->count, double);
-  for (int64_t i = 0; values && i < rows->count; i++) {
+  if (!values)
+    return NULL;
+#pragma omp parallel for num_threads(ctx->threads) if (rows->count > P7_BATCH_SIZE)
+  for (int64_t i = 0; i < rows->count; i++) {
     values[i] = 0;
     for (int64_t at = rows->start[i]; at < rows->start[i + 1] && rows->cell[at].key <= column; at++)
       if (rows->cell[at].key == column)

@@ -10,6 +10,8 @@ static void owners_by_entries(p7_context *ctx, const p7_pile *pile, int64_t firs
                               int64_t *owner) {
   int64_t *length = owner;
   memset(length, 0, (size_t)rows * sizeof *length);
+  if (ctx->ranks == 1)
+    return;
   int64_t before = 0;
   for (const p7_batch *batch = pile->top; batch; batch = batch->next)
     for (const p7_triplet *t = batch->item; t < batch->item + batch->count; t++) {

@@ -43,7 +43,7 @@ void p7_pile_pour(p7_pile *to, p7_pile *from) {
 static bool stays(const p7_context *ctx, const p7_batch *batch, const int64_t *split) {
   if (!p7_ok(ctx) || !batch->item)
     return false;
-  for (int64_t k = 0; k < batch->count; k++)
+  for (int64_t k = 0; ctx->ranks > 1 && k < batch->count; k++)
     if (batch->item[k].row < split[ctx->rank] || batch->item[k].row >= split[ctx->rank + 1])
       return false;
   return true;
