@@ -10,9 +10,9 @@ typedef struct {
 typedef p7_stiffen_args p7_count_members_args;
 
 /* A row's excess e ties it to zero. From the centre of its box, the way there leads through half a
- * coupling too, which leaves e / (1 + this much times e / all couplings). The value is exact at the
- * edge of a plane. */
-#define P7_EXCESS_IN_SERIES 1.5
+ * coupling too, which leaves e / (1 + this much times e / all couplings). The exact value is 1.5 at
+ * the edge of a plane, and 2.5 at a face in space. */
+#define P7_EXCESS_IN_SERIES 1.9
 
 P7_INLINE double p7_lacking_excess(const p7_stiffen_args *a, int32_t i) {
   const p7_row_sums row = p7_row_measure(&a->fine, i);
