@@ -48,8 +48,10 @@ def find_objects(build: Path) -> Iterator[tuple[str, Path]]:
         file, words = Path(entry["file"]).resolve(), entry["command"].split()
         generated = file.is_relative_to(build)
         source = INCLUDE.findall(file.read_text())[-1] if generated else str(file.relative_to(ROOT))
-        if source.startswith(FOLDERS):
-            yield source, Path(entry["directory"], words[words.index("-o") + 1])
+        output = Path(entry["directory"], words[words.index("-o") + 1])
+        # The fuzzer, which is built only on request, compiles the parsers once more.
+        if source.startswith(FOLDERS) and not output.is_relative_to(build / "tests"):
+            yield source, output
 
 
 def read_uses(build: Path) -> Iterator[tuple[str, str, str]]:
