@@ -70,6 +70,7 @@ def test_another_programs_results_are_kept(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+@needs_hypre
 def test_the_cpu_benchmark(measure, tmp_path):
     names = ["amg-16", "structured-16-lognormal", "amg-6-27point", "counts-10", "cores-8"]
     results, text = measure(*names, "--profile", "amg-16", "--count-ranks", 1, 2)

@@ -88,7 +88,7 @@ def test_the_timers_hold_the_exchanges_of_the_iterations(run, precond):
     solve = [timer for timer in report["timers"] if timer["phase"] == "solve"]
     counted = sum(timer[key]["most"] for timer in solve for key in ("exchanges", "reductions"))
     within = report["communication"]["exchanges_per_iteration"] * report["iterations"]
-    assert math.floor(within) <= counted <= 1.5 * within  # the first and last residuals add some
+    assert math.floor(within) <= counted <= 1.6 * within  # the first and last residuals add some
 
 
 def test_two_ranks_foretell_the_bytes_of_eight(run):

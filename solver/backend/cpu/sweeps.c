@@ -9,11 +9,11 @@ typedef struct {
   float f[SPAN * SPAN * SPAN], u[2][SPAN * SPAN * SPAN];
 } cube;
 
-/* The cells that are at least `inset` layers inside. */
-#define FOR_CELLS(c, inset, at)                                                                    \
-  for (int at[3] = {0, 0, (inset)}; (at)[2] < (c)->span[2] - (inset); (at)[2]++)                   \
-    for ((at)[1] = (inset); (at)[1] < (c)->span[1] - (inset); (at)[1]++)                           \
-      for ((at)[0] = (inset); (at)[0] < (c)->span[0] - (inset); (at)[0]++)
+/* Takes `at` over the cells that are at least `inset` layers inside. */
+#define FOR_CELLS(c, inset)                                                                        \
+  for (int at[3] = {0, 0, (inset)}; at[2] < (c)->span[2] - (inset); at[2]++)                       \
+    for (at[1] = (inset); at[1] < (c)->span[1] - (inset); at[1]++)                                 \
+      for (at[0] = (inset); at[0] < (c)->span[0] - (inset); at[0]++)
 
 static int item_of(const int at[3]) {
   return at[0] + SPAN * (at[1] + SPAN * at[2]);
@@ -70,18 +70,18 @@ static float sweep_at(const cube *c, const float *u, float step, const int at[3]
 static double sweep_cube(cube *c) {
   const p7_sweeps_args *a = c->a;
   const int from_zero = a->residual != NULL;
-  FOR_CELLS(c, 0, at) {
+  FOR_CELLS(c, 0) {
     c->f[item_of(at)] = value_at(c, a->f, at);
     c->u[from_zero][item_of(at)] =
         from_zero ? sweep_at(c, NULL, a->step[0], at) : value_at(c, a->u, at);
   }
   for (int s = from_zero; s < P7_SWEEPS; s++)
-    FOR_CELLS(c, s + 1 - from_zero, at) {
+    FOR_CELLS(c, s + 1 - from_zero) {
       c->u[(s + 1) % 2][item_of(at)] = sweep_at(c, c->u[s % 2], a->step[s], at);
     }
   const float *u = c->u[P7_SWEEPS % 2];
   double sum = 0;
-  FOR_CELLS(c, P7_SWEEPS, at) {
+  FOR_CELLS(c, P7_SWEEPS) {
     const int64_t line = (int64_t)(c->first[2] + at[2]) * a->size[1] + c->first[1] + at[1];
     const int64_t cell = line * a->size[0] + c->first[0] + at[0];
     a->out[cell] = u[item_of(at)];
