@@ -5,21 +5,15 @@
 #include "io/matrix/exchange.h"
 #include "io/matrix/triplets.h"
 #include "io/partial.h"
-#include "io/words.h"
 #include "solver/api/state.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { REMEMBERED = 64, BUFFER_BYTES = 1 << 16 };
+enum { REMEMBERED = 64 };
 /* An entry of the window is held as a column and a value, a triplet, its copy and a sorted cell. */
 enum { BYTES_PER_ENTRY = 2 * sizeof(double) + 2 * sizeof(p7_triplet) + sizeof(p7_keyed) };
-
-typedef struct {
-  int64_t bits;
-  char text[P7_PRINTED_SIZE], *end;
-} printed;
 
 typedef struct {
   p7_context *ctx;
@@ -30,8 +24,11 @@ typedef struct {
   int64_t *split;                     /* gives the window to rank 0 */
   FILE *file;                         /* on rank 0 */
   int block;
-  int64_t entries;            /* printed so far */
-  printed recent[REMEMBERED]; /* a stencil has few distinct values */
+  int64_t entries; /* printed so far */
+  struct {
+    int64_t bits;
+    p7_word word;
+  } recent[REMEMBERED]; /* a stencil has few distinct values, and printing one is slow */
 } writer;
 
 int64_t p7_matrix_write_bytes(int64_t entries) {
@@ -99,37 +96,27 @@ static p7_batch vector_rows(const writer *w, const double *vector, int32_t first
   return (p7_batch){.item = item, .count = count};
 }
 
-static p7_span text_of(writer *w, double value) {
+static const char *text_of(writer *w, double value) {
   const int64_t bits = p7_answer_element(&value, 0);
-  printed *known = &w->recent[p7_hash((uint64_t)bits) % REMEMBERED];
-  if (known->bits != bits || !known->end) {
-    known->bits = bits;
-    known->end = p7_print_real(known->text, value);
+  const uint64_t k = p7_hash((uint64_t)bits) % REMEMBERED;
+  if (w->recent[k].bits != bits || !*w->recent[k].word.text) {
+    w->recent[k].bits = bits;
+    snprintf(w->recent[k].word.text, sizeof w->recent[k].word.text, "%.17g", value);
   }
-  return (p7_span){known->text, known->end};
+  return w->recent[k].word.text;
 }
 
 static void print_rows(writer *w, const p7_rows *rows, bool with_indices) {
-  char line[3 * P7_PRINTED_SIZE];
-  for (int64_t i = 0; i < rows->count; i++) {
-    char *after_row = line;
-    if (with_indices) {
-      after_row = p7_print_index(line, (uint64_t)(rows->first + i + 1));
-      *after_row++ = ' ';
-    }
+  for (int64_t i = 0; i < rows->count; i++)
     for (int64_t at = rows->start[i]; at < rows->start[i + 1]; at++) {
-      char *end = after_row;
-      if (with_indices) {
-        end = p7_print_index(end, (uint64_t)p7_key_column(rows->cell[at].key) + 1);
-        *end++ = ' ';
-        w->entries++;
-      }
-      const p7_span value = text_of(w, rows->cell[at].value);
-      end = mempcpy(end, value.begin, (size_t)(value.end - value.begin));
-      *end++ = '\n';
-      fwrite_unlocked(line, 1, (size_t)(end - line), w->file);
+      const p7_keyed *cell = &rows->cell[at];
+      w->entries += with_indices;
+      if (with_indices)
+        fprintf(w->file, "%" PRId64 " %" PRId64 " %s\n", rows->first + i + 1,
+                p7_key_column(cell->key) + 1, text_of(w, cell->value));
+      else
+        fprintf(w->file, "%s\n", text_of(w, cell->value));
     }
-  }
   if (ferror(w->file))
     p7_partial_fail(&w->partial);
 }
@@ -196,10 +183,9 @@ void p7_matrix_write(p7_context *ctx, const char *path, const p7_matrix *matrix,
               .block = block};
   w.split = P7_SCRATCH_HOST(ctx, ctx->ranks + 1, int64_t);
   find_ghosts_in_file(&w);
-  char buffer[BUFFER_BYTES];
   if (ctx->rank == 0 && p7_ok(ctx)) {
     w.file = fopen(w.partial.name.text, "w");
-    if (!w.file || setvbuf(w.file, buffer, _IOFBF, sizeof buffer))
+    if (!w.file)
       p7_partial_fail(&w.partial);
   }
   print_header(&w, matrix->nonzeros, rhs != NULL, guess != NULL);

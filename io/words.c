@@ -1,11 +1,10 @@
 #include "io/words.h"
 
 #include <float.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
-enum { LONGEST_NUMBER = 511, REAL_DIGITS = 17 };
+enum { LONGEST_NUMBER = 511 };
 #define LARGEST_INDEX (1ULL << 53)
 
 bool p7_span_is(p7_span text, const char *word) {
@@ -35,16 +34,14 @@ static int take_digits(p7_span *word, uint64_t *sum) {
   return (int)(at - begin);
 }
 
-/* Exact where long double has a 64-bit significand. */
-static const long double tens[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
-                                   1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
-                                   1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
-                                   1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
-
 /* digits * 10^power, correctly rounded. With a 64-bit significand both factors are exact and their
  * product is rounded once; rounding it again can go wrong only if it lies midway between doubles.
  */
 static bool scale_exactly(uint64_t digits, int power, double *value) {
+  static const long double tens[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
+                                     1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
+                                     1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
+                                     1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
   if (power == 0) {
     *value = (double)digits;
     return true;
@@ -118,47 +115,4 @@ bool p7_span_to_index(p7_span word, int64_t *value) {
     return false;
   *value = (int64_t)real;
   return true;
-}
-
-char *p7_print_index(char *at, uint64_t index) {
-  char digits[P7_PRINTED_SIZE];
-  char *first = digits + sizeof digits;
-  do
-    *--first = (char)('0' + index % 10);
-  while (index /= 10);
-  return mempcpy(at, first, (size_t)(digits + sizeof digits - first));
-}
-
-/* The first 17 digits of a positive value, correctly rounded, and the power of ten of the first.
- * As in scale_exactly, the product is rounded once, so only a tie is in doubt. */
-static bool round_to_digits(double value, uint64_t *digits, int *exponent) {
-  *exponent = (int)floor(log10(value));
-  const int power = REAL_DIGITS - 1 - *exponent;
-  if (LDBL_MANT_DIG != 64 || power < 0 || power >= P7_COUNT_OF(tens))
-    return false;
-  const long double wide = value * tens[power];
-  *digits = (uint64_t)llrintl(wide);
-  return wide > tens[REAL_DIGITS - 1] && *digits < tens[REAL_DIGITS] &&
-         fabsl(wide - *digits) != 0.5L;
-}
-
-char *p7_print_real(char *at, double value) {
-  uint64_t digits = 0;
-  int exponent = 0;
-  if (!isnormal(value) || !round_to_digits(fabs(value), &digits, &exponent))
-    return at + snprintf(at, P7_PRINTED_SIZE, "%.17g", value);
-  const bool is_plain = exponent >= -4;
-  const int whole = is_plain ? P7_MAX(exponent + 1, 0) : 1;
-  char text[P7_PRINTED_SIZE];
-  int length = (int)(p7_print_index(text, digits) - text);
-  while (length > whole && text[length - 1] == '0')
-    length--;
-  if (value < 0)
-    *at++ = '-';
-  at = whole ? mempcpy(at, text, (size_t)whole) : mempcpy(at, "0.000", (size_t)(1 - exponent));
-  if (whole && length > whole)
-    *at++ = '.';
-  at = mempcpy(at, text + whole, (size_t)(length - whole));
-  return is_plain ? at
-                  : p7_print_index(stpcpy(at, exponent > -10 ? "e-0" : "e-"), (uint64_t)-exponent);
 }

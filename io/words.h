@@ -25,10 +25,4 @@ bool p7_span_is(p7_span text, const char *word);
 bool p7_span_to_real(p7_span word, double *value);
 bool p7_span_to_index(p7_span word, int64_t *value);
 
-/* These write what printf does for %llu and %.17g, several times as fast, and return its end. They
- * need room for P7_PRINTED_SIZE characters, and need not add a NUL. */
-enum { P7_PRINTED_SIZE = 32 };
-char *p7_print_index(char *at, uint64_t index);
-char *p7_print_real(char *at, double value);
-
 #endif

@@ -67,31 +67,5 @@ static void broken_numbers_are_refused(void **state) {
   assert_false(p7_span_to_index(span_of("18446744073709551617"), &(int64_t){0}));
 }
 
-static void assert_as_printf(double value) {
-  char expected[P7_PRINTED_SIZE], text[P7_PRINTED_SIZE];
-  snprintf(expected, sizeof expected, "%.17g", value);
-  *p7_print_real(text, value) = '\0';
-  assert_string_equal(text, expected);
-}
-
-static void reals_are_printed_as_by_printf(void **state) {
-  (void)state;
-  static const double cases[] = {0, -0.0, INFINITY, NAN, 4.9e-324, -1.7976931348623157e308};
-  for (int k = 0; k < P7_COUNT_OF(cases); k++)
-    assert_as_printf(cases[k]);
-  for (int power = -20; power <= 20; power++) {
-    const double ten = pow(10, power);
-    assert_as_printf(nextafter(ten, 0));
-    assert_as_printf(ten);
-    assert_as_printf(nextafter(ten, INFINITY));
-  }
-  for (uint64_t k = 0; k < 200000; k++) { /* short significands give ties and trailing zeros */
-    const uint64_t shape = p7_hash(~k);
-    const double significand = (double)(p7_hash(k) >> (shape & 2 ? 11 : 11 + (shape >> 8) % 53));
-    assert_as_printf(
-        ldexp(shape & 1 ? -significand : significand, (int)((shape >> 20) % 110) - 100));
-  }
-}
-
-P7_SUITE(words, P7_TEST(reals_are_printed_as_by_printf), P7_TEST(reals_are_rounded_as_by_strtod),
-         P7_TEST(fortran_exponents_are_read), P7_TEST(broken_numbers_are_refused))
+P7_SUITE(words, P7_TEST(reals_are_rounded_as_by_strtod), P7_TEST(fortran_exponents_are_read),
+         P7_TEST(broken_numbers_are_refused))
