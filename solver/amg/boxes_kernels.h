@@ -1,5 +1,6 @@
 #include "solver/amg/raster.h"
 #include "solver/backend/sparse.h"
+#include "solver/backend/stencil.h"
 
 typedef struct {
   p7_raster raster;
@@ -24,13 +25,7 @@ P7_INLINE double p7_raster_entry(const p7_boxes_measure_args *a, int32_t i, int 
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses): c is a name being declared
-#ifdef __CUDA_ARCH__
-#define P7_FOR_CORNERS(c, begin, end) _Pragma("unroll") for (int c = begin; c < (end); c++)
-#elif defined(__CUDACC__)
-#define P7_FOR_CORNERS(c, begin, end) for (int c = begin; c < (end); c++)
-#else
-#define P7_FOR_CORNERS(c, begin, end) _Pragma("GCC unroll 8") for (int c = begin; c < (end); c++)
-#endif
+#define P7_FOR_CORNERS(c, begin, end) P7_UNROLL for (int c = begin; c < (end); c++)
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 

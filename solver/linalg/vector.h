@@ -27,7 +27,8 @@ double p7_vector_norm(p7_context *ctx, int64_t n, double scale, const double *x)
 /* v_i = 0 where key_i equals `value`. Returns how many those are; v may be NULL. */
 int64_t p7_vector_clear_where(p7_context *ctx, int64_t n, double *v, const double *key,
                               double value);
-/* to[k] = from[index[k]], for elements of 1 or 4 bytes, or a multiple of 8. */
+/* to[k] = from[index[k]], for elements of 1 or 4 bytes, or a multiple of 8. Of 4 bytes, `to` may be
+ * `index`. */
 void p7_vector_gather(p7_context *ctx, int64_t n, size_t size, void *to, const void *from,
                       const int32_t *index);
 

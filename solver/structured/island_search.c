@@ -83,8 +83,8 @@ static uint8_t *number_islands(p7_context *ctx, const p7_node_forest *forest,
   args.tier = P7_SCRATCH(ctx, sums->count, uint8_t);
   p7_launch(ctx, &p7_islands_number_kernel, nodes, &args);
   p7_halo_create(ctx, &sums->halo, forest->range, args.foreign, args.ghosts);
-  P7_LAUNCH(ctx, p7_roots_rename, sums->halo.sends, .island = forest->nodes.island,
-            .row = sums->halo.send_row);
+  int32_t *sent = sums->halo.send_row; /* roots, which become their islands */
+  p7_vector_gather(ctx, sums->halo.sends, sizeof *sent, sent, forest->nodes.island, sent);
   p7_free(ctx, args.foreign);
   p7_free(ctx, args.owned_before);
   return args.tier;

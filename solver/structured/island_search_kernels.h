@@ -179,15 +179,6 @@ P7_KERNEL(p7_islands_number) {
 }
 
 typedef struct {
-  const int32_t *island;
-  int32_t *row;
-} p7_roots_rename_args;
-
-P7_KERNEL(p7_roots_rename) {
-  a->row[i] = a->island[a->row[i]];
-}
-
-typedef struct {
   const int32_t *island; /* of the nodes, in ascending order */
   int32_t nodes;
   int32_t *start;
