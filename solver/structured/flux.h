@@ -45,6 +45,15 @@ P7_INLINE p7_math p7_quotient(p7_math a, p7_math b) {
 #endif
 }
 
+/* A product that is not fused into a sum, so that the order of the terms does not matter. */
+P7_INLINE p7_math p7_rounded_product(p7_math a, p7_math b) {
+#ifdef __CUDA_ARCH__
+  return sizeof a == sizeof(float) ? __fmul_rn((float)a, (float)b) : (p7_math)__dmul_rn(a, b);
+#else
+  return a * b;
+#endif
+}
+
 P7_INLINE p7_math p7_tensor_weight(const p7_weights *w, p7_cell cell, const int step[3]) {
   p7_math factor[3];
   P7_UNROLL for (int d = 0; d < 3; d++) {
@@ -55,7 +64,8 @@ P7_INLINE p7_math p7_tensor_weight(const p7_weights *w, p7_cell cell, const int 
   return factor[0] * factor[1] * factor[2];
 }
 
-/* C S / (h_a / 2 k_a + h_b / 2 k_b). A solid cell or a closed face leaves no finite divisor. */
+/* C S / (h_a / 2 k_a + h_b / 2 k_b). A solid cell or a closed face leaves no finite divisor. Both
+ * cells get the same bits, which lets an assembled matrix be stored by half. */
 P7_INLINE p7_math p7_flow_weight(const p7_weights *w, p7_cell cell, const int step[3]) {
   const int axis = p7_step_axis(step);
   const p7_math own = P7_FIELD_VALUE(p7_math, &w->resistance, p7_brick_own(&w->brick, cell));
@@ -65,7 +75,8 @@ P7_INLINE p7_math p7_flow_weight(const p7_weights *w, p7_cell cell, const int st
   P7_UNROLL for (int d = 0; d < 3; d++) {
     const p7_math *width = (const p7_math *)w->values + p7_widths_start(w->brick.size, d) + 1;
     if (d == axis)
-      path = width[cell.at[d]] * own + width[cell.at[d] + step[d]] * other;
+      path = p7_rounded_product(width[cell.at[d]], own) +
+             p7_rounded_product(width[cell.at[d] + step[d]], other);
     else
       area *= width[cell.at[d]];
   }
