@@ -113,4 +113,5 @@ static void sweeps(const void *args, int64_t begin, int64_t end, double *sum) {
 
 /* The grain keeps all cells in one task. */
 p7_cuda_entry p7_sweeps_cuda;
-const p7_kernel p7_sweeps_kernel = {"p7_sweeps", sweeps, P7_IF_CUDA(p7_sweeps_cuda), INT32_MAX};
+const p7_kernel p7_sweeps_kernel = {"p7_fused_smoother", sweeps, P7_IF_CUDA(p7_sweeps_cuda),
+                                    INT32_MAX};
