@@ -573,8 +573,8 @@ typedef struct {
 /* The predicted bytes of the fullest rank, with b and x. INT64_MAX stands for that many or more. */
 typedef struct {
   int64_t peak_bytes;
-  /* An arena that is enough. It is below the peak where sparse products can make do with less, and
-   * above it where a high contrast may call for iterative refinement or double precision. */
+  /* An arena that is enough. It is above the peak where a high contrast may call for iterative
+   * refinement or double precision. */
   int64_t needed_bytes;
   int64_t phase_bytes[P7_PHASES];
   bool indexable;   /* a matrix's rows and ghosts on one rank can be numbered in 32 bits */

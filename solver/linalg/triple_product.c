@@ -15,7 +15,8 @@ enum {
   LEAST_SLOTS = 16,      /* eight for each thread of a GPU's smallest team */
   SLOTS_GROWTH = 4,      /* from pass to pass, so that passes are few */
   MOST_SLOW_TEAMS = 256, /* about the blocks that a large GPU runs at once */
-  MOST_SLOW_BYTES = 64 << 20 /* so that a few long rows do not set the peak */
+  MOST_SLOW_BYTES = 64 << 20,
+  USED_PER_SLOW_BYTE = 16
 };
 /* A GPU runs about so many rows at once, whatever their tables, so it needs no sample of them. */
 enum { FEW_ROWS = 1024 };
@@ -31,10 +32,16 @@ static double terms_per_team(const p7_triple_args *args) {
          fmax(p7_sparse_mean_length(&t->right), 1) * args->items / P7_MAX(args->teams, 1);
 }
 
-int64_t p7_triple_table_bytes(int64_t rows, int64_t length) {
-  const bool fits = length <= p7_triple_capacity(P7_TRIPLE_FAST_SLOTS);
-  const int64_t least_slow = (int64_t)SLOTS_GROWTH * P7_TRIPLE_FAST_SLOTS * P7_TRIPLE_SLOT_BYTES;
-  return fits ? 0 : P7_MIN(rows, MOST_SLOW_TEAMS) * least_slow;
+/* What can be taken without raising the peak. */
+static int64_t room_below_peak(const p7_context *ctx) {
+  return ctx->arena.compute.peak - ctx->arena.compute.used - ctx->arena.compute.idle;
+}
+
+/* No memory model can foresee which rows need tables in slow memory, so these add little to the
+ * peak. */
+static int64_t room_for_tables(const p7_context *ctx) {
+  const int64_t wanted = P7_MAX(room_below_peak(ctx), ctx->arena.compute.used / USED_PER_SLOW_BYTE);
+  return P7_MIN(P7_MIN(wanted, (int64_t)MOST_SLOW_BYTES), p7_arena_room(ctx));
 }
 
 /* Tables too large for fast memory are taken for as many rows at a time as there is room for. */
@@ -43,7 +50,7 @@ static void run_pass(p7_context *ctx, const p7_kernel *kernel, p7_triple_args *a
   args->workspace = NULL;
   if (args->slots > P7_TRIPLE_FAST_SLOTS) {
     const int64_t bytes = (int64_t)args->slots * P7_TRIPLE_SLOT_BYTES;
-    const int64_t affordable = P7_MIN(p7_arena_room(ctx), (int64_t)MOST_SLOW_BYTES) / bytes;
+    const int64_t affordable = room_for_tables(ctx) / bytes;
     args->teams = (int32_t)P7_MAX(P7_MIN(affordable, P7_MIN(args->items, MOST_SLOW_TEAMS)), 1);
     args->workspace = p7_alloc(ctx, P7_SPACE_DEVICE, P7_USE_SCRATCH, args->teams, (size_t)bytes);
   }
@@ -102,11 +109,6 @@ static int32_t choose_slots(p7_context *ctx, p7_triple_args args) {
          (k == 0 || misfits[k - 1] * ROWS_PER_OUTLIER > args.items))
     k++;
   return LEAST_SLOTS << k;
-}
-
-/* What can be taken without raising the peak. */
-static int64_t room_below_peak(const p7_context *ctx) {
-  return ctx->arena.compute.peak - ctx->arena.compute.used - ctx->arena.compute.idle;
 }
 
 /* Counting costs the CPU nearly as much as filling. The stash takes up to half of the room below

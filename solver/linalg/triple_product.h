@@ -23,8 +23,4 @@ void p7_triple_release(p7_context *ctx, const p7_triple *triple);
 p7_csr p7_triple_product(p7_context *ctx, p7_spgemm spgemm, const p7_triple *triple,
                          int32_t columns, p7_product_shape *shape);
 
-/* Local. The tables that a product of so many rows takes, if there is room, once their usual
- * length has outgrown fast memory. */
-int64_t p7_triple_table_bytes(int64_t rows, int64_t length);
-
 #endif

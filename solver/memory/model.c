@@ -32,7 +32,6 @@ struct p7_model {
 /* `held` is what the Krylov vectors come on top of. */
 typedef struct {
   double input, setup, held;
-  double ample; /* the set-up's peak if the products have all the room that they would like */
   bool indexable;
 } need;
 
@@ -92,7 +91,6 @@ static need need_of_matrix(const p7_model *model, const p7_grid *grid) {
     /* Fetched rows are held twice as they arrive, which is before the next level is allocated. */
     const double forming = n.held - vectors + next + share.fetched[l] / 2;
     n.setup = fmax(n.setup, fmax(forming, n.held - vectors + share.fetched[l]));
-    n.ample = fmax(n.ample, forming + share.tables[l]);
   }
   n.held += share.inverse + (model->self_halos ? p7_self_halo_bytes(sample, grid, &model->amg) : 0);
   /* A peak that is little more than the CSR comes while that is packed, before the halos stand. */
@@ -158,11 +156,11 @@ p7_prediction p7_model_predict(const p7_model *model, const p7_grid *grid) {
   const double krylov =
       (model->last.workspace + VECTOR * keeps_a_copy(model, method, is_gmres)) * p7_box_rows(grid);
   const double solve = allowance * n.held + krylov;
-  const double input = allowance * n.input, setup = allowance * fmax(n.setup, n.ample);
-  const double needed = fmax(input, fmax(allowance * n.setup, solve));
+  const double input = allowance * n.input, setup = allowance * n.setup;
+  const double peak = fmax(input, fmax(setup, solve));
   const double hardest = solve + extra_for_contrast(&model->last, &n, p7_box_rows(grid));
-  return (p7_prediction){.peak_bytes = p7_saturate(fmax(needed, setup)),
-                         .needed_bytes = p7_saturate(fmax(needed, hardest)),
+  return (p7_prediction){.peak_bytes = p7_saturate(peak),
+                         .needed_bytes = p7_saturate(fmax(peak, hardest)),
                          .phase_bytes = {[P7_PHASE_INPUT] = p7_saturate(input),
                                          [P7_PHASE_SETUP] = p7_saturate(setup),
                                          [P7_PHASE_SOLVE] = p7_saturate(solve),

@@ -8,7 +8,6 @@
 #include "solver/amg/replica.h"
 #include "solver/amg/self_halos.h"
 #include "solver/linalg/pack_layout.h"
-#include "solver/linalg/triple_product.h"
 
 enum {
   START = sizeof(int64_t),
@@ -112,11 +111,6 @@ static void add_transfers(p7_hierarchy_share *share, const p7_memory_sample *sam
   share->halos[l] += ghosts * (PLAN + buffers_of(sample) + LISTED_ROW + ENTRY);
   share->fetched[l] =
       ghosts * (2 * START + MOVED_ENTRY * p7_lattice_row_length(grid, coarse, width));
-  double length = 1; /* of the rows that lie furthest from a boundary */
-  for (int d = 0; d < 3; d++)
-    length *= fmin(coarse->width, coarse->side[d]);
-  share->tables[l] =
-      (double)p7_triple_table_bytes(p7_saturate(b->rows * kept), p7_saturate(length));
 }
 
 /* The entries in a row of a prolongator with weights. */

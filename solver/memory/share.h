@@ -10,9 +10,8 @@ typedef struct {
   double gathered[P7_MAX_LEVELS]; /* the same for what it holds beyond an even share */
   double halos[P7_MAX_LEVELS];    /* plans, message buffers and the entries in ghost columns */
   double fetched[P7_MAX_LEVELS];  /* other ranks' rows, while the next level is formed */
-  double tables[P7_MAX_LEVELS]; /* that product's, for long rows: it takes less if room is short */
-  double inverse, inverting;    /* the dense coarsest solve, and its scratch on the host */
-  double ghosts;                /* on level 0, a count */
+  double inverse, inverting;      /* the dense coarsest solve, and its scratch on the host */
+  double ghosts;                  /* on level 0, a count */
 } p7_hierarchy_share;
 
 p7_hierarchy_share p7_hierarchy_share_count(const p7_memory_sample *sample, const p7_grid *grid,

@@ -70,9 +70,7 @@ def test_random_options_are_within_15_percent(run, seed):
 )
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_heavy_hierarchies_are_within_15_percent(run, line, ranks):
-    """On several GPU ranks the model allows for more tables of long rows than are needed."""
-    over = 0.2 if ranks > 1 and os.environ.get("P7_TEST_BACKEND") == "cuda" else 0.15
-    assert 0.85 <= compare(run, *CUBE, *line.split(), *AT_ONCE, ranks=ranks) <= 1 + over
+    assert compare(run, *CUBE, *line.split(), *AT_ONCE, ranks=ranks) == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.parametrize("ranks", [1, 3, 4])
