@@ -15,6 +15,25 @@ enum { REACH = 32, LONGEST_WALK = 1024 };
  * would. On the finest level lognormal:2 traps 0.03% and lognormal:3 traps 1.5%. */
 static const double TOLERABLE_SHARE = 0.003;
 enum { TOLERABLE_WALKS = 3 };
+/* Each trap that holds a walk this many times longer costs iterations of its own, and one in the
+ * sample stands for many. Coarse levels have few: the Galerkin product blurs the contrast. */
+enum { DEEP = 4 };
+
+typedef struct {
+  double begun, trapped;
+} walks;
+
+static walks walk(p7_context *ctx, p7_precision precision, const p7_grid_stage *level, int halved,
+                  int steps) {
+  const p7_axis *axes = level->layout.axes;
+  double sums[2];
+  P7_LAUNCH_REAL(ctx, precision, p7_traps_walk, p7_sample_count(p7_layout_cells(&level->layout)),
+                 .axes = {axes[0], axes[1], axes[2]}, .weights = level->weights, .halved = halved,
+                 .steps = P7_MIN(steps, LONGEST_WALK));
+  p7_sums_take(ctx, sums, 2);
+  p7_all_reduce(ctx, sums, 2, MPI_DOUBLE, MPI_SUM);
+  return (walks){sums[0], sums[1]};
+}
 
 bool p7_grid_stage_has_traps(p7_context *ctx, p7_precision precision, const p7_grid_stage *level,
                              p7_grid_couplings survey) {
@@ -22,12 +41,9 @@ bool p7_grid_stage_has_traps(p7_context *ctx, p7_precision precision, const p7_g
   /* Where k alone varies, a walk escapes in about as many steps as the contrast. */
   if (!p7_weights_are_flow(level->weights.kind) && survey.contrast < reach)
     return false;
-  const p7_axis *axes = level->layout.axes;
-  double walks[2];
-  P7_LAUNCH_REAL(ctx, precision, p7_traps_walk, p7_sample_count(p7_layout_cells(&level->layout)),
-                 .axes = {axes[0], axes[1], axes[2]}, .weights = level->weights,
-                 .halved = survey.axes, .steps = P7_MIN(reach, LONGEST_WALK));
-  p7_sums_take(ctx, walks, 2);
-  p7_all_reduce(ctx, walks, 2, MPI_DOUBLE, MPI_SUM);
-  return walks[1] > fmax(TOLERABLE_SHARE * walks[0], TOLERABLE_WALKS);
+  const walks found = walk(ctx, precision, level, survey.axes, reach);
+  if (found.trapped > fmax(TOLERABLE_SHARE * found.begun, TOLERABLE_WALKS))
+    return true;
+  return found.trapped > 0 && level->level == 0 &&
+         walk(ctx, precision, level, survey.axes, DEEP * reach).trapped > 0;
 }
