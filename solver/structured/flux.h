@@ -45,6 +45,21 @@ P7_INLINE p7_math p7_quotient(p7_math a, p7_math b) {
 #endif
 }
 
+/* `keep ? value : 0`. A CPU's compiler would move the loads of `value` under the condition, and
+ * then fail to vectorise the loop; so there the bits are masked. */
+P7_INLINE p7_math p7_kept_if(bool keep, p7_math value) {
+#ifdef __CUDACC__
+  return keep ? value : 0;
+#else
+  union {
+    p7_math real;
+    __typeof__(_Generic(value, float : (uint32_t)0, double : (uint64_t)0)) bits;
+  } both = {value};
+  both.bits &= -(__typeof__(both.bits))keep;
+  return both.real;
+#endif
+}
+
 /* A product that is not fused into a sum, so that the order of the terms does not matter. */
 P7_INLINE p7_math p7_rounded_product(p7_math a, p7_math b) {
 #ifdef __CUDA_ARCH__
@@ -80,12 +95,17 @@ P7_INLINE p7_math p7_flow_weight(const p7_weights *w, p7_cell cell, const int st
     else
       area *= width[cell.at[d]];
   }
-  const p7_math weight = p7_quotient(area, path);
-  return path < (p7_math)INFINITY ? weight : 0;
+  return p7_kept_if(path < (p7_math)INFINITY, p7_quotient(area, path));
 }
 
+/* Without a shift, a CPU reads an array that it needs anyway, as it must load something. */
 P7_INLINE p7_math p7_shift_at(const p7_weights *w, p7_cell cell) {
+#ifdef __CUDACC__
   return w->shift ? ((const p7_math *)w->shift)[cell.index] : 0;
+#else
+  const void *weights = w->resistance.data ? w->resistance.data : w->values;
+  return p7_kept_if(w->shift, ((const p7_math *)(w->shift ? w->shift : weights))[cell.index]);
+#endif
 }
 
 P7_INLINE bool p7_is_solid(const p7_weights *w, int kind, p7_cell cell) {
@@ -177,7 +197,7 @@ P7_INLINE p7_flux p7_flux_at(const p7_weights *w, int kind, const p7_field *u, p
   p7_flux flux = {(p7_math)P7_FIELD_VALUE(p7_real, u, p7_brick_own(&w->brick, cell)), 0, 0};
   if (p7_weights_are_flow(kind)) {
     flux.diagonal = p7_shift_at(w, cell);
-    flux.product = (flux.diagonal + (p7_math)p7_is_solid(w, kind, cell)) * flux.centre;
+    flux.product = (flux.diagonal + p7_kept_if(p7_is_solid(w, kind, cell), 1)) * flux.centre;
   }
   if (!p7_weights_are_stored(kind)) {
     P7_UNROLL for (int face = 0; face < 6; face++) {
