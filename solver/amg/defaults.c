@@ -38,7 +38,7 @@ static void resolve_smoother(p7_smoother_settings *smoother, p7_precond precond)
   DEFAULT(smoother->weight, damped ? JACOBI_WEIGHT : 1);
   DEFAULT(smoother->degree, DEGREE);
   DEFAULT(smoother->presweeps, 1);
-  DEFAULT(smoother->postsweeps, smoother->presweeps);
+  DEFAULT(smoother->postsweeps, P7_MAX(smoother->presweeps, 1));
 }
 
 int p7_amg_coarse_rows(const p7_amg_settings *amg) {

@@ -54,6 +54,10 @@ def test_anisotropy_and_jumps_cost_few_iterations(run, problem):
     assert run(*line, ranks=3).report["iterations"] <= 35
 
 
+def test_a_cycle_without_presweeps_still_smooths(run):
+    assert run("-p", 24, 24, 24, "--presweeps", 0, "--no-fallback").report["iterations"] <= 25
+
+
 def test_no_rank_gathers_more_than_its_share(run):
     report = run("-p", 12, 12, 12, "--weak", "--share-gpu", ranks=12).report
     fine, coarse = report["levels"][:2]
