@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
+#include <strings.h>
 
 static const char *const width_names[] = {"/width_x", "/width_y", "/width_z"};
 
@@ -44,6 +46,36 @@ static double *read_widths(p7_context *ctx, const char *path, int axis, int64_t 
   return width;
 }
 
+typedef struct {
+  p7_context *ctx;
+  const p7_medium_file *file;
+  bool warned;
+} name_check;
+
+/* Each dataset is optional, so a misspelt one would give the answer to another problem. */
+static void check_name(void *user, const char *name) {
+  name_check *check = user;
+  const p7_medium_file *file = check->file;
+  if (p7_choice_index("coefficient|shift|width_x|width_y|width_z|rhs|solution", name,
+                      strlen(name)) >= 0)
+    return;
+  p7_nearest missing = {.wanted = strcasecmp(name, "k") ? name : "coefficient"};
+  for (int field = 0; field < P7_FIELDS; field++)
+    if (!file->has[field])
+      p7_nearest_offer(&missing, p7_medium_dataset((p7_medium_field)field) + 1);
+  for (int d = 0; d < 3; d++)
+    if (!file->width[d])
+      p7_nearest_offer(&missing, width_names[d] + 1);
+  if (missing.best && missing.distance <= 1) {
+    p7_fail(check->ctx, P7_BAD_INPUT, "%s has /%s but no /%s: rename it, or remove it", file->path,
+            name, missing.best);
+  } else if (!file->has[P7_FIELD_K] && !check->warned) {
+    p7_log(check->ctx, P7_LOG_WARNING, "%s has no /coefficient, so k is 1; its /%s is not read",
+           file->path, name);
+    check->warned = true;
+  }
+}
+
 p7_medium_file p7_medium_file_open(p7_context *ctx, const char *path, const p7_grid *grid) {
   p7_medium_file file = {.path = path};
   for (int d = 0; d < 3; d++)
@@ -53,6 +85,9 @@ p7_medium_file p7_medium_file_open(p7_context *ctx, const char *path, const p7_g
   /* Reading k is what refuses a file that holds nothing. */
   file.has[P7_FIELD_K] = p7_field_exists(ctx, path, p7_medium_dataset(P7_FIELD_K)) ||
                          !(file.has[P7_FIELD_SHIFT] || p7_medium_file_has_widths(&file));
+  if (p7_context_rank(ctx) == 0 && p7_ok(ctx))
+    p7_field_list(path, check_name, &(name_check){ctx, &file, false});
+  p7_agree(ctx);
   return file;
 }
 

@@ -17,7 +17,8 @@ typedef struct {
 
 /* Local. "/coefficient" or "/shift". */
 const char *p7_medium_dataset(p7_medium_field field);
-/* Finds the datasets, reads the widths and refuses the first that is not positive and finite. */
+/* Finds the datasets, reads the widths and refuses the first that is not positive and finite.
+ * Refuses a misspelt dataset too. */
 p7_medium_file p7_medium_file_open(p7_context *ctx, const char *path, const p7_grid *grid);
 /* Local. Accepts a zeroed file. */
 void p7_medium_file_close(p7_context *ctx, p7_medium_file *file);

@@ -31,6 +31,27 @@ bool p7_field_exists(p7_context *ctx, const char *path, const char *dataset) {
   return p7_all_true(ctx, ctx->rank > 0 || (is_regular(path) && has_link(path, dataset)));
 }
 
+typedef struct {
+  void (*visit)(void *user, const char *name);
+  void *user;
+} visitor;
+
+static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *facts, void *data) {
+  (void)group, (void)facts;
+  const visitor *to = data;
+  to->visit(to->user, name);
+  return 0;
+}
+
+void p7_field_list(const char *path, void (*visit)(void *user, const char *name), void *user) {
+  p7_context alone;
+  p7_context_init(&alone, MPI_COMM_SELF);
+  const p7_h5 file = p7_h5_open(&alone, path);
+  if (p7_ok(&alone))
+    H5Literate(file.id, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_link, &(visitor){visit, user});
+  p7_h5_close(&file, file.id);
+}
+
 static void refuse_foreign(p7_context *ctx, const char *path, const char *name) {
   p7_reader input;
   p7_reader_open(ctx, &input, path);

@@ -19,6 +19,9 @@ bool p7_field_recognise(p7_context *ctx, const char *path);
 /* False too if the file cannot be read. */
 bool p7_field_exists(p7_context *ctx, const char *path, const char *dataset);
 
+/* Local. Calls `visit` with each name at the top of the file, without its slash. */
+void p7_field_list(const char *path, void (*visit)(void *user, const char *name), void *user);
+
 /* Reads a dataset such as "/coefficient", "/rhs" or "/solution", of any numeric type, into a device
  * array, unpacked as NetCDF's attributes say. A missing file, dataset or value, or another shape,
  * is P7_BAD_INPUT.

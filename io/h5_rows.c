@@ -143,6 +143,12 @@ static void check_filters(const p7_h5 *file, hid_t dataset, const char *name) {
   p7_h5_close(file, layout);
 }
 
+/* As h5py stores them. */
+static bool is_boolean(hid_t type) {
+  return H5Tget_class(type) == H5T_ENUM && H5Tget_nmembers(type) == 2 &&
+         H5Tget_member_index(type, "TRUE") >= 0;
+}
+
 static void check_dataset(const p7_h5 *file, hid_t dataset, const char *name,
                           const p7_ordering *ordering) {
   const hid_t type = p7_h5_check(file, H5Dget_type(dataset));
@@ -152,9 +158,13 @@ static void check_dataset(const p7_h5 *file, hid_t dataset, const char *name,
   double elements = 1;
   for (int d = 0; d < stored.dimensions; d++)
     elements *= (double)stored.size[d];
-  if (H5Tget_class(type) != H5T_FLOAT && H5Tget_class(type) != H5T_INTEGER)
+  if (H5Tget_class(type) != H5T_FLOAT && H5Tget_class(type) != H5T_INTEGER && !is_boolean(type))
     p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s does not hold real numbers", file->path, name);
   const bool ambiguous = stored.dimensions > 1 && elements == (double)p7_ordering_total(ordering);
+  if (stored.dimensions == 1 && squeezed(&wanted).dimensions == 1 && wanted.dimensions == 3 &&
+      !fits(&stored, ordering, elements))
+    p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s has %.0f values, but the grid needs %lld", file->path,
+            name, elements, (long long)p7_ordering_total(ordering));
   if (!fits(&stored, ordering, elements))
     p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s has the shape %s, but the %s needs %s%s", file->path,
             name, describe(&stored).text, wanted.dimensions == 3 ? "grid (NZ x NY x NX)" : "matrix",

@@ -143,9 +143,44 @@ def test_bad_values_are_refused_by_dataset_and_cell(run, tmp_path, dataset, inde
 
 def test_widths_of_another_length_and_a_lone_periodic_face_are_refused(run, tmp_path):
     path = save(tmp_path / "k.h5", width_x=np.ones(5))
-    assert "/width_x" in run("-p", 4, 4, 4, "--coeff", path, code=2).stderr
+    assert "/width_x has 5 values, but the grid needs 4" in run("-p", 4, 4, 4, "--coeff", path, code=2).stderr
     faces = "periodic,wall,wall,wall,wall,wall"
     assert "periodic on both faces" in run("-p", 4, 4, 4, "--bc", faces, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [("k", "coefficient"), ("Coefficient", "coefficient"), ("Width_y", "width_y"), ("shifts", "shift")],
+)
+def test_a_misspelt_dataset_is_refused(run, tmp_path, name, meant):
+    path = save(tmp_path / "k.h5", width_x=np.ones(4), **{name: np.ones(4)})
+    words = f"has /{name} but no /{meant}"
+    assert words in run("-p", 4, 4, 4, "--coeff", path, ranks=3, code=2).stderr
+    assert words in run("-p", 4, 4, 4, "--coeff", path, "--dry-run", code=2).stderr
+
+
+def test_other_datasets_are_named_only_if_one_could_be_k(run, tmp_path):
+    ones = np.ones((4, 4, 4))
+    for others, warnings in (
+        ({"rhs": ones}, 0),
+        ({"coefficient": ones, "k": ones, "x": np.ones(4)}, 0),
+        ({"permeability": ones, "x": np.ones(4)}, 1),
+    ):
+        path = save(tmp_path / "k.h5", width_x=np.ones(4), **others)
+        done = run("-p", 4, 4, 4, "--coeff", path, ranks=2)
+        assert len(done.report["warnings"]) == warnings
+    assert "k is 1; its /permeability is not read" in done.stderr
+
+
+def test_a_boolean_mask_is_read_as_zeros_and_ones(run, tmp_path):
+    fluid = np.random.default_rng(1).random((6, 5, 4)) < 0.8
+    fluid[:, :, 0] = True
+    reports = [
+        run("-p", 4, 5, 6, "--coeff", save(tmp_path / "k.h5", coefficient=k), ranks=2).report
+        for k in (fluid, fluid.astype(float))
+    ]
+    assert reports[0]["medium"]["solid_cells"] == np.sum(~fluid)
+    assert reports[0]["relative_residual"] == reports[1]["relative_residual"]
 
 
 def test_a_resumed_run_notices_another_width_shift_or_face(run, tmp_path):
