@@ -132,6 +132,13 @@ def test_only_a_very_rough_field_is_algebraic(solve):
     assert report["iterations"] <= 35
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_rare_islands_of_high_contrast_are_found(solve, tmp_path, ranks):
+    with h5py.File(tmp_path / "k.h5", "w") as file:
+        file["coefficient"] = np.where(np.random.default_rng(0).random((40,) * 3) < 0.56, 1e6, 1)
+    assert solve((40, 40, 40), "--coeff", "k.h5", "--no-fallback", ranks=ranks)["iterations"] <= 35
+
+
 def test_grains_in_a_closed_box_are_moved_as_islands(run, tmp_path):
     random = np.random.default_rng(4)
     grid = FlowGrid(np.where(random.random((20, 22, 24)) < 0.1, 1e5, 1), ("neumann",) * 6)
