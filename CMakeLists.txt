@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(poisson7 VERSION 0.1.0 LANGUAGES C
+project(poisson7 VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Distributed multigrid Poisson benchmark for GPU clusters")
 
 option(P7_CUDA "Build the CUDA back end if a CUDA compiler is found" ON)
