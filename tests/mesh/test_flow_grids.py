@@ -143,14 +143,22 @@ def test_bad_values_are_refused_by_dataset_and_cell(run, tmp_path, dataset, inde
 
 def test_widths_of_another_length_and_a_lone_periodic_face_are_refused(run, tmp_path):
     path = save(tmp_path / "k.h5", width_x=np.ones(5))
-    assert "/width_x has 5 values, but the grid needs 4" in run("-p", 4, 4, 4, "--coeff", path, code=2).stderr
+    assert (
+        "/width_x has 5 values, but the grid needs 4"
+        in run("-p", 4, 4, 4, "--coeff", path, code=2).stderr
+    )
     faces = "periodic,wall,wall,wall,wall,wall"
     assert "periodic on both faces" in run("-p", 4, 4, 4, "--bc", faces, code=2).stderr
 
 
 @pytest.mark.parametrize(
     ("name", "meant"),
-    [("k", "coefficient"), ("Coefficient", "coefficient"), ("Width_y", "width_y"), ("shifts", "shift")],
+    [
+        ("k", "coefficient"),
+        ("Coefficient", "coefficient"),
+        ("Width_y", "width_y"),
+        ("shifts", "shift"),
+    ],
 )
 def test_a_misspelt_dataset_is_refused(run, tmp_path, name, meant):
     path = save(tmp_path / "k.h5", width_x=np.ones(4), **{name: np.ones(4)})
