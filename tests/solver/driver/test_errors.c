@@ -42,11 +42,11 @@ typedef struct {
 
 /* Asserts that no case is wrongly called converged. */
 static tally try_cases(p7_solver *solver, int count) {
-  /* Ranks that share a GPU take turns at every launch. */
+  /* Ranks that share a GPU take turns at every launch. Their few seeds must have inclusions. */
   const bool crawls = p7_test_on_cuda() && p7_solver_placement(solver)->ranks > 1;
   const char *seeds = getenv("P7_TEST_SEEDS");
   char *rest = NULL;
-  const long first = seeds ? strtol(seeds, &rest, 10) : 0;
+  const long first = seeds ? strtol(seeds, &rest, 10) : crawls ? 20 : 0;
   tally t = {.cases = seeds ? (int)strtol(rest, NULL, 10) : crawls ? count / 10 : count};
   for (long seed = first; seed < first + t.cases; seed++) {
     p7_network network = p7_network_create((uint64_t)seed);
