@@ -21,11 +21,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { LONG_SECONDS = 3, RUNNING_MICROSECONDS = 10000, PAUSE_NANOSECONDS = 200000000 };
+enum { LONG_SECONDS = 3, READINGS_PER_PAUSE = 13, PAUSE_NANOSECONDS = 20000000 };
 
 static int rounds;
 
@@ -35,29 +34,21 @@ static bool has(const char *fault) {
   return chosen && victim && rank && !strcmp(chosen, fault) && !strcmp(victim, rank);
 }
 
-static void pause_briefly(int number) {
-  (void)number;
-  nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
-}
-
-static void turn_slow(void) {
-  const struct timeval period = {.tv_usec = RUNNING_MICROSECONDS};
-  sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = pause_briefly, .sa_flags = SA_RESTART},
-            NULL);
-  setitimer(ITIMER_VIRTUAL, &(struct itimerval){period, period}, NULL);
+/* Readings of the clock are counted, since a timer of processor time can miss a short solve. Their
+ * number is prime, so that the pauses fall into both computing and waiting. */
+static void pause_now_and_then(void) {
+  static int readings;
+  if (++readings % READINGS_PER_PAUSE == 0)
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
 }
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
   if (has("frozen-start"))
     raise(SIGSTOP);
-  const int result = PMPI_Init_thread(argc, argv, required, provided);
-  if (has("slow"))
-    turn_slow();
-  return result;
+  return PMPI_Init_thread(argc, argv, required, provided);
 }
 
 int MPI_Finalize(void) {
-  setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
   if (has("frozen-end"))
     raise(SIGSTOP);
   return PMPI_Finalize();
@@ -65,8 +56,7 @@ int MPI_Finalize(void) {
 
 int MPI_Allreduce(const void *sent, void *values, int count, MPI_Datatype type, MPI_Op op,
                   MPI_Comm comm) {
-  if (op == MPI_MAXLOC && type == MPI_DOUBLE_INT && ++rounds == 1 && has("slow-later"))
-    turn_slow();
+  rounds += op == MPI_MAXLOC && type == MPI_DOUBLE_INT;
   return PMPI_Allreduce(sent, values, count, type, op, comm);
 }
 
@@ -112,6 +102,8 @@ static bool crash_gpu_when_asked(void) {
 /* The program reads this clock between its waits. */
 double MPI_Wtime(void) {
   static bool done;
+  if (has("slow") || (rounds >= 1 && has("slow-later")))
+    pause_now_and_then();
   while (rounds == 1 && has("stuck"))
     pause();
   for (const double begun = PMPI_Wtime(); rounds == 1 && !done && has("busy");)

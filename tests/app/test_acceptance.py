@@ -124,7 +124,7 @@ def test_the_diagnosis_covers_every_rank_in_few_stages(run):
     ],
 )
 def test_a_slow_rank_is_named_first(run, faulty_rank, fault, victim, line, reason):
-    """It has a twentieth of its time, which no other load on the machine will hide."""
+    """Its pauses are many times as long as its work, so no other load will hide them."""
     env = faulty_rank(fault, victim)
     done = run(*line.split(), "--backend", "cpu", "--threads", 1, ranks=2, env=env)
     worst = done.report["outliers"][0]

@@ -218,9 +218,9 @@ def test_fresh_measures_again_whatever_the_folder_holds(words, tmp_path):
 
 
 def test_a_study_on_a_slowed_machine_fails_the_comparison(words, faulty_rank, tmp_path):
-    """The rank has a twentieth of its time, which no other load on the machine will hide."""
-    sweep = ("--ranks", 1, "--sizes", 48, "--rounds", 1)
-    for folder, env in (("old", {}), ("new", faulty_rank("slow", 0))):
+    """The new study's clock makes all its work seem a hundred times slower."""
+    sweep = ("--ranks", 1, "--sizes", 48, "--rounds", 1, "--repeats", 3)
+    for folder, env in (("old", {}), ("new", faulty_rank("fast-clock", 0))):
         call(words("strong", *sweep, "--out", folder, then=["--backend", "cpu"]), tmp_path, env=env)
     compare = tool_words("study", "compare", "--fail-below", 0.8, "old")
     assert "SLOWER" in call([*compare, "new"], tmp_path, code=1).stdout
