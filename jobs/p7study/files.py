@@ -11,7 +11,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, NoReturn, TypeVar, get_args, get_origin, get_type_hints
 
 JOBS = Path(__file__).resolve().parents[1]
 Json = dict[str, Any]
@@ -86,8 +86,14 @@ def write_json(path: Path, value: Json) -> None:
 
 
 def read_json(path: Path) -> Json:
+    """Asking for a key that the file lacks, at any depth, names the file."""
+
+    class Stored(Json):
+        def __missing__(self, key: str) -> NoReturn:
+            raise Refused(f"{path} is damaged: its {key!r} is missing")
+
     try:
-        return dict(json.loads(path.read_bytes()))
+        return Stored(json.loads(path.read_bytes(), object_hook=Stored))
     except (ValueError, TypeError) as error:
         raise Refused(f"{path} is damaged: {error}") from error
 

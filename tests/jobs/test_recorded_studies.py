@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from job_tools import ROOT, call, tool_words
 from p7study import hosts, regression, study
-from p7study.files import Refused
 from p7study.results import collect
 from study_pages import AWKWARD, Page
 
@@ -44,14 +43,16 @@ def record(folder, seconds, size="16", **keys):
         ("study.json", '"plan"', '"other"', "kind"),
         ("study.json", '"inputs": {}', '"inputs": null', "inputs"),
         ("outcome.json", '{"status"', '{"other"', "status"),
+        ("outcome.json", '"solve_seconds"', '"other"', "solve_seconds"),
+        ("outcome.json", '"peak_bytes"', '"other"', "peak_bytes"),
     ],
 )
 def test_a_file_that_was_edited_wrongly_is_named(tmp_path, name, old, new, key):
     record(tmp_path / "edited", {1: [1]})
     (path,) = tmp_path.rglob(name)
     path.write_text(path.read_text().replace(old, new))
-    with pytest.raises(Refused, match=f"{name} is damaged: its '{key}'"):
-        collect([study.load(tmp_path / "edited")])
+    done = call(tool_words("study", "page", "edited"), tmp_path, code=2)
+    assert f"{name} is damaged: its '{key}'" in done.stderr
 
 
 def compare(folder, *words, code):
