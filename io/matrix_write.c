@@ -1,5 +1,5 @@
 /* The file's rows are taken a window at a time. Each rank sends its rows of the window to rank 0,
- * which sorts and prints them. */
+ * which sorts them and prints them on all its threads. */
 #include "io/matrix_write.h"
 
 #include "io/matrix/exchange.h"
@@ -11,9 +11,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { REMEMBERED = 64 };
-/* An entry of the window is held as a column and a value, a triplet, its copy and a sorted cell. */
-enum { BYTES_PER_ENTRY = 2 * sizeof(double) + 2 * sizeof(p7_triplet) + sizeof(p7_keyed) };
+enum { REMEMBERED = 64, PAGE_LINES = 256 };
+enum { LINE_BYTES = sizeof "9223372036854775807 9223372036854775807 -1.2345678901234567e-308\n" };
+/* An entry of the window is held as a column and a value, a triplet, a sorted cell and a line. */
+enum { BYTES_PER_ENTRY = 2 * sizeof(double) + sizeof(p7_triplet) + sizeof(p7_keyed) + LINE_BYTES };
 
 typedef struct {
   p7_context *ctx;
@@ -25,11 +26,19 @@ typedef struct {
   FILE *file;                         /* on rank 0 */
   int block;
   int64_t entries; /* printed so far */
-  struct {
-    int64_t bits;
-    p7_word word;
-  } recent[REMEMBERED]; /* a stencil has few distinct values, and printing one is slow */
 } writer;
+
+/* A stencil has few distinct values, and printing one is slow. */
+typedef struct {
+  int64_t bits;
+  p7_word word;
+} printed_value;
+
+/* What one thread prints at a time. */
+typedef struct {
+  size_t length;
+  char text[PAGE_LINES * LINE_BYTES];
+} page;
 
 int64_t p7_matrix_write_bytes(int64_t entries) {
   return BYTES_PER_ENTRY * P7_MIN(entries, P7_BATCH_SIZE);
@@ -96,27 +105,46 @@ static p7_batch vector_rows(const writer *w, const double *vector, int32_t first
   return (p7_batch){.item = item, .count = count};
 }
 
-static const char *text_of(writer *w, double value) {
+static const char *text_of(printed_value *recent, double value) {
   const int64_t bits = p7_answer_element(&value, 0);
-  const uint64_t k = p7_hash((uint64_t)bits) % REMEMBERED;
-  if (w->recent[k].bits != bits || !*w->recent[k].word.text) {
-    w->recent[k].bits = bits;
-    snprintf(w->recent[k].word.text, sizeof w->recent[k].word.text, "%.17g", value);
+  printed_value *slot = &recent[p7_hash((uint64_t)bits) % REMEMBERED];
+  if (slot->bits != bits || !*slot->word.text) {
+    slot->bits = bits;
+    snprintf(slot->word.text, sizeof slot->word.text, "%.17g", value);
   }
-  return w->recent[k].word.text;
+  return slot->word.text;
+}
+
+/* Prints the entries from `first` on that a page holds. */
+static void print_page(page *p, const p7_rows *rows, int64_t first, bool with_indices) {
+  printed_value recent[REMEMBERED] = {0};
+  const int64_t end = P7_MIN(first + PAGE_LINES, rows->start[rows->count]);
+  char *line = p->text;
+  for (int64_t at = first, i = p7_lower_bound(rows->start, rows->count, first); at < end; at++) {
+    while (rows->start[i] <= at) /* which leaves the entry's row, counted from 1 */
+      i++;
+    const p7_keyed *cell = &rows->cell[at];
+    const char *value = text_of(recent, cell->value);
+    line += with_indices ? snprintf(line, LINE_BYTES, "%" PRId64 " %" PRId64 " %s\n",
+                                    rows->first + i, p7_key_column(cell->key) + 1, value)
+                         : snprintf(line, LINE_BYTES, "%s\n", value);
+  }
+  p->length = (size_t)(line - p->text);
 }
 
 static void print_rows(writer *w, const p7_rows *rows, bool with_indices) {
-  for (int64_t i = 0; i < rows->count; i++)
-    for (int64_t at = rows->start[i]; at < rows->start[i + 1]; at++) {
-      const p7_keyed *cell = &rows->cell[at];
-      w->entries += with_indices;
-      if (with_indices)
-        fprintf(w->file, "%" PRId64 " %" PRId64 " %s\n", rows->first + i + 1,
-                p7_key_column(cell->key) + 1, text_of(w, cell->value));
-      else
-        fprintf(w->file, "%s\n", text_of(w, cell->value));
-    }
+  p7_context *ctx = w->ctx;
+  const int64_t entries = rows->count > 0 ? rows->start[rows->count] : 0;
+  const int64_t count = p7_divide_up(entries, PAGE_LINES);
+  page *pages = P7_SCRATCH_HOST(ctx, count, page);
+  if (!p7_ok(ctx))
+    return;
+#pragma omp parallel for num_threads(ctx->threads) if (count > 1)
+  for (int64_t k = 0; k < count; k++)
+    print_page(&pages[k], rows, k * PAGE_LINES, with_indices);
+  for (int64_t k = 0; k < count; k++)
+    fwrite(pages[k].text, 1, pages[k].length, w->file);
+  w->entries += with_indices ? entries : 0;
   if (ferror(w->file))
     p7_partial_fail(&w->partial);
 }

@@ -170,7 +170,7 @@ def test_isolated_rows_take_linear_memory(solve, market, beside):
 
 def test_a_written_grid_is_the_same_for_any_ranks_and_solves_alike(run, tmp_path):
     grid = ("-p", 25, 24, 23, "--coeff", "lognormal:1")
-    generated = run(*grid, "--write-matrix", "one.mtx").report
+    generated = run(*grid, "--write-matrix", "one.mtx", "--threads", 3).report
     run(*grid, "--write-matrix", "four.mtx", ranks=4)
     read = run("-m", "four.mtx", "--write-matrix", "again.mtx").report
     assert len({(tmp_path / f"{name}.mtx").read_bytes() for name in ("one", "four", "again")}) == 1
