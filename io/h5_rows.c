@@ -161,11 +161,12 @@ static void check_dataset(const p7_h5 *file, hid_t dataset, const char *name,
   if (H5Tget_class(type) != H5T_FLOAT && H5Tget_class(type) != H5T_INTEGER && !is_boolean(type))
     p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s does not hold real numbers", file->path, name);
   const bool ambiguous = stored.dimensions > 1 && elements == (double)p7_ordering_total(ordering);
-  if (stored.dimensions == 1 && squeezed(&wanted).dimensions == 1 && wanted.dimensions == 3 &&
-      !fits(&stored, ordering, elements))
+  const bool fitting = fits(&stored, ordering, elements);
+  if (!fitting && stored.dimensions == 1 && squeezed(&wanted).dimensions == 1 &&
+      wanted.dimensions == 3)
     p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s has %.0f values, but the grid needs %lld", file->path,
             name, elements, (long long)p7_ordering_total(ordering));
-  if (!fits(&stored, ordering, elements))
+  if (!fitting)
     p7_fail(file->ctx, P7_BAD_INPUT, "%s: %s has the shape %s, but the %s needs %s%s", file->path,
             name, describe(&stored).text, wanted.dimensions == 3 ? "grid (NZ x NY x NX)" : "matrix",
             describe(&wanted).text,
