@@ -37,6 +37,7 @@ program fortran_client
   call expect("blanks", error == p7_ok .and. len(p7_settings_message(settings)) == 0)
   call p7_settings_set(settings, "coarse-rows", "10", error)
   call p7_settings_set(settings, "restart", "7", error)
+  call p7_settings_set(settings, "share-gpu", "true", error)
   call get_command_argument(1, name)
   call get_command_argument(2, text)
   call p7_settings_set(settings, name, text, error)

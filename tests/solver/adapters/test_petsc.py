@@ -162,7 +162,9 @@ def test_rigid_body_modes_reach_the_coarsening(results):
 def test_the_view_shows_what_the_options_did(results):
     (plain,), (single,), (classical,) = map(results.views, ("plain", "single", "classical"))
     assert "a fixed symmetric operator, in double precision" in plain
-    assert f"level 0: rows=1320, nonzeros=8516, ranks={results.ranks}" in plain
+    computing = re.search(rf"on (\d) of {results.ranks} ranks", plain)[1]
+    assert "computes on the GPU" in plain or int(computing) == results.ranks
+    assert f"level 0: rows=1320, nonzeros=8516, ranks={computing}" in plain
     assert "in single precision" in single
     assert "levels: 2," in classical and "-classical_pc_poisson7_selector pmis" in classical
 
