@@ -17,7 +17,8 @@ bin=$PWD/bin
 [[ -d $bin ]] || bin=$PWD/build
 width=${P7_JOBS:-$((($(nproc) + 1) / 2))}
 logs=${P7_LOGS:-$(mktemp -d)}
-suites=${P7_SUITES-$(find tests -name 'test_*.c' | sed 's|.*/test_||; s|\.c$||' | sort)}
+read -ra suites <<<"${P7_SUITES:-$(find tests -name 'test_*.c' | sed 's|.*/test_||; s|\.c$||' |
+  sort | xargs)}"
 mpiexec=${P7_MPIEXEC:-mpiexec}
 export P7_TEST_BACKEND=cuda P7_PROGRAM=$bin/poisson7
 export PATH=$PATH:/usr/local/cuda/bin
@@ -35,6 +36,13 @@ start() {
   ) &
 }
 
+# Processes take turns on a GPU, which makes many short kernels up to 30 times slower.
+run_alone() {
+  wait
+  start "$@"
+  wait
+}
+
 skip() {
   echo "skipped $1" | tee -a "$logs/verdicts"
 }
@@ -42,9 +50,13 @@ skip() {
 run_unit() {
   local suite ranks
   for ranks in ${P7_UNIT_RANKS:-3 1}; do
-    for suite in $suites; do
-      start "$suite-np$ranks" "$mpiexec" -n "$ranks" "$bin/p7_tests" "$suite"
-    done
+    if ((ranks == 1)); then
+      run_alone suites-np1 "$mpiexec" -n 1 "$bin/p7_tests" "${suites[@]}"
+    else
+      for suite in "${suites[@]}"; do
+        start "$suite-np$ranks" "$mpiexec" -n "$ranks" "$bin/p7_tests" "$suite"
+      done
+    fi
     start "extended-np$ranks" "$mpiexec" -n "$ranks" "$bin/p7_extended_test"
     start "amgx-library-np$ranks" "$mpiexec" -n "$ranks" "$bin/p7_amgx_test"
   done
@@ -71,25 +83,21 @@ run_program() {
 run_card() {
   wait
   run_pytest tests/app/test_card.py
-  wait
-  start amgx-library-full-card "$mpiexec" -n 1 "$bin/p7_amgx_test" full-card
-  wait
+  run_alone amgx-library-full-card "$mpiexec" -n 1 "$bin/p7_amgx_test" full-card
 }
 
 # Refused allocations are part of the tests, so errors that CUDA's calls return are not reported.
 run_sanitizer() {
-  local tool=$1 suite precond unfilled=() ours=()
+  local tool=$1 precond unfilled=() ours=()
   command -v compute-sanitizer >/dev/null || { skip "$tool: no compute-sanitizer" && return; }
   [[ $tool != initcheck ]] || unfilled=(P7_TEST_UNFILLED=1)
   # racecheck objects to the inside of cuSPARSE's SpMV.
   [[ $tool != racecheck ]] || ours=(--kernel-name-exclude kns=cusparse)
   local checked=(env "${unfilled[@]}" "$mpiexec" -n 1 compute-sanitizer --tool "$tool"
     --error-exitcode 99 --report-api-errors no --require-cuda-init no --print-limit 5 "${ours[@]}")
-  for suite in $suites; do
-    start "$tool-$suite" "${checked[@]}" "$bin/p7_tests" "$suite"
-  done
+  run_alone "$tool-suites" "${checked[@]}" "$bin/p7_tests" "${suites[@]}"
   for precond in amg classical aggregation structured ilu0 parilut; do
-    start "$tool-solve-$precond" "${checked[@]}" "$P7_PROGRAM" --backend cuda -p 23 19 17 \
+    run_alone "$tool-solve-$precond" "${checked[@]}" "$P7_PROGRAM" --backend cuda -p 23 19 17 \
       --coeff lognormal:1 --steps 2 --precond $precond
   done
 }
