@@ -380,7 +380,9 @@ typedef struct {
   int64_t history_room; /* its capacity; for more, restore replaces it with p7_free and p7_alloc */
 } p7_krylov_state;
 
-/* What a restore hook has filled in. */
+/* What a restore hook has filled in. To resume, give a new solver the same system and such a hook.
+ * Restore all vectors only if the back end, each rank's rows and p7_solver_method_checksum are as
+ * before. Copy them to and from the host with p7_download and p7_upload. */
 typedef enum {
   P7_RESTORED_NOTHING, /* there is no saved state: an ordinary solve follows */
   P7_RESTORED_GUESS,   /* x, iteration, scalars and history: the method starts again from x */

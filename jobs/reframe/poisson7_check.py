@@ -28,13 +28,14 @@ class Poisson7Check(RunOnlyRegressionTest):
     exclusive_access = True
     keep_files = ["report.json"]
 
+    # Set these with -S NAME=VALUE. The first three are the program's options.
     backend = variable(str, value="cuda")
     precond = variable(str, value="amg")
     duration = variable(str, value="60s")
-    edge = variable(int, value=0)  # 0: that of the back end
-    must_be_valid = variable(typecheck.Bool, value=True)
+    edge = variable(int, value=0)  # a rank has edge^3 cells; 0: GPU_EDGE or CPU_EDGE
+    must_be_valid = variable(typecheck.Bool, value=True)  # false allows a short or small trial
     expected_rate = variable(float, value=0.0)  # unknowns per second and rank; 0: only record it
-    margin = variable(float, value=0.1)
+    margin = variable(float, value=0.1)  # the fraction by which the rate may fall short
 
     @run_before("run")
     def set_options(self) -> None:

@@ -1,4 +1,9 @@
-/* The automatic settings of algebraic multigrid. */
+/* The automatic settings of algebraic multigrid, by the character of the matrix:
+ * - high contrast, as in reservoirs and pore networks: a higher strength;
+ * - anisotropy at an angle, or stretched elements: that, and P smoothed on every level;
+ * - elements of high order in 3-D: less smoothing on the finest level, whose products are costly;
+ * - convection: R smoothed with the transpose of A and P with A, so that the coarse matrices stay
+ *   upwind, and four steps of damped Jacobi as the smoother. */
 #include "solver/amg/amg.h"
 
 #include "solver/base/settings_by_name.h"
