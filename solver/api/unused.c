@@ -8,7 +8,7 @@
 
 typedef struct {
   const p7_settings *settings; /* with the automatic choices made */
-  bool sets_up, solves, on_gpu, is_stencil, is_periodic;
+  bool sets_up, solves, on_gpu, is_stencil, is_periodic, by_node;
   int levels;        /* the most there can be, if no hierarchy was built */
   int64_t last_rows; /* of the last level, likewise */
 } situation;
@@ -68,6 +68,7 @@ static void judge_hierarchy(const situation *at, condition *c) {
   c[P7_IF_NOT_PAIRWISE] =
       (condition){!pairwise, "on pairwise aggregates, which follow the heaviest edges; "
                              "only smoothed prolongators use it"};
+  c[P7_IF_NOT_BY_NODE] = (condition){!at->by_node, "on a hierarchy that coarsens by node"};
   c[P7_IF_INTERPOLATED] = (condition){classical || amg->plain_levels < at->levels - 1,
                                       "here: no prolongator of this hierarchy is smoothed"};
   c[P7_IF_WIDTH_FITS] = (condition){classical || amg->interpolation_width <= P7_MAX_WEIGHTS,
@@ -157,6 +158,7 @@ void p7_warn_unused(p7_solver *solver) {
                     .on_gpu = p7_solver_placement(solver)->on_gpu,
                     .is_stencil = solver->is_stencil,
                     .is_periodic = is_periodic(solver),
+                    .by_node = outcome->modes > 0,
                     .levels = outcome->level_count,
                     .last_rows = outcome->levels[outcome->level_count - 1].rows});
 }

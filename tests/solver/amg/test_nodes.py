@@ -162,6 +162,12 @@ def test_other_settings_work_on_blocks(solved, line):
     assert solved(BEAM, *line.split())["levels"][0]["storage"] == "blocks"
 
 
+def test_options_of_scalar_levels_are_named_as_without_effect(solved):
+    plain, tuned = solved(BEAM), solved(BEAM, "--interp-width", 1)
+    assert tuned["residual_history"] == plain["residual_history"]
+    assert "--interp-width is without effect on a hierarchy that coarsens" in str(tuned["warnings"])
+
+
 def test_iterations_stay_level_over_more_levels(solved, tmp_path):
     a, points = body(121, 25)
     np.savetxt(tmp_path / "points", points)
