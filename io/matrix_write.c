@@ -135,15 +135,16 @@ static void print_page(page *p, const p7_rows *rows, int64_t first, bool with_in
 static void print_rows(writer *w, const p7_rows *rows, bool with_indices) {
   p7_context *ctx = w->ctx;
   const int64_t entries = rows->count > 0 ? rows->start[rows->count] : 0;
-  const int64_t count = p7_divide_up(entries, PAGE_LINES);
-  page *pages = P7_SCRATCH_HOST(ctx, count, page);
-  if (!p7_ok(ctx))
-    return;
+  const int64_t room = p7_divide_up(P7_MIN(entries, P7_BATCH_SIZE), PAGE_LINES);
+  page *pages = P7_SCRATCH_HOST(ctx, room, page);
+  for (int64_t first = 0; p7_ok(ctx) && first < entries; first += room * PAGE_LINES) {
+    const int64_t count = P7_MIN(room, p7_divide_up(entries - first, PAGE_LINES));
 #pragma omp parallel for num_threads(ctx->threads) if (count > 1)
-  for (int64_t k = 0; k < count; k++)
-    print_page(&pages[k], rows, k * PAGE_LINES, with_indices);
-  for (int64_t k = 0; k < count; k++)
-    fwrite(pages[k].text, 1, pages[k].length, w->file);
+    for (int64_t k = 0; k < count; k++)
+      print_page(&pages[k], rows, first + k * PAGE_LINES, with_indices);
+    for (int64_t k = 0; k < count; k++)
+      fwrite(pages[k].text, 1, pages[k].length, w->file);
+  }
   w->entries += with_indices ? entries : 0;
   if (ferror(w->file))
     p7_partial_fail(&w->partial);

@@ -177,6 +177,14 @@ def test_a_written_grid_is_the_same_for_any_ranks_and_solves_alike(run, tmp_path
     assert (read["levels"], read["iterations"]) == (generated["levels"], generated["iterations"])
 
 
+def test_a_row_longer_than_the_writers_window_is_written_whole(run, market, tmp_path):
+    n = 70_000
+    hub = scipy.sparse.csr_matrix(np.random.default_rng(1).normal(size=(1, n)))
+    a = scipy.sparse.vstack([hub, scipy.sparse.identity(n, format="csr")[1:]])
+    run("-m", market(a), "--write-matrix", "copy.mtx", "--precond", "jacobi", "--threads", 2)
+    assert (scipy.io.mmread(tmp_path / "copy.mtx") != a).nnz == 0
+
+
 def test_a_partition_vector_changes_no_file(solve, run, saved, market, tmp_path):
     matrix, b = uneven_system(300, 2)
     owners = np.random.default_rng(3).choice([0, 1, 3], 300).astype(np.int32)
