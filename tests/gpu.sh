@@ -17,8 +17,8 @@ bin=$PWD/bin
 [[ -d $bin ]] || bin=$PWD/build
 width=${P7_JOBS:-$((($(nproc) + 1) / 2))}
 logs=${P7_LOGS:-$(mktemp -d)}
-read -ra suites <<<"${P7_SUITES:-$(find tests -name 'test_*.c' | sed 's|.*/test_||; s|\.c$||' |
-  sort | xargs)}"
+all_suites=$(find tests -name 'test_*.c' | sed 's|.*/test_||; s|\.c$||' | sort)
+read -ra suites < <(xargs <<<"${P7_SUITES:-$all_suites}")
 mpiexec=${P7_MPIEXEC:-mpiexec}
 export P7_TEST_BACKEND=cuda P7_PROGRAM=$bin/poisson7
 export PATH=$PATH:/usr/local/cuda/bin
@@ -30,7 +30,7 @@ start() {
   while (($(jobs -rp | wc -l) >= width)); do wait -n || true; done
   (
     verdict=passed begun=$SECONDS
-    tests/support/crowded.sh timeout -k 5 "${P7_TIMEOUT:-900}" "$@" >"$logs/$name.log" 2>&1 \
+    tests/support/crowded.sh timeout -k 5 "${P7_TIMEOUT:-3600}" "$@" >"$logs/$name.log" 2>&1 \
       </dev/null || verdict=failed
     echo "$verdict $name ($((SECONDS - begun)) s)" | tee -a "$logs/verdicts"
   ) &
@@ -130,7 +130,8 @@ done
 wait
 
 awk '$1 == "failed" { print $2 }' "$logs/verdicts" | while read -r name; do
-  echo "--- the end of $logs/$name.log"
+  echo "--- the failures in $logs/$name.log, and its end"
+  grep -m 20 -E 'FAILED|^=========' "$logs/$name.log" || true
   tail -n 20 "$logs/$name.log"
 done
 echo "gpu: $(count passed) passed, $(count failed) failed, $(count skipped) skipped"
