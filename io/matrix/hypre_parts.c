@@ -130,8 +130,24 @@ static int take_ranges(p7_span *text, p7_hypre_part *part) {
   return count % 2 ? 0 : count / 2;
 }
 
+static int64_t extent(p7_hypre_range range) {
+  return P7_MAX(range.last - range.first + 1, 0);
+}
+
+/* Whether the first lines, if there are as many, begin with the first rows of the range. */
+static bool counts_rows(p7_span text, p7_hypre_range rows) {
+  for (int k = 0; k < 3; k++) {
+    p7_span line = take_filled_line(&text);
+    int64_t row = 0;
+    if (!p7_span_empty(line) &&
+        !(p7_hypre_take_index(&line, &row) && k < extent(rows) && row == rows.first + k))
+      return false;
+  }
+  return true;
+}
+
 /* A file that has lost its number must have plain integers in its head and show an entry, to tell
- * it from a table. */
+ * it from a table. A vector must also have the length that is wanted, or count its rows. */
 bool p7_hypre_recognise(p7_context *ctx, p7_reader *input, int64_t length) {
   p7_span text = p7_reader_view(ctx, input, 0, P7_READER_OVERLAP);
   const char *head = text.begin;
@@ -141,15 +157,13 @@ bool p7_hypre_recognise(p7_context *ctx, p7_reader *input, int64_t length) {
     return ranges > 0;
   if (memchr(head, '.', (size_t)(text.begin - head)))
     return false;
+  if (ranges == 1 && extent(part.rows) != length && !counts_rows(text, part.rows))
+    return false;
   int words = 0;
   for (p7_span line = take_filled_line(&text); !p7_span_empty(p7_span_take_word(&line));)
     words++;
   return ranges == (length == P7_WANT_MATRIX ? 2 : 1) && words == ranges + 1 &&
          part.rows.first <= part.rows.last;
-}
-
-static int64_t extent(p7_hypre_range range) {
-  return P7_MAX(range.last - range.first + 1, 0);
 }
 
 static void read_part(p7_context *ctx, p7_hypre_parts *parts, int number, bool matrix) {

@@ -96,6 +96,15 @@ def test_hypre_round_trip(assert_read, tmp_path, parts, base, member, ranks):
     assert_read(("-m", f"A{member}", "--rhs", f"b{member}", "--x0", f"x{member}"), ranks, *system)
 
 
+@pytest.mark.parametrize("table", ["1 1|1 1|1 1", "0 0|0 1|1 0", "2 7|1 8|2 8"])
+def test_two_columns_of_integers_are_not_taken_for_hypres_vector(run, tmp_path, table):
+    write_market(tmp_path / "A", T3)
+    (tmp_path / "b").write_text(table.replace("|", "\n"))
+
+    _, x = solve(run, tmp_path, "-m", "A", "--rhs", "b")
+    assert_allclose(T3 @ x.reshape(2, 3).T, np.loadtxt(tmp_path / "b"), atol=1e-7)
+
+
 def test_parts_of_several_chunks(assert_read, run, tmp_path):
     matrix, b, x = random_system(2000, 1)
     write_ij(tmp_path / "A", matrix, [0, 1100], digits=16)
