@@ -22,10 +22,15 @@ def shrink(grid: list[int]) -> list[int]:
 
 
 def middle_plane(solution: h5py.Dataset) -> tuple[str, list[list[float]]]:
-    """The axis cut, and the plane. That axis is z unless another has fewer cells."""
+    """The axis cut, and the plane. That axis is z unless another has fewer cells.
+
+    A matrix file has no axis, and gives the solution for its first right-hand side.
+    """
     index = [slice(None, None, math.ceil(cells / MOST_DRAWN)) for cells in solution.shape]
     if solution.ndim == 1:
         return "", [solution[index[0]].tolist()]
+    if solution.ndim == 2:
+        return "", [solution[0, index[1]].tolist()]
     axis = solution.shape.index(min(solution.shape))
     cut = (*index[:axis], solution.shape[axis] // 2, *index[axis + 1 :])
     return "zyx"[axis], solution[cut].tolist()

@@ -217,6 +217,14 @@ def test_fresh_measures_again_whatever_the_folder_holds(words, tmp_path):
     assert (folder / "notes.txt").read_text() == "mine"
 
 
+def test_the_first_of_several_right_hand_sides_is_drawn(words, tmp_path):
+    (tmp_path / "a").write_text("%%MatrixMarket matrix array real general\n2 2\n4\n0\n0\n1\n")
+    (tmp_path / "b").write_text("2.0 8.0\n3.0 9.0\n")
+    call(words("strong", "--ranks", 1, then=["-m", "a", "--rhs", "b"]), tmp_path)
+    plane = json.loads((tmp_path / "study-strong" / "slice.json").read_text())
+    assert plane["values"] == [pytest.approx([0.5, 3])]
+
+
 def test_a_study_on_a_slowed_machine_fails_the_comparison(words, faulty_rank, tmp_path):
     """The new study's clock makes all its work seem a hundred times slower."""
     sweep = ("--ranks", 1, "--sizes", 48, "--rounds", 1, "--repeats", 3)
