@@ -181,7 +181,9 @@ static void compute_complement(p7_context *ctx, schur *self) {
   direct.precond = P7_PRECOND_AMG;
   direct.amg.max_levels = 1;
   if (block->system.facts.zero_diagonal_row >= 0)
-    p7_fail(ctx, P7_BAD_INPUT, "a row without a diagonal entry constrains no row that has one");
+    p7_fail(ctx, P7_BAD_INPUT,
+            "the preconditioner schur does not suit this matrix: a row without a diagonal entry "
+            "constrains no row that has one");
   p7_block_coarsen(ctx, block, &direct);
 }
 
