@@ -301,6 +301,7 @@ static void prepare(p7_context *ctx, nccl_link *link) {
       started(cudaEventCreateWithFlags(&link->arrived, cudaEventDisableTiming)) &&
       started(cudaEventCreateWithFlags(&link->drained, cudaEventDisableTiming)) &&
       started(cudaMalloc(&link->terms, 2 * bytes)) &&
+      started(cudaMemsetAsync(link->terms, 0, 2 * bytes, link->stream)) && // greet sends them
       started(cudaMallocHost(&link->landing, bytes)) && ctx->rank == 0)
     nccl_check(ctx, nccl.GetUniqueId(&link->id));
 }
