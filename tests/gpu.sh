@@ -5,7 +5,8 @@
 #   program    pytest
 #   card       the runs that fill the card, one at a time
 #   memcheck, racecheck, initcheck
-#              the C suites and a solve with each preconditioner under compute-sanitizer
+#              small solves and the C suites under compute-sanitizer. racecheck is so slow that
+#              it runs only the suites named in P7_SUITES
 #
 # The default is all. P7_SUITES names the C suites to run and P7_UNIT_RANKS their rank counts,
 # P7_JOBS how many runs go at once, P7_TIMEOUT the seconds that each may take, and P7_LOGS the
@@ -86,6 +87,17 @@ run_card() {
   run_alone amgx-library-full-card "$mpiexec" -n 1 "$bin/p7_amgx_test" full-card
 }
 
+# A chain of 3,000 nodes, each with a weak link to the first.
+print_hub_matrix() {
+  echo '%%MatrixMarket matrix coordinate real symmetric'
+  echo 3000 3000 8997
+  echo 1 1 4
+  for ((i = 2; i <= 3000; i++)); do
+    printf '%d %d %s\n' $i $i 2.001 $i 1 -0.001
+    ((i == 2)) || echo $i $((i - 1)) -1
+  done
+}
+
 # Refused allocations are part of the tests, so errors that CUDA's calls return are not reported.
 run_sanitizer() {
   local tool=$1 precond unfilled=() ours=()
@@ -95,11 +107,21 @@ run_sanitizer() {
   [[ $tool != racecheck ]] || ours=(--kernel-name-exclude kns=cusparse)
   local checked=(env "${unfilled[@]}" "$mpiexec" -n 1 compute-sanitizer --tool "$tool"
     --error-exitcode 99 --report-api-errors no --require-cuda-init no --print-limit 5 "${ours[@]}")
-  run_alone "$tool-suites" "${checked[@]}" "$bin/p7_tests" "${suites[@]}"
+  local solve=("${checked[@]}" "$P7_PROGRAM" --backend cuda)
   for precond in amg classical aggregation structured ilu0 parilut; do
-    run_alone "$tool-solve-$precond" "${checked[@]}" "$P7_PROGRAM" --backend cuda -p 23 19 17 \
-      --coeff lognormal:1 --steps 2 --precond $precond
+    run_alone "$tool-$precond" "${solve[@]}" -p 23 19 17 --coeff lognormal:1 --steps 2 \
+      --precond $precond
   done
+  # These reach the other kernels that use shared memory.
+  print_hub_matrix >"$logs/hub.mtx"
+  run_alone "$tool-long-rows" "${solve[@]}" -m "$logs/hub.mtx"
+  run_alone "$tool-blocks" "${solve[@]}" -m "$logs/hub.mtx" --block-size 3
+  solve+=(--precond structured --tol 1e-2)
+  run_alone "$tool-fused" "${solve[@]}" -p 120 56 32 --checking
+  run_alone "$tool-fused-faces" "${solve[@]}" -p 61 29 17 --coeff lognormal:1
+  if [[ $tool != racecheck || ${P7_SUITES-} ]]; then
+    run_alone "$tool-suites" "${checked[@]}" "$bin/p7_tests" "${suites[@]}"
+  fi
 }
 
 count() {
