@@ -93,7 +93,7 @@ def suite(results: Json) -> list[str]:
 
 
 def kernels(results: Json) -> list[str]:
-    head = "Case,Kernel,Level,Calls,Share of solve,MB a call,GB/s,Share of triad"
+    head = "Case,Kernel,Level,Calls,Share of solve,MB per call,GB/s,Share of triad"
     rows = [
         [case["case"], f"`{k['name']}`", str(k["level"]), str(k["calls"])]
         + [cell(k["share_of_solve"], ".0%"), cell(k["bytes"] or None, ",.1f", 1e6 * k["calls"])]
